@@ -1,0 +1,1 @@
+"""Positive Bayesian network classifiers and their compiled kernels."""

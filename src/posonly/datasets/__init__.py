@@ -1,0 +1,1 @@
+"""Sources of labelled data, and the PU problems simulated from them."""

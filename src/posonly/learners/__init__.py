@@ -1,0 +1,1 @@
+"""PU methods built over other classifiers."""

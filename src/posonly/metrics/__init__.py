@@ -1,0 +1,1 @@
+"""Scores that need no negatives, prior estimation and the labelling-bias test."""

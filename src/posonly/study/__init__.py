@@ -1,0 +1,1 @@
+"""Studies: their config, their plan of jobs, and what each job does."""

@@ -1,0 +1,27 @@
+# A job's file holds its slice of the config and its code fingerprint. Keys decide what is stale,
+# so dates are ignored (`ancient`), except that of a job file written anew to ask for a rerun.
+
+
+def shared(stage):
+    def inputs(wildcards):
+        job, path = workspace.shared_job(stage, wildcards.name)
+        return [ancient(file) for file in (path, *job.inputs)]
+
+    return inputs
+
+
+def own(stage, study=None):
+    def inputs(wildcards):
+        job, path, current = workspace.own_job(study or wildcards.study, stage)
+        return [ancient(path) if current else path, *map(ancient, job.inputs)]
+
+    return inputs
+
+
+def title(stage):
+    return lambda wildcards: workspace.shared_job(stage, wildcards.name)[0].title
+
+
+def training_minutes(wildcards, attempt):
+    seconds = workspace.shared_job("train", wildcards.name)[0].seconds
+    return attempt * (5 + round(4 * seconds / 60))
