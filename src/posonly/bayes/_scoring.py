@@ -102,7 +102,7 @@ def score_together(
                     width, at = edges[edge, 2], edges[edge, 3]
                     for row in range(n_rows):
                         cell = at + codes[above, base + row] * width + codes[i, base + row]
-                        _add_lanes(sums, row, tables, cell)
+                        _add_lanes(sums, row, tables, cell)  # type: ignore[call-arg]
                 for lane in range(len(models)):
                     out, prior = scores[first + lane], prior_log_odds[models[lane]]
                     for row in range(n_rows):

@@ -7,19 +7,20 @@ import numpy as np
 
 from posonly._checks import Seed, check_between, generator
 from posonly.learners._holdout import hold_out
-from posonly.learners._linear_svm import TOLERANCE, CostSensitiveSVC
+from posonly.learners._linear_svm import CostSensitiveSVC
 from posonly.learners._squared_hinge import SquaredHinge
 from posonly.metrics._criteria import lee_liu
 
 UNLABELLED_COSTS = np.arange(1, 62, 2) / 100
 COST_RATIOS = np.arange(10, 201, 10)
+_SEARCH_TOLERANCE = 1e-4  # the search needs only the hold-out's calls; the refit is tighter
 
 
 def follow_grid(
     X: Any, labelled: np.ndarray, costs: np.ndarray, ratios: np.ndarray
 ) -> Iterator[np.ndarray]:
     """Yield the weights at each grid point, row by row, each started from its neighbours."""
-    solver = SquaredHinge(X, TOLERANCE)
+    solver = SquaredHinge(X, _SEARCH_TOLERANCE)
     above: list[np.ndarray] = []
     for cost in costs:
         row: list[np.ndarray] = []

@@ -160,7 +160,7 @@ class Study(Entry):
 
 
 class TableStyle(Entry):
-    decimals: int = Field(2, ge=0, le=6)
+    decimals: int = Field(default=2, ge=0, le=6)
     font_size: Literal["tiny", "scriptsize", "footnotesize", "small", "normalsize"] = "scriptsize"
 
 
@@ -208,7 +208,8 @@ def parse(model: type[Model], values: Mapping[str, Any], at: str = "") -> Model:
 
 def _keys(model: type[BaseModel], location: tuple[Any, ...]) -> list[str]:
     """Return the keys that are valid beside the last part of `location`."""
-    schema = node = model.model_json_schema()
+    schema = model.model_json_schema()
+    node: Any = schema
     for part in (*location[:-1], None):
         node = next((n for n in node.get("anyOf", []) if n.get("type") != "null"), node)
         node = schema["$defs"][node["$ref"].split("/")[-1]] if "$ref" in node else node

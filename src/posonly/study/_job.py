@@ -1,4 +1,4 @@
-"""A job: what a stage is to do, as a small JSON file. Its key hashes all that decides the result."""
+"""A job: what a stage is to do, as a JSON file. Its key hashes all that decides the result."""
 
 import json
 import sys

@@ -114,7 +114,7 @@ class Planner:
         shared["prepare"] = prepare
         series = new_job("simulate", "", shared, [source], list(paths_in(prepare))).key[:8]
         stored: dict[int, int] = {}
-        for root in filter(None, (self.config.cache, self.stages)):
+        for root in (Path(self.config.cache or self.stages), self.stages):
             for path in sorted(Path(root, "simulate", unit.source).glob(f"{series}.*.npz")):
                 first, end = path.name.split(".")[1].split("-")
                 stored[int(first)] = int(end)
@@ -138,7 +138,7 @@ class Planner:
             "population_param": method.population_param,
             "predictions": study.predictions,
         }
-        start, stop = settings["replicates"]
+        start, stop = simulation.settings["replicates"]
         title = f"train {name} on {unit.source}, replicates {start}-{stop - 1}"
         inputs = [self.source(unit.source)[0], simulation]
         try:

@@ -4,7 +4,6 @@ import gc
 import json
 import logging
 import os
-import resource
 import shutil
 import sys
 import time
@@ -70,8 +69,10 @@ def main(job_file: str, log: str | None = None) -> int:
         logging.exception(message)
         print(message, file=sys.stderr)
         return 1
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    logging.info("in all: %.2f CPU seconds, %.0f MB", time.process_time(), megabytes)
+    logging.info("in all: %.2f CPU seconds", time.process_time())
+    with suppress(OSError, IndexError):  # Linux only; getrusage would count the parent's peak
+        kilobytes = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+        logging.info("peak memory: %d MB", int(kilobytes) // 1024)
     return 0
 
 

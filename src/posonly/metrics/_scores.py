@@ -1,0 +1,17 @@
+"""Check a classifier's scores against the labels."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from posonly._checks import read_labels
+
+
+def read_scores(s: ArrayLike, scores: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Return a mask of the known positives, and a score per row (also from `predict_proba`)."""
+    labelled, values = read_labels(s)[1], np.asarray(scores, dtype=float)
+    values = values[:, 1] if values.shape[1:] == (2,) else values
+    if values.shape != labelled.shape:
+        raise ValueError(f"There are {len(labelled)} labels but scores of shape {values.shape}.")
+    if not np.isfinite(values).all():
+        raise ValueError("The scores contain NaN or infinity.")
+    return labelled, values

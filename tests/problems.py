@@ -1,0 +1,26 @@
+"""Small seeded PU problems."""
+
+import numpy as np
+
+
+def gaussians(n=400, positive_share=0.5, labelled_share=0.4, distance=3.0, columns=2, seed=0):
+    rng = np.random.default_rng(seed)
+    y = np.arange(n) < n * positive_share
+    s = np.arange(n) < n * positive_share * labelled_share
+    X = rng.normal(size=(n, columns)) + distance * y[:, None] / np.sqrt(columns) + 3
+    order = rng.permutation(n)
+    return X[order], s[order].astype(int), y[order].astype(int)
+
+
+def categories(seed, n=300):
+    """Dependent columns of varied sizes, in which every value occurs."""
+    rng = np.random.default_rng(seed)
+    sizes = rng.choice([2, 2, 3, 4, 5, 18], size=rng.integers(2, 8))
+    y = rng.random(n) < 0.5
+    X = np.empty((n, len(sizes)), dtype=int)
+    for i, size in enumerate(sizes):
+        parent = X[:, rng.integers(i)] if i else np.zeros(n, int)
+        table = rng.dirichlet(np.ones(size), size=(2, 18)).cumsum(axis=-1)
+        X[:, i] = (rng.random((n, 1)) > table[y * 1, parent][:, :-1]).sum(axis=1)
+        X[:size, i] = np.arange(size)
+    return X, (y & (rng.random(n) < 0.4)).astype(int), sizes
