@@ -12,7 +12,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from posonly.bayes._encoding import Categories, as_numbers, columns_of, numbers_as_in_fit
 
-_DENSE_CATEGORIES = 40  # a column with more goes to the sparse block
+_DENSE_CATEGORIES = 50  # a column with more goes to the sparse block
 _MAX_SPARSE_CATEGORIES = 50_000
 _MAX_WORDS = 50_000
 _COMPONENTS = 40
@@ -45,13 +45,17 @@ class _Number:
 class _Indicators:
     def __init__(self, column: pd.Series) -> None:
         self._categories = Categories(column, _MAX_SPARSE_CATEGORIES)
+        counts = np.bincount(self._categories.encode(column), minlength=self._categories.size)
+        # A value seen once cannot help a held-out row.
+        self._kept = np.flatnonzero(counts >= 2)
 
     def transform(self, column: pd.Series) -> Any:
         codes, size = self._categories.encode(column), self._categories.size
         rows = np.flatnonzero(codes < size)
         ones = np.ones(len(rows), np.float32)
         matrix = sparse.csr_array((ones, (rows, codes[rows])), shape=(len(codes), size))
-        return matrix.toarray() if size <= _DENSE_CATEGORIES else matrix
+        kept = matrix[:, self._kept if len(self._kept) else [0]]
+        return kept.toarray() if len(self._kept) <= _DENSE_CATEGORIES else kept
 
 
 class _Words:
@@ -86,12 +90,14 @@ class FeatureMaker:
                 categorical = _Words if i in text else _Indicators
                 self._makers.append(categorical(column) if numbers is None else _Number(numbers))
         self._basis = None
-        words = self._blocks(X)[1]
+        dense, words = self._blocks(X)
         if words is not None and words.shape[1] > _COMPONENTS:
             unit = normalize(words).astype(np.float32)
             count = min(_COMPONENTS, X.shape[0])
             self._basis = randomized_svd(unit, count, n_iter=2, random_state=seed)[2].T
-            self._basis *= np.sqrt(count) / (np.sqrt((unit @ self._basis).var(axis=0).sum()) or 1)
+            # In distances, a text or a column of many categories weighs as two numbers.
+            variance = 2 * (len(self._makers) - len(dense)) if dense else count
+            self._basis *= np.sqrt(variance / ((unit @ self._basis).var(axis=0).sum() or 1))
 
     def _blocks(self, X: Any) -> tuple[list[np.ndarray], Any]:
         if sparse.issparse(X):

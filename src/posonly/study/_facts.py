@@ -8,12 +8,13 @@ from posonly.datasets._source import Source
 
 def facts_of(source: Source) -> dict[str, Any]:
     positive, exact = source.positive, source.likelihoods is not None
+    groups = None if source.groups is None else dict(Counter(source.groups[positive].tolist()))
     return {
         "exact": exact,
         "columns": source.X.shape[1],
         "positives": None if positive is None else int(positive.sum()),
         "negatives": None if positive is None else int((~positive).sum()),
         "given": None if source.given is None else int((source.given & source.classes()).sum()),
-        "groups": None if source.groups is None else Counter(source.groups[positive].tolist()),
+        "groups": groups,
         "note": source.note,
     }
