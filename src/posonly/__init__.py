@@ -23,6 +23,7 @@ _EXPORTS = {
     "SemiNaivePositiveBayesClassifier": "posonly.bayes._semi_naive",
     "WeightedLinearSVC": "posonly.learners._linear_svm",
     "TrainingVocabulary": "posonly.datasets._vocabulary",
+    "NumericEncoder": "posonly.learners._numeric",
     "lee_liu_score": "posonly.metrics._criteria",
     "pseudo_f_score": "posonly.metrics._criteria",
     "estimated_precision": "posonly.metrics._estimated",

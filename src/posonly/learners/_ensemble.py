@@ -1,5 +1,6 @@
 """Fit the automatic classifier's learners, and blend them into one score."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,17 +14,14 @@ from posonly.bayes._encoding import Encoder
 from posonly.bayes._folds import Folds
 from posonly.metrics._blending import blend_weights
 
+_log = logging.getLogger(__name__)
+
 _N_FOLDS = 5
-_MAX_CELLS_AT_ONCE = 4_000_000
+_MAX_CELLS_AT_ONCE = 2_000_000
 
 
 def take(X: Any, rows: Any) -> Any:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
-
-
-def batches(X: Any) -> list[Any]:
-    size = max(_MAX_CELLS_AT_ONCE // (50 if sparse.issparse(X) else X.shape[1]), 1)
-    return [take(X, rows) for rows in gen_batches(X.shape[0], size)]
 
 
 def splits_of(folds: Folds) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -60,7 +58,9 @@ class Ensemble:
             self._features = FeatureMaker(X, self._text, seed)
             features, splits = self._features.transform(X), splits_of(folds)
             self._models = learners_for(features)
-            scores |= {m.name: m.fit(features, labelled, splits, seed) for m in self._models}
+            for model in self._models:
+                _log.info("fitting %s", model.name)
+                scores[model.name] = model.fit(features, labelled, splits, seed)
         matrix = np.array(list(scores.values()))
         centres, spreads = matrix.mean(axis=1), matrix.std(axis=1)
         spreads[spreads < 1e-9] = np.inf  # rounding noise is no signal
@@ -79,7 +79,12 @@ class Ensemble:
         return pd.DataFrame(X).iloc[:, np.delete(np.arange(X.shape[1]), self._text)]
 
     def score(self, X: Any) -> np.ndarray:
-        return np.concatenate([self._score(batch) for batch in batches(X)])
+        size = max(_MAX_CELLS_AT_ONCE // (50 if sparse.issparse(X) else X.shape[1]), 1)
+        parts = []
+        for rows in gen_batches(X.shape[0], size):
+            _log.info("scoring from row %d of %d", rows.start + 1, X.shape[0])
+            parts.append(self._score(take(X, rows)))
+        return np.concatenate(parts)
 
     def _score(self, X: Any) -> np.ndarray:
         total = np.full(X.shape[0], -self._shift)

@@ -90,7 +90,7 @@ class FeatureMaker:
                 categorical = _Words if i in text else _Indicators
                 self._makers.append(categorical(column) if numbers is None else _Number(numbers))
         self._basis = None
-        dense, words = self._blocks(X)
+        dense, words = self.blocks(X)
         if words is not None and words.shape[1] > _COMPONENTS:
             unit = normalize(words).astype(np.float32)
             count = min(_COMPONENTS, X.shape[0])
@@ -99,7 +99,7 @@ class FeatureMaker:
             variance = 2 * (len(self._makers) - len(dense)) if dense else count
             self._basis *= np.sqrt(variance / ((unit @ self._basis).var(axis=0).sum() or 1))
 
-    def _blocks(self, X: Any) -> tuple[list[np.ndarray], Any]:
+    def blocks(self, X: Any) -> tuple[list[np.ndarray], Any]:
         if sparse.issparse(X):
             return [], sparse.csr_array(X @ sparse.diags_array(self._column_scale))
         blocks = [m.transform(c) for m, c in zip(self._makers, columns_of(X), strict=True)]
@@ -108,7 +108,7 @@ class FeatureMaker:
         return dense, sparse.hstack(wide, format="csr") if wide else None
 
     def transform(self, X: Any) -> Features:
-        dense, words = self._blocks(X)
+        dense, words = self.blocks(X)
         if words is not None:
             few = self._basis is None
             dense.append(words @ np.eye(words.shape[1]) if few else normalize(words) @ self._basis)

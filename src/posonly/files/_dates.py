@@ -1,0 +1,43 @@
+"""Dates as people write them."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+_TIME = r"(?:[T, ]+\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?i:[ap]m)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_YEAR = r"(?:\d{4}|\d\d)"
+_YEAR_FIRST = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
+_WORDED = (
+    rf"(?:[A-Za-z]+,? )?(?:{_DAY}[-. ]+{_MONTH}[-, ]+|{_MONTH} {_DAY},? ){_YEAR}|{_MONTH} \d{{4}}"
+)
+_EITHER = rf"\d{{1,2}}[-/]\d{{1,2}}[-/]{_YEAR}"
+_DOTTED = rf"\d{{1,2}}\.\d{{1,2}}\.{_YEAR}"  # always has the day first
+
+
+def look_like_dates(texts: pd.Series) -> pd.Series:
+    return texts.str.fullmatch(rf"(?:{_YEAR_FIRST}|{_WORDED}|{_EITHER}|{_DOTTED}){_TIME}")
+
+
+def read_dates(texts: pd.Series, order: str) -> np.ndarray:
+    """Return seconds since 1970, or NaN for what is no date in that order."""
+    texts = texts.where(look_like_dates(texts))
+    parts = r"^(\d{1,2})%s(\d{1,2})%s(\d{4}|\d\d)"
+    ordered = r"\3-\2-\1" if order == "day-first" else r"\3-\1-\2"
+    for between, target in ((r"\.", r"\3-\2-\1"), ("[-/]", ordered)):
+        texts = texts.str.replace(parts % (between, between), f"~{target}", regex=True)
+    for short, century in ((r"^~([0-5]\d|6[0-8])-", "20"), (r"^~(\d\d)-", "19")):
+        texts = texts.str.replace(short, rf"{century}\1-", regex=True)
+    texts = texts.str.lstrip("~")
+    # Year first, the parser would swap an impossible month with the day.
+    texts = texts.where(~texts.str.contains(r"^\d{4}[-/.](?:1[3-9]|[2-9]\d)", na=True))
+    seconds = np.full(len(texts), np.nan)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for form in ("ISO8601", "mixed"):  # the second is slow, so it gets only what is left
+            left = np.isnan(seconds) & texts.notna().to_numpy()
+            dates = pd.to_datetime(texts[left], format=form, utc=True, errors="coerce")
+            seconds[left] = (dates - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
+    return seconds
