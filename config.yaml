@@ -306,6 +306,11 @@ method_definitions:
     class: posonly:TunelessBiasedSVC
     params: {probability: gmm, costs: repaired}
     seconds_per_fit: 0.1
+  auto-biased:
+    class: posonly:AutoPUClassifier
+    params: {labelling: biased}
+    population_param: target
+    seconds_per_fit: 0.5
   auto:
     class: posonly:AutoPUClassifier
     params: {learners: all}

@@ -78,7 +78,9 @@ def test_weighted_networks(seed, structure):
     weights = np.random.default_rng(seed).random(len(X)) ** 2
     rows = Encoder(5).fit_transform(X)
     prior = (1 + weights.sum()) / (2 + len(X))
-    _, log_odds = reference.fit(X, sizes, weights, 1 - weights, prior, reference.observed, structure)
+    _, log_odds = reference.fit(
+        X, sizes, weights, 1 - weights, prior, reference.observed, structure
+    )
     model = WeightedNetworkLearner(rows, structure).fit(weights)
     assert_allclose(model.log_odds(rows), log_odds(X), atol=1e-10)
 
@@ -95,7 +97,9 @@ def test_many_models_at_once_equal_separate_fits(seed, structure):
     for number, fold in [(0, 0), (6, 1), (13, 2)]:
         span = slice(*folds.bounds[fold : fold + 2])
         kept, p = ~np.isin(np.arange(len(X)), folds.order[span]), priors[number]
-        fit = reference.fit(X, sizes, s * kept, (1 - s) * kept, p, reference.subtracted(p), structure)
+        fit = reference.fit(
+            X, sizes, s * kept, (1 - s) * kept, p, reference.subtracted(p), structure
+        )
         assert_allclose(scores[number, span], fit[1](X[folds.order[span]]), atol=1e-10)
 
 

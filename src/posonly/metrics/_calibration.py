@@ -106,10 +106,11 @@ def _estimate(scores: np.ndarray, labelled: np.ndarray) -> Calibration:
     slope, middle = np.nonzero(weight > 1e-4)
     margins = np.clip(np.exp(log_slopes[slope, None]) * (knots - middles[middle, None]), -600, 600)
     positive, negative = (weight[slope, middle] @ expit(side) for side in (margins, -margins))
-    # The sigmoid is an assumption, so the interval also spans the estimate that lacks it.
+    # The sigmoid is an assumption, so the interval spans the estimate that lacks it, and allows
+    # for the gap between the two once more below.
     bound, bound_error = best_bin(scores, labelled)
     error = np.sqrt(variance + prior * (1 - prior) / unlabelled.sum())
-    low = min(prior - _ERRORS * error, bound - _ERRORS * bound_error)
+    low = min(prior - _ERRORS * error - max(bound - prior, 0), bound - _ERRORS * bound_error)
     high = max(prior + _ERRORS * error, bound + _ERRORS * bound_error)
     interval = float(max(low, 0)), float(min(high, 1))
     return Calibration(centre + spread * knots, np.log(positive / negative), prior, interval)

@@ -1,0 +1,56 @@
+"""Shared by the benchmarks. They read real data as studies do, through POSONLY_DATA."""
+
+import os
+import time
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+from posonly._imports import build, load
+from posonly.datasets._fetching import locate
+from posonly.datasets._labelling import label
+from posonly.study._planner import _KINDS
+
+ROOT = Path(__file__).parents[1]
+CONFIG = yaml.safe_load((ROOT / "config.yaml").read_text())
+CELL = ["source", "n_labelled", "prior"]
+
+
+@cache
+def source(name):
+    """Return a study's source, prepared on all its rows."""
+    entry = dict(CONFIG["source_definitions"][name])
+    kind, steps, _ = entry.pop("kind"), entry.pop("prepare", []), entry.pop("label", None)
+    definition = load(_KINDS[kind])(**entry)
+    loaded = definition.load(locate(definition, ROOT / CONFIG.get("downloads", "data")))
+    for step in steps:
+        loaded = replace(loaded, X=build(step).fit_transform(loaded.X))
+    return loaded
+
+
+def labelled(name, rng, **rule):
+    rows, s, y = label(source(name), rng, **rule)
+    return source(name).X[rows], s, y
+
+
+def mirror_table(name, **options):
+    return pd.read_csv(Path(os.environ["POSONLY_DATA"], name), **options)
+
+
+def published():
+    return pd.read_csv(ROOT / "docs/published/calvo-2012-tables.csv")
+
+
+def seconds(function):
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
+
+
+def show(frame, digits=3):
+    """Print a Markdown table."""
+    frame = frame.reset_index() if any(frame.index.names) else frame
+    print(frame.round(digits).to_markdown(index=False), end="\n\n", flush=True)

@@ -1,0 +1,134 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from openpyxl import Workbook
+
+from posonly._errors import InputError
+from posonly.files import _reading
+from posonly.files._columns import ColumnReader
+from posonly.files._table import ReadOptions
+
+DAYS = pd.to_datetime(["2024-01-02", "2024-11-25"], utc=True).map(pd.Timestamp.timestamp)
+
+
+def read(tmp_path, content, **options):
+    path = tmp_path / "t.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return _reading.read_table(path, "y", ReadOptions(**options))
+
+
+def column(tmp_path, values, separator=";", **options):
+    text = f"x{separator}y\n" + "".join(f'"{value}"{separator}1\n' for value in values)
+    return ColumnReader(read(tmp_path, text, **options), ReadOptions(**options)).read("x")
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (["1,234.5", "-2", "1e3", "+.5"], [1234.5, -2, 1000, 0.5]),
+        (["1.234,5", "0,25", "1.000"], [1234.5, 0.25, 1000]),
+        (["1\u202f234,5", "1'000", "(3)", "4-", "\u22125"], [1234.5, 1000, -3, -4, -5]),
+        (["$1,234,567", "12,34,567", " 7 "], [1234567, 1234567, 7]),
+        (["0.125", "1.250"], [0.125, 1.25]),
+        (["3 kg", "4,5 kg"], [3, 4.5]),
+        (["1", "NA", "n/a", "", "?", "#DIV/0!", "NULL", "-", "inf"], [1, *[np.nan] * 7, np.inf]),
+    ],
+)
+def test_numbers(tmp_path, values, expected):
+    kind, found = column(tmp_path, values)
+    assert kind == "number"
+    assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%Y",
+        "%Y/%m/%d",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%d-%b-%y",
+        "%m/%d/%y",
+        "%Y-%m-%dT01:00:00+01:00",
+        "%d/%m/%Y 12:00 AM",
+    ],
+)
+def test_dates(tmp_path, form):
+    kind, found = column(tmp_path, pd.to_datetime(DAYS, unit="s").strftime(form))
+    assert (kind, found.tolist()) == ("date", DAYS.tolist())
+
+
+@pytest.mark.parametrize(
+    "values", [["007", "012"], ["1st", "2nd"], ["May", "March"], ["1.2.3", "4"]]
+)
+def test_what_only_resembles_numbers_or_dates_is_a_category(tmp_path, values):
+    kind, found = column(tmp_path, values)
+    assert (kind, found.tolist()) == ("category", values)
+
+
+def test_ambiguity_is_refused_until_an_option_or_the_file_settles_it(tmp_path):
+    with pytest.raises(InputError, match=r"'1.234' \(line 2, column 'x'\).*--decimal"):
+        column(tmp_path, ["1.234", "5"])
+    assert column(tmp_path, ["1.234", "5"], decimal="comma").values[0] == 1234
+    assert column(tmp_path, ["1,234", "5"], ",").values[0] == 1234
+    table = read(tmp_path, "x;z;y\n1.234;0,5;1\n5;2;0\n")
+    assert ColumnReader(table, ReadOptions()).read("x").values[0] == 1234
+    with pytest.raises(InputError, match="--dates day-first or month-first"):
+        column(tmp_path, ["02/01/2024"])
+    assert column(tmp_path, ["02/01/2024"], dates="day-first").values[0] == DAYS[0]
+
+
+def test_a_stray_word_among_numbers_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"'oops' \(line 32.*--missing"):
+        column(tmp_path, [*range(30), "oops"])
+    assert column(tmp_path, [*range(30), "oops"], missing=["Oops"]).values.isna().sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("x,y\n", "no rows"),
+        ("x,x,y\n1,2,3\n", "two columns named 'x'"),
+        ("x,z,y\n1,2,3\n1,2,3,4\n1,2,3\n", "Line 3 .* has 4 fields"),
+        ("y,x,z\n1,2,3\n1,2\n1,2,3\n", "Line 3 .* has 2 fields"),
+        ('x,y,z\n1,2,3\n1,2,"3\n4,5,6\n7,8,9\n', "Line 3 .* opens a quote"),
+        ("1.5,2.5\n3,4\n", "add a first row"),
+        ("x,y\nпривет,1\n".encode("cp1251"), "--encoding"),
+        (b"\xd0\xcf\x11\xe0", "save it as .xlsx"),
+        (gzip.compress(b"x,y\n1,2\n")[:-9], "Cannot read"),
+        (",".join(f"c{n}" for n in range(2001)), "more than 2,000 columns"),
+    ],
+    ids=range(11),
+)
+def test_broken_files(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)
+
+
+def test_the_size_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
+    monkeypatch.setattr(_reading, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="bytes unpacked"):
+        read(tmp_path, gzip.compress(b"x,y\n" * 1000))
+
+
+def test_a_workbook_with_notes_totals_and_padded_numbers(tmp_path):
+    book = Workbook()
+    book.active.append(["About this file"])
+    sheet = book.create_sheet("data")
+    for row in ([None, "Title"], [], [None, "code", "y"], [None, 7, 1], [None, "Total", 1]):
+        sheet.append(row)
+    sheet["B4"].number_format = "000"
+    book.save(tmp_path / "t.xlsx")
+    table = _reading.read_table(tmp_path / "t.xlsx", "Y", ReadOptions())
+    assert table.cells.to_dict("list") == {"code": ["007"], "y": ["1"]}
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="--sheet"):
+        _reading.read_table(tmp_path / "t.xlsx", "y", ReadOptions())

@@ -1,0 +1,196 @@
+"""What every public estimator must do."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from problems import gaussians
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import get_tags
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import posonly as po
+
+pytestmark = pytest.mark.filterwarnings("ignore::posonly.LabellingBiasWarning")
+
+CLASSIFIERS = [
+    *(
+        estimator(structure=structure)
+        for structure in ("naive", "tan")
+        for estimator in (
+            po.PositiveBayesClassifier,
+            po.AveragedPositiveBayesClassifier,
+            po.WrapperPositiveBayesClassifier,
+            po.SpyEMClassifier,
+            po.ElkanNotoClassifier,
+        )
+    ),
+    po.SemiNaivePositiveBayesClassifier(),
+    po.SpyEMClassifier(estimator=LogisticRegression()),
+    po.ElkanNotoClassifier(estimator=po.WeightedLinearSVC()),
+    po.ElkanNotoClassifier(estimator=po.WeightedLinearSVC(), copies="single"),
+    po.SoftLabelClassifier(),
+    po.SoftLabelClassifier(projection="pca", probability="gmm", copies="single"),
+    po.SoftLabelClassifier(probability="scale"),
+    po.BiasedSVC(unlabelled_costs=(0.01, 0.3), cost_ratios=(2, 10)),
+    po.TunelessBiasedSVC(costs="repaired"),
+    po.AutoPUClassifier(learners="bayes"),
+    po.AutoPUClassifier(),
+    po.AutoPUClassifier(labelling="biased"),
+]
+
+
+def expected_failures(estimator):
+    if isinstance(estimator, po.AutoPUClassifier):
+        return {"check_classifiers_train": "the cut is at the best F, not at a probability of 0.5"}
+    return {}
+
+
+@parametrize_with_checks(
+    [*CLASSIFIERS, po.WeightedLinearSVC(tol=1e-12), po.SelectivePUSelector()],
+    expected_failed_checks=expected_failures,
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.fixture(params=CLASSIFIERS, ids=lambda estimator: "".join(repr(estimator).split()))
+def model(request):
+    model = clone(request.param)
+    return model.set_params(random_state=0) if "random_state" in model.get_params() else model
+
+
+def test_probabilities_and_calls(model):
+    X, s, y = gaussians()
+    proba = model.fit(X, s=s).predict_proba(X)
+    assert proba.shape == (400, 2)
+    assert ((proba >= 0) & (proba <= 1)).all()
+    assert_allclose(proba.sum(axis=1), 1)
+    assert set(model.predict(X)) == set(model.classes_)
+    assert roc_auc_score(y, model.decision_function(X)) > 0.9
+    alone = [model.predict_proba(X[[row]])[0] for row in range(3)]
+    assert_allclose(alone, proba[:3], atol=1e-6)
+    assert_allclose(pickle.loads(pickle.dumps(model)).predict_proba(X), proba)
+
+
+def test_ten_known_positives_are_enough(model):
+    slow = isinstance(model, po.AutoPUClassifier) and model.learners == "all"
+    for seed in range(2 if slow else 20):
+        X, s, _ = gaussians(2000, 0.1, 0.05, seed=seed)
+        order = np.argsort(s) if seed % 2 else slice(None)
+        if "random_state" in model.get_params():
+            model.set_params(random_state=seed)
+        assert np.isfinite(model.fit(X[order], s[order]).predict_proba(X[:50])).all()
+
+
+def test_too_few_positives_name_the_minimum(model):
+    X, _, _ = gaussians(50)
+    with pytest.raises(ValueError, match=r"(?i)at least \d known positive"):
+        model.fit(X, np.arange(50) < model._least_rows - 1)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+def test_any_two_labels_give_the_same_scores(model):
+    X, s, _ = gaussians(120)
+    expected = model.fit(X, s).decision_function(X)
+    for labels in (
+        2 * s - 1,
+        s == 1,
+        s * 1.0,
+        np.where(s, "yes", "no"),
+        pd.Series(s, dtype="Int64"),
+    ):
+        assert_allclose(model.fit(X, labels).decision_function(X), expected)
+    with pytest.raises(ValueError, match="3 values: 0, 1, 7"):
+        model.fit(X, np.append(s[:-1], 7))
+
+
+@pytest.mark.parametrize("names", [["a", "b"], [0, 1]])
+def test_reordered_columns_are_refused(model, names):
+    X, s, _ = gaussians(120)
+    frame = pd.DataFrame(X, columns=names)
+    with pytest.raises(ValueError, match="order"):
+        model.fit(frame, s).predict(frame[names[::-1]])
+
+
+def test_model_selection(model):
+    X, s, _ = gaussians(200)
+    pipeline = make_pipeline(FunctionTransformer(), model)
+    assert cross_val_score(pipeline, X, s, scoring="roc_auc", cv=2).mean() > 0.65
+    search = GridSearchCV(pipeline, {"functiontransformer__func": [np.zeros_like, None]}, cv=2)
+    assert search.set_params(refit=False, error_score="raise").fit(X, s).best_index_ == 1
+
+
+def test_unseen_and_missing_values(model):
+    X, s, _ = gaussians(200)
+    frame = pd.DataFrame({"x": X[:, 0], "kind": np.where(X[:, 1] > 4, "high", "low")})
+    new = pd.DataFrame({"x": [np.nan, 1e9, 3], "kind": ["new", "low", None]})
+    if not get_tags(model).input_tags.allow_nan:
+        model = make_pipeline(po.NumericEncoder(), model)
+    assert np.isfinite(model.fit(frame, s).predict_proba(new)).all()
+
+
+def test_sparse_input_is_read_like_dense_or_refused(model):
+    X, s, y = gaussians(200)
+    if not get_tags(model).input_tags.sparse:
+        with pytest.raises(TypeError, match="sparse"):
+            model.fit(sparse.csr_array(X), s)
+    else:
+        scores = model.fit(sparse.csr_matrix(X), s).decision_function(sparse.csc_array(X))
+        assert roc_auc_score(y, scores) > 0.9
+
+
+def test_default_score_prefers_the_perfect_predictor():
+    _, s, y = gaussians()
+
+    class Fixed(po.PositiveBayesClassifier):
+        def decision_function(self, X):
+            return X - 0.5
+
+    model = Fixed().fit(y[:, None], s)
+    others = [np.ones(400), np.zeros(400), np.random.default_rng(0).random(400)]
+    assert model.score(y, s) == 2 > max(model.score(calls, s) for calls in others)
+
+
+@pytest.mark.parametrize(
+    "estimator", [po.ElkanNotoClassifier, po.SpyEMClassifier, po.AutoPUClassifier]
+)
+def test_both_priors_are_told_apart(estimator):
+    _, s, y = gaussians(1000, 0.4, 0.5)
+    model = estimator(random_state=0).fit(y[:, None], s)
+    assert (model.prior_, model.overall_prior_) == pytest.approx((0.25, 0.4), abs=0.04)
+
+
+def test_a_label_called_unlabelled_is_warned_of():
+    with pytest.warns(UserWarning, match="sorts last"):
+        po.PositiveBayesClassifier().fit([[0], [1]], ["positive", "unlabelled"])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "name"),
+    [
+        (po.PositiveBayesClassifier(prior=1), "prior"),
+        (po.PositiveBayesClassifier(structure="tree"), "structure"),
+        (po.AveragedPositiveBayesClassifier(beta=1), "beta"),
+        (po.WrapperPositiveBayesClassifier(prior_range=(0.9, 0.1)), "prior_range"),
+        (po.SpyEMClassifier(estimator=po.WeightedLinearSVC()), "predict_proba"),
+        (po.ElkanNotoClassifier(holdout=2), "holdout"),
+        (po.SoftLabelClassifier(copies=2), "copies"),
+        (po.BiasedSVC(cost_ratios=[]), "cost_ratios"),
+        (po.AutoPUClassifier(precision=0.9, recall=0.9), "not both"),
+        (po.AutoPUClassifier(text_columns=["notes"]), "notes"),
+    ],
+)
+def test_a_wrong_parameter_is_named(estimator, name):
+    with pytest.raises(ValueError, match=name):
+        estimator.fit(*gaussians(50)[:2])

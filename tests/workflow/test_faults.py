@@ -1,0 +1,79 @@
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+from pandas.testing import assert_frame_equal
+from workspaces import jobs_in
+
+pytestmark = pytest.mark.xdist_group("faults")
+
+SCORES = "results/tiny/scores.parquet"
+
+
+def test_resuming_after_sigkill(workspace, finished):
+    workspace.edit("helper.py", "0.22", "0.22 + 0")
+    process = workspace.start(SCORES, "--cores", "1", STALL="1")
+    deadline = time.monotonic() + 120
+    while not (workspace.folder / "stalled").exists() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    os.killpg(process.pid, signal.SIGKILL)  # the group that this test started
+    process.communicate()
+    assert (workspace.folder / "results/tiny/UNFINISHED.txt").exists()
+    workspace.run("--unlock")
+    expected = {f"train own on {source}, replicates 0-1" for source in ("net", "table")}
+    assert jobs_in(workspace.run(SCORES)) == expected | {"score"}
+    assert_frame_equal(workspace.scores(), finished.scores(), check_exact=True)
+
+
+def test_failures_are_named_and_other_jobs_finish(workspace):
+    (workspace.folder / "data/magic").mkdir(parents=True)
+    (workspace.folder / "data/magic/magic04.data").write_text("1,2,g\n")
+
+    def change(config):
+        config["method_definitions"]["own"]["params"] = {"fail_at": 40}
+        config["studies"]["tiny"]["methods"] = ["own", "pnb"]
+        config["studies"]["tiny"]["cells"][0]["sources"] = ["net", "magic", "nursery"]
+
+    workspace.configure(change)
+    output = workspace.run(succeeds=False, POSONLY_DATA="")
+    assert "train own on net, replicates 0-1: At source=net, n_labelled=50, prior=0.3" in output
+    assert "RuntimeError: no luck" in output
+    assert "data/magic/magic04.data has the SHA-256 checksum" in output
+    assert "static/public/76/nursery.zip. Put it at data/nursery/nursery.data" in output
+    assert list(workspace.folder.glob("results/stages/train/net/pnb/*.parquet"))
+    assert "score" not in jobs_in(output)
+    assert "results/tiny/ is unfinished" in output
+    assert "earlier run" in (workspace.folder / "results/tiny/UNFINISHED.txt").read_text()
+
+
+def test_truncated_files_are_named(workspace, finished):
+    stage = next(workspace.folder.glob("results/stages/train/net/own/*.parquet"))
+    for path in (stage, workspace.folder / SCORES):
+        path.write_bytes(path.read_bytes()[:-100])
+    output = workspace.run(succeeds=False)
+    assert f"{SCORES} is damaged" in output
+    assert f"{stage.name} is damaged" in output
+    stage.unlink()
+    workspace.run(SCORES)
+    assert_frame_equal(workspace.scores(), finished.scores())
+
+
+def test_a_full_disk_is_named(workspace):
+    private = ["unshare", "--map-root-user", "--mount"]
+    folder = workspace.folder / "results/tiny/tables"
+    probe = f"{' '.join(private)} mount -t tmpfs tmpfs ."
+    if subprocess.run(probe, shell=True, cwd=folder, capture_output=True).returncode:
+        pytest.skip("cannot mount a small file system in a private namespace")
+    script = 'mount -t tmpfs -o size=4k tmpfs "$0" && "$@"; code=$?; ls -A "$0"; exit $code'
+    output = workspace.run(succeeds=False, wrapper=[*private, "sh", "-c", script, str(folder)])
+    assert "Cannot write results/tiny/tables/net-f1.tex: No space left on device" in output
+    assert ".partial" not in output
+
+
+def test_a_wrong_config_starts_no_job(workspace):
+    output = workspace.run("--config", "seed=5", "methods=[wpbn]", succeeds=False)
+    assert "Config key methods: 'wpbn' is not valid. Did you mean 'wpnb'?" in output
+    assert jobs_in(output) == set()
+    assert "Traceback" not in output

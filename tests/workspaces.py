@@ -1,0 +1,121 @@
+"""A small workspace with its own copy of the source, in which tests run Snakemake."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+import posonly
+from posonly.study._init import init_workspace
+
+ROOT = Path(__file__).parents[1]
+
+OWN_METHOD = """\
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+
+from helper import cut
+
+
+class Own:
+    def __init__(self, fail_at=None):
+        self.fail_at = fail_at
+
+    def fit(self, X, s):
+        if s.sum() == self.fail_at:
+            raise RuntimeError("no luck")
+        if os.environ.get("STALL"):
+            Path("stalled").touch()
+            time.sleep(100)
+        self.centre = np.asarray(X)[s == 1].mean(axis=0)
+
+    def predict(self, X):
+        return (((np.asarray(X) - self.centre) ** 2).mean(axis=1) < cut()) * 1
+"""
+
+
+def tiny_config():
+    config = yaml.safe_load((ROOT / "config.yaml").read_text())
+    sampling = {"n_labelled": [50], "prior": [0.3, 0.6], "n_unlabelled": 200}
+    study = {
+        "cells": [{"sources": ["net", "table"], "sampling": sampling}],
+        "methods": ["wpnb", "own"],
+        "replicates": 2,
+        "block": 2,
+    }
+    config["source_definitions"] |= {
+        "net": {"kind": "network", "max_parents": 2, "n_variables": 6},
+        "table": {"kind": "table", "path": "my data.csv", "class_column": "y", "positive": "a"},
+    }
+    config["method_definitions"]["own"] = {"class": "own.py:Own"}
+    return config | {"studies": {"tiny": study}, "default_studies": ["tiny"]}
+
+
+class Workspace:
+    def __init__(self, folder):
+        self.folder = folder
+
+    @classmethod
+    def create(cls, folder):
+        init_workspace(folder)
+        shutil.copytree(Path(posonly.__file__).parent, folder / "src/posonly")
+        (folder / "own.py").write_text(OWN_METHOD)
+        (folder / "helper.py").write_text("def cut():\n    return 0.22\n")
+        rows = (f"{i % 2},{i % 5 < 3 - i % 2:d},{'ab'[i % 2]}\n" for i in range(600))
+        (folder / "my data.csv").write_text("u,v,y\n" + "".join(rows))
+        (folder / "config.yaml").write_text(yaml.safe_dump(tiny_config(), sort_keys=False))
+        return cls(folder)
+
+    def copy(self, folder):
+        return Workspace(shutil.copytree(self.folder, folder))
+
+    def configure(self, change):
+        config = yaml.safe_load((self.folder / "config.yaml").read_text())
+        change(config)
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+
+    def edit(self, name, old, new):
+        text = (self.folder / name).read_text()
+        assert old in text
+        (self.folder / name).write_text(text.replace(old, new))
+
+    def start(self, *arguments, wrapper=(), **env):
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        env = os.environ | {"PYTHONPATH": str(self.folder / "src"), "PATH": path} | env
+        env.pop("PYTHONDONTWRITEBYTECODE", None)
+        return subprocess.Popen(
+            [*wrapper, sys.executable, "-m", "snakemake", *arguments],
+            cwd=self.folder,
+            env=env,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+
+    def run(self, *arguments, succeeds=True, **options):
+        process = self.start(*arguments, **options)
+        output = process.communicate(timeout=600)[0]
+        assert (process.returncode == 0) == succeeds, output
+        return output
+
+    def planned(self, *arguments):
+        return jobs_in(self.run("--dry-run", *arguments))
+
+    def scores(self, results="results"):
+        return pd.read_parquet(self.folder / results / "tiny/scores.parquet").drop(
+            columns="fit_seconds"
+        )
+
+
+def jobs_in(output):
+    """The titles of the jobs that ran, without the study's name."""
+    return {title.removesuffix(" tiny") for title in re.findall(r"^Job \d+: (.*)$", output, re.M)}
