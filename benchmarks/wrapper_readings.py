@@ -53,7 +53,7 @@ def trial(name, n_labelled, prior, structure, rng):
         for (criterion, formula), lowest in product(CRITERIA.items(), (0.05, 0.001)):
             with np.errstate(all="ignore"):
                 values = np.nan_to_num(formula(recall, share), nan=0, posinf=0)
-            yield criterion, where, lowest, f[np.argmax(np.where(lowest <= PRIORS, values, -1))]
+            yield criterion, where, f"{lowest:.1%}", f[np.argmax(np.where(lowest <= PRIORS, values, -1))]
     for option in ("training", "estimated"):
         model = WrapperPositiveBayesClassifier(
             structure=structure, criterion_prior=option, random_state=rng

@@ -1,5 +1,5 @@
 # A job's file holds its slice of the config and its code fingerprint. Keys decide what is stale,
-# so dates are ignored (`ancient`), except that of a job file written anew to ask for a rerun.
+# so dates are ignored (`ancient`), except by a stale stage, whose job file is written anew.
 
 
 def shared(stage):
@@ -13,7 +13,7 @@ def shared(stage):
 def own(stage, study=None):
     def inputs(wildcards):
         job, path, current = workspace.own_job(study or wildcards.study, stage)
-        return [ancient(path) if current else path, *map(ancient, job.inputs)]
+        return [ancient(file) if current else file for file in (path, *job.inputs)]
 
     return inputs
 

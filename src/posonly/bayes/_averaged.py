@@ -53,8 +53,7 @@ class AveragedPositiveBayesClassifier(NetworkClassifier):
         # The repair is a jump, so an exact 0 must not be left to rounding.
         above_zero = excess > 1e-12 * self.alpha * positive
         negative = np.where(above_zero, excess / (self.beta - 1), 1 / layout.block_size[:, None])
-        sums = np.add.reduceat(negative, layout.starts[:-1])
-        negative /= np.repeat(sums, np.diff(layout.starts), axis=0)
+        negative = layout.normalised(negative)
         prior = self.alpha / (self.alpha + self.beta)
         self._keep(build_networks(positive, negative, np.array([prior]), layout))
         self._record_prior(prior, labelled)

@@ -30,8 +30,7 @@ def cautious_networks(
     positive = (known + strength * mixture) / n_known
     rest = mixture - prior * positive
     variance = mixture / totals(unlabelled, layout) + prior**2 * positive / n_known
-    negative = rest + np.sqrt(rest**2 + 2.5 * variance)
-    negative /= np.repeat(np.add.reduceat(negative, layout.starts[:-1]), np.diff(layout.starts), 0)
+    negative = layout.normalised(rest + np.sqrt(rest**2 + 2.5 * variance))
     return build_networks(positive, negative, np.array([prior]), layout)
 
 

@@ -16,6 +16,10 @@ class Layout(NamedTuple):
     pair_index: np.ndarray  # (n_columns, n_columns): row of `pairs`, or -1
     block_size: np.ndarray  # for each cell
 
+    def normalised(self, tables: np.ndarray) -> np.ndarray:
+        sums = np.add.reduceat(tables, self.starts[:-1])
+        return tables / np.repeat(sums, np.diff(self.starts), axis=0)
+
 
 def layout_for(sizes: np.ndarray, structure: str) -> Layout:
     return _layout(tuple(sizes.tolist()), structure == "tan")

@@ -46,8 +46,8 @@ def negative_tables(
             q, t, u = tables[cell], positive[cell], unlabelled[cell]
             for first in range(0, n_models, n_samples):
                 for sample in range(n_samples):
-                    model = np.uint64(first + sample)  # type: ignore[assignment]
-                    q[model] = max(u[sample] - hidden[model] * t[sample], 0.0)
+                    at = np.uint64(first + sample)
+                    q[at] = max(u[sample] - hidden[at] * t[sample], 0.0)
             for m in range(n_models):
                 scale[m] += q[m]
         for m in range(n_models):

@@ -78,7 +78,7 @@ class Theorems(Definition):
     def load(self, paths: dict[str, Path]) -> Source:
         table = _read(paths["data"]).to_numpy(float)
         features, seconds = table[:, :-5], np.where(table[:, -5:] < 0, np.inf, table[:, -5:])
-        unproved = np.isinf(seconds).all(axis=1)  # type: np.ndarray  # type: ignore[assignment]
+        unproved = np.isinf(seconds.min(axis=1))
         if self.positive == "unproved":
             positive, count, note = unproved, 2554, "Positives: the theorems left unproved."
         else:

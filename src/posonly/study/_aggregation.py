@@ -12,8 +12,8 @@ from typing import Any
 
 from posonly.files._atomic import write_text
 from posonly.study._config import Config, Study, require
-from posonly.study._fingerprint import file_digest
 from posonly.study._grid import Unit, check_supply, methods_of, narrowing_note, units_of
+from posonly.study._hashing import file_digest
 from posonly.study._job import Job
 from posonly.study._planner import Planner, new_job
 

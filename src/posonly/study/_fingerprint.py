@@ -1,8 +1,6 @@
-"""Hashes of settings, of files, and of code with all the local code that it imports."""
+"""A hash of code, with all the local code that it imports."""
 
 import ast
-import hashlib
-import json
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -10,20 +8,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import posonly
+from posonly import _EXPORTS
 from posonly._errors import InputError
 from posonly._imports import split_path
+from posonly.study._hashing import digest
 
-_PACKAGE_PARENT = Path(posonly.__file__).parent.parent
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
-
-
-def file_digest(path: str | Path) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+_PACKAGE_PARENT = Path(__file__).parents[2]
 
 
 def code_fingerprint(paths: Iterable[str]) -> str:
@@ -58,10 +48,10 @@ def _modules(module: str, name: str | None = None) -> Iterator[str]:
     """Yield each module that `from module import name` may run."""
     parts = module.split(".")
     yield from (".".join(parts[:n]) for n in range(1, len(parts) + 1))
-    if module == "posonly" and name in posonly._EXPORTS:
-        yield from _modules(posonly._EXPORTS[name])
+    if module == "posonly" and name in _EXPORTS:
+        yield from _modules(_EXPORTS[name])
     elif module == "posonly" and name in (None, "*"):
-        yield from posonly._EXPORTS.values()
+        yield from _EXPORTS.values()
     elif name:
         yield f"{module}.{name}"
 

@@ -15,8 +15,9 @@ from posonly.datasets._fetching import locate
 from posonly.files._atomic import write_text
 from posonly.study._config import Config, Study, parse, require
 from posonly.study._facts import facts_of
-from posonly.study._fingerprint import code_fingerprint, digest, file_digest, outside_versions
+from posonly.study._fingerprint import code_fingerprint, outside_versions
 from posonly.study._grid import Unit
+from posonly.study._hashing import digest, file_digest
 from posonly.study._job import FORMAT_VERSION, Job
 from posonly.study._stage_source import load_source
 

@@ -6,7 +6,7 @@ from posonly._errors import InputError
 from posonly._imports import load
 from posonly.datasets._definition import Published
 from posonly.datasets._source import Source
-from posonly.study._fingerprint import file_digest
+from posonly.study._hashing import file_digest
 from posonly.study._job import Job
 from posonly.study._storage import write_source
 

@@ -84,7 +84,7 @@ def _by_half(
 
 def run(job: Job) -> None:
     trainer = Trainer(job.settings, read_source(*job.input(0)))
-    columns = defaultdict(list)  # type: dict[str, list[Any]]
+    columns: dict[str, list[Any]] = defaultdict(list)
     learning = 0.0
     settings = job.settings
     n_fits = len(settings["cells"]) * len(range(*settings["replicates"])) * settings["folds"]

@@ -68,7 +68,9 @@ class Workspace:
                 jobs = plan_study(name, self._planner)
             self._planner.save()
             for job in jobs.values():
-                self._current[job.output] = is_current(job)
+                # Snakemake does not look at a job that lies below one that it will run.
+                upstream = all(self._current.get(path, True) for path in job.inputs)
+                self._current[job.output] = is_current(job) and upstream
                 save(job, self._current[job.output])
             self._plans[name] = jobs
         return self._plans[name]
