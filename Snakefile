@@ -50,6 +50,10 @@ include: "workflow/rules/study.smk"
 
 onstart:
     workspace.announce_start()
+    # With a limit on jobs per second, each finished job leaves a timer that wakes the scheduler
+    # for the rest of the run. Local jobs need no limit.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
 
 
 # Also when there was nothing to do, which `onsuccess` misses.

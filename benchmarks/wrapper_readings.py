@@ -53,7 +53,12 @@ def trial(name, n_labelled, prior, structure, rng):
         for (criterion, formula), lowest in product(CRITERIA.items(), (0.05, 0.001)):
             with np.errstate(all="ignore"):
                 values = np.nan_to_num(formula(recall, share), nan=0, posinf=0)
-            yield criterion, where, f"{lowest:.1%}", f[np.argmax(np.where(lowest <= PRIORS, values, -1))]
+            yield (
+                criterion,
+                where,
+                f"{lowest:.1%}",
+                f[np.argmax(np.where(lowest <= PRIORS, values, -1))],
+            )
     for option in ("training", "estimated"):
         model = WrapperPositiveBayesClassifier(
             structure=structure, criterion_prior=option, random_state=rng
@@ -61,7 +66,7 @@ def trial(name, n_labelled, prior, structure, rng):
         yield (
             f"criterion_prior={option}",
             "U",
-            0.05,
+            "5.0%",
             f_percent(model.fit(data.X[rows], s).predict(data.X[test])),
         )
 
@@ -82,7 +87,8 @@ if __name__ == "__main__":
     means["gap"] = (means.f - means.paper).abs()
     gaps = means.pivot_table("gap", reading, "method").sort_values("wpnb")
     show(
-        gaps.join(means.pivot_table("f", reading, "method"), lsuffix=": gap", rsuffix=": mean F"), 1
+        gaps.add_suffix(": gap").join(means.pivot_table("f", reading, "method").add_suffix(": F")),
+        1,
     )
     closest = means.set_index(reading).sort_index().loc[gaps.index[0]]
     show(closest.pivot_table("gap", "method", "source"), 1)

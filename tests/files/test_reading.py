@@ -100,7 +100,7 @@ def test_a_stray_word_among_numbers_is_named(tmp_path):
         ("y,x,z\n1,2,3\n1,2\n1,2,3\n", "Line 3 .* has 2 fields"),
         ('x,y,z\n1,2,3\n1,2,"3\n4,5,6\n7,8,9\n', "Line 3 .* opens a quote"),
         ("1.5,2.5\n3,4\n", "add a first row"),
-        ("x,y\nпривет,1\n".encode("cp1251"), "--encoding"),
+        (b"x,y\n\xef\xf0\xe8\xe2\xe5\xf2,1\n", "--encoding"),
         (b"\xd0\xcf\x11\xe0", "save it as .xlsx"),
         (gzip.compress(b"x,y\n1,2\n")[:-9], "Cannot read"),
         (",".join(f"c{n}" for n in range(2001)), "more than 2,000 columns"),

@@ -51,7 +51,7 @@ def _encoding(path: Path, content: bytes) -> str:
     # Western text has an accent here and there; other scripts come in runs.
     if re.search(rb"[\x80-\xff]{4}", content):
         raise InputError(
-            f"{path} is neither UTF-8, UTF-16 nor Windows-1252; save it as UTF-8 or give --encoding."
+            f"{path} is not UTF-8, UTF-16 or Windows-1252; save it as UTF-8 or give --encoding."
         )
     return "cp1252"
 

@@ -65,7 +65,9 @@ def _cell(sheet: Any, value: Any) -> Any:
             return float(value)  # it shows exactly as it was typed
     elif pd.api.types.is_scalar(value) and pd.isna(value):
         return None
-    elif (isinstance(value, int | float) and abs(value) < 1e15) or (hasattr(value, "isoformat") and getattr(value, "tzinfo", None) is None):
+    elif (isinstance(value, int | float) and abs(value) < 1e15) or (
+        hasattr(value, "isoformat") and getattr(value, "tzinfo", None) is None
+    ):
         return value
     cell = WriteOnlyCell(sheet, str(value) or None)
     cell.data_type = "s" if cell.value else "n"  # never a formula or an error code

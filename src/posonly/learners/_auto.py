@@ -217,7 +217,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     def _bias_message(self) -> str:
         return (
             "The known positives do not look like a random sample of the positives, or nearly all "
-            f"positives are known (p = {self.bias_test_.p_value:.1g}). The prior may be far too low."
+            f"positives are known (p = {self.bias_test_.p_value:.1g}). The prior may be too low."
         )
 
     def explain(self) -> str:

@@ -41,7 +41,8 @@ class Problem:
         ):
             if count < MIN_ROWS:
                 raise InputError(
-                    f"There are {count or 'no'} {what}; at least {MIN_ROWS} are needed, so add some or check the label."
+                    f"There are {count or 'no'} {what}; at least {MIN_ROWS} are needed, "
+                    "so add some or check the label."
                 )
         self.X = self._features()
         del self._readers

@@ -58,9 +58,8 @@ def rank(request: Request) -> None:
         _say(line)
     for line in dict.fromkeys([*cautions(fitted, request), *(str(w.message) for w in caught)]):
         _say(f"Warning: {line}")
-    _say(
-        f"Wrote {', '.join(map(str, filter(None, [*outputs, request.report])))}; known positives come first."
-    )
+    written = ", ".join(map(str, filter(None, [*outputs, request.report])))
+    _say(f"Wrote {written}; known positives come first.")
 
 
 def _write(outputs: dict[Path, pd.DataFrame], report: Path | None, html: str) -> None:

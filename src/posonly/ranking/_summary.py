@@ -22,7 +22,8 @@ def findings(problem: Problem, fit: Fit, request: Request) -> list[str]:
     )
     return [
         f"{len(unlabelled) - n:,} known positives and {n:,} unlabelled rows.",
-        f"Estimated hidden positives: {fit.prior * n:,.0f} ({basis}), {fit.prior:.1%} of the unlabelled rows.",
+        f"Estimated hidden positives: {fit.prior * n:,.0f} ({basis}), "
+        f"{fit.prior:.1%} of the unlabelled rows.",
         f"{fit.called[unlabelled].sum():,} unlabelled rows are predicted positive: estimated "
         f"precision {fit.precision:.0%}, estimated recall {fit.recall:.0%}.",
     ]
@@ -33,7 +34,7 @@ def cautions(fit: Fit, request: Request) -> list[str]:
     if fit.bias.biased:
         advice = " --method auto-biased may rank better." * (request.method != "auto-biased")
         lines.append(
-            "The labelling looks biased: the known positives do not resemble a random sample of all "
+            "The labelling looks biased: the known positives are unlike a random sample of all "
             f"positives, unless nearly all are known. The estimates are unreliable.{advice}"
         )
     if fit.interval[1] > 0.99:

@@ -179,7 +179,7 @@ class Tables:
                 usual = f"{shares.index[0]} ({shares.iloc[0]:.0%})"
                 rows.append(_plain(*where, usual, *map(self._percent, means)))
             caption = (
-                f"The best of {len(results.choice['candidates'])} methods by {metric_name(metric)}, "
+                f"Best of {len(results.choice['candidates'])} methods by {metric_name(metric)}, "
                 "in percent. One half of each held-out fold chooses; the other, which neither "
                 "trained nor chose, reports. The baselines are on the reporting half. "
             )

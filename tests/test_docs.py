@@ -1,0 +1,85 @@
+"""Run every snippet of the manual, page by page, in a new workspace.
+
+POSONLY_TEST_BIN names the bin folder of another installation, such as one from the built wheel.
+"""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+import yaml
+from workspaces import ROOT
+
+import posonly
+from posonly.cli import _parser
+from posonly.study._init import init_workspace
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(?:<!-- (.*?) -->\n)?```(\w*)\n(.*?)```", re.S)
+RUN_BY_CI = ("./run snakemake", "./run pytest", "pip install")
+
+
+def merge(config, addition):
+    for key, entries in addition.items():
+        config[key] |= entries
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if "```" in p.read_text()], ids=lambda p: p.name)
+def test_snippets(page, tmp_path):
+    init_workspace(tmp_path)
+    folder = os.environ.get("POSONLY_TEST_BIN", Path(sys.executable).parent)
+    env = os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(*command):
+        result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert result.returncode == 0, f"{command[-1]}\n{result.stdout}\n{result.stderr}"
+
+    program = ""
+    for note, language, code in BLOCK.findall(page.read_text()):
+        assert language in ("python", "sh", "yaml", "text"), code
+        if note.startswith("file: "):
+            (tmp_path / note.removeprefix("file: ")).write_text(code)
+        elif language == "yaml":
+            config = yaml.safe_load((tmp_path / "config.yaml").read_text())
+            merge(config, yaml.safe_load(code))
+            (tmp_path / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+        elif language == "python":
+            program += code
+        elif language == "sh":
+            if program:
+                run("python", "-c", program)
+                program = ""
+            lines = [line.split("  #")[0].strip() for line in code.replace("\\\n", "").splitlines()]
+            lines = [
+                line
+                for line in lines
+                if line not in RUN_BY_CI and not line.startswith(RUN_BY_CI[2])
+            ]
+            script = "\n".join(line + " --dry-run" * (note == "long") for line in lines)
+            run("bash", "-ec", script.replace("./run ", ""))
+    if program:
+        run("python", "-c", program)
+
+
+@pytest.mark.parametrize("module", sorted(set(posonly._EXPORTS.values())))
+def test_docstring_examples(module):
+    assert doctest.testmod(import_module(module)).failed == 0
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_the_manual_names_every_public_name_and_option():
+    api, ranking = ((ROOT / "docs" / name).read_text() for name in ("api.md", "ranking.md"))
+    assert [name for name in posonly.__all__ if f"`{name}" not in api] == []
+    rank = _parser()._subparsers._group_actions[0].choices["rank"]
+    options = set(re.findall(r"--[a-z-]+", rank.format_usage()))
+    assert [option for option in options if option not in ranking] == []
