@@ -29,9 +29,9 @@ wildcard_constraints:
 
 
 rule all:
+    default_target: True
     input:
         lambda _: workspace.outputs("all"),
-    default_target: True
 
 
 for target in [*workspace.config.studies, "pseudo-f"]:

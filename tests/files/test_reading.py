@@ -65,7 +65,7 @@ def test_dates(tmp_path, form):
 
 
 @pytest.mark.parametrize(
-    "values", [["007", "012"], ["1st", "2nd"], ["May", "March"], ["1.2.3", "4"]]
+    "values", [["007", "012"], ["1st", "2nd"], ["may", "march"], ["1.2.3", "4"]]
 )
 def test_what_only_resembles_numbers_or_dates_is_a_category(tmp_path, values):
     kind, found = column(tmp_path, values)

@@ -5,7 +5,7 @@
 def shared(stage):
     def inputs(wildcards):
         job, path = workspace.shared_job(stage, wildcards.name)
-        return [ancient(file) for file in (path, *job.inputs)]
+        return {"job": ancient(path), "upstream": ancient(list(job.inputs))}
 
     return inputs
 
@@ -13,7 +13,8 @@ def shared(stage):
 def own(stage, study=None):
     def inputs(wildcards):
         job, path, current = workspace.own_job(study or wildcards.study, stage)
-        return [ancient(file) if current else file for file in (path, *job.inputs)]
+        files = {"job": path, "upstream": list(job.inputs)}
+        return {name: ancient(file) if current else file for name, file in files.items()}
 
     return inputs
 

@@ -3,59 +3,62 @@
 
 rule stage_source:
     input:
-        shared("source"),
+        unpack(shared("source")),
     output:
         f"{RESULTS}/stages/source/{{name}}.npz",
     log:
         f"{RESULTS}/stages/source/{{name}}.log",
-    params:
-        title=title("source"),
     conda:
         "../../envs/environment.yaml"
     resources:
         mem_mb=1000,
         runtime=5,
+    params:
+        run=RUN,
+        title=title("source"),
     message:
         "{params.title}"
     shell:
-        "{RUN} {input[0]:q} {log:q}"
+        "{params.run} {input.job:q} {log:q}"
 
 
 rule stage_simulate:
     input:
-        shared("simulate"),
+        unpack(shared("simulate")),
     output:
         f"{RESULTS}/stages/simulate/{{name}}.npz",
     log:
         f"{RESULTS}/stages/simulate/{{name}}.log",
-    params:
-        title=title("simulate"),
     conda:
         "../../envs/environment.yaml"
     resources:
         mem_mb=500,
         runtime=5,
+    params:
+        run=RUN,
+        title=title("simulate"),
     message:
         "{params.title}"
     shell:
-        "{RUN} {input[0]:q} {log:q}"
+        "{params.run} {input.job:q} {log:q}"
 
 
 rule stage_train:
     input:
-        shared("train"),
+        unpack(shared("train")),
     output:
         f"{RESULTS}/stages/train/{{name}}.parquet",
     log:
         f"{RESULTS}/stages/train/{{name}}.log",
-    params:
-        title=title("train"),
     conda:
         "../../envs/environment.yaml"
     resources:
         mem_mb=1000,
         runtime=training_minutes,
+    params:
+        run=RUN,
+        title=title("train"),
     message:
         "{params.title}"
     shell:
-        "{RUN} {input[0]:q} {log:q}"
+        "{params.run} {input.job:q} {log:q}"

@@ -3,7 +3,7 @@
 
 rule stage_score:
     input:
-        own("score"),
+        unpack(own("score")),
     output:
         f"{RESULTS}/{{study}}/scores.parquet",
     log:
@@ -14,15 +14,17 @@ rule stage_score:
     resources:
         mem_mb=1000,
         runtime=10,
+    params:
+        run=RUN,
     message:
         "score {wildcards.study}"
     shell:
-        "{RUN} {input[0]:q} {log:q}"
+        "{params.run} {input.job:q} {log:q}"
 
 
 rule stage_test:
     input:
-        own("test"),
+        unpack(own("test")),
     output:
         f"{RESULTS}/{{study}}/summary.parquet",
         f"{RESULTS}/{{study}}/tests.parquet",
@@ -34,15 +36,17 @@ rule stage_test:
     resources:
         mem_mb=1000,
         runtime=10,
+    params:
+        run=RUN,
     message:
         "test {wildcards.study}"
     shell:
-        "{RUN} {input[0]:q} {log:q}"
+        "{params.run} {input.job:q} {log:q}"
 
 
 rule stage_tables:
     input:
-        own("tables"),
+        unpack(own("tables")),
     output:
         f"{RESULTS}/{{study}}/tables.tex",
     log:
@@ -53,15 +57,17 @@ rule stage_tables:
     resources:
         mem_mb=1000,
         runtime=10,
+    params:
+        run=RUN,
     message:
         "write the tables of {wildcards.study}"
     shell:
-        "{RUN} {input[0]:q} {log:q}"
+        "{params.run} {input.job:q} {log:q}"
 
 
 rule stage_figures:
     input:
-        own("figures"),
+        unpack(own("figures")),
     output:
         f"{RESULTS}/{{study}}/figures.tex",
     log:
@@ -72,15 +78,17 @@ rule stage_figures:
     resources:
         mem_mb=1000,
         runtime=10,
+    params:
+        run=RUN,
     message:
         "draw the figures of {wildcards.study}"
     shell:
-        "{RUN} {input[0]:q} {log:q}"
+        "{params.run} {input.job:q} {log:q}"
 
 
 rule stage_report:
     input:
-        own("report"),
+        unpack(own("report")),
     output:
         f"{RESULTS}/{{study}}/report.html",
     log:
@@ -91,15 +99,17 @@ rule stage_report:
     resources:
         mem_mb=1000,
         runtime=10,
+    params:
+        run=RUN,
     message:
         "write the report of {wildcards.study}"
     shell:
-        "{RUN} {input[0]:q} {log:q}"
+        "{params.run} {input.job:q} {log:q}"
 
 
 rule stage_pseudo_f:
     input:
-        own("pseudo_f", "pseudo-f"),
+        unpack(own("pseudo_f", "pseudo-f")),
     output:
         f"{RESULTS}/pseudo-f/curves.parquet",
     log:
@@ -110,7 +120,9 @@ rule stage_pseudo_f:
     resources:
         mem_mb=1000,
         runtime=10,
+    params:
+        run=RUN,
     message:
         "trace actual F and pseudo F"
     shell:
-        "{RUN} {input[0]:q} {log:q}"
+        "{params.run} {input.job:q} {log:q}"

@@ -62,6 +62,10 @@ class Table(Definition):
         kinds = dict.fromkeys(map(table.find, self.category), "category")
         names = [name for name in table.cells.columns if name not in left_out]
         X = pd.DataFrame({name: reader.read(name, kinds.get(name)).values for name in names})
-        groups = reader.read(group, "category").values.fillna("").to_numpy(str) if group else None
+        groups = (
+            table.cells[group].astype("string").str.strip().fillna("").to_numpy(str)
+            if group
+            else None
+        )
         numeric = all(dtype.kind == "f" for dtype in X.dtypes)
         return Source(X.to_numpy() if numeric else X, positive, groups=groups)

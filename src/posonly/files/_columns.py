@@ -71,7 +71,7 @@ class _Cells:
             return "empty"
         if self.texts.str.fullmatch(r"\d+").all() and self.texts.str.fullmatch(r"0\d+").any():
             return "category"  # codes, such as postal ones
-        if self.share(~np.isnan(list(self.numbers.values())).all(axis=0)) >= _MOSTLY:
+        if self.share(~np.isnan(np.fmax(*self.numbers.values()))) >= _MOSTLY:
             return "number"
         return (
             "date"
@@ -110,8 +110,8 @@ class ColumnReader:
         if kind in _CHOICES:
             values = np.empty(0) if cells.texts.empty else self._values(cells, kind)
             return Column(kind, pd.Series(np.append(values, np.nan)[cells.codes]))
-        lower = cells.texts.str.lower()
-        texts = cells.texts.where(~lower.isin(["true", "false"]), lower)
+        # Case is a slip in a word, but may carry meaning in a short code such as Aa.
+        texts = cells.texts.where(cells.texts.str.len() < 4, cells.texts.str.lower())
         return Column(kind, pd.Series(texts.array.take(cells.codes, allow_fill=True)))
 
     def _values(self, cells: _Cells, kind: str) -> np.ndarray:

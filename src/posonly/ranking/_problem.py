@@ -110,7 +110,9 @@ class Problem:
             raise InputError(
                 f"No column is left to learn from ({reasons}); add one, or --keep one."
             )
-        return pd.DataFrame(features)
+        # By name, so that the order of a file's columns changes no score.
+        self.kinds = {name: self.kinds[name] for name in sorted(features, key=plain)}
+        return pd.DataFrame(features)[list(self.kinds)]
 
     def _reason_to_leave_out(self, name: str, column: Column, kept: bool) -> str | None:
         if column.values.nunique(dropna=False) < 2:

@@ -46,7 +46,8 @@ def _lines(
             axes.plot(line[across], line[f"{metric}_mean"], **style)
         xlabel = "p, the share of positives in U" if results.sampled else "bias of the labelling"
         axes.set(title=title, xlabel=xlabel, ylabel=metric_name(metric))
-        axes.set_ylim((-0.02, 1.02) if results.sampled else (None, None))
+        if results.sampled:
+            axes.set_ylim(-0.02, 1.02)
         axes.grid(alpha=0.25)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", handlelength=3)
     return figure

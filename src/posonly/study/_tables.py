@@ -136,7 +136,11 @@ class Tables:
                 unlabelled = unit["cells"][0]["design"]["n_unlabelled"]
                 details = ["; ".join(map(str, listed)), sizes, f"{unlabelled:,}"]
             else:
-                details = [", ".join(ids["labelling"].unique()[:3]), len(ids), unit["replicates"]]
+                details = [
+                    ", ".join(ids["labelling"].unique()[:3]),
+                    str(len(ids)),
+                    unit["replicates"],
+                ]
                 details[0] += ", ..." * (ids["labelling"].nunique() > 3)
             rows.append(_plain(results.source_label(ids["source"][0]), *details, f"{count:,}"))
         header = (
