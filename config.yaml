@@ -81,7 +81,7 @@ studies:
       [optimal, en-single, en-double, bsvm, snob-scale-single, snob-scale-double, snob-mc-single,
        snob-mc-double, snob-gmm-single, snob-gmm-double, pca-scale-single, pca-scale-double,
        pca-mc-single, pca-mc-double, pca-gmm-single, pca-gmm-double, tuneless-scale, tuneless-mc,
-       tuneless-gmm, tuneless-scale-repaired, tuneless-mc-repaired, tuneless-gmm-repaired, auto, auto-biased]
+       tuneless-gmm, tuneless-scale-repaired, tuneless-mc-repaired, tuneless-gmm-repaired, auto]
     selection:
       candidates:
         [snob-scale-single, snob-scale-double, snob-mc-single, snob-mc-double, snob-gmm-single,

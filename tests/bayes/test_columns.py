@@ -1,4 +1,5 @@
 import tracemalloc
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ FORMS = {
     "nullable": lambda X: pd.DataFrame(X).astype("Int64"),
     "a value missing": lambda X: np.where(X == 1, np.nan, X),
     "text missing": lambda X: pd.DataFrame(X).astype(str).where(X != 1),
+    "date objects": lambda X: pd.DataFrame(X).map(lambda n: date.fromordinal(730_000 + n)),
     "dates": lambda X: pd.DataFrame(X).apply(pd.to_datetime, unit="D"),
 }
 
@@ -91,3 +93,15 @@ def test_text_in_a_numeric_column_is_named():
     model = PositiveBayesClassifier().fit(pd.DataFrame({"age": [1.5, 2, 3, 4]}), [1, 1, 0, 0])
     with pytest.raises(ValueError, match="'age' held numbers"):
         model.predict(pd.DataFrame({"age": ["old"]}))
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_unseen_numbers_can_count_as_the_nearest(scale):
+    encoder = Encoder(5, nearest=True)
+    encoder.fit_transform(np.array([[0], [10], [20]]) * scale)
+    assert encoder.transform(np.array([[4], [11], [40]]) * scale).codes.tolist() == [[0, 1, 2]]
+
+
+def test_a_column_that_was_empty_may_later_hold_text():
+    model = PositiveBayesClassifier().fit([[None, 1], [None, 0]], [1, 0])
+    assert model.predict([["new", 1]]) == 1

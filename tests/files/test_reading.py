@@ -98,14 +98,16 @@ def test_a_stray_word_among_numbers_is_named(tmp_path):
         ("x,x,y\n1,2,3\n", "two columns named 'x'"),
         ("x,z,y\n1,2,3\n1,2,3,4\n1,2,3\n", "Line 3 .* has 4 fields"),
         ("y,x,z\n1,2,3\n1,2\n1,2,3\n", "Line 3 .* has 2 fields"),
-        ('x,y,z\n1,2,3\n1,2,"3\n4,5,6\n7,8,9\n', "Line 3 .* opens a quote"),
+        ('x,y,z\n1,2,3\n1,2,"3\n4,5,6\n7,8,9\n', "Line 3 .* check its quotes"),
+        ('x,y,z\n1,2,3\n1,2,"3\n4,5,6\n7,8,9"\n', "Line 3 .* opens a quote"),
+        ('y,x\n1,a\n0,"b\n0,c\n', "Line 3 .* check its quotes"),
         ("1.5,2.5\n3,4\n", "add a first row"),
         (b"x,y\n\xef\xf0\xe8\xe2\xe5\xf2,1\n", "--encoding"),
         (b"\xd0\xcf\x11\xe0", "save it as .xlsx"),
         (gzip.compress(b"x,y\n1,2\n")[:-9], "Cannot read"),
         (",".join(f"c{n}" for n in range(2001)), "more than 2,000 columns"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_broken_files(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
@@ -132,3 +134,46 @@ def test_a_workbook_with_notes_totals_and_padded_numbers(tmp_path):
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(InputError, match="--sheet"):
         _reading.read_table(tmp_path / "t.xlsx", "y", ReadOptions())
+
+
+def test_quotes_in_plain_tsv_are_text(tmp_path):
+    table = read(tmp_path, 'y\tx\n1\t"Big" pipe\n0\t"open\n0\tend\n')
+    assert table.cells["x"].tolist() == ['"Big" pipe', '"open', "end"]
+
+
+def test_headers_that_are_hard_to_find(tmp_path):
+    assert list(read(tmp_path, "Export, Berlin\nMay, 2024\nx;y\n1,5;0\n2,5;1\n").cells) == [
+        "x",
+        "y",
+    ]
+    assert list(read(tmp_path, "a,b,,c\nr,1,n,k\ns,2,n,k\n").cells) == ["a", "b", "column 3", "c"]
+
+
+def test_missing_values_follow_the_options(tmp_path):
+    assert column(tmp_path, ["-999.0", "1.5"], missing=["-999"]).values.isna().tolist() == [1, 0]
+    assert column(tmp_path, ["None", "2.0"], category=["X"]).values.tolist() == ["none", "2"]
+
+
+def test_short_years_and_dotted_dates(tmp_path):
+    years = pd.to_datetime(
+        column(tmp_path, ["15-Jan-72", "Feb 1, 55", "3 May 24"]).values, unit="s"
+    )
+    assert years.dt.year.tolist() == [1972, 1955, 2024]
+    assert column(tmp_path, ["01.02.2024"], dates="month-first").values[0] == DAYS[0]
+
+
+def test_a_further_file_follows_the_first(tmp_path):
+    first = ColumnReader(read(tmp_path, "x\ty\n1.250,5\t1\n"), ReadOptions())
+    further = ColumnReader(read(tmp_path, "x\ty\n1.250\t1\n"), ReadOptions(), like=first)
+    assert further.read("x").values[0] == 1250
+
+
+def test_nothing_of_a_workbook_or_parquet_file_is_lost(tmp_path):
+    times = pd.to_datetime(["2024-01-02 00:00", "2024-01-02 13:45"])
+    frame = pd.DataFrame({"y": ["=1+1", "a"], "at": times}, index=["g1", "g2"])
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    native = _reading.read_table(tmp_path / "t.xlsx", "y", ReadOptions()).native
+    assert native.to_dict("list") == frame.to_dict("list")
+    frame.to_parquet(tmp_path / "t.parquet")
+    cells = _reading.read_table(tmp_path / "t.parquet", "y", ReadOptions()).cells
+    assert cells["row index"].tolist() == ["g1", "g2"]

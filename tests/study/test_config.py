@@ -24,6 +24,7 @@ CELLS = "studies.tiny.cells.0"
         (f"{CELLS}.sampling.prior", [30], r"sampling.prior.0: .* Did you mean 0.3\?"),
         (f"{CELLS}.sampling.n_labelled", [900], "n_labelled: 900 is too many.* The most is 299"),
         (f"{CELLS}.sampling.n_labelled", [3], "n_labelled: .* The least is 5"),
+        (f"{CELLS}.sampling.n_unlabelled", 5000, "n_unlabelled: .* The most is 428"),
         (f"{CELLS}.sources", ["magik"], "sources: 'magik' is not valid. Did you mean 'magic'"),
         ("studies.tiny.methods", ["ptn"], "tiny.methods: 'ptn' is not valid. Did you mean 'ptan'"),
         ("studies.tiny.metrics", ["F1"], "tiny.metrics: 'F1' is not valid. Did you mean 'f1'"),

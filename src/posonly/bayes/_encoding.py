@@ -1,6 +1,7 @@
 """Turn columns of any type into small integer codes."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from posonly.bayes._jit import kernel
 
 MAX_WHOLE_VALUES = 32  # a column of whole numbers with more distinct values is binned
 MAX_CATEGORIES = 1000  # past this many, a column's rarest values are pooled
-_NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,12 @@ def as_numbers(column: pd.Series) -> np.ndarray | None:
     """Return a column of numbers or times as floats with NaN for missing; else None."""
     if types.is_complex_dtype(column):
         raise ValueError(f"Complex data not supported (column {column.name!r}).")
-    if column.dtype.kind == "M":
+    held = types.infer_dtype(column.dropna()) if column.dtype == object else None
+    if column.dtype.kind == "M" or held in ("date", "datetime"):
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
-    if types.is_numeric_dtype(column) or (
-        column.dtype == object and types.infer_dtype(column.dropna()) in _NUMERIC_OBJECTS
-    ):
+    if types.is_numeric_dtype(column) or held in _NUMERIC_OBJECTS:
         return column.to_numpy(dtype=float, na_value=np.nan)
     return None
 
@@ -78,7 +78,7 @@ def numbers_as_in_fit(column: pd.Series) -> np.ndarray:
 class _Numbers:
     """A value is its own category where there are few; otherwise equal-frequency bins."""
 
-    def __init__(self, numbers: np.ndarray, n_bins: int) -> None:
+    def __init__(self, numbers: np.ndarray, n_bins: int, nearest: bool) -> None:
         present = np.sort(numbers[~np.isnan(numbers)])
         values = np.unique(present)
         few = MAX_WHOLE_VALUES if (values == np.floor(values)).all() else n_bins
@@ -87,14 +87,16 @@ class _Numbers:
             # A cut is the last value of its bin, so no bin is empty.
             cuts = present[-(-len(present) * np.arange(1, n_bins) // n_bins) - 1]
             values = np.unique(np.minimum(cuts, values[-2]))
-        self.values = values
+        self.values, self.nearest = values, nearest and len(values) > 0
         self.missing = len(values) + self.binned
         self.size = self.missing + (len(present) < len(numbers))
 
     def encode(self, column: pd.Series) -> np.ndarray:
         numbers = numbers_as_in_fit(column)
         codes = np.searchsorted(self.values, numbers)
-        if not self.binned:
+        if self.nearest and not self.binned:
+            codes = np.searchsorted((self.values[1:] + self.values[:-1]) / 2, numbers)
+        elif not self.binned:
             codes[np.append(self.values, np.nan)[codes] != numbers] = self.size
         codes[np.isnan(numbers)] = self.missing
         return codes
@@ -125,10 +127,14 @@ class Categories:
 
 
 class Encoder:
-    """Learns each column's values or bins. Missing is a value if training had it."""
+    """Learns each column's values or bins. Missing is a value if training had it.
 
-    def __init__(self, n_bins: int) -> None:
-        self.n_bins = n_bins
+    With `nearest`, a number that training lacked counts as the nearest that it had.
+    """
+
+    def __init__(self, n_bins: int, nearest: bool = False) -> None:
+        self._numbers = partial(_Numbers, n_bins=n_bins, nearest=nearest)
+        self._nearest = nearest
         self._coders: list[_Numbers | Categories] = []
         self._seen: np.ndarray | None = None
 
@@ -141,7 +147,7 @@ class Encoder:
                 return Coded(_renumber(raw, seen, seen), self.sizes)
         for column in columns_of(table):
             numbers = as_numbers(column)
-            coder = Categories(column) if numbers is None else _Numbers(numbers, self.n_bins)
+            coder = Categories(column) if numbers is None else self._numbers(numbers)
             self._coders.append(coder)
         self.sizes = np.array([coder.size for coder in self._coders], dtype=np.int64)
         return self.transform(table)
@@ -149,9 +155,10 @@ class Encoder:
     def transform(self, table: np.ndarray | pd.DataFrame) -> Coded:
         coders = self._coders
         if self._seen is not None:
-            if (read := _as_bytes(table)) is not None:
+            read = _as_bytes(table)
+            if read and not (self._nearest and (read[1] > self._seen).any()):
                 return Coded(_renumber(*read, self._seen.copy()), self.sizes.copy())
-            coders = [_Numbers(np.flatnonzero(seen) * 1.0, self.n_bins) for seen in self._seen]
+            coders = [self._numbers(np.flatnonzero(seen) * 1.0) for seen in self._seen]
         codes = np.empty(table.shape[::-1], dtype=np.uint16)
         for row, coder, column in zip(codes, coders, columns_of(table), strict=True):
             row[:] = coder.encode(column)

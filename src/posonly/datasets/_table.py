@@ -59,9 +59,10 @@ class Table(Definition):
             raise InputError(f"{table.path} has no negatives; a study needs both classes.")
         group = table.find(self.group_column) if self.group_column else None
         left_out = {label, group, *map(table.find, self.ignore)}
-        kinds = dict.fromkeys(map(table.find, self.category), "category")
+        for name in self.category:
+            table.find(name)
         names = [name for name in table.cells.columns if name not in left_out]
-        X = pd.DataFrame({name: reader.read(name, kinds.get(name)).values for name in names})
+        X = pd.DataFrame({name: reader.read(name).values for name in names})
         groups = (
             table.cells[group].astype("string").str.strip().fillna("").to_numpy(str)
             if group

@@ -1,5 +1,6 @@
 """Decide whether each column holds numbers, dates or categories, and read it as such."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -86,39 +87,52 @@ class _Cells:
 
 
 class ColumnReader:
-    def __init__(self, table: Table, options: ReadOptions) -> None:
-        self.table, self._options = table, options
-        self._missing = MISSING | set(map(plain, options.missing))
+    """`like` read an earlier file, whose conventions settle what this one leaves open."""
+
+    def __init__(self, table: Table, options: ReadOptions, like: "ColumnReader | None" = None):
+        self.table, self._options, self._like = table, options, like
+        self._missing = set(map(plain, ("", *options.missing)))
+        self._literal = set(map(plain, options.category))
         self._read: dict[str, _Cells] = {}
 
     def _cells(self, name: str) -> _Cells:
         if name not in self._read:
-            self._read[name] = _Cells(self.table.cells[name], self._missing)
+            usual = set() if plain(name) in self._literal else MISSING
+            self._read[name] = _Cells(self.table.cells[name], self._missing | usual)
         return self._read[name]
 
     def _stored_as_numbers(self, name: str) -> bool:
         return self.table.cells[name].dtype.kind in "iuf"
 
     def kind(self, name: str) -> str:
+        if plain(name) in self._literal:
+            return "category"
         return "number" if self._stored_as_numbers(name) else self._cells(name).kind
 
     def read(self, name: str, kind: str | None = None) -> Column:
         kind = kind or self.kind(name)
+        if kind not in _CHOICES:
+            cells = self._cells(name)
+            texts = cells.texts.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
+            # Case is a slip in a word, but may carry meaning in a short code such as Aa.
+            texts = texts.where(texts.str.len() < 4, texts.str.lower())
+            return Column(kind, pd.Series(texts.array.take(cells.codes, allow_fill=True)))
         if kind == "number" and self._stored_as_numbers(name):
-            return Column(kind, pd.Series(self.table.cells[name].to_numpy(float, na_value=np.nan)))
-        cells = self._cells(name)
-        if kind in _CHOICES:
-            values = np.empty(0) if cells.texts.empty else self._values(cells, kind)
-            return Column(kind, pd.Series(np.append(values, np.nan)[cells.codes]))
-        # Case is a slip in a word, but may carry meaning in a short code such as Aa.
-        texts = cells.texts.where(cells.texts.str.len() < 4, cells.texts.str.lower())
-        return Column(kind, pd.Series(texts.array.take(cells.codes, allow_fill=True)))
+            values = self.table.cells[name].to_numpy(float, na_value=np.nan)
+        else:
+            cells = self._cells(name)
+            distinct = np.empty(0) if cells.texts.empty else self._values(cells, kind)
+            values = np.append(distinct, np.nan)[cells.codes]
+        sentinels = [float(text) for text in self._missing if re.fullmatch(PLAIN, text)]
+        return Column(kind, pd.Series(values).mask(np.isin(values, sentinels) & (kind == "number")))
 
     def _values(self, cells: _Cells, kind: str) -> np.ndarray:
         option = _CHOICES[kind][0]
         readings, choice = cells.readings(kind), getattr(self._options, option)
         first, last = (list(readings.values())[n] for n in (0, -1))
         differing = (first != last) & ~np.isnan(first)
+        if kind == "date" and cells.texts.str.match(r"\d\d?\.").all():
+            choice = choice or "day-first"  # as everywhere that dates have dots
         if differing.any() and not (choice := choice or self._convention(kind)):
             raise InputError(
                 f"In {self.table.path}, {cells.example(differing)} can be read in two ways; "
@@ -132,13 +146,17 @@ class ColumnReader:
             )
         return values
 
-    def _convention(self, kind: str) -> str | None:
-        """What the file's other columns, or else its format, show."""
+    def _shown(self, kind: str) -> set[str]:
         shown = set()
         for name in self.table.cells.columns:
             if not self._stored_as_numbers(name) and self.kind(name) == kind:
                 readings = self._cells(name).readings(kind)
                 shown |= set(readings) if len(readings) == 1 else set()
+        return shown or (self._like._shown(kind) if self._like else shown)
+
+    def _convention(self, kind: str) -> str | None:
+        """What the file's other columns, or else its format, show."""
+        shown = self._shown(kind)
         if len(shown) == 1:
             return shown.pop()
         pointed = self.table.separator in (",", None) or (

@@ -13,24 +13,24 @@ _YEAR_FIRST = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
 _WORDED = (
     rf"(?:[A-Za-z]+,? )?(?:{_DAY}[-. ]+{_MONTH}[-, ]+|{_MONTH} {_DAY},? ){_YEAR}|{_MONTH} \d{{4}}"
 )
-_EITHER = rf"\d{{1,2}}[-/]\d{{1,2}}[-/]{_YEAR}"
-_DOTTED = rf"\d{{1,2}}\.\d{{1,2}}\.{_YEAR}"  # always has the day first
+_EITHER = rf"\d{{1,2}}(?:[-/]\d{{1,2}}[-/]|\.\d{{1,2}}\.){_YEAR}"
 
 
 def look_like_dates(texts: pd.Series) -> pd.Series:
-    return texts.str.fullmatch(rf"(?:{_YEAR_FIRST}|{_WORDED}|{_EITHER}|{_DOTTED}){_TIME}")
+    return texts.str.fullmatch(rf"(?:{_YEAR_FIRST}|{_WORDED}|{_EITHER}){_TIME}")
 
 
 def read_dates(texts: pd.Series, order: str) -> np.ndarray:
     """Return seconds since 1970, or NaN for what is no date in that order."""
     texts = texts.where(look_like_dates(texts))
-    parts = r"^(\d{1,2})%s(\d{1,2})%s(\d{4}|\d\d)"
+    # Two-digit years run from 1940 to 2039.
+    for digits, century in ((r"[0-3]\d", "20"), (r"[4-9]\d", "19")):
+        short = (
+            rf"^(\d\d?[-/.]\d\d?[-/.]|[^:]*[A-Za-z]{{3}}(?:[-., ]+| {_DAY},? ))({digits})({_TIME})$"
+        )
+        texts = texts.str.replace(short, rf"\1~{century}\2\3", regex=True).str.replace("~", "")
     ordered = r"\3-\2-\1" if order == "day-first" else r"\3-\1-\2"
-    for between, target in ((r"\.", r"\3-\2-\1"), ("[-/]", ordered)):
-        texts = texts.str.replace(parts % (between, between), f"~{target}", regex=True)
-    for short, century in ((r"^~([0-5]\d|6[0-8])-", "20"), (r"^~(\d\d)-", "19")):
-        texts = texts.str.replace(short, rf"{century}\1-", regex=True)
-    texts = texts.str.lstrip("~")
+    texts = texts.str.replace(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", ordered, regex=True)
     # Year first, the parser would swap an impossible month with the day.
     texts = texts.where(~texts.str.contains(r"^\d{4}[-/.](?:1[3-9]|[2-9]\d)", na=True))
     seconds = np.full(len(texts), np.nan)

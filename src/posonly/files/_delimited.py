@@ -5,11 +5,12 @@ import csv
 import io
 import logging
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -56,6 +57,14 @@ def _encoding(path: Path, content: bytes) -> str:
     return "cp1252"
 
 
+def _is_well_quoted(lines: Iterable[str], dialect: dict[str, Any]) -> bool:
+    try:
+        deque(csv.reader(lines, **dialect), maxlen=0)
+    except csv.Error:
+        return False
+    return True
+
+
 def _records(path: Path, content: bytes, encoding: str, separator: str) -> Iterator[Record]:
     def lines() -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
@@ -63,8 +72,17 @@ def _records(path: Path, content: bytes, encoding: str, separator: str) -> Itera
     csv.field_size_limit(10_000_000)
     line = 1
     try:
-        spaced = f'{separator} "' in lines().read(100_000)
-        reader = csv.reader(lines(), delimiter=separator, skipinitialspace=spaced)
+        start = lines().read(100_000)
+        dialect: dict[str, Any] = {
+            "delimiter": separator,
+            "skipinitialspace": f'{separator} "' in start,
+            "strict": not re.search(
+                rf'" +[{re.escape(separator)}\r\n]', start
+            ),  # spaces after a quote
+        }
+        if separator == "\t" and b'"' in content and not _is_well_quoted(lines(), dialect):
+            dialect["quoting"] = csv.QUOTE_NONE  # much TSV treats a quote as any other character
+        reader = csv.reader(lines(), **dialect)
         for fields in reader:
             if any(map(str.strip, fields)):
                 yield line, fields
@@ -81,18 +99,23 @@ def _records(path: Path, content: bytes, encoding: str, separator: str) -> Itera
         ) from None
 
 
-def _separator(path: Path, content: bytes, encoding: str) -> str:
-    """Take the one that cuts most rows to one width. Commas come last: they may be decimal."""
+def _separator(path: Path, content: bytes, encoding: str, label: str | None) -> str:
+    """Take the one that sets the label apart and cuts most rows to one width.
 
-    def agreement(separator: str) -> int:
-        rows = islice(_records(path, content[:5_000_000], encoding, separator), HEAD)
-        widths: Counter[int] = Counter()
+    Commas come last, since they may be decimal.
+    """
+
+    def merit(separator: str) -> tuple[bool, int]:
+        rows: list[list[str]] = []
         with suppress(InputError):  # the cut may split a character; the full read reports the rest
-            widths.update(len(fields) for _, fields in rows)
-        return max((count for width, count in widths.items() if width > 1), default=0)
+            for _, fields in islice(_records(path, content[:1_000_000], encoding, separator), HEAD):
+                rows += [fields] * (len(fields) > 1)
+        named = any(plain(label) in map(plain, fields) for fields in rows) if label else False
+        return named, max(Counter(map(len, rows)).values(), default=0)
 
-    best = max("\t;|,", key=agreement)
-    return best if agreement(best) else ","
+    merits = {separator: merit(separator) for separator in "\t;|,"}
+    best = max(merits, key=merits.__getitem__)
+    return best if merits[best][1] else ","
 
 
 def _fitted(path: Path, record: Record, width: int, least: int, separator: str) -> list[str]:
@@ -119,7 +142,7 @@ def _check_quotes(path: Path, cells: pd.DataFrame, separator: str) -> None:
 
 def read_delimited(path: Path, content: bytes, label: str | None, options: ReadOptions) -> Table:
     encoding = options.encoding or _encoding(path, content)
-    separator = options.separator or _separator(path, content, encoding)
+    separator = options.separator or _separator(path, content, encoding, label)
     records = _records(path, content, encoding, separator)
     head = list(islice(records, HEAD))
     if not head:

@@ -43,7 +43,7 @@ def _read_parquet(path: Path, content: bytes) -> Table:
         .to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
     )
     cells.index += 1
-    return Table(path, cells.drop(columns="__index_level_0__", errors="ignore"), notes=["parquet"])
+    return Table(path, cells.rename(columns={"__index_level_0__": "row index"}), notes=["parquet"])
 
 
 def _tidy(table: Table) -> None:

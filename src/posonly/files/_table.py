@@ -27,6 +27,7 @@ class ReadOptions:
     dates: str | None = None  # "day-first" or "month-first"
     sheet: str | None = None
     missing: Sequence[str] = ()
+    category: Sequence[str] = ()  # columns whose values are taken as typed
 
 
 def plain(text: object) -> str:
@@ -72,7 +73,11 @@ def header_position(rows: list[list[str]], label: str | None) -> int:
             return number
     named = used - {0} if len(used) > 2 else used  # an index column often has no name
     complete = (number for number, columns in enumerate(filled) if columns >= named)
-    return next(complete, max(range(len(rows)), key=lambda number: len(filled[number])))
+    number = next(complete, max(range(len(rows)), key=lambda number: len(filled[number])))
+    # A first complete row with numbers is data if the row above lacks only one name.
+    numeric = [any(re.fullmatch(r"[\d.,-]+", cell) for cell in row) for row in rows[: number + 1]]
+    nearly = number > 0 and len(named - filled[number - 1]) == 1 and len(filled[number - 1]) > 1
+    return number - 1 if nearly and numeric[-2:] == [False, True] else number
 
 
 def column_names(path: Path, header: Iterable[str]) -> list[str]:

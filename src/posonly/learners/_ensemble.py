@@ -44,7 +44,7 @@ class Ensemble:
         folds = folds_for(labelled, rng)
         scores: dict[str, np.ndarray] = {}
         if not sparse.issparse(X) and X.shape[1] > len(self._text):
-            self._encoder = Encoder(n_bins=5)
+            self._encoder = Encoder(n_bins=5, nearest=True)
             self._bayes = BayesLearners(
                 self._encoder.fit_transform(self._table(X)), labelled, folds
             )

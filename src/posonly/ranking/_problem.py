@@ -45,7 +45,8 @@ class Problem:
                     "so add some or check the label."
                 )
         self.X = self._features()
-        del self._readers
+        if not request.score:
+            self._readers.clear()
 
     def _one_file(self) -> pd.DataFrame:
         assert self._request.label
@@ -86,16 +87,20 @@ class Problem:
         request = self._request
         ids, ignored, text, categories, kept = (
             self._named(list(names))
-            for names in (request.id, request.ignore, request.text, request.category, request.keep)
+            for names in (
+                request.id,
+                request.ignore,
+                request.text,
+                request.reading.category,
+                request.keep,
+            )
         )
         features = {}
         for name in self.tables[0].cells.columns.drop(list(self.readings), errors="ignore"):
             if name in ids | ignored:
                 self.readings[name] = "left out: an ID" if name in ids else "left out: ignored"
                 continue
-            column = self._read(
-                name, "text" if name in text else "category" if name in categories else None
-            )
+            column = self._read(name, "text" if name in text else None)
             if name not in categories and is_free_text(column):
                 column = column._replace(kind="text")
             if reason := self._reason_to_leave_out(name, column, name in kept):
@@ -125,7 +130,7 @@ class Problem:
 
     def further(self, table: Table) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return another table's rows, and its features read as the first's were."""
-        reader = ColumnReader(table, self._request.reading)
+        reader = ColumnReader(table, self._request.reading, like=self._readers[-1])
         X = {name: reader.read(table.find(name), kind).values for name, kind in self.kinds.items()}
         return _as_typed(table, ("score", "predicted")), pd.DataFrame(X)
 

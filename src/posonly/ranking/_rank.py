@@ -36,11 +36,12 @@ def rank(request: Request) -> None:
     request.check()
     model, problem = make_model(request), Problem(request)
     check_fits(request.output, problem.rows)
-    further_output = request.further_output()
+    further_output, tables = request.further_output(), list(problem.tables)
     if request.score and further_output:
-        further_rows, further_X = problem.further(read_table(request.score, None, request.reading))
+        tables.append(read_table(request.score, problem.X.columns[0], request.reading))
+        further_rows, further_X = problem.further(tables[-1])
         check_fits(further_output, further_rows)
-    for table in problem.tables:
+    for table in tables:
         _say(f"Read {table.path}: {len(table.cells):,} rows; {'; '.join(table.notes)}.")
     width = min(max(map(len, problem.readings)), 30)
     for name, reading in problem.readings.items():

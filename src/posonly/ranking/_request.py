@@ -18,7 +18,6 @@ class Request:
     id: Sequence[str] = ()
     ignore: Sequence[str] = ()
     text: Sequence[str] = ()
-    category: Sequence[str] = ()
     keep: Sequence[str] = ()
     method: str = "auto"
     prior: float | None = None

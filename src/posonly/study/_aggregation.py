@@ -12,7 +12,14 @@ from typing import Any
 
 from posonly.files._atomic import write_text
 from posonly.study._config import Config, Study, require
-from posonly.study._grid import Unit, check_supply, methods_of, narrowing_note, units_of
+from posonly.study._grid import (
+    Unit,
+    check_supply,
+    methods_of,
+    narrowing_note,
+    repeats_positives,
+    units_of,
+)
 from posonly.study._hashing import file_digest
 from posonly.study._job import Job
 from posonly.study._planner import Planner, new_job
@@ -120,6 +127,9 @@ def _view(name: str, planner: Planner, units: list[Unit], methods: list[str]) ->
         job, facts = planner.source(source)
         label = config.source_definitions[source].label or source
         sources[source] = (facts or {}) | {"label": label, "sha256": job.settings.get("sha256")}
+        if facts and any(repeats_positives(unit, facts) for unit in units if unit.source == source):
+            repeated = f"At the highest p, {label} repeats positives within U, also across folds."
+            sources[source]["note"] = f"{facts['note']} {repeated}".strip()
     shown = {"label", "group", "params", "supervised", "population_param"}
     return {
         "title": study.title or name,

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -56,11 +57,18 @@ def _modules(module: str, name: str | None = None) -> Iterator[str]:
         yield f"{module}.{name}"
 
 
+def _folders(top: str) -> Iterator[Path]:
+    yield from map(Path, sys.path)
+    spec = find_spec(top)  # an editable install is served by a finder of its own
+    if spec and spec.origin:
+        yield Path(spec.origin).parents[bool(spec.submodule_search_locations)]
+
+
 def _local_file(module: str) -> Path | None:
     top = module.split(".")[0]
-    if module == "posonly" or top in sys.stdlib_module_names:
+    if module == "posonly" or top in sys.stdlib_module_names or top == "__main__":
         return None  # the former is only the list of exports
-    for folder in [_PACKAGE_PARENT] if top == "posonly" else map(Path, sys.path):
+    for folder in [_PACKAGE_PARENT] if top == "posonly" else _folders(top):
         stem = folder.joinpath(*module.split("."))
         for file in (stem / "__init__.py", stem.with_name(f"{stem.name}.py")):
             if file.is_file():

@@ -131,11 +131,24 @@ def check_supply(unit: Unit, facts: dict[str, Any], folds: int) -> None:
                     f"{facts['positives']} positives and U needs some. "
                     f"The most is {facts['positives'] - 1}."
                 )
+            n_negative = n_unlabelled - round(design["prior"] * n_unlabelled)
+            if not facts["exact"] and n_negative > facts["negatives"]:
+                most = int(facts["negatives"] / (1 - design["prior"]))
+                raise InputError(
+                    f"Config key {unit.config_key}.sampling.n_unlabelled: U needs {n_negative} "
+                    f"negatives, and {unit.source} has {facts['negatives']}. The most is {most}."
+                )
         if min(n_known, n_unlabelled) < folds:
             raise InputError(
                 f"Config key {key}: {unit.source} would have {n_known} labelled and "
                 f"{n_unlabelled} unlabelled rows. The least is {folds} of each, one for each fold."
             )
+
+
+def repeats_positives(unit: Unit, facts: dict[str, Any]) -> bool:
+    designs = [cell["design"] for cell in unit.cells if "prior" in cell["design"]]
+    needed = (d["n_labelled"] + round(d["prior"] * d["n_unlabelled"]) for d in designs)
+    return not facts["exact"] and max(needed, default=0) > facts["positives"]
 
 
 def _labelled_sizes(unit: Unit, design: dict[str, Any], facts: dict[str, Any]) -> tuple[int, int]:
