@@ -21,6 +21,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_info
 
 from helper import cut
 
@@ -30,6 +31,7 @@ class Own:
         self.fail_at = fail_at
 
     def fit(self, X, s):
+        assert {pool["num_threads"] for pool in threadpool_info()} == {1}
         if s.sum() == self.fail_at:
             raise RuntimeError("no luck")
         if os.environ.get("STALL"):
@@ -90,7 +92,8 @@ class Workspace:
     def start(self, *arguments, wrapper=(), **env):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         env = os.environ | {"PYTHONPATH": str(self.folder / "src"), "PATH": path} | env
-        env.pop("PYTHONDONTWRITEBYTECODE", None)
+        for name in ("PYTHONDONTWRITEBYTECODE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+            env.pop(name, None)
         return subprocess.Popen(
             [*wrapper, sys.executable, "-m", "snakemake", *arguments],
             cwd=self.folder,
