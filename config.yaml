@@ -12,7 +12,7 @@ studies:
     replicates: 20
     metrics: [f1]
     cells:
-      - sources: [synthetic-2, synthetic-3]
+      - sources: [synthetic-2]
         sampling: {n_labelled: [100, 1000], prior: [0.15, 0.45, 0.85]}
     methods: &calvo_methods
       [pnb, apnb, wpnb, sem-nb, wen-nb, wen-nb-uncorrected,
@@ -20,7 +20,7 @@ studies:
 
   demo-bias:
     title: Demo of biased labelling
-    replicates: 12
+    replicates: 15
     metrics: [accuracy]
     cells:
       - sources: [gaussians]

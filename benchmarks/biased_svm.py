@@ -1,5 +1,9 @@
-"""The biased SVM's search beside 621 cold LinearSVC fits: one fold, one thread, squared hinge."""
+"""The biased SVM's search beside 621 cold LinearSVC fits: one fold, one thread, squared hinge.
 
+Usage: biased_svm.py [SOURCE...]. The cold fits take many minutes.
+"""
+
+import sys
 import time
 from itertools import product
 
@@ -38,6 +42,7 @@ def compare(name):
         X = sparse.csr_matrix(X)  # with the 32-bit indices that liblinear wants
     train, test = next(PUKFold(random_state=0).split(X, s))
     BiasedSVC(cost_ratios=[10], unlabelled_costs=[0.1]).fit(X, s)  # loads the kernels
+    print(f"Timing {name}", file=sys.stderr)
     row = {"source": name}
     for side, search in (("ours", BiasedSVC(random_state=0).fit), ("cold", cold_search)):
         start = time.process_time()
@@ -49,4 +54,4 @@ def compare(name):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        show(pd.DataFrame(map(compare, RULES)))
+        show(pd.DataFrame(map(compare, sys.argv[1:] or RULES)))

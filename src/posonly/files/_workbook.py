@@ -99,7 +99,9 @@ def read_workbook(path: Path, content: bytes, label: str | None, options: ReadOp
             notes.append("formulas with no saved value are read as text")
     if not rows:
         raise InputError(f"The sheet {sheet.title!r} of {path} is empty; choose another.")
-    values = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+    width = max(map(len, rows.values()))
+    padded = [row + [None] * (width - len(row)) for row in rows.values()]
+    values = pd.DataFrame(padded, list(rows), dtype=object)
     values = pd.concat([_dates_without_midnight(column) for _, column in values.items()], axis=1)
     text = values.map(_text)
     position = header_position(text.iloc[:HEAD].to_numpy().tolist(), label)
