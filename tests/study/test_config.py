@@ -62,8 +62,12 @@ def test_a_name_means_one_method_in_studies_and_on_the_command_line():
         assert repr(build(recipe)) == repr(build(SHIPPED.method_definitions[name].recipe()))
 
 
-def test_the_time_left_weighs_jobs_by_cost():
-    jobs = [Job("train", "", {}, [], "", "", {}, seconds=seconds) for seconds in (8, 28)]
-    assert progress_line(jobs, jobs[:1], 60).endswith(
-        "25% of the work, 01:00 gone, about 03:00 left"
+def test_the_time_left_weighs_jobs_by_cost_and_by_their_sources_pace():
+    jobs = [
+        Job("train", "", {}, [], "", "", {source: ""}, output=output, seconds=seconds)
+        for source, output, seconds in [("slow", "a", 8), ("slow", "b", 18), ("other", "c", 48)]
+    ]
+    # With start-up, a took five times its 10 s. So b should take 5 x 20 s, and c its own 50 s.
+    assert progress_line(jobs, {"a": 50}, 60).endswith(
+        "1 of 3 jobs, 25% of the work, 01:00 gone, about 03:00 left"
     )
