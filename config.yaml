@@ -233,7 +233,7 @@ method_definitions:
     seconds_per_fit: 0.06
   bsvm:
     class: posonly:BiasedSVC
-    seconds_per_fit: 1.5
+    seconds_per_fit: 2.5
   snob-scale-single:
     class: posonly:SoftLabelClassifier
     params: {projection: snob, probability: scale, copies: single}

@@ -80,9 +80,10 @@ class Theorems(Definition):
         features, seconds = table[:, :-5], np.where(table[:, -5:] < 0, np.inf, table[:, -5:])
         unproved = np.isinf(seconds.min(axis=1))
         if self.positive == "unproved":
-            positive, count, note = unproved, 2554, "Positives: the theorems left unproved."
+            positive, count = unproved, 2554
+            note = "In Unproved theorems, the positives are those that no heuristic proves."
         else:
             positive, count = seconds.argmin(axis=1) == 4, 624
-            note = "Positives: the theorems that heuristic 5 proves fastest."
+            note = "In Theorems, the positives are those that heuristic 5 proves fastest."
         check_counts(paths["data"], positive, 6118, count)
         return Source(features[:, np.ptp(features, axis=0) > 0], positive, note=note)
