@@ -18,7 +18,8 @@ if __name__ == "__main__":
     uci = both[both.source.isin(["magic", "nursery"])]
     print("Mean F, ours / published (mean absolute gap); then the gap over Magic and Nursery")
     show(cells.unstack(sort=False).assign(gap=uci.groupby("name").gap.mean()), 2)
-    best = uci.groupby(CELL).paper.max()
+    # Of all ten columns, also when the run was narrowed to fewer methods.
+    best = published().groupby(CELL).f_percent.max().loc[["magic", "nursery"]]
     lead = (
         100 * summary[summary.method == "auto-bayes"].set_index(CELL).f1_mean.reindex(best.index)
         - best
