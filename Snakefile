@@ -3,7 +3,7 @@ import re
 
 from snakemake.utils import min_version
 
-from posonly._errors import InputError
+from posonly._utils._errors import InputError
 from posonly.study._workspace import Workspace
 
 min_version("9.27")

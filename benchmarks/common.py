@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from posonly._imports import build, load
-from posonly.datasets._fetching import locate
+from posonly._utils._imports import build, load
 from posonly.datasets._labelling import label
+from posonly.datasets.sources._fetching import locate
 from posonly.study._planner import _KINDS
 
 ROOT = Path(__file__).parents[1]

@@ -10,11 +10,11 @@ import pandas as pd
 from common import CELL, published, show, source
 
 from posonly import WrapperPositiveBayesClassifier
-from posonly.bayes._counting import Counter
-from posonly.bayes._encoding import Encoder
-from posonly.bayes._positive import positive_networks
-from posonly.bayes._wrapper import PriorEvaluator, repeated_folds, uniform_rows
 from posonly.datasets._sampling import Sampler
+from posonly.methods.bayes.kernels._counting import Counter
+from posonly.methods.bayes.positive import positive_networks
+from posonly.methods.bayes.wrapper import PriorEvaluator, repeated_folds, uniform_rows
+from posonly.preprocessing._encoding import Encoder
 
 PRIORS = np.append([0.001, 0.005, 0.01, 0.02, 0.03], np.linspace(0.05, 0.95, 31))
 CRITERIA = {

@@ -6,6 +6,7 @@ dependencies:
   - pip:
       - biopython==1.88
       - jinja2==3.1.6
+      - lazy-loader==0.6
       - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
@@ -14,6 +15,7 @@ dependencies:
       - pooch==1.9.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pyyaml==6.0.5
       - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1

@@ -66,7 +66,9 @@ def test_snippets(page, tmp_path):
         run("python", "-c", program)
 
 
-@pytest.mark.parametrize("module", sorted(set(posonly._EXPORTS.values())))
+@pytest.mark.parametrize(
+    "module", sorted({getattr(posonly, n).__module__ for n in posonly.__all__})
+)
 def test_docstring_examples(module):
     assert doctest.testmod(import_module(module)).failed == 0
 

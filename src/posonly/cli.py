@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from posonly import __version__
-from posonly._errors import InputError
+from posonly._utils import InputError
 
 __all__ = ["main"]
 
@@ -101,16 +101,15 @@ def _rank(options: dict[str, Any]) -> None:
         raise InputError(
             "Give TABLE with --label COLUMN, or else --positives FILE and --unlabelled FILE."
         )
-    from posonly.files._table import ReadOptions
-    from posonly.ranking._rank import rank
-    from posonly.ranking._request import Request
+    from posonly.files import ReadOptions
+    from posonly.ranking import Request, rank
 
     reading = ReadOptions(**{name: options.pop(name) for name in ReadOptions.__annotations__})
     rank(Request([table] if one_file else pair, reading=reading, **options))
 
 
 def _init(options: dict[str, Any]) -> None:
-    from posonly.study._init import init_workspace
+    from posonly.study import init_workspace
 
     init_workspace(options["folder"])
     print(f"Run the demo with: cd {shlex.quote(str(options['folder']))} && snakemake")

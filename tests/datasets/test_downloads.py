@@ -14,12 +14,12 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from posonly._errors import InputError
-from posonly.datasets._fetching import locate
-from posonly.datasets._splice import SpliceSites
-from posonly.datasets._tcdb import Tcdb, species_table
-from posonly.datasets._uci import Advertisements, Magic, Nursery, Theorems
-from posonly.datasets._uniprot import species_of
+from posonly._utils._errors import InputError
+from posonly.datasets.sources._fetching import locate
+from posonly.datasets.sources._uniprot import species_of
+from posonly.datasets.sources.splice import SpliceSites
+from posonly.datasets.sources.tcdb import Tcdb, species_table
+from posonly.datasets.sources.uci import Advertisements, Magic, Nursery, Theorems
 from posonly.files._gzip import open_bytes
 
 CONTENT = b"1,2,g\n"

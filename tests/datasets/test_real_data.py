@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_svmlight_file
 
-from posonly._errors import InputError
-from posonly.datasets._fetching import locate
-from posonly.datasets._splice import SpliceSites
-from posonly.datasets._tcdb import Tcdb
-from posonly.datasets._uci import Advertisements, Magic, Nursery, Theorems
+from posonly._utils._errors import InputError
+from posonly.datasets.sources._fetching import locate
+from posonly.datasets.sources.splice import SpliceSites
+from posonly.datasets.sources.tcdb import Tcdb
+from posonly.datasets.sources.uci import Advertisements, Magic, Nursery, Theorems
 
 
 def load(definition, mirror):

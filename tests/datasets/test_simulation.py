@@ -6,9 +6,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from posonly.datasets._labelling import correlations, label
-from posonly.datasets._network import Network, random_dag
 from posonly.datasets._sampling import Sampler
 from posonly.datasets._source import Source
+from posonly.datasets.sources.network import Network, random_dag
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ import textwrap
 
 import pytest
 
-from posonly._errors import InputError
-from posonly.datasets._sequences import Sequences
-from posonly.datasets._splice import SpliceSites
+from posonly._utils._errors import InputError
+from posonly.datasets.sources.sequences import Sequences
+from posonly.datasets.sources.splice import SpliceSites
 
 #          exon 1-30, with a GT and an AG   | intron 31-70, with a GT and an AG       | exon 71-100
 GENE = (

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from openpyxl import Workbook
 
-from posonly._errors import InputError
+from posonly._utils._errors import InputError
 from posonly.files import _reading
 from posonly.files._columns import ColumnReader
 from posonly.files._table import ReadOptions

@@ -7,8 +7,8 @@ from sklearn import metrics
 from sklearn.model_selection import cross_val_score
 
 import posonly as po
-from posonly.metrics._blending import BlendLoss, blend_weights
-from posonly.metrics._cut import choose_cut
+from posonly.auto._blending import BlendLoss, blend_weights
+from posonly.auto._cut import choose_cut
 
 
 def test_criteria_by_hand():

@@ -2,8 +2,8 @@ import pytest
 import yaml
 from workspaces import ROOT, tiny_config
 
-from posonly._errors import InputError
-from posonly._imports import build
+from posonly._utils._errors import InputError
+from posonly._utils._imports import build
 from posonly.ranking._methods import METHODS
 from posonly.study._config import Config
 from posonly.study._grid import units_of

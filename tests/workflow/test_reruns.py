@@ -45,7 +45,12 @@ CONFIG_CHANGES = {
     "seed": (lambda c: c.update(seed=1), simulating()),
 }
 FILE_CHANGES = {
-    "imported kernel": ("src/posonly/bayes/_networks.py", "1e-12", "1e-11", training(["wpnb"])),
+    "imported kernel": (
+        "src/posonly/methods/bayes/kernels/_networks.py",
+        "1e-12",
+        "1e-11",
+        training(["wpnb"]),
+    ),
     "imported local file": ("helper.py", "0.22", "0.3", training(["own"])),
     "metric": ("src/posonly/study/_metrics.py", "2 * found,", "2.0 * found,", AGGREGATION),
     "template": ("src/posonly/study/templates/table.tex", "4pt", "3pt", {"write the tables of"}),
@@ -71,9 +76,9 @@ def test_file_changes_even_without_snakemakes_records(workspace, name):
 
 
 def test_dates_comments_docstrings_and_unused_code_change_nothing(workspace):
-    workspace.edit("src/posonly/bayes/_wrapper.py", "a search for", "another search for")
+    workspace.edit("src/posonly/methods/bayes/wrapper.py", "a search for", "another search for")
     workspace.edit("helper.py", "    return", '    """Why."""\n\n    # so\n    return')
-    workspace.edit("src/posonly/learners/_spy_em.py", "0.15", "0.2")
+    workspace.edit("src/posonly/methods/meta/spy_em.py", "0.15", "0.2")
     shutil.rmtree(workspace.folder / ".snakemake")
     for path in sorted(workspace.folder.rglob("*"), reverse=True):
         path.touch()

@@ -1,1 +1,5 @@
-"""Reading and writing files."""
+"""Reading and writing people's tables, pages and plots."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from posonly._errors import InputError
+from posonly._utils import InputError
 from posonly.files._dates import look_like_dates, read_dates
 from posonly.files._numbers import PLAIN, read_numbers, to_floats, undecorated
 from posonly.files._table import ReadOptions, Table, plain

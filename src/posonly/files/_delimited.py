@@ -14,7 +14,7 @@ from typing import Any
 
 import pandas as pd
 
-from posonly._errors import InputError
+from posonly._utils import InputError
 from posonly.files._table import (
     HEAD,
     MAX_ROWS,

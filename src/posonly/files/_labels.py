@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from posonly._errors import InputError, suggest
+from posonly._utils import InputError, suggest
 from posonly.files._columns import ColumnReader
 from posonly.files._table import plain
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 
-from posonly._errors import InputError
+from posonly._utils import InputError
 from posonly.files._delimited import read_delimited
 from posonly.files._gzip import open_bytes
 from posonly.files._table import (

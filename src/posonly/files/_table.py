@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from posonly._errors import InputError, suggest
+from posonly._utils import InputError, suggest
 
 MAX_BYTES = 2 * 1024**3  # after unpacking
 MAX_ROWS = 5_000_000

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 from openpyxl import load_workbook
 
-from posonly._errors import InputError, suggest
+from posonly._utils import InputError, suggest
 from posonly.files._table import (
     HEAD,
     MAX_BYTES,

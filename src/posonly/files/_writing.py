@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 
-from posonly._errors import InputError
+from posonly._utils import InputError
 
 _FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
 _FORMULA = r"\s*[=+\-@]|[\t\r]"

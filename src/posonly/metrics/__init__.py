@@ -1,1 +1,5 @@
-"""Scores that need no negatives, prior estimation and the labelling-bias test."""
+"""Scores that need no negatives."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,16 +11,13 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.base import clone
 
-from posonly._errors import InputError, suggest
-from posonly._imports import build
-from posonly.bayes._base import NetworkClassifier
-from posonly.learners._auto import AutoPUClassifier
-from posonly.learners._importance import importances
-from posonly.learners._numeric import NumericEncoder
-from posonly.metrics._bias import BiasTest, LabellingBiasWarning, labelling_bias_test
-from posonly.metrics._estimated import estimated_precision, estimated_recall
-from posonly.metrics._prior import estimate_prior
-from posonly.metrics._splitting import PUKFold
+from posonly._utils import InputError, build, suggest
+from posonly.auto import AutoPUClassifier, importances
+from posonly.methods.bayes import NetworkClassifier
+from posonly.metrics import estimated_precision, estimated_recall
+from posonly.model_selection import PUKFold
+from posonly.preprocessing import NumericEncoder
+from posonly.prior import BiasTest, LabellingBiasWarning, estimate_prior, labelling_bias_test
 from posonly.ranking._methods import METHODS
 from posonly.ranking._problem import Problem
 from posonly.ranking._request import Request

@@ -5,11 +5,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from posonly._errors import InputError
-from posonly.files._columns import Column, ColumnReader
-from posonly.files._labels import read_label
-from posonly.files._reading import read_table
-from posonly.files._table import MAX_CATEGORIES, Table, plain
+from posonly._utils import InputError
+from posonly.files import MAX_CATEGORIES, Column, ColumnReader, Table, plain, read_label, read_table
 from posonly.ranking._request import Request
 from posonly.ranking._screening import is_free_text, is_id, restates_label
 

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from posonly.files._atomic import atomic
-from posonly.files._reading import read_table
-from posonly.files._writing import check_fits, write_table
+from posonly._utils import atomic
+from posonly.files import check_fits, read_table, write_table
 from posonly.ranking._fitting import fit, make_model
 from posonly.ranking._problem import Problem
 from posonly.ranking._request import Request

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from posonly._errors import InputError
-from posonly.files._table import ReadOptions
-from posonly.files._writing import format_of
+from posonly._utils import InputError
+from posonly.files import ReadOptions, format_of
 
 
 @dataclass(frozen=True)

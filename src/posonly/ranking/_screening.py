@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from posonly.files._columns import Column
-from posonly.metrics._best_bin import shares_above
+from posonly.files import Column
+from posonly.metrics import shares_above
 
 _ID_NAME = re.compile(
     r"(?i:(^|[^a-z])(id|uuid|key|no|nr|index|row)\W*$|^unnamed|^column 1$)|[a-z]I[dD]$"

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from posonly.files._pages import render_page
-from posonly.files._plots import picture, plot_style
-from posonly.metrics._estimated import estimated_precision_recall_curve
+from posonly.files import picture, plot_style, render_page
+from posonly.metrics import estimated_precision_recall_curve
 from posonly.ranking._fitting import Fit
 from posonly.ranking._problem import Problem
 from posonly.ranking._request import Request

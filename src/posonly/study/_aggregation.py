@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from posonly.files._atomic import write_text
+from posonly._utils import write_text
 from posonly.study._config import Config, Study, require
 from posonly.study._grid import (
     Unit,

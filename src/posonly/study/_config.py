@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from posonly._errors import InputError, suggest
+from posonly._utils import InputError, suggest
 
 Item = TypeVar("Item")
 Model = TypeVar("Model", bound=BaseModel)

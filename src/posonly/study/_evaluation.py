@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from posonly._base import PUClassifier
-from posonly.bayes._jit import kernel
+from posonly._utils import kernel
+from posonly.methods import PUClassifier
 
 COUNTS = ("tp_p", "fn_p", "tp_u", "fp_u", "fn_u", "tn_u")
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from posonly.datasets._source import Source
+from posonly.datasets import Source
 
 
 def facts_of(source: Source) -> dict[str, Any]:

@@ -9,9 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from posonly import _EXPORTS
-from posonly._errors import InputError
-from posonly._imports import split_path
+from posonly._utils import InputError, split_path
 from posonly.study._hashing import digest
 
 _PACKAGE_PARENT = Path(__file__).parents[2]
@@ -49,10 +47,11 @@ def _modules(module: str, name: str | None = None) -> Iterator[str]:
     """Yield each module that `from module import name` may run."""
     parts = module.split(".")
     yield from (".".join(parts[:n]) for n in range(1, len(parts) + 1))
-    if module == "posonly" and name in _EXPORTS:
-        yield from _modules(_EXPORTS[name])
-    elif module == "posonly" and name in (None, "*"):
-        yield from _EXPORTS.values()
+    stub = _PACKAGE_PARENT.joinpath(*parts, "__init__.pyi")
+    if parts[0] == "posonly" and stub.is_file():
+        for node in ast.parse(stub.read_text()).body:
+            if isinstance(node, ast.ImportFrom) and node.names[0].name == name:
+                yield from _modules(f"{module}.{node.module}")
     elif name:
         yield f"{module}.{name}"
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from posonly._errors import InputError
+from posonly._utils import InputError
 from posonly.study._config import Cells, Config, Study, require
 from posonly.study._metrics import METRICS
 

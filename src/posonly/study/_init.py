@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from posonly._errors import InputError
+from posonly._utils import InputError
 
 _PARTS = ("Snakefile", "config.yaml", "envs/environment.yaml", "profiles", "workflow")
 

@@ -9,10 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from posonly._errors import InputError
-from posonly._imports import build, load, paths_in
-from posonly.datasets._fetching import locate
-from posonly.files._atomic import write_text
+from posonly._utils import InputError, build, load, paths_in, write_text
+from posonly.datasets.sources import locate
 from posonly.study._config import Config, Study, parse, require
 from posonly.study._facts import facts_of
 from posonly.study._fingerprint import code_fingerprint, outside_versions
@@ -22,16 +20,16 @@ from posonly.study._job import FORMAT_VERSION, Job
 from posonly.study._stage_source import load_source
 
 _KINDS = {
-    "network": "posonly.datasets._network:Network",
-    "gaussians": "posonly.datasets._gaussians:Gaussians",
-    "magic": "posonly.datasets._uci:Magic",
-    "nursery": "posonly.datasets._uci:Nursery",
-    "advertisements": "posonly.datasets._uci:Advertisements",
-    "theorems": "posonly.datasets._uci:Theorems",
-    "splice": "posonly.datasets._splice:SpliceSites",
-    "sequences": "posonly.datasets._sequences:Sequences",
-    "tcdb": "posonly.datasets._tcdb:Tcdb",
-    "table": "posonly.datasets._table:Table",
+    "network": "posonly.datasets.sources.network:Network",
+    "gaussians": "posonly.datasets.sources.gaussians:Gaussians",
+    "magic": "posonly.datasets.sources.uci:Magic",
+    "nursery": "posonly.datasets.sources.uci:Nursery",
+    "advertisements": "posonly.datasets.sources.uci:Advertisements",
+    "theorems": "posonly.datasets.sources.uci:Theorems",
+    "splice": "posonly.datasets.sources.splice:SpliceSites",
+    "sequences": "posonly.datasets.sources.sequences:Sequences",
+    "tcdb": "posonly.datasets.sources.tcdb:Tcdb",
+    "table": "posonly.datasets.sources.table:Table",
 }
 
 

@@ -10,9 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from posonly._errors import InputError
-from posonly._imports import load
-from posonly.files._atomic import atomic, write_text
+from posonly._utils import InputError, atomic, load, write_text
 from posonly.study._fingerprint import code_fingerprint
 from posonly.study._hashing import file_digest
 from posonly.study._job import Job

@@ -3,8 +3,8 @@
 import textwrap
 from pathlib import Path
 
-from posonly.files._atomic import write_text
-from posonly.files._plots import plot_style, save_figure
+from posonly._utils import write_text
+from posonly.files import plot_style, save_figure
 from posonly.study._figures import rank_figure, source_figure
 from posonly.study._job import Job
 from posonly.study._latex import document, escape

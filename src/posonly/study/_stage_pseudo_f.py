@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from posonly.bayes._counting import Counter
-from posonly.bayes._encoding import Encoder
-from posonly.bayes._positive import positive_networks
-from posonly.bayes._wrapper import PriorEvaluator, repeated_folds
-from posonly.datasets._source import Source
-from posonly.files._plots import plot_style, save_figure
+from posonly.datasets import Source
+from posonly.files import plot_style, save_figure
+from posonly.methods.bayes import PriorEvaluator, positive_networks, repeated_folds
+from posonly.methods.bayes.kernels import Counter
+from posonly.preprocessing import Encoder
 from posonly.study._datasets import Dataset, read_datasets
 from posonly.study._job import Job
 from posonly.study._storage import read_source, write_table

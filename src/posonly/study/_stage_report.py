@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from posonly.files._atomic import write_text
-from posonly.files._pages import render_page
+from posonly._utils import write_text
+from posonly.files import render_page
 from posonly.study._job import Job
 from posonly.study._results import Family, Results, metric_name
 from posonly.study._storage import read_table

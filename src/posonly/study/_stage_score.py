@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from posonly.files._atomic import atomic
+from posonly._utils import atomic
 from posonly.study._job import Job
 from posonly.study._metrics import METRICS
 from posonly.study._storage import read_table

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from posonly._imports import build
-from posonly.datasets._labelling import label
-from posonly.datasets._sampling import Problem, Sampler
+from posonly._utils import build
+from posonly.datasets import Problem, Sampler, label
 from posonly.study._hashing import digest
 from posonly.study._job import Job
 from posonly.study._storage import read_source, write_arrays

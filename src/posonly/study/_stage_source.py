@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from posonly._errors import InputError
-from posonly._imports import load
-from posonly.datasets._definition import Published
-from posonly.datasets._source import Source
+from posonly._utils import InputError, load
+from posonly.datasets import Source
+from posonly.datasets.sources import Published
 from posonly.study._hashing import file_digest
 from posonly.study._job import Job
 from posonly.study._storage import write_source

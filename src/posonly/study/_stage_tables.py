@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from posonly.files._atomic import write_text
+from posonly._utils import write_text
 from posonly.study._job import Job
 from posonly.study._latex import document, escape, included
 from posonly.study._results import Results

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from posonly._errors import InputError
-from posonly._imports import build
-from posonly.datasets._source import Source, take_rows
+from posonly._utils import InputError, build
+from posonly.datasets import Source, take_rows
 from posonly.study._datasets import Dataset, read_datasets
 from posonly.study._evaluation import auc, calls_and_scores, exact_counts, on_rows
 from posonly.study._job import Job

@@ -12,9 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from posonly._errors import InputError
-from posonly.datasets._source import Source
-from posonly.files._atomic import atomic
+from posonly._utils import InputError, atomic
+from posonly.datasets import Source
 from posonly.study._job import FORMAT_VERSION, Job
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import posonly
-from posonly._errors import InputError
+from posonly._utils import InputError
 from posonly.study._aggregation import is_current, job_file, plan_pseudo_f, plan_study, save
 from posonly.study._config import Config, parse, require
 from posonly.study._grid import check_references, methods_of, units_of

@@ -1,0 +1,34 @@
+from .auto.classifier import AutoPUClassifier as AutoPUClassifier
+from .catalogue import make_method as make_method
+from .methods.bayes.averaged import (
+    AveragedPositiveBayesClassifier as AveragedPositiveBayesClassifier,
+)
+from .methods.bayes.positive import PositiveBayesClassifier as PositiveBayesClassifier
+from .methods.bayes.selective import SelectivePUSelector as SelectivePUSelector
+from .methods.bayes.semi_naive import (
+    SemiNaivePositiveBayesClassifier as SemiNaivePositiveBayesClassifier,
+)
+from .methods.bayes.wrapper import WrapperPositiveBayesClassifier as WrapperPositiveBayesClassifier
+from .methods.meta.elkan_noto import ElkanNotoClassifier as ElkanNotoClassifier
+from .methods.meta.spy_em import SpyEMClassifier as SpyEMClassifier
+from .methods.svm.biased import BiasedSVC as BiasedSVC
+from .methods.svm.linear import WeightedLinearSVC as WeightedLinearSVC
+from .methods.svm.soft_label import SoftLabelClassifier as SoftLabelClassifier
+from .methods.svm.tuneless import TunelessBiasedSVC as TunelessBiasedSVC
+from .metrics.criteria import lee_liu_score as lee_liu_score
+from .metrics.criteria import pseudo_f_score as pseudo_f_score
+from .metrics.estimated import estimated_auc as estimated_auc
+from .metrics.estimated import estimated_average_precision as estimated_average_precision
+from .metrics.estimated import estimated_f1 as estimated_f1
+from .metrics.estimated import estimated_precision as estimated_precision
+from .metrics.estimated import estimated_precision_recall_curve as estimated_precision_recall_curve
+from .metrics.estimated import estimated_recall as estimated_recall
+from .metrics.populations import convert_proba as convert_proba
+from .model_selection.k_fold import PUKFold as PUKFold
+from .preprocessing.numeric import NumericEncoder as NumericEncoder
+from .preprocessing.vocabulary import TrainingVocabulary as TrainingVocabulary
+from .prior.bias import LabellingBiasWarning as LabellingBiasWarning
+from .prior.bias import labelling_bias_test as labelling_bias_test
+from .prior.from_scores import estimate_prior as estimate_prior
+
+__version__: str

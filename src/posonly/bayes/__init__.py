@@ -1,1 +1,0 @@
-"""Positive Bayesian network classifiers and their compiled kernels."""

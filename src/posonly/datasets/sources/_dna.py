@@ -1,0 +1,32 @@
+"""DNA as codes: A, C, G, T are 0 to 3 in either case, and anything else is UNKNOWN."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from Bio.SeqIO.FastaIO import SimpleFastaParser
+
+from posonly.files import open_bytes
+
+UNKNOWN = 4
+_CODES = bytes("ACGT".find(chr(byte).upper()[0]) % 5 for byte in range(256))
+
+
+def encode(bases: str) -> np.ndarray:
+    return np.frombuffer(bases.encode("ascii", "replace").translate(_CODES), np.uint8)
+
+
+def reverse_complement(codes: np.ndarray) -> np.ndarray:
+    return np.frombuffer(codes[::-1].tobytes().translate(bytes([3, 2, 1, 0, *[4] * 252])), np.uint8)
+
+
+def text_lines(path: Path) -> io.TextIOWrapper:
+    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig")
+
+
+def fasta_records(path: Path) -> Iterator[tuple[str, str]]:
+    """Yield each record's name and bases."""
+    with text_lines(path) as file:
+        for title, bases in SimpleFastaParser(file):
+            yield (title.split() or [""])[0], bases

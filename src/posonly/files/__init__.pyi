@@ -1,0 +1,16 @@
+from ._columns import Column as Column
+from ._columns import ColumnReader as ColumnReader
+from ._gzip import open_bytes as open_bytes
+from ._labels import read_label as read_label
+from ._pages import render_page as render_page
+from ._plots import picture as picture
+from ._plots import plot_style as plot_style
+from ._plots import save_figure as save_figure
+from ._reading import read_table as read_table
+from ._table import MAX_CATEGORIES as MAX_CATEGORIES
+from ._table import ReadOptions as ReadOptions
+from ._table import Table as Table
+from ._table import plain as plain
+from ._writing import check_fits as check_fits
+from ._writing import format_of as format_of
+from ._writing import write_table as write_table

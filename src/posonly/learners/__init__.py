@@ -1,1 +1,0 @@
-"""PU methods built over other classifiers."""

@@ -1,0 +1,57 @@
+"""APNB and APTAN."""
+
+import numpy as np
+
+from posonly._utils import check_between
+from posonly.methods.bayes._base import NetworkClassifier
+from posonly.methods.bayes.kernels import Counter, build_networks, laplace_tables, totals
+from posonly.preprocessing import Coded
+
+
+class AveragedPositiveBayesClassifier(NetworkClassifier):
+    """PNB or PTAN with the negatives' tables averaged over a Beta-distributed prior.
+
+    These are APNB and APTAN of Calvo et al. 2012. An averaged probability that is not above 0
+    becomes 1 / (number of values). Probabilities are for a row drawn like the unlabelled ones.
+
+    Parameters
+    ----------
+    structure, n_bins
+        As in `PositiveBayesClassifier`, whose attributes it also has.
+    alpha, beta : float
+        The Beta distribution. `beta` must exceed 1, or the average diverges.
+
+    Examples
+    --------
+    >>> X, s = [["a"], ["a"], ["a"], ["b"], ["b"]], [1, 1, 0, 0, 0]
+    >>> AveragedPositiveBayesClassifier(alpha=2, beta=6).fit(X, s).prior_
+    0.25
+    """
+
+    def __init__(
+        self, *, structure: str = "naive", alpha: float = 10, beta: float = 10, n_bins: int = 5
+    ) -> None:
+        self.structure = structure
+        self.alpha = alpha
+        self.beta = beta
+        self.n_bins = n_bins
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_between("alpha", self.alpha, 0)
+        check_between("beta", self.beta, 1)
+
+    def _fit(self, X: Coded, labelled: np.ndarray) -> None:
+        counter = Counter(X, self.structure)
+        layout = counter.layout
+        known, unlabelled = counter.count_labels(labelled)
+        positive = laplace_tables(known, layout)
+        shares = unlabelled / totals(unlabelled, layout)
+        excess = (self.alpha + self.beta - 1) * shares - self.alpha * positive
+        # The repair is a jump, so an exact 0 must not be left to rounding.
+        above_zero = excess > 1e-12 * self.alpha * positive
+        negative = np.where(above_zero, excess / (self.beta - 1), 1 / layout.block_size[:, None])
+        negative = layout.normalised(negative)
+        prior = self.alpha / (self.alpha + self.beta)
+        self._keep(build_networks(positive, negative, np.array([prior]), layout))
+        self._record_prior(prior, labelled)

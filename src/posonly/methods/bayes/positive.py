@@ -1,0 +1,68 @@
+"""PNB and PTAN."""
+
+import numpy as np
+
+from posonly._utils import check_between
+from posonly.methods.bayes._base import NetworkClassifier
+from posonly.methods.bayes.kernels import (
+    Counter,
+    Layout,
+    Networks,
+    build_networks,
+    laplace_tables,
+    negative_tables,
+)
+from posonly.preprocessing import Coded
+
+
+def positive_networks(
+    known: np.ndarray, unlabelled: np.ndarray, priors: np.ndarray, layout: Layout
+) -> Networks:
+    """Fit a model per prior and sample, from counts of shape (n_cells, n_samples)."""
+    positive = laplace_tables(known, layout)
+    negative = negative_tables(positive, unlabelled, priors, layout.starts)
+    return build_networks(positive, negative, priors, layout)
+
+
+class PositiveBayesClassifier(NetworkClassifier):
+    """Positive naive Bayes (PNB) and positive tree-augmented naive Bayes (PTAN).
+
+    The negatives' tables are U's, less the positives that `prior` expects there (Calvo et al.
+    2012, eq. 1). Probabilities are for a row drawn like the unlabelled ones.
+
+    Parameters
+    ----------
+    structure : {"naive", "tan"}
+    prior : float
+        The share of positives among the unlabelled rows.
+    n_bins : int
+        Equal-frequency bins for a numeric column with many values.
+
+    Attributes
+    ----------
+    parents_ : array of shape (n_columns,)
+        Each column's parent in the tree, or -1.
+    prior_, overall_prior_ : float
+        The share of positives among the unlabelled rows, and among all rows.
+
+    Examples
+    --------
+    >>> X, s = [["a"], ["a"], ["a"], ["b"], ["b"]], [1, 1, 0, 0, 0]
+    >>> PositiveBayesClassifier(prior=0.4).fit(X, s).predict([["a"], ["b"]])
+    array([1, 0])
+    """
+
+    def __init__(self, *, structure: str = "naive", prior: float = 0.5, n_bins: int = 5) -> None:
+        self.structure = structure
+        self.prior = prior
+        self.n_bins = n_bins
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_between("prior", self.prior, 0, 1)
+
+    def _fit(self, X: Coded, labelled: np.ndarray) -> None:
+        counter = Counter(X, self.structure)
+        priors = np.array([self.prior], dtype=float)
+        self._keep(positive_networks(*counter.count_labels(labelled), priors, counter.layout))
+        self._record_prior(self.prior, labelled)

@@ -1,0 +1,62 @@
+"""Semi-naive PNB."""
+
+import numpy as np
+
+from posonly._utils import Seed, check_between, generator
+from posonly.methods.bayes._base import NetworkClassifier
+from posonly.methods.bayes._forward_search import forward_search, join
+from posonly.methods.bayes.kernels import Counter
+from posonly.methods.bayes.positive import positive_networks
+from posonly.preprocessing import Coded
+
+
+class SemiNaivePositiveBayesClassifier(NetworkClassifier):
+    """PNB over attributes that may each join several columns (after Pazzani 1997).
+
+    The search is that of `SelectivePUSelector`, but a column may also join a chosen attribute.
+    Probabilities are for a row drawn like the unlabelled ones.
+
+    Parameters
+    ----------
+    prior, tol, n_bins, random_state
+        As in `SelectivePUSelector`.
+
+    Attributes
+    ----------
+    groups_ : list of tuples
+        The positions of each attribute's columns.
+    prior_, overall_prior_ : float
+
+    Examples
+    --------
+    >>> X, s = [["a"]] * 30 + [["b"]] * 20, [1] * 10 + [0] * 40
+    >>> SemiNaivePositiveBayesClassifier(random_state=0).fit(X, s).groups_
+    [(0,)]
+    """
+
+    structure = "naive"
+    _least_rows = 2
+
+    def __init__(
+        self, *, prior: float = 0.5, tol: float = 0.003, n_bins: int = 5, random_state: Seed = None
+    ) -> None:
+        self.prior = prior
+        self.tol = tol
+        self.n_bins = n_bins
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_between("prior", self.prior, 0, 1)
+        check_between("tol", self.tol, -1, 1)
+
+    def _fit(self, X: Coded, labelled: np.ndarray) -> None:
+        rng, prior = generator(self.random_state), float(self.prior)
+        self.groups_ = forward_search(X, labelled, rng, prior=prior, tol=self.tol, joins=True)[0]
+        counter = Counter(join(X, self.groups_), "naive")
+        counts = counter.count_labels(labelled)
+        self._model = positive_networks(*counts, np.array([prior]), counter.layout)
+        self._record_prior(prior, labelled)
+
+    def _decide(self, X: Coded) -> np.ndarray:
+        return self._model.log_odds(join(X, self.groups_))

@@ -1,0 +1,70 @@
+"""The biased SVM with its costs from a formula."""
+
+from typing import Any
+
+import numpy as np
+
+from posonly._utils import check_choice
+from posonly.methods.svm._memberships import MEMBERSHIPS
+from posonly.methods.svm._projections import snob
+from posonly.methods.svm.linear import CostSensitiveSVC
+
+
+def draft_costs(n_known: int, n_rows: int, positives: float) -> tuple[float, float]:
+    """Return the costs on P and on U. Their ratio is always below 2."""
+    negatives = max(n_rows - positives, 1e-9)
+    on_known = 2 * negatives / n_rows
+    return on_known, (positives * (1 - on_known) + negatives) / negatives
+
+
+def repaired_costs(n_known: int, n_rows: int, positives: float) -> tuple[float, float]:
+    """Return costs that cut at P(labelled | x) = c / 2, and that sum to the number of rows."""
+    ratio = 2 * positives / n_known - 1
+    on_unlabelled = n_rows / (ratio * n_known + n_rows - n_known)
+    return ratio * on_unlabelled, on_unlabelled
+
+
+COSTS = {"draft": draft_costs, "repaired": repaired_costs}
+
+
+class TunelessBiasedSVC(CostSensitiveSVC):
+    """A biased SVM whose costs follow from the expected number of positives.
+
+    That number comes from the SNOB score (Youngs, Shasha and Bonneau). Input and
+    `predict_proba` are as in `SoftLabelClassifier`.
+
+    Parameters
+    ----------
+    probability : {"gmm", "scale", "mc"}
+    costs : {"draft", "repaired"}
+        The authors' formula, or ours, which lets the ratio of the costs exceed 2.
+
+    Attributes
+    ----------
+    cost_positive_, cost_unlabelled_ : float
+    coef_, intercept_, prior_, overall_prior_
+        As in `SoftLabelClassifier`.
+
+    Examples
+    --------
+    >>> X, s = [[1.0, 0.0]] * 30 + [[0.0, 1.0]] * 20, [1] * 10 + [0] * 40
+    >>> model = TunelessBiasedSVC(costs="repaired").fit(X, s)
+    >>> round(model.cost_positive_ / model.cost_unlabelled_, 3)
+    5.0
+    """
+
+    def __init__(self, *, probability: str = "gmm", costs: str = "draft") -> None:
+        self.probability = probability
+        self.costs = costs
+
+    def _check_parameters(self) -> None:
+        check_choice("probability", self.probability, tuple(MEMBERSHIPS))
+        check_choice("costs", self.costs, tuple(COSTS))
+
+    def _fit(self, X: Any, labelled: np.ndarray) -> None:
+        membership = MEMBERSHIPS[self.probability](snob(X, labelled), labelled)
+        self._record_prior(membership[~labelled].mean(), labelled)
+        n_rows = len(labelled)
+        costs = COSTS[self.costs](int(labelled.sum()), n_rows, self.overall_prior_ * n_rows)
+        self.cost_positive_, self.cost_unlabelled_ = costs
+        self._solve(X, self.cost_positive_ * labelled, self.cost_unlabelled_ * ~labelled)

@@ -1,0 +1,9 @@
+from ._best_bin import best_bin as best_bin
+from ._calibration import Calibration as Calibration
+from ._calibration import calibrate as calibrate
+from ._calibration import with_mean as with_mean
+from .bias import BiasTest as BiasTest
+from .bias import LabellingBiasWarning as LabellingBiasWarning
+from .bias import bias_test as bias_test
+from .bias import labelling_bias_test as labelling_bias_test
+from .from_scores import estimate_prior as estimate_prior

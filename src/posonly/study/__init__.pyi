@@ -1,0 +1,1 @@
+from ._init import init_workspace as init_workspace

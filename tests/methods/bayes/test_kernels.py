@@ -1,0 +1,123 @@
+import math
+import pkgutil
+from importlib import import_module
+
+import numpy as np
+import pytest
+import reference_bayes as reference
+from numba.core.dispatcher import Dispatcher
+from numpy.testing import assert_allclose
+from problems import categories
+
+import posonly
+from posonly import AveragedPositiveBayesClassifier, PositiveBayesClassifier
+from posonly.methods.bayes._folds import Folds
+from posonly.methods.bayes.kernels._counting import Counter
+from posonly.methods.bayes.kernels._tables import _log
+from posonly.methods.bayes.positive import positive_networks
+from posonly.methods.meta._weighted import WeightedNetworkLearner
+from posonly.preprocessing._encoding import Encoder
+
+seeds = pytest.mark.parametrize("seed", range(8))
+structures = pytest.mark.parametrize("structure", ["naive", "tan"])
+
+
+def test_pnb_by_hand():
+    # t = (4/6, 2/6). U has (3, 7), less 5 t: (0, 16/3), rescaled to (0, 5). q = (1/7, 6/7).
+    X = [[0]] * 3 + [[1]] + [[0]] * 3 + [[1]] * 7
+    model = PositiveBayesClassifier(prior=0.5).fit(X, [1] * 4 + [0] * 10)
+    assert_allclose(model.predict_proba([[0], [1]])[:, 1], [14 / 17, 7 / 25])
+
+
+def test_apnb_by_hand():
+    # e = 3 (0.3, 0.7) - 2 (2/3, 1/3) = (below 0, 43/30); the first becomes 1/2. q = (15, 43) / 58.
+    X = [[0]] * 3 + [[1]] + [[0]] * 3 + [[1]] * 7
+    model = AveragedPositiveBayesClassifier(alpha=2, beta=2).fit(X, [1] * 4 + [0] * 10)
+    assert_allclose(model.decision_function([[0], [1]]), np.log([2 / 3 * 58 / 15, 58 / 43 / 3]))
+
+
+def test_log_agrees_with_libm():
+    values = np.exp(np.random.default_rng(0).uniform(-700, 700, 500))
+    values = [*values, *np.linspace(0.5, 2, 501), 1 + 1e-12]
+    assert_allclose([_log(x) for x in values], [math.log(x) for x in values], rtol=3e-15)
+
+
+@seeds
+def test_counts(seed):
+    X, s, sizes = categories(seed)
+    weights = np.random.default_rng(seed).random(len(X))
+    counter = Counter(Encoder(5).fit_transform(X), "tan")
+    blocks = [(i,) for i in range(len(sizes))] + list(map(tuple, counter.layout.pairs))
+    expected = [reference.count(X, sizes, block, weights * s).ravel() for block in blocks]
+    rows = np.flatnonzero(s)
+    assert_allclose(counter.count([rows], weights[rows])[:, 0], np.concatenate(expected))
+
+
+@seeds
+@structures
+@pytest.mark.parametrize("averaged", [False, True])
+def test_classifiers_agree_with_the_reference(seed, structure, averaged):
+    X, s, sizes = categories(seed)
+    prior = (seed + 1) / 10
+    if averaged:
+        alpha, beta = 20 * prior, 20 * (1 - prior)
+        model = AveragedPositiveBayesClassifier(structure=structure, alpha=alpha, beta=beta)
+        negative = reference.averaged(alpha, beta)
+    else:
+        model = PositiveBayesClassifier(structure=structure, prior=prior)
+        negative = reference.subtracted(prior)
+    parents, log_odds = reference.fit(X, sizes, s, 1 - s, prior, negative, structure)
+    assert model.fit(X, s).parents_.tolist() == parents
+    assert_allclose(model.decision_function(X), log_odds(X), atol=1e-10)
+
+
+@seeds
+@structures
+def test_weighted_networks(seed, structure):
+    X, _, sizes = categories(seed)
+    weights = np.random.default_rng(seed).random(len(X)) ** 2
+    rows = Encoder(5).fit_transform(X)
+    prior = (1 + weights.sum()) / (2 + len(X))
+    _, log_odds = reference.fit(
+        X, sizes, weights, 1 - weights, prior, reference.observed, structure
+    )
+    model = WeightedNetworkLearner(rows, structure).fit(weights)
+    assert_allclose(model.log_odds(rows), log_odds(X), atol=1e-10)
+
+
+@seeds
+@structures
+def test_many_models_at_once_equal_separate_fits(seed, structure):
+    X, s, sizes = categories(seed, n=1000)
+    rows = Encoder(5).fit_transform(X)
+    counter, folds = Counter(rows, structure), Folds(s == 1, 3, np.random.default_rng(0))
+    priors = np.linspace(0.05, 0.95, 14)
+    networks = positive_networks(*folds.training_counts(counter), priors, counter.layout)
+    scores = networks.log_odds_by_sample(rows.rows(folds.order), folds.bounds)
+    for number, fold in [(0, 0), (6, 1), (13, 2)]:
+        span = slice(*folds.bounds[fold : fold + 2])
+        kept, p = ~np.isin(np.arange(len(X)), folds.order[span]), priors[number]
+        fit = reference.fit(
+            X, sizes, s * kept, (1 - s) * kept, p, reference.subtracted(p), structure
+        )
+        assert_allclose(scores[number, span], fit[1](X[folds.order[span]]), atol=1e-10)
+
+
+def test_tied_edges_go_to_the_lower_column():
+    X, s, _ = categories(0)
+    model = PositiveBayesClassifier(structure="tan").fit(X[:, [0, 0, 0, 0]], s)
+    assert model.parents_.tolist() == [-1, 0, 0, 0]
+
+
+def test_kernels_use_nothing_from_other_files():
+    """numba's disk cache would go on serving the old version of it."""
+    kernels = 0
+    for found in pkgutil.walk_packages(posonly.__path__, "posonly."):
+        module = import_module(found.name)
+        for kernel in vars(module).values():
+            if isinstance(kernel, Dispatcher) and kernel.__module__ == module.__name__:
+                kernels += 1
+                source = module.__loader__.get_source(module.__name__)
+                for name in set(kernel.py_func.__code__.co_names) & set(vars(module)) - {"np"}:
+                    assert f"\ndef {name}(" in source or f"\n{name} = " in source, (kernel, name)
+    assert kernels > 10
