@@ -16,3 +16,7 @@ from ._seeding import SEED_LIMIT as SEED_LIMIT
 from ._seeding import Seed as Seed
 from ._seeding import generator as generator
 from ._seeding import seed_estimator as seed_estimator
+from ._types import Features as Features
+from ._types import Matrix as Matrix
+from ._types import Rows as Rows
+from ._types import Sparse as Sparse
