@@ -1,2 +1,4 @@
 from ._base import ProbabilisticPUClassifier as ProbabilisticPUClassifier
 from ._base import PUClassifier as PUClassifier
+from ._outputs import Method as Method
+from ._outputs import Outputs as Outputs

@@ -1,0 +1,85 @@
+"""The one way to read what a fitted classifier, ours or anyone's, says about rows."""
+
+from functools import cached_property
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
+
+from posonly._utils import Features
+from posonly.methods._base import ProbabilisticPUClassifier, PUClassifier
+
+_NEAR_CERTAIN = 1e-12  # probabilities are kept this far from 0 and 1, so log odds stay finite
+
+
+@runtime_checkable
+class Method(Protocol):
+    """The least that a PU method has. `decision_function` and `predict_proba` are optional."""
+
+    def fit(self, X: Features, s: np.ndarray, /) -> object:
+        """Learn from `s`: 1 for a known positive, and 0 for an unlabelled row."""
+
+    def predict(self, X: Features, /) -> ArrayLike:
+        """Return 1 for each row that is called positive, and otherwise 0 or -1."""
+
+
+class Outputs:
+    """What a model that was fitted to labels 0 and 1 says about `X`, a value for each row.
+
+    Each is computed when first asked for. Where the model lacks one, the nearest that it has
+    stands in. Our own classifiers pass over the rows only once for all of them.
+    """
+
+    def __init__(self, model: Method, X: Features) -> None:
+        self._model = model
+        self._X = X
+        self._n_rows = np.shape(X)[0]
+
+    @cached_property
+    def called(self) -> np.ndarray:
+        """True where the row is called positive."""
+        if self._inherits(PUClassifier, "predict"):
+            return self.score > 0
+        calls = np.asarray(self._model.predict(self._X))
+        if calls.shape != (self._n_rows,) or not np.isin(calls, (-1, 0, 1)).all():
+            raise ValueError("predict must return 1 or 0 (or -1) for each row")
+        return calls > 0
+
+    @cached_property
+    def score(self) -> np.ndarray:
+        """For ranking. The margin comes first, since probabilities round to ties at 0 and 1."""
+        for name in ("decision_function", "predict_proba"):
+            if hasattr(self._model, name):
+                return self._positive_column(name)
+        return self.called.astype(float)
+
+    @cached_property
+    def probability(self) -> np.ndarray:
+        """Within [0, 1]. That of a model with only a margin is not calibrated."""
+        model = self._model
+        if self._inherits(ProbabilisticPUClassifier, "predict_proba"):
+            assert isinstance(model, ProbabilisticPUClassifier)
+            return np.clip(model._probability(self.score), 0, 1)
+        if hasattr(model, "predict_proba"):
+            return np.clip(self._positive_column("predict_proba"), 0, 1)
+        if hasattr(model, "decision_function"):
+            return expit(self.score)
+        return self.score
+
+    @cached_property
+    def log_odds(self) -> np.ndarray:
+        """Those of `probability`, or the margin of a model that has no probabilities."""
+        if not hasattr(self._model, "predict_proba"):
+            return self.score
+        return logit(np.clip(self.probability, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN))
+
+    def _inherits(self, base: type, name: str) -> bool:
+        return getattr(type(self._model), name, None) is getattr(base, name)
+
+    def _positive_column(self, name: str) -> np.ndarray:
+        values = np.asarray(getattr(self._model, name)(self._X), dtype=float)
+        column = np.ascontiguousarray(values.reshape(self._n_rows, -1)[:, -1])
+        if np.isnan(column).any():
+            raise ValueError("the method gave a score that is not a number")
+        return column
