@@ -18,7 +18,7 @@ from sklearn.model_selection import cross_val_predict
 
 from posonly import AutoPUClassifier, PUKFold
 from posonly.datasets._sampling import Sampler
-from posonly.datasets._source import Source
+from posonly.datasets.sources import Source
 from posonly.metrics._shares import shares_above
 from posonly.prior._best_bin import best_bin
 

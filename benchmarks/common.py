@@ -9,10 +9,9 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from posonly._utils._imports import build, load
+from posonly._utils._imports import build
 from posonly.datasets._labelling import label
-from posonly.datasets.sources._fetching import locate
-from posonly.study._planner import _KINDS
+from posonly.datasets.sources import Loader, fetch_files, loader_path
 
 ROOT = Path(__file__).parents[1]
 CONFIG = yaml.safe_load((ROOT / "config.yaml").read_text())
@@ -23,9 +22,11 @@ CELL = ["source", "n_labelled", "prior"]
 def source(name):
     """Return a study's source, prepared on all its rows."""
     entry = dict(CONFIG["source_definitions"][name])
-    kind, steps, _ = entry.pop("kind"), entry.pop("prepare", []), entry.pop("label", None)
-    definition = load(_KINDS[kind])(**entry)
-    loaded = definition.load(locate(definition, ROOT / CONFIG.get("downloads", "data")))
+    loader = Loader(loader_path(entry.pop("kind")))
+    steps = entry.pop("prepare", [])
+    entry.pop("label", None)
+    paths = fetch_files(loader.files(entry), ROOT / CONFIG.get("downloads", "data"))
+    loaded = loader.load(entry, paths)
     for step in steps:
         loaded = replace(loaded, X=build(step).fit_transform(loaded.X))
     return loaded

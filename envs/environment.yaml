@@ -12,7 +12,6 @@ dependencies:
       - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2
-      - pooch==1.9.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyyaml==6.0.5

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn import metrics
 
 from posonly import PositiveBayesClassifier
-from posonly.datasets._source import Source
+from posonly.datasets.sources import Source
 from posonly.study._datasets import Dataset
 from posonly.study._evaluation import auc, exact_counts, on_rows
 from posonly.study._metrics import METRICS

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from posonly.datasets._sampling import Problem
-from posonly.datasets._source import Source, take_rows
+from posonly.datasets.sources import Source, take_rows
 
 
 def correlations(X: Any, row: int) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posonly.datasets._source import Source
+from posonly.datasets.sources import Source
 
 
 class Problem(NamedTuple):

@@ -51,7 +51,7 @@ def _modules(module: str, name: str | None = None) -> Iterator[str]:
     if parts[0] == "posonly" and stub.is_file():
         for node in ast.parse(stub.read_text()).body:
             if isinstance(node, ast.ImportFrom) and node.names[0].name == name:
-                yield from _modules(f"{module}.{node.module}")
+                yield from _modules(f"{module}.{node.module}", name)
     elif name:
         yield f"{module}.{name}"
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from posonly._utils import InputError, build, load, paths_in, write_text
-from posonly.datasets.sources import locate
+from posonly._utils import InputError, build, paths_in, write_text
+from posonly.datasets.sources import Loader, fetch_files, kinds, loader_path
 from posonly.study._config import Config, Study, parse, require
 from posonly.study._facts import facts_of
 from posonly.study._fingerprint import code_fingerprint, outside_versions
@@ -18,19 +18,6 @@ from posonly.study._grid import Unit
 from posonly.study._hashing import digest, file_digest
 from posonly.study._job import FORMAT_VERSION, Job
 from posonly.study._stage_source import load_source
-
-_KINDS = {
-    "network": "posonly.datasets.sources.network:Network",
-    "gaussians": "posonly.datasets.sources.gaussians:Gaussians",
-    "magic": "posonly.datasets.sources.uci:Magic",
-    "nursery": "posonly.datasets.sources.uci:Nursery",
-    "advertisements": "posonly.datasets.sources.uci:Advertisements",
-    "theorems": "posonly.datasets.sources.uci:Theorems",
-    "splice": "posonly.datasets.sources.splice:SpliceSites",
-    "sequences": "posonly.datasets.sources.sequences:Sequences",
-    "tcdb": "posonly.datasets.sources.tcdb:Tcdb",
-    "table": "posonly.datasets.sources.table:Table",
-}
 
 
 def new_job(
@@ -74,20 +61,23 @@ class Planner:
 
     def _source_job(self, name: str) -> Job:
         entry, key = self.config.source_definitions[name], f"source_definitions.{name}"
-        require(f"{key}.kind", [entry.kind], _KINDS)
-        definition = parse(load(_KINDS[entry.kind]), entry.model_extra or {}, key)
+        require(f"{key}.kind", [entry.kind], kinds())
+        loader = Loader(loader_path(entry.kind))
+        options = parse(loader.parameters, entry.model_extra or {}, key).model_dump(mode="json")
+        files = loader.files(options)
+        own_files = sorted(role for role, file in files.items() if isinstance(file, Path))
         settings = {
             "kind": entry.kind,
-            "options": definition.model_dump(mode="json", exclude=definition.file_fields),
-            "own_files": sorted(f for f in definition.file_fields if getattr(definition, f)),
+            "options": {role: value for role, value in options.items() if role not in files},
+            "own_files": own_files,
         }
         paths = {}
         try:
-            paths = locate(definition, Path(self.config.downloads))
+            paths = fetch_files(files, Path(self.config.downloads))
             settings["sha256"] = {role: file_digest(path) for role, path in paths.items()}
         except (InputError, OSError) as error:
             settings["unavailable"] = str(error)
-        job = new_job("source", f"read the source {name}", settings, [], [_KINDS[entry.kind]])
+        job = new_job("source", f"read the source {name}", settings, [], [loader.path])
         job.files = {role: str(path) for role, path in paths.items()}
         return self._place(job, name, ".npz")
 

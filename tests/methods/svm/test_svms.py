@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 
 import posonly as po
 from posonly.datasets._labelling import label
-from posonly.datasets.sources.gaussians import Gaussians
+from posonly.datasets.sources import Loader, loader_path
 from posonly.methods.svm._memberships import by_mixture, by_monte_carlo, by_scaling
 from posonly.methods.svm._projections import principal_components, snob
 from posonly.methods.svm._squared_hinge import SquaredHinge, _hessian_product, _line_search
@@ -135,7 +135,7 @@ def test_sparse_input_is_never_made_dense():
 
 
 def test_soft_labels_withstand_the_bias_that_elkan_noto_does_not():
-    source, rng = Gaussians().load({}), np.random.default_rng(0)
+    source, rng = Loader(loader_path("gaussians")).load({}, {}), np.random.default_rng(0)
     draw = {"positives": 500, "negatives": 500}
     rows, s, y = label(source, rng, rule="distance", share=0.2, bias=1, draw=draw)
 

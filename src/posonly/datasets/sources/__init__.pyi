@@ -1,2 +1,10 @@
-from ._definition import Published as Published
-from ._fetching import locate as locate
+from ._fetching import fetch_files as fetch_files
+from ._fetching import find_files as find_files
+from ._kinds import kinds as kinds
+from ._kinds import loader_path as loader_path
+from ._loader import Loader as Loader
+from ._published import Published as Published
+from ._published import PublishedNames as PublishedNames
+from ._source import LoadFunction as LoadFunction
+from ._source import Source as Source
+from ._source import take_rows as take_rows

@@ -10,7 +10,15 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 from posonly.files import open_bytes
 
 UNKNOWN = 4
-_CODES = bytes("ACGT".find(chr(byte).upper()[0]) % 5 for byte in range(256))
+
+
+def _translation(codes: dict[int, int]) -> bytes:
+    """Return a table for `bytes.translate`."""
+    return bytes(codes.get(byte, UNKNOWN) for byte in range(256))
+
+
+_CODES = _translation({ord(base): "ACGT".index(base.upper()) for base in "ACGTacgt"})
+_COMPLEMENTS = _translation({0: 3, 1: 2, 2: 1, 3: 0})
 
 
 def encode(bases: str) -> np.ndarray:
@@ -18,7 +26,7 @@ def encode(bases: str) -> np.ndarray:
 
 
 def reverse_complement(codes: np.ndarray) -> np.ndarray:
-    return np.frombuffer(codes[::-1].tobytes().translate(bytes([3, 2, 1, 0, *[4] * 252])), np.uint8)
+    return np.frombuffer(codes[::-1].tobytes().translate(_COMPLEMENTS), np.uint8)
 
 
 def text_lines(path: Path) -> io.TextIOWrapper:
@@ -29,4 +37,6 @@ def fasta_records(path: Path) -> Iterator[tuple[str, str]]:
     """Yield each record's name and bases."""
     with text_lines(path) as file:
         for title, bases in SimpleFastaParser(file):
-            yield (title.split() or [""])[0], bases
+            words = title.split()
+            name = words[0] if words else ""
+            yield name, bases

@@ -1,7 +1,11 @@
-"""Swiss-Prot records, positive when the protein is in TCDB (Elkan and Noto 2008)."""
+"""Swiss-Prot records, positive when the protein is in TCDB (Elkan and Noto 2008).
+
+They come in three sets: P, the labelled positives; Q, the other positives; N, the negatives.
+"""
 
 import re
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,55 +14,73 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from posonly._utils import InputError
-from posonly.datasets import Source
-from posonly.datasets.sources._definition import Definition, Published
-from posonly.datasets.sources._uniprot import species_of
+from posonly.datasets.sources._published import Published
+from posonly.datasets.sources._source import Source
 
 _COPY = (
     "https://raw.githubusercontent.com/zflin/PU_learning/"
     "382da434dbe0d5e4cb84a84897bf744d4a5f7e6f/data_raw"
 )
-_SIZES = {"P": 2453, "Q": 348, "N": 4558}
+_SET_SIZES = {"P": 2453, "Q": 348, "N": 4558}
 _ACCESSION_LINE = re.compile(r"^AC +(\w+).*\n?", re.MULTILINE)
 
 
-def read_records(paths: dict[str, Path]) -> pd.DataFrame:
+def look_up_species(url: str, archives: Mapping[str, Path]) -> bytes:
+    """Return a TSV file for the positives, the only records whose species a labelling rule uses."""
+    # Imported here, so that a job whose files are present does not load requests.
+    from posonly.datasets.sources._uniprot import species_of
+
+    positives = _read_records(archives).query("set != 'N'").drop(columns="text")
+    species = species_of(list(positives["accession"]), url)
+    positives["species"] = positives["accession"].map(species)
+    return positives.to_csv(sep="\t", index=False).encode()
+
+
+PUBLISHED = {
+    "P": Published(
+        "tcdb/P.zip",
+        f"{_COPY}/P.zip",
+        sha256="a34d2a523d11ad764ca76f1db94e0a4cb5f7b1cde56e47336bac46e7f15ca215",
+    ),
+    "Q": Published(
+        "tcdb/Q.zip",
+        f"{_COPY}/Q.zip",
+        sha256="6e1d9f4db850445e22ba49d21c3b6a4f65a35904e140ebf74fc2550edf697671",
+    ),
+    "N": Published(
+        "tcdb/N.zip",
+        f"{_COPY}/N.zip",
+        sha256="cfd5303aa3c6ae5c03e9c737b94d36a284cb733e54f52733577075cfe238f7bd",
+    ),
+    "species": Published(
+        "tcdb/species.tsv", "https://rest.uniprot.org/uniprotkb/search", derive=look_up_species
+    ),
+}
+
+
+def load(P: Path, Q: Path, N: Path, species: Path) -> Source:
+    """Counts of lower-case words. A study keeps only the words of its training folds."""
+    records = _read_records({"P": P, "Q": Q, "N": N})
+    species_codes = pd.read_csv(species, sep="\t", index_col="member", na_filter=False)["species"]
+    counts = CountVectorizer(dtype=np.float64).fit_transform(records["text"])
+    return Source(
+        sparse.csr_array(counts),
+        positive=(records["set"] != "N").to_numpy(),
+        groups=records["member"].map(species_codes).fillna("").to_numpy(dtype=str),
+        given=(records["set"] == "P").to_numpy(),
+    )
+
+
+def _read_records(archives: Mapping[str, Path]) -> pd.DataFrame:
     records = []
-    for part, size in _SIZES.items():
-        with zipfile.ZipFile(paths[part]) as archive:
-            members = sorted(name for name in archive.namelist() if re.match(rf"{part}/\d", name))
+    for set_name, size in _SET_SIZES.items():
+        path = archives[set_name]
+        with zipfile.ZipFile(path) as archive:
+            members = [name for name in archive.namelist() if re.match(rf"{set_name}/\d", name)]
             if len(members) != size:
-                raise InputError(f"{paths[part]} has {len(members):,} records, not {size:,}.")
-            for member in members:
+                raise InputError(f"{path} has {len(members):,} records, not {size:,}.")
+            for member in sorted(members):
                 text = archive.read(member).decode("latin-1")
                 accession = _ACCESSION_LINE.findall(text)[0]
-                records.append((part, member, accession, _ACCESSION_LINE.sub("", text)))
+                records.append((set_name, member, accession, _ACCESSION_LINE.sub("", text)))
     return pd.DataFrame(records, columns=["set", "member", "accession", "text"])
-
-
-def species_table(url: str, paths: dict[str, Path]) -> bytes:
-    """Look up the positives, the only records whose species a labelling rule uses."""
-    records = read_records(paths).query("set != 'N'").drop(columns="text")
-    records["species"] = records["accession"].map(species_of(list(records["accession"]), url))
-    return records.to_csv(sep="\t", index=False).encode()
-
-
-class Tcdb(Definition):
-    """Counts of lower-case words. A study keeps only the words of its training folds."""
-
-    def files(self) -> dict[str, Published | Path]:
-        service = "https://rest.uniprot.org/uniprotkb/search"
-        return {
-            **{part: Published(f"tcdb/{part}.zip", f"{_COPY}/{part}.zip") for part in _SIZES},
-            "species": Published("tcdb/species.tsv", service, derive=species_table),
-        }
-
-    def load(self, paths: dict[str, Path]) -> Source:
-        records = read_records(paths)
-        species = pd.read_csv(paths["species"], sep="\t", index_col="member", na_filter=False)
-        return Source(
-            sparse.csr_array(CountVectorizer(dtype=np.float64).fit_transform(records["text"])),
-            positive=(records["set"] != "N").to_numpy(),
-            groups=records["member"].map(species["species"]).fillna("").to_numpy(dtype=str),
-            given=(records["set"] == "P").to_numpy(),
-        )

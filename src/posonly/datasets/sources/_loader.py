@@ -1,0 +1,89 @@
+"""Call a source's function, built in or a user's, as its config entry says."""
+
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from posonly._utils import InputError, load
+from posonly.datasets.sources._parameters import Signature
+from posonly.datasets.sources._published import Published, PublishedNames
+from posonly.datasets.sources._returned import as_source
+from posonly.datasets.sources._source import LoadFunction, Source
+
+
+class Loader:
+    """The `LoadFunction` at an import path. `parameters` validates its config entry."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._function: LoadFunction = load(path)
+        try:
+            self._signature = Signature(self._function)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{path} is not a function that loads a source: {error}.") from error
+        self._published = _published_files(self._function, self._signature.file_names)
+        self.parameters: type[BaseModel] = self._signature.model(optional=self._published)
+
+    def files(self, params: Mapping[str, object]) -> dict[str, Published | Path]:
+        """Return the files that the function needs, by parameter name."""
+        values = self._signature.defaults | self._validate(params)
+        files: dict[str, Published | Path] = dict(self._published)
+        for name in self._signature.file_names:
+            own = values.get(name)
+            if isinstance(own, str | Path):
+                files[name] = Path(own)
+        return files
+
+    def load(self, params: Mapping[str, object], paths: Mapping[str, Path]) -> Source:
+        """Verify the published files and call the function. `paths` has a path for each file."""
+        arguments = self._validate(params)
+        published = set()
+        for name, file in self.files(params).items():
+            if name not in paths:
+                raise InputError(f"{self.path} was given no file for `{name}`.")
+            arguments[name] = paths[name]
+            if isinstance(file, Published):
+                file.verify(paths[name])
+                published.add(name)
+        for name in self._signature.told_of_published:
+            arguments[name] = PublishedNames(frozenset(published))
+        try:
+            returned = self._function(**arguments)
+        except InputError:
+            raise
+        except Exception as error:
+            read = " or ".join(map(str, paths.values()))
+            failure = f"Cannot read {read}" if paths else f"{self.path} failed"
+            raise InputError(f"{failure}: {type(error).__name__}: {error}") from error
+        try:
+            return as_source(returned)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{self.path} returned no usable source: {error}") from error
+
+    def _validate(self, params: Mapping[str, object]) -> dict[str, object]:
+        """Return the given values as their annotated types. The function has its own defaults."""
+        try:
+            validated = self.parameters.model_validate(dict(params))
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            key = ".".join(map(str, error["loc"]))
+            raise InputError(f"Parameter {key} of {self.path}: {error['msg']}.") from None
+        values = dict(validated.model_extra or {})
+        for field_name, field in self.parameters.model_fields.items():
+            if field_name in validated.model_fields_set:
+                values[field.alias or field_name] = getattr(validated, field_name)
+        return values
+
+
+def _published_files(function: LoadFunction, file_names: list[str]) -> dict[str, Published]:
+    """Return this function's entries in its module's `PUBLISHED`, in the order listed."""
+    listed = getattr(inspect.getmodule(function), "PUBLISHED", None)
+    if not isinstance(listed, dict):
+        return {}
+    return {
+        name: file
+        for name, file in listed.items()
+        if name in file_names and isinstance(file, Published)
+    }

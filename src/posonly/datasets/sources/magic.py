@@ -1,0 +1,26 @@
+"""MAGIC Gamma Telescope (UCI 159): gamma showers against hadrons."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from posonly.datasets.sources._published import Published
+from posonly.datasets.sources._uci import UCI, read_rows
+
+PUBLISHED = {
+    "data": Published(
+        "magic/magic04.data",
+        f"{UCI}/static/public/159/magic+gamma+telescope.zip",
+        member="magic04.data",
+        sha256="e9314b7ebd4b4b59a3b3d65f7316663963777b16a46786877651dbbaa640b36a",
+    )
+}
+_BINS = 3  # of equal frequency, as in Calvo et al.
+
+
+def load(data: Path) -> tuple[np.ndarray, np.ndarray]:
+    rows = read_rows(data)
+    binned = rows.iloc[:, :-1].apply(pd.qcut, q=_BINS, labels=False)
+    is_gamma = rows.iloc[:, -1] == "g"
+    return np.ascontiguousarray(binned, np.uint8), is_gamma.to_numpy()
