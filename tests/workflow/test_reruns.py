@@ -53,7 +53,12 @@ FILE_CHANGES = {
     ),
     "imported local file": ("helper.py", "0.22", "0.3", training(["own"])),
     "metric": ("src/posonly/study/_metrics.py", "2 * found,", "2.0 * found,", AGGREGATION),
-    "template": ("src/posonly/study/templates/table.tex", "4pt", "3pt", {"write the tables of"}),
+    "template": (
+        "src/posonly/study/report/templates/table.tex",
+        "4pt",
+        "3pt",
+        {"write the tables of"},
+    ),
     "sampler": ("src/posonly/datasets/_sampling.py", "round(prior", "int(prior", simulating()),
     "data": ("my data.csv", "0,0,a", "1,0,a", {"read the source table"} | simulating(["table"])),
 }

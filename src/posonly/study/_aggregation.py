@@ -7,6 +7,7 @@ gets a new job file, which makes Snakemake run it.
 import json
 import sys
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,13 @@ from posonly.study._grid import (
     check_supply,
     methods_of,
     narrowing_note,
-    repeats_positives,
     units_of,
 )
 from posonly.study._hashing import file_digest
 from posonly.study._job import Job
 from posonly.study._planner import Planner, new_job
+from posonly.study.report import CellGroup, MethodView, SourceFacts, View
+from posonly.study.statistics import Analysis, Family, Selection
 
 OUTPUTS = {
     "score": "scores.parquet",
@@ -32,7 +34,7 @@ OUTPUTS = {
     "report": "report.html",
     "pseudo_f": "curves.parquet",
 }
-_TEMPLATES = Path(__file__).parent / "templates"
+_TEMPLATES = Path(__file__).parent / "report" / "templates"
 _STYLE = Path(__file__).parents[1] / "files" / "templates" / "page.html"
 
 
@@ -81,8 +83,11 @@ def plan_study(name: str, planner: Planner) -> dict[str, Job]:
             trainings += [planner.training(unit, block, method, study) for block in simulations]
             blocks += [{"method": method, "stop": unit.replicates}] * len(simulations)
     score = _job("score", folder, {"blocks": blocks, "predictions": study.predictions}, trainings)
-    test = _job("test", folder, _test_settings(study, units, methods), [score])
-    view = {"view": _view(name, planner, units, methods)}
+    test = _job("test", folder, asdict(_analysis(study, units, methods)), [score])
+    view: dict[str, Any] = {
+        "view": asdict(_view(name, config, units, methods)),
+        "facts": {unit.source: asdict(_facts(unit.source, planner)) for unit in units},
+    }
     templates = {path.name: file_digest(path) for path in (*_TEMPLATES.iterdir(), _STYLE)}
     style = {"style": config.tables.model_dump(), "template": templates["table.tex"]}
     tables = _job("tables", folder, view | style, [test])
@@ -92,55 +97,66 @@ def plan_study(name: str, planner: Planner) -> dict[str, Job]:
     return {job.stage: job for job in (score, test, tables, figures, report)}
 
 
-def _test_settings(study: Study, units: list[Unit], methods: list[str]) -> dict[str, Any]:
+def _analysis(study: Study, units: list[Unit], methods: list[str]) -> Analysis:
     def present(names: list[str]) -> list[str]:
         return [name for name in names if name in methods]
 
-    ids = [cell["id"] for unit in units for cell in unit.cells]
-    families = {".": {"methods": methods, "reference": [], "cells": {}, "metrics": study.metrics}}
+    cells = [cell["id"] for unit in units for cell in unit.cells]
+    families = [Family(None, methods, study.metrics)]
     for name, comparison in study.comparisons.items():
-        tested = [
-            m for m in present(comparison.methods or methods) if m not in comparison.reference
-        ]
-        wanted = comparison.cells.items()
-        if tested and any(all(cell[k] in values for k, values in wanted) for cell in ids):
-            families[f"comparisons/{name}"] = {
-                "methods": tested,
-                "reference": present(comparison.reference),
-                "cells": comparison.cells,
-                "metrics": comparison.metrics or study.metrics,
-            }
-    selection = study.selection and {k: present(v) for k, v in study.selection.model_dump().items()}
-    return {
-        "cell": list(ids[0]),
-        "alpha": study.alpha,
-        "families": families,
-        "selection": selection if selection and selection["candidates"] else None,
-    }
+        listed = present(comparison.methods or methods)
+        family = Family(
+            comparison=name,
+            tested=[method for method in listed if method not in comparison.reference],
+            metrics=comparison.metrics or study.metrics,
+            reference=present(comparison.reference),
+            where=comparison.cells,
+        )
+        if family.tested and any(map(family.includes, cells)):
+            families.append(family)
+    selection = None
+    if study.selection and present(study.selection.candidates):
+        candidates = present(study.selection.candidates)
+        selection = Selection(candidates, present(study.selection.baselines))
+    return Analysis(list(cells[0]), cells, methods, study.alpha, families, selection)
 
 
-def _view(name: str, planner: Planner, units: list[Unit], methods: list[str]) -> dict[str, Any]:
-    """Names and notes, which only what a person reads depends on."""
-    config, study = planner.config, planner.config.studies[name]
-    sources = {}
-    for source in dict.fromkeys(unit.source for unit in units):
-        job, facts = planner.source(source)
-        label = config.source_definitions[source].label or source
-        sources[source] = (facts or {}) | {"label": label, "sha256": job.settings.get("sha256")}
-        if facts and any(repeats_positives(unit, facts) for unit in units if unit.source == source):
-            repeated = f"At the highest p, {label} repeats positives within U, also across folds."
-            sources[source]["note"] = f"{facts['note']} {repeated}".strip()
+def _view(name: str, config: Config, units: list[Unit], methods: list[str]) -> View:
+    study = config.studies[name]
     shown = {"label", "group", "params", "supervised", "population_param"}
-    return {
-        "title": study.title or name,
-        "narrowed": narrowing_note(name, config),
-        "seed": config.seed,
-        "folds": study.folds,
-        "sources": sources,
-        "methods": {m: config.method_definitions[m].model_dump(include=shown) for m in methods},
-        "units": [{"cells": unit.cells, "replicates": unit.replicates} for unit in units],
-        "titles": {f"comparisons/{n}": c.title or n for n, c in study.comparisons.items()},
-    }
+    return View(
+        title=study.title or name,
+        seed=config.seed,
+        folds=study.folds,
+        scheme="case-control" if study.cells[0].sampling else "single-sample",
+        source_labels={
+            unit.source: config.source_definitions[unit.source].label or unit.source
+            for unit in units
+        },
+        methods={
+            method: MethodView(**config.method_definitions[method].model_dump(include=shown))
+            for method in methods
+        },
+        cell_groups=[
+            CellGroup(
+                cells=[cell["id"] for cell in unit.cells],
+                replicates=unit.replicates,
+                n_unlabelled=unit.cells[0]["design"].get("n_unlabelled"),
+                designs=[cell["design"] for cell in unit.cells],
+            )
+            for unit in units
+        ],
+        narrowing_note=narrowing_note(name, config),
+        comparison_titles={key: entry.title or key for key, entry in study.comparisons.items()},
+    )
+
+
+def _facts(source: str, planner: Planner) -> SourceFacts:
+    job, facts = planner.source(source)
+    if facts is None:
+        return SourceFacts()
+    details = {key: facts[key] for key in ("columns", "negatives", "given", "groups")}
+    return SourceFacts(facts["note"], facts["positives"], job.settings["sha256"], details)
 
 
 def plan_pseudo_f(config: Config, planner: Planner) -> dict[str, Job]:

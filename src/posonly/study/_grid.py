@@ -145,12 +145,6 @@ def check_supply(unit: Unit, facts: dict[str, Any], folds: int) -> None:
             )
 
 
-def repeats_positives(unit: Unit, facts: dict[str, Any]) -> bool:
-    designs = [cell["design"] for cell in unit.cells if "prior" in cell["design"]]
-    needed = (d["n_labelled"] + round(d["prior"] * d["n_unlabelled"]) for d in designs)
-    return not facts["exact"] and max(needed, default=0) > facts["positives"]
-
-
 def _labelled_sizes(unit: Unit, design: dict[str, Any], facts: dict[str, Any]) -> tuple[int, int]:
     key, sizes = f"Config key {unit.config_key}", design.get("draw", facts)
     if facts["exact"] and "draw" not in design:

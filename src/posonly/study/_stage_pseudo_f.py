@@ -6,16 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from posonly.datasets import Source
-from posonly.files import plot_style, save_figure
 from posonly.methods.bayes import PriorEvaluator, positive_networks, repeated_folds
 from posonly.methods.bayes.kernels import Counter
 from posonly.preprocessing import Encoder
 from posonly.study._datasets import Dataset, read_datasets
 from posonly.study._job import Job
 from posonly.study._storage import read_source, write_table
+from posonly.study.report import pseudo_f_figure_files, write_pseudo_f_figures
 
 _METHODS = {"pnb": "naive", "ptan": "tan"}
 
@@ -43,27 +42,6 @@ def _curves(dataset: Dataset, source: Source, priors: np.ndarray) -> Iterator[pd
         )
 
 
-def _figure(curves: pd.DataFrame, title: str) -> Figure:
-    panels = list(curves.groupby("prior"))
-    columns = min(len(panels), 5)
-    rows = -(-len(panels) // columns)
-    figure = Figure(figsize=(max(2.6 * columns, 7), 2.4 * rows + 0.9))
-    for number, (prior, part) in enumerate(panels, 1):
-        axes = figure.add_subplot(rows, columns, number)
-        for column, name, colour in (("f1", "actual F", "C0"), ("pseudo_f", "pseudo F", "C1")):
-            for bound, side, dashes in (("max", "upper", "-"), ("min", "lower", "--")):
-                envelope = part.groupby("training_prior")[column].agg(bound)
-                axes.plot(
-                    envelope, color=colour, linestyle=dashes, label=f"{name}, {side} envelope"
-                )
-                axes.axvline(envelope.idxmax(), color=colour, linestyle=":", lw=1)
-                axes.plot(envelope.idxmax(), envelope.max(), "o", color=colour, ms=4)
-        axes.set(title=f"p = {prior:g}", xlabel="training prior", xlim=(0, 1), ylim=(0, None))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    figure.suptitle(f"{title}, {curves['replicate'].nunique()} replicates; dots mark the maxima")
-    return figure
-
-
 def run(job: Job) -> list[Path]:
     source, priors = read_source(*job.input(0)), np.array(job.settings["training_priors"])
     blocks = (
@@ -78,9 +56,6 @@ def run(job: Job) -> list[Path]:
         for curve in _curves(dataset, source, priors)
     )
     write_table(job.output, curves, job)
-    written = [Path(job.output)]
-    with plot_style():
-        for (name, method, size), part in curves.groupby(["source", "method", "n_labelled"]):
-            figure = _figure(part, f"{method.upper()} on {name}, {size:,} known positives")
-            written += save_figure(figure, job.folder / "figures" / f"{method}-{size}")
-    return written
+    write_pseudo_f_figures(curves, job.folder)
+    figures = pseudo_f_figure_files(curves["n_labelled"])
+    return [Path(job.output), *(job.folder / file.path for file in figures)]

@@ -1,0 +1,14 @@
+from ._figure_plans import figure_files as figure_files
+from ._figure_plans import pseudo_f_figure_files as pseudo_f_figure_files
+from ._figures import write_figures as write_figures
+from ._outputs import OutputFile as OutputFile
+from ._page import write_report as write_report
+from ._pseudo_f import write_pseudo_f_figures as write_pseudo_f_figures
+from ._results import Results as Results
+from ._table_plans import table_files as table_files
+from ._tables import write_tables as write_tables
+from ._view import CellGroup as CellGroup
+from ._view import MethodView as MethodView
+from ._view import SourceFacts as SourceFacts
+from ._view import TableStyle as TableStyle
+from ._view import View as View

@@ -1,0 +1,63 @@
+"""The `config` of provenance.json.
+
+People read that file with their own code, so its keys are spelt out here, apart from the names of
+our fields.
+"""
+
+from dataclasses import asdict
+from itertools import zip_longest
+
+from posonly.study.report._notes import source_note
+from posonly.study.report._results import Results
+from posonly.study.report._view import CellGroup
+from posonly.study.statistics import Analysis
+
+
+def config_record(results: Results) -> dict[str, object]:
+    view = results.view
+    return {
+        "title": view.title,
+        "narrowed": view.narrowing_note,
+        "seed": view.seed,
+        "folds": view.folds,
+        "sources": {source: _source_record(results, source) for source in view.source_labels},
+        "methods": {name: asdict(method) for name, method in view.methods.items()},
+        "units": [_group_record(group) for group in view.cell_groups],
+        "titles": {f"comparisons/{name}": title for name, title in view.comparison_titles.items()},
+        "statistics": _analysis_record(results.analysis),
+    }
+
+
+def _source_record(results: Results, source: str) -> dict[str, object]:
+    facts = results.facts[source]
+    return {
+        "exact": facts.positives is None,
+        "positives": facts.positives,
+        **facts.details,
+        "note": source_note(results, source),
+        "label": results.view.source_labels[source],
+        "sha256": facts.sha256,
+    }
+
+
+def _group_record(group: CellGroup) -> dict[str, object]:
+    pairs = zip_longest(group.cells, group.designs)
+    cells = [{"id": cell, "design": design} for cell, design in pairs]
+    return {"cells": cells, "replicates": group.replicates}
+
+
+def _analysis_record(analysis: Analysis) -> dict[str, object]:
+    families = {}
+    for family in analysis.families:
+        families[str(family.folder)] = {
+            "methods": family.tested,
+            "reference": family.reference,
+            "cells": family.where,
+            "metrics": family.metrics,
+        }
+    return {
+        "cell": analysis.axes,
+        "alpha": analysis.alpha,
+        "families": families,
+        "selection": asdict(analysis.selection) if analysis.selection else None,
+    }

@@ -1,0 +1,79 @@
+"""The plan of an analysis, and the files that it gives. Planning loads this, so it stays light."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+AxisValue = str | int | float
+Cell = dict[str, AxisValue]  # the value of each axis
+
+SELECTION_FILE = "selection.parquet"
+SELECTION_METRICS = ("accuracy", "auc")  # those that are also scored on each half of a fold
+
+
+@dataclass(frozen=True)
+class Family:
+    """The study itself, or one of its comparisons. Each metric's tests are corrected together."""
+
+    comparison: str | None  # its name; None for the study itself
+    tested: list[str]
+    metrics: list[str]
+    reference: list[str] = field(default_factory=list)  # methods that are shown but not tested
+    where: dict[str, list[AxisValue]] = field(default_factory=dict)  # the values kept, by axis
+
+    @property
+    def shown(self) -> list[str]:
+        return self.reference + self.tested
+
+    @property
+    def folder(self) -> PurePosixPath:
+        """Relative to the study's folder."""
+        if self.comparison is None:
+            return PurePosixPath()
+        return PurePosixPath("comparisons", self.comparison)
+
+    @property
+    def summary_file(self) -> str:
+        return str(self.folder / "summary.parquet")
+
+    @property
+    def tests_file(self) -> str:
+        return str(self.folder / "tests.parquet")
+
+    def includes(self, cell: Cell) -> bool:
+        return all(cell[axis] in values for axis, values in self.where.items())
+
+
+@dataclass(frozen=True)
+class Selection:
+    """In each fold the best candidate is chosen, and then reported beside the baselines."""
+
+    candidates: list[str]
+    baselines: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Results list cells and methods in the order given here.
+
+    Of methods with equal means, the earliest counts as the best.
+    """
+
+    axes: list[str]
+    cells: list[Cell]
+    methods: list[str]
+    alpha: float
+    families: list[Family]  # the study itself comes first
+    selection: Selection | None = None
+
+    def cells_of(self, family: Family) -> list[Cell]:
+        return [cell for cell in self.cells if family.includes(cell)]
+
+
+def analysis_files(analysis: Analysis) -> list[str]:
+    """Return the keys of what `analyse` returns: paths relative to the study's folder."""
+    files = []
+    for family in analysis.families:
+        files += [family.summary_file, family.tests_file]
+    if analysis.selection:
+        files.append(SELECTION_FILE)
+    return files
