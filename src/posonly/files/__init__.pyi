@@ -1,3 +1,4 @@
+from ._cells import ColumnKind as ColumnKind
 from ._columns import Column as Column
 from ._columns import ColumnReader as ColumnReader
 from ._gzip import open_bytes as open_bytes
@@ -8,8 +9,8 @@ from ._plots import plot_style as plot_style
 from ._plots import save_figure as save_figure
 from ._reading import read_table as read_table
 from ._table import MAX_CATEGORIES as MAX_CATEGORIES
+from ._table import RawTable as RawTable
 from ._table import ReadOptions as ReadOptions
-from ._table import Table as Table
 from ._table import plain as plain
 from ._writing import check_fits as check_fits
 from ._writing import format_of as format_of

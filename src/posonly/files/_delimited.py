@@ -5,49 +5,79 @@ import csv
 import io
 import logging
 import re
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
 from posonly._utils import InputError
-from posonly.files._table import (
-    HEAD,
-    MAX_ROWS,
-    ReadOptions,
-    Table,
-    check_limit,
-    column_names,
-    header_position,
-    plain,
-)
+from posonly.files._header import HEAD_ROWS, column_names, header_position, mentions
+from posonly.files._table import MAX_ROWS, RawTable, ReadOptions, check_limit, plain
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
+_log = logging.getLogger(__name__)
+
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",  # first, since it starts with the mark of UTF-16
     codecs.BOM_UTF8: "utf-8-sig",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_CELLS_AT_ONCE = 1_000_000
+_SEPARATORS = "\t;|,"  # the earlier wins a tie; commas come last, since they may be decimal
+# Each guess looks only at the start of a file, so that its cost does not grow with the file.
+_BYTES_FOR_ENCODING = 2_000
+_BYTES_FOR_SEPARATOR = 1_000_000
+_CHARACTERS_FOR_QUOTING = 100_000
+_LONGEST_FIELD = 10_000_000  # the csv module's own limit would refuse a long document
+_CELLS_AT_ONCE = 1_000_000  # held as Python strings, which take far more memory than Arrow's
 
-Record = tuple[int, list[str]]  # the line on which it starts, and its fields
+_Record = tuple[int, list[str]]  # the line on which it starts, and its fields
 
 
-def _encoding(path: Path, content: bytes) -> str:
-    for mark, encoding in _MARKS.items():
+class _TextFile(NamedTuple):
+    path: Path
+    content: bytes
+    encoding: str
+
+    def open(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self.content), self.encoding, newline="")
+
+
+def read_delimited(path: Path, content: bytes, label: str | None, options: ReadOptions) -> RawTable:
+    file = _TextFile(path, content, options.encoding or _guess_encoding(path, content))
+    separator = options.separator or _guess_separator(file, label)
+    records = _records(file, separator)
+    head = list(islice(records, HEAD_ROWS))
+    if not head:
+        raise InputError(f"{path} is empty; it needs a header and rows.")
+    position = header_position([fields for _, fields in head], label)
+    header_line, header = head[position]
+    names = column_names(path, header)
+    body = chain(head[position + 1 :], records)
+    cells = _cells(path, body, names, _fewest_fields(header, label), separator)
+    _check_quotes(path, cells, separator)
+    notes = [f"{file.encoding} text with {separator!r} between fields"]
+    if position > 0:
+        notes.append(f"the header is on line {header_line}")
+    return RawTable(path, cells, separator, notes=notes)
+
+
+def _guess_encoding(path: Path, content: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
         if content.startswith(mark):
             return encoding
-    start = content[:2000]
+    # In UTF-16, every other byte of Western text is zero.
+    start = content[:_BYTES_FOR_ENCODING]
     for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
-        if 2 * high_bytes.count(0) > len(high_bytes):
+        if high_bytes.count(0) > len(high_bytes) / 2:
             return encoding
+    if content.isascii():
+        return "utf-8"
     with suppress(UnicodeDecodeError):
-        if not content.isascii():
-            content.decode()
+        content.decode("utf-8")
         return "utf-8"
     # Western text has an accent here and there; other scripts come in runs.
     if re.search(rb"[\x80-\xff]{4}", content):
@@ -57,113 +87,113 @@ def _encoding(path: Path, content: bytes) -> str:
     return "cp1252"
 
 
-def _is_well_quoted(lines: Iterable[str], dialect: dict[str, Any]) -> bool:
+def _guess_separator(file: _TextFile, label: str | None) -> str:
+    """Take the one that sets the label apart, and then cuts most rows to one width."""
+    start = file._replace(content=file.content[:_BYTES_FOR_SEPARATOR])
+    merits = {}
+    for separator in _SEPARATORS:
+        rows = []
+        with suppress(InputError):  # the cut may split a character; the full read reports the rest
+            for _, fields in islice(_records(start, separator), HEAD_ROWS):
+                if len(fields) > 1:
+                    rows.append(fields)
+        if rows:
+            rows_by_width = Counter(map(len, rows))
+            merits[separator] = (mentions(rows, label), max(rows_by_width.values()))
+    return max(merits, key=lambda separator: merits[separator], default=",")
+
+
+def _guess_dialect(file: _TextFile, separator: str) -> csv.Dialect:
+    start = file.open().read(_CHARACTERS_FOR_QUOTING)
+    spaces_after_quotes = re.search(rf'" +[{re.escape(separator)}\r\n]', start)
+    dialect = csv.excel()
+    dialect.delimiter = separator
+    dialect.skipinitialspace = f'{separator} "' in start
+    dialect.strict = not spaces_after_quotes
+    if separator == "\t" and b'"' in file.content and not _is_well_quoted(file, dialect):
+        dialect.quoting = csv.QUOTE_NONE  # much TSV treats a quote as any other character
+    return dialect
+
+
+def _is_well_quoted(file: _TextFile, dialect: csv.Dialect) -> bool:
     try:
-        deque(csv.reader(lines, **dialect), maxlen=0)
+        for _ in csv.reader(file.open(), dialect):
+            pass
     except csv.Error:
         return False
     return True
 
 
-def _records(path: Path, content: bytes, encoding: str, separator: str) -> Iterator[Record]:
-    def lines() -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
-
-    csv.field_size_limit(10_000_000)
+def _records(file: _TextFile, separator: str) -> Iterator[_Record]:
+    """Yield those that are not blank."""
+    csv.field_size_limit(_LONGEST_FIELD)
     line = 1
     try:
-        start = lines().read(100_000)
-        dialect: dict[str, Any] = {
-            "delimiter": separator,
-            "skipinitialspace": f'{separator} "' in start,
-            "strict": not re.search(
-                rf'" +[{re.escape(separator)}\r\n]', start
-            ),  # spaces after a quote
-        }
-        if separator == "\t" and b'"' in content and not _is_well_quoted(lines(), dialect):
-            dialect["quoting"] = csv.QUOTE_NONE  # much TSV treats a quote as any other character
-        reader = csv.reader(lines(), **dialect)
+        reader = csv.reader(file.open(), _guess_dialect(file, separator))
         for fields in reader:
             if any(map(str.strip, fields)):
                 yield line, fields
             line = reader.line_num + 1
     except UnicodeError:
         raise InputError(
-            f"{path} is not {encoding} text; save it as UTF-8 or give --encoding."
+            f"{file.path} is not {file.encoding} text; save it as UTF-8 or give --encoding."
         ) from None
     except LookupError:
-        raise InputError(f"{encoding!r} is no known encoding; try utf-8 or cp1252.") from None
+        raise InputError(f"{file.encoding!r} is no known encoding; try utf-8 or cp1252.") from None
     except csv.Error as error:
         raise InputError(
-            f"Line {line} of {path} cannot be read ({error}); check its quotes."
+            f"Line {line} of {file.path} cannot be read ({error}); check its quotes."
         ) from None
 
 
-def _separator(path: Path, content: bytes, encoding: str, label: str | None) -> str:
-    """Take the one that sets the label apart and cuts most rows to one width.
-
-    Commas come last, since they may be decimal.
-    """
-
-    def merit(separator: str) -> tuple[bool, int]:
-        rows: list[list[str]] = []
-        with suppress(InputError):  # the cut may split a character; the full read reports the rest
-            for _, fields in islice(_records(path, content[:1_000_000], encoding, separator), HEAD):
-                rows += [fields] * (len(fields) > 1)
-        named = any(plain(label) in map(plain, fields) for fields in rows) if label else False
-        return named, max(Counter(map(len, rows)).values(), default=0)
-
-    merits = {separator: merit(separator) for separator in "\t;|,"}
-    best = max(merits, key=merits.__getitem__)
-    return best if merits[best][1] else ","
+def _fewest_fields(header: list[str], label: str | None) -> int:
+    """A line may end before last columns that are nameless or the label."""
+    optional = {"", plain(label or "")}
+    needed = [number for number, name in enumerate(header, 1) if plain(name) not in optional]
+    return max(needed, default=1)
 
 
-def _fitted(path: Path, record: Record, width: int, least: int, separator: str) -> list[str]:
-    line, fields = record
-    if len(fields) < least or any(map(str.strip, fields[width:])):
-        raise InputError(
-            f"Line {line} of {path} has {len(fields)} fields, but the header has {width}; "
-            f"complete the line, or quote values that contain {separator!r}."
-        )
-    return (fields + [""] * width)[:width]
+def _cells(
+    path: Path, records: Iterator[_Record], names: list[str], fewest_fields: int, separator: str
+) -> pd.DataFrame:
+    width = len(names)
+    rows_at_once = max(_CELLS_AT_ONCE // width, 1)
+    parts = []
+    n_rows = 0
+    while chunk := list(islice(records, rows_at_once)):
+        for line, fields in chunk:
+            if len(fields) == width:
+                continue
+            if len(fields) < fewest_fields or any(map(str.strip, fields[width:])):
+                raise InputError(
+                    f"Line {line} of {path} has {len(fields)} fields, but the header has {width}; "
+                    f"complete the line, or quote values that contain {separator!r}."
+                )
+            del fields[width:]
+            fields.extend([""] * (width - len(fields)))
+        lines = [line for line, _ in chunk]
+        rows = [fields for _, fields in chunk]
+        columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+        parts.append(pd.DataFrame(columns, index=lines, dtype="string[pyarrow]"))
+        n_rows += len(chunk)
+        check_limit(path, n_rows, MAX_ROWS, "rows")
+        _log.info("read %s rows", f"{n_rows:,}")
+    if not parts:
+        return pd.DataFrame(columns=names, dtype="string[pyarrow]")
+    return pd.concat(parts)
 
 
 def _check_quotes(path: Path, cells: pd.DataFrame, separator: str) -> None:
     """A quote that is never closed swallows the rows after it."""
-    between = cells.shape[1] - 1
+    separators_in_a_row = cells.shape[1] - 1
+    if separators_in_a_row < 2:  # a line of prose often has one
+        return
     for _, column in cells.items():
         for line, text in column[column.str.contains(r"[\r\n]")].items():
-            inner = [part.count(separator) == between for part in text.splitlines()[1:] if part]
-            if between > 1 and inner and all(inner[:-1] or inner):
+            later = [part for part in text.splitlines()[1:] if part]
+            if len(later) > 1:
+                later.pop()  # the next quote may have ended the cell in the middle of a row
+            if later and all(part.count(separator) == separators_in_a_row for part in later):
                 raise InputError(
                     f"Line {line} of {path} opens a quote that takes in later rows; close it."
                 )
-
-
-def read_delimited(path: Path, content: bytes, label: str | None, options: ReadOptions) -> Table:
-    encoding = options.encoding or _encoding(path, content)
-    separator = options.separator or _separator(path, content, encoding, label)
-    records = _records(path, content, encoding, separator)
-    head = list(islice(records, HEAD))
-    if not head:
-        raise InputError(f"{path} is empty; it needs a header and rows.")
-    position = header_position([fields for _, fields in head], label)
-    header = head[position][1]
-    names = column_names(path, header)
-    optional = {"", plain(label or "")}  # a line may end before these last columns
-    least = max((n for n, name in enumerate(header, 1) if plain(name) not in optional), default=1)
-    rest, parts, width = chain(head[position + 1 :], records), [], len(names)
-    while chunk := list(islice(rest, max(_CELLS_AT_ONCE // width, 1))):
-        rows = [
-            r[1] if len(r[1]) == width else _fitted(path, r, width, least, separator) for r in chunk
-        ]
-        columns = dict(zip(names, zip(*rows, strict=True), strict=True))
-        parts.append(pd.DataFrame(columns, [line for line, _ in chunk], dtype="string[pyarrow]"))
-        count = sum(map(len, parts))
-        check_limit(path, count, MAX_ROWS, "rows")
-        logging.getLogger(__name__).info("read %s rows", f"{count:,}")
-    cells = pd.concat(parts) if parts else pd.DataFrame(columns=names, dtype="string[pyarrow]")
-    _check_quotes(path, cells, separator)
-    notes = [f"{encoding} text with {separator!r} between fields"]
-    notes += [f"the header is on line {head[position][0]}"] * (position > 0)
-    return Table(path, cells, separator, notes=notes)

@@ -4,8 +4,12 @@ import gzip
 from pathlib import Path
 from typing import IO, cast
 
+_GZIP_SIGNATURE = b"\x1f\x8b"
+
 
 def open_bytes(path: Path) -> IO[bytes]:
     with path.open("rb") as file:
-        packed = file.read(2) == b"\x1f\x8b"
-    return cast(IO[bytes], gzip.open(path)) if packed else path.open("rb")
+        start = file.read(len(_GZIP_SIGNATURE))
+    if start == _GZIP_SIGNATURE:
+        return cast(IO[bytes], gzip.open(path))
+    return path.open("rb")

@@ -1,6 +1,7 @@
 """Which rows of a label column are positive."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,31 +14,43 @@ _NOT_POSITIVE = {
     *("0", "-1", "false", "f", "no", "n", "neg", "negative"),
     *("u", "unlabelled", "unlabeled", "unknown"),
 }
+_VALUES_LISTED = 8
 
 
-def _spelling(value: object) -> str:
-    return re.sub(r"^\+?(-?\d+)(?:[.,]0*)?$", r"\1", plain(value))
+class LabelColumn(NamedTuple):
+    is_positive: np.ndarray
+    is_empty: np.ndarray
+    positive_value: str
 
 
-def read_label(
-    reader: ColumnReader, name: str, positive: str | None
-) -> tuple[np.ndarray, np.ndarray, str]:
-    """Return masks of the positive rows and of the empty cells, and the positive value."""
+def read_label(reader: ColumnReader, name: str, positive: str | None) -> LabelColumn:
+    """`positive` is the value that marks a positive; None asks for the only one that could."""
     codes, texts = pd.factorize(reader.read(name, "category").values)
     spellings = [_spelling(text) for text in texts]
-    values, where = list(dict.fromkeys(spellings)), f"Column {name!r} of {reader.table.path}"
+    values = list(dict.fromkeys(spellings))
+    where = f"Column {name!r} of {reader.table.path}"
     if positive is None:
-        candidates = [value for value in values if value not in _NOT_POSITIVE]
-        if not candidates:
-            raise InputError(f"{where} marks no positives; mark some, or give --positive.")
-        if len(candidates) > 1:
-            listed = ", ".join(map(repr, values[:8])) + ", ..." * (len(values) > 8)
-            raise InputError(
-                f"{where} has the values {listed}; say which is positive with --positive."
-            )
-        positive = candidates[0]
+        positive = _only_candidate(values, where)
     elif _spelling(positive) not in values:
         hint = suggest(_spelling(positive), values) if values else "It is empty; mark some."
         raise InputError(f"{where} has no positives: no value is {positive!r}. {hint}")
-    chosen = [spelling == _spelling(positive) for spelling in spellings]
-    return np.array([*chosen, False])[codes], codes < 0, positive
+    wanted = _spelling(positive)
+    positive_codes = [code for code, spelling in enumerate(spellings) if spelling == wanted]
+    return LabelColumn(np.isin(codes, positive_codes), codes < 0, positive)
+
+
+def _spelling(value: str) -> str:
+    """Yes and yes are one value, and so are 1, +1 and 1.0."""
+    return re.sub(r"^\+?(-?\d+)(?:[.,]0*)?$", r"\1", plain(value))
+
+
+def _only_candidate(values: list[str], where: str) -> str:
+    candidates = [value for value in values if value not in _NOT_POSITIVE]
+    if not candidates:
+        raise InputError(f"{where} marks no positives; mark some, or give --positive.")
+    if len(candidates) > 1:
+        listed = ", ".join(map(repr, values[:_VALUES_LISTED]))
+        if len(values) > _VALUES_LISTED:
+            listed += ", ..."
+        raise InputError(f"{where} has the values {listed}; say which is positive with --positive.")
+    return candidates[0]

@@ -2,19 +2,23 @@
 
 import base64
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+_SHARED_TEMPLATES = Path(__file__).parent / "templates"
 
-def render_page(template: Path, **values: Any) -> str:
-    loader = FileSystemLoader([template.parent, Path(__file__).parent / "templates"])
-    pages = Environment(
-        loader=loader,
+
+def _png_address(image: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(image).decode()
+
+
+def render_page(template: Path, **values: object) -> str:
+    environment = Environment(
+        loader=FileSystemLoader([template.parent, _SHARED_TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters["png"] = lambda data: "data:image/png;base64," + base64.b64encode(data).decode()
-    return pages.get_template(template.name).render(**values)
+    environment.filters["png"] = _png_address
+    return environment.get_template(template.name).render(**values)

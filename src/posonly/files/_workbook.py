@@ -7,66 +7,68 @@ import zipfile
 from datetime import datetime, time
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from openpyxl import load_workbook
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import ReadOnlyCell
+from openpyxl.worksheet.worksheet import Worksheet
 
 from posonly._utils import InputError, suggest
-from posonly.files._table import (
-    HEAD,
-    MAX_BYTES,
-    MAX_COLUMNS,
-    ReadOptions,
-    Table,
-    check_limit,
-    column_names,
-    header_position,
-    plain,
-)
+from posonly.files._header import HEAD_ROWS, column_names, header_position, mentions
+from posonly.files._table import MAX_BYTES, MAX_COLUMNS, RawTable, ReadOptions, check_limit, plain
+
+_ValuesByLine = dict[int, list[object]]
 
 
-def _value(cell: Any) -> Any:
-    value = cell.value
-    if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
-        return str(value).zfill(len(cell.number_format))  # leading zeros, as shown
-    return value
+def read_workbook(path: Path, content: bytes, label: str | None, options: ReadOptions) -> RawTable:
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    unpacked = sum(member.file_size for member in archive.infolist())
+    check_limit(path, unpacked, MAX_BYTES, "bytes unpacked")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and extensions, which are not read
+        book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        if options.sheet:
+            sheet = _named_sheet(path, book, options.sheet)
+        else:
+            sheet = _sheet_with_table(path, book, label)
+        rows = _rows(path, sheet)
+        notes = [f"sheet {sheet.title!r}"]
+        if _has_unsaved_formulas(archive):
+            as_written = load_workbook(io.BytesIO(content), read_only=True)
+            rows = _filled_in(rows, _rows(path, as_written[sheet.title]))
+            notes.append("formulas with no saved value are read as text")
+    if not rows:
+        raise InputError(f"The sheet {sheet.title!r} of {path} is empty; choose another.")
+
+    values = _frame(rows)
+    texts = values.map(_text)
+    position = header_position(texts.iloc[:HEAD_ROWS].to_numpy().tolist(), label)
+    names = column_names(path, texts.iloc[position])
+    values.columns = names
+    texts.columns = names
+    cells = texts.iloc[position + 1 :].astype("string[pyarrow]")
+    return RawTable(path, cells, native=values.iloc[position + 1 :], notes=notes)
 
 
-def _dates_without_midnight(column: pd.Series) -> pd.Series:
-    if any(isinstance(value, datetime) and value.time() != time() for value in column):
-        return column
-    days = [value.date() if isinstance(value, datetime) else value for value in column]
-    return pd.Series(days, column.index, dtype=object)
+def _named_sheet(path: Path, book: Workbook, name: str) -> Worksheet:
+    for sheet in book.worksheets:
+        if plain(sheet.title) == plain(name):
+            return sheet
+    raise InputError(f"{path} has no sheet {name!r}. {suggest(name, book.sheetnames)}")
 
 
-def _text(value: Any) -> str:
-    return "" if value is None else str(value)
-
-
-def _rows(path: Path, sheet: Any, most: int | None = None) -> dict[int, list[Any]]:
-    sheet.reset_dimensions()  # the stated ones are often wrong
-    rows = {}
-    for number, cells in islice(enumerate(sheet.iter_rows(), 1), most):
-        values = [_value(cell) for cell in cells]
-        while values and not _text(values[-1]).strip():
-            values.pop()
-        check_limit(path, len(values), MAX_COLUMNS, "columns")
-        if values:
-            rows[number] = values
-    return rows
-
-
-def _sheet(path: Path, book: Any, label: str | None, wanted: str | None) -> Any:
-    if wanted:
-        for sheet in book.worksheets:
-            if plain(sheet.title) == plain(wanted):
-                return sheet
-        raise InputError(f"{path} has no sheet {wanted!r}. {suggest(wanted, book.sheetnames)}")
-    heads = {sheet: list(_rows(path, sheet, HEAD).values()) for sheet in book.worksheets}
-    tables = [sheet for sheet, rows in heads.items() if sum(len(row) > 1 for row in rows) > 1]
-    named = [s for s in tables if label and any(plain(label) in map(plain, r) for r in heads[s])]
-    if len(found := named or tables) > 1:
+def _sheet_with_table(path: Path, book: Workbook, label: str | None) -> Worksheet:
+    with_table = []
+    with_label = []
+    for sheet in book.worksheets:
+        head = _rows(path, sheet, HEAD_ROWS).values()
+        wide_rows = [row for row in head if len(row) > 1]
+        if len(wide_rows) > 1:
+            with_table.append(sheet)
+            if mentions(head, label):
+                with_label.append(sheet)
+    found = with_label or with_table
+    if len(found) > 1:
         titles = ", ".join(repr(sheet.title) for sheet in found)
         raise InputError(f"{path} has tables on the sheets {titles}; choose one with --sheet.")
     if not found:
@@ -74,37 +76,57 @@ def _sheet(path: Path, book: Any, label: str | None, wanted: str | None) -> Any:
     return found[0]
 
 
-def _has_unsaved_formulas(content: bytes) -> bool:
+def _rows(path: Path, sheet: Worksheet, most: int | None = None) -> _ValuesByLine:
+    """Blank rows, and the blank cells at the end of a row, are left out."""
+    sheet.reset_dimensions()  # the stated ones are often wrong
+    rows = {}
+    for line, cells in enumerate(islice(sheet.iter_rows(), most), 1):
+        values = [_value(cell) for cell in cells]
+        while values and not _text(values[-1]).strip():
+            values.pop()
+        check_limit(path, len(values), MAX_COLUMNS, "columns")
+        if values:
+            rows[line] = values
+    return rows
+
+
+def _value(cell: ReadOnlyCell) -> object:
+    value = cell.value
+    if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
+        return str(value).zfill(len(cell.number_format))  # leading zeros, as shown
+    return value
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value)
+
+
+def _has_unsaved_formulas(archive: zipfile.ZipFile) -> bool:
     """Programs other than spreadsheets write formulas without working them out."""
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
     unsaved = rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+    sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
     return any(b"</f>" in xml and re.search(unsaved, xml) for xml in sheets)
 
 
-def read_workbook(path: Path, content: bytes, label: str | None, options: ReadOptions) -> Table:
-    unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
-    check_limit(path, unpacked, MAX_BYTES, "bytes unpacked")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions, which are not read
-        book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheet = _sheet(path, book, label, options.sheet)
-        rows, notes = _rows(path, sheet), [f"sheet {sheet.title!r}"]
-        if _has_unsaved_formulas(content):
-            formulas = _rows(path, load_workbook(io.BytesIO(content), read_only=True)[sheet.title])
-            for number, written in formulas.items():
-                pairs = zip_longest(rows.get(number, []), written)
-                rows[number] = [formula if value is None else value for value, formula in pairs]
-            rows = dict(sorted(rows.items()))
-            notes.append("formulas with no saved value are read as text")
-    if not rows:
-        raise InputError(f"The sheet {sheet.title!r} of {path} is empty; choose another.")
+def _filled_in(saved: _ValuesByLine, written: _ValuesByLine) -> _ValuesByLine:
+    """Take a cell's formula where it has no saved value."""
+    rows = {}
+    for line in sorted(saved.keys() | written.keys()):
+        pairs = zip_longest(saved.get(line, []), written.get(line, []))
+        rows[line] = [formula if value is None else value for value, formula in pairs]
+    return rows
+
+
+def _frame(rows: _ValuesByLine) -> pd.DataFrame:
     width = max(map(len, rows.values()))
     padded = [row + [None] * (width - len(row)) for row in rows.values()]
-    values = pd.DataFrame(padded, list(rows), dtype=object)
-    values = pd.concat([_dates_without_midnight(column) for _, column in values.items()], axis=1)
-    text = values.map(_text)
-    position = header_position(text.iloc[:HEAD].to_numpy().tolist(), label)
-    values.columns = text.columns = column_names(path, text.iloc[position])
-    cells, native = text.iloc[position + 1 :].astype("string[pyarrow]"), values.iloc[position + 1 :]
-    return Table(path, cells, native=native, notes=notes)
+    values = pd.DataFrame(padded, index=list(rows), dtype=object)
+    return pd.concat([_dates_without_midnight(column) for _, column in values.items()], axis=1)
+
+
+def _dates_without_midnight(column: pd.Series) -> pd.Series:
+    """A workbook stores a day as its midnight."""
+    if any(isinstance(value, datetime) and value.time() != time() for value in column):
+        return column
+    days = [value.date() if isinstance(value, datetime) else value for value in column]
+    return pd.Series(days, column.index, dtype=object)

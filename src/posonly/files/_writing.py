@@ -3,22 +3,30 @@
 import gzip
 import io
 import re
+from datetime import date, datetime, time
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.worksheet.worksheet import Worksheet
 
 from posonly._utils import InputError
 
 _FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
-_FORMULA = r"\s*[=+\-@]|[\t\r]"
-_HARMLESS = r" *(?:[+-][$€£¥]?[\d.,' ]*(?:[eE][+-]?\d+)?%?|--) *"
+_GZIP_LEVEL = 6  # the gzip command's balance of size and time
+
+_FORMULA_START = r"(?:\s*[=+\-@]|[\t\r])"
+_HARMLESS = r" *(?:[+-][$€£¥]?[\d.,' ]*(?:[eE][+-]?\d+)?%?|--) *"  # a signed number, or dashes
+
+# What Excel can hold. It keeps 15 digits of a number.
+_WORKBOOK_ROWS = 1_048_575  # below the header
+_WORKBOOK_TEXT_LENGTH = 32_767
+_WORKBOOK_NUMBER_LIMIT = 1e15
 _NOT_IN_WORKBOOKS = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
-_WORKBOOK_ROWS, _WORKBOOK_TEXT = 1_048_575, 32_767
+_NUMBER_SHOWN_AS_TYPED = r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,6})\.\d{0,7}[1-9]"
 
 
 def format_of(path: Path) -> str:
@@ -26,12 +34,6 @@ def format_of(path: Path) -> str:
     if suffix not in _FORMATS:
         raise InputError(f"Cannot tell the format of {path}; end it in {', '.join(_FORMATS)}.")
     return suffix
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    if pd.api.types.is_string_dtype(column) and column.dtype != object:
-        return column.astype("string[pyarrow]").fillna("")
-    return column.astype(object).where(column.notna(), "").map(str).astype("string[pyarrow]")
 
 
 def check_fits(path: Path, frame: pd.DataFrame) -> None:
@@ -44,10 +46,45 @@ def check_fits(path: Path, frame: pd.DataFrame) -> None:
         )
     for name, column in frame.items():
         text = _as_text(column)
-        if (text.str.contains(_NOT_IN_WORKBOOKS) | (text.str.len() > _WORKBOOK_TEXT)).any():
+        too_long = text.str.len() > _WORKBOOK_TEXT_LENGTH
+        if too_long.any() or text.str.contains(_NOT_IN_WORKBOOKS).any():
             raise InputError(
                 f"Column {name!r} has text that no workbook can hold; write .csv or .parquet."
             )
+
+
+def write_table(frame: pd.DataFrame, name: Path, scratch: Path) -> None:
+    """Write to `scratch`, in the format that `name` asks for."""
+    suffix = format_of(name)
+    with scratch.open("wb") as file:
+        if name.suffix.lower() == ".gz":
+            # Without a name or a time, the same table gives the same bytes.
+            with gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0) as packed:
+                _write(frame, suffix, packed)
+        else:
+            _write(frame, suffix, file)
+
+
+def _write(frame: pd.DataFrame, suffix: str, file: io.BufferedIOBase) -> None:
+    if suffix == ".xlsx":
+        _write_workbook(frame, file)
+    elif suffix == ".parquet":
+        _write_parquet(frame, file)
+    else:
+        _write_delimited(frame, file, separator="\t" if suffix == ".tsv" else ",")
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_string_dtype(column) and column.dtype != object:
+        return column.astype("string[pyarrow]").fillna("")
+    return column.astype(object).where(column.notna(), "").map(str).astype("string[pyarrow]")
+
+
+def _write_delimited(frame: pd.DataFrame, file: io.BufferedIOBase, separator: str) -> None:
+    header = list(_defused(pd.Series(frame.columns, dtype=object)))
+    columns = [_defused(column) for _, column in frame.items()]
+    body = pd.DataFrame(dict(enumerate(columns)))
+    body.to_csv(file, sep=separator, index=False, header=header, lineterminator="\r\n")
 
 
 def _defused(column: pd.Series) -> pd.Series:
@@ -55,26 +92,13 @@ def _defused(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "iufb":
         return column
     text = _as_text(column)
-    risky = text.str.match(f"(?:{_FORMULA})") & ~text.str.fullmatch(_HARMLESS)
-    return text.where(~risky, "'" + text) if risky.any() else text
+    risky = text.str.match(_FORMULA_START) & ~text.str.fullmatch(_HARMLESS)
+    if not risky.any():
+        return text
+    return text.where(~risky, "'" + text)
 
 
-def _cell(sheet: Any, value: Any) -> Any:
-    if isinstance(value, str):
-        if re.fullmatch(r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,6})\.\d{0,7}[1-9]", value):
-            return float(value)  # it shows exactly as it was typed
-    elif pd.api.types.is_scalar(value) and pd.isna(value):
-        return None
-    elif (isinstance(value, int | float) and abs(value) < 1e15) or (
-        hasattr(value, "isoformat") and getattr(value, "tzinfo", None) is None
-    ):
-        return value
-    cell = WriteOnlyCell(sheet, str(value) or None)
-    cell.data_type = "s" if cell.value else "n"  # never a formula or an error code
-    return cell
-
-
-def _write_workbook(frame: pd.DataFrame, file: Any) -> None:
+def _write_workbook(frame: pd.DataFrame, file: io.BufferedIOBase) -> None:
     book = Workbook(write_only=True)
     sheet = book.create_sheet("ranking")
     sheet.freeze_panes = "A2"
@@ -86,7 +110,28 @@ def _write_workbook(frame: pd.DataFrame, file: Any) -> None:
     file.write(buffer.getvalue())
 
 
-def _write_parquet(frame: pd.DataFrame, file: Any) -> None:
+def _cell(sheet: Worksheet, value: object) -> object:
+    if isinstance(value, str):
+        if re.fullmatch(_NUMBER_SHOWN_AS_TYPED, value):
+            return float(value)
+    elif pd.api.types.is_scalar(value) and pd.isna(value):
+        return None
+    elif _has_workbook_type(value):
+        return value
+    cell = WriteOnlyCell(sheet, str(value) or None)
+    cell.data_type = "s" if cell.value else "n"  # never a formula or an error code
+    return cell
+
+
+def _has_workbook_type(value: object) -> bool:
+    if isinstance(value, int | float):
+        return abs(value) < _WORKBOOK_NUMBER_LIMIT
+    if isinstance(value, datetime | time):
+        return value.tzinfo is None
+    return isinstance(value, date | pd.Timedelta)
+
+
+def _write_parquet(frame: pd.DataFrame, file: io.BufferedIOBase) -> None:
     columns = {}
     for name, column in frame.items():
         try:
@@ -94,22 +139,3 @@ def _write_parquet(frame: pd.DataFrame, file: Any) -> None:
         except (pa.ArrowException, OverflowError):  # a workbook's column may mix types
             columns[name] = pa.array(_as_text(column))
     pq.write_table(pa.table(columns), file)
-
-
-def write_table(frame: pd.DataFrame, name: Path, scratch: Path) -> None:
-    """`name` chooses the format."""
-    kind, packed = format_of(name), name.suffix.lower() == ".gz"
-    with scratch.open("wb") as raw:
-        file: Any = gzip.GzipFile("", "wb", 6, raw, mtime=0) if packed else raw
-        if kind == ".xlsx":
-            _write_workbook(frame, file)
-        elif kind == ".parquet":
-            _write_parquet(frame, file)
-        else:
-            text = pd.DataFrame(
-                {i: _defused(column) for i, (_, column) in enumerate(frame.items())}
-            )
-            header = list(_defused(pd.Series(frame.columns, dtype=object)))
-            separator = "\t" if kind == ".tsv" else ","
-            text.to_csv(file, sep=separator, index=False, header=header, lineterminator="\r\n")
-        file.close()

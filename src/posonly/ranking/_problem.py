@@ -6,7 +6,15 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
-from posonly.files import MAX_CATEGORIES, Column, ColumnReader, Table, plain, read_label, read_table
+from posonly.files import (
+    MAX_CATEGORIES,
+    Column,
+    ColumnReader,
+    RawTable,
+    plain,
+    read_label,
+    read_table,
+)
 from posonly.ranking._request import Request
 from posonly.ranking._screening import is_free_text, is_id, restates_label
 
@@ -14,7 +22,7 @@ MIN_ROWS = 5  # of each label: one for each fold
 MARK = "known_positive"  # tells the rows of two files apart in the output
 
 
-def _as_typed(table: Table, added: tuple[str, ...]) -> pd.DataFrame:
+def _as_typed(table: RawTable, added: tuple[str, ...]) -> pd.DataFrame:
     for name in table.cells.columns:
         if plain(name) in added:
             raise InputError(
@@ -125,7 +133,7 @@ class Problem:
             return "restates the label (--keep uses it)"
         return None
 
-    def further(self, table: Table) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def further(self, table: RawTable) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return another table's rows, and its features read as the first's were."""
         reader = ColumnReader(table, self._request.reading, like=self._readers[-1])
         X = {name: reader.read(table.find(name), kind).values for name, kind in self.kinds.items()}
