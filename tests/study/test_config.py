@@ -3,8 +3,6 @@ import yaml
 from workspaces import ROOT, tiny_config
 
 from posonly._utils._errors import InputError
-from posonly._utils._imports import build
-from posonly.ranking._methods import METHODS
 from posonly.study._config import Config
 from posonly.study._grid import units_of
 from posonly.study._job import Job
@@ -55,11 +53,6 @@ def test_the_grid_is_the_papers():
     units = units_of("calvo", SHIPPED)
     assert sum(len(unit.cells) for unit in units) == 282
     assert sum(len(unit.cells) * unit.replicates for unit in units) == 14_100
-
-
-def test_a_name_means_one_method_in_studies_and_on_the_command_line():
-    for name, recipe in METHODS.items():
-        assert repr(build(recipe)) == repr(build(SHIPPED.method_definitions[name].recipe()))
 
 
 def test_the_time_left_weighs_jobs_by_cost_and_by_their_sources_pace():

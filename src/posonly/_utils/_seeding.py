@@ -1,9 +1,12 @@
 """Random generators, and seeds for an estimator and all that it contains."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 Seeded = TypeVar("Seeded")
@@ -17,18 +20,23 @@ def generator(seed: Seed) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-def seed_estimator(estimator: Seeded, seed: int | np.random.Generator) -> Seeded:
+def seed_estimator(
+    estimator: Seeded, seed: int | np.random.Generator, *, overwrite: bool = False
+) -> Seeded:
     """Set each `random_state` that is None, in nested estimators too, and return the estimator.
 
-    A number is given to all of them. A generator draws another seed for each.
+    A number is given to all of them. A generator draws another seed for each. With `overwrite`,
+    those that have a value are set too.
     """
     get_params: Callable[[], dict[str, object]] | None = getattr(estimator, "get_params", None)
     params = get_params() if get_params else getattr(estimator, "__dict__", {})
-    unset = [
-        name for name, value in params.items() if name.endswith("random_state") and value is None
-    ]
-    for name in unset:
+    names = [name for name in params if name.endswith("random_state")]
+    if not overwrite:
+        names = [name for name in names if params[name] is None]
+    for name in names:
         value = int(seed.integers(SEED_LIMIT)) if isinstance(seed, np.random.Generator) else seed
-        owner, _, attribute = name.rpartition("__")
-        setattr(params[owner] if owner else estimator, attribute, value)
+        if hasattr(estimator, name):
+            setattr(estimator, name, value)  # quicker than set_params, which not every class has
+        else:
+            cast("BaseEstimator", estimator).set_params(**{name: value})
     return estimator

@@ -1,11 +1,13 @@
 """What `posonly rank` was asked to do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from posonly._utils import InputError
 from posonly.files import ReadOptions, format_of
+
+_LARGEST_SEED = 2**32 - 1  # that scikit-learn takes
 
 
 @dataclass(frozen=True)
@@ -26,31 +28,44 @@ class Request:
     score: Path | None = None
     score_output: Path | None = None
     report: Path | None = None
-    reading: ReadOptions = ReadOptions()  # noqa: RUF009 (it is frozen)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    def shares(self) -> dict[str, float]:
+        """Those of prior, precision and recall that were given."""
+        shares = {"prior": self.prior, "precision": self.precision, "recall": self.recall}
+        return {name: share for name, share in shares.items() if share is not None}
 
     def further_output(self) -> Path | None:
-        if self.score is None or self.score_output:
+        """Where the ranking of `score` goes: beside out.csv.gz, it is out-further.csv.gz."""
+        if self.score is None:
+            return None
+        if self.score_output:
             return self.score_output
         name = self.output.name
-        cut = name.lower().rindex(format_of(self.output))
-        return self.output.with_name(f"{name[:cut]}-further{name[cut:]}")
+        end_of_stem = name.lower().rindex(format_of(self.output))
+        return self.output.with_name(f"{name[:end_of_stem]}-further{name[end_of_stem:]}")
 
     def check(self) -> None:
-        for name in ("prior", "precision", "recall"):
-            if (value := getattr(self, name)) is not None and not 0 < value < 1:
+        for name, share in self.shares().items():
+            if not 0 < share < 1:
                 raise InputError(
-                    f"--{name} is {value:g}; give a share between 0 and 1, such as 0.2."
+                    f"--{name} is {share:g}; give a share between 0 and 1, such as 0.2."
                 )
-        if not 0 <= self.seed < 2**32:
-            raise InputError(f"--seed is {self.seed}; give a number from 0 to {2**32 - 1}.")
+        if not 0 <= self.seed <= _LARGEST_SEED:
+            raise InputError(f"--seed is {self.seed}; give a number from 0 to {_LARGEST_SEED}.")
         if self.score_output and not self.score:
             raise InputError("--score-output needs a table to score; give --score.")
-        tables = [path for path in (self.output, self.further_output()) if path]
-        for path in tables:
-            format_of(path)
+        self._check_outputs()
+
+    def _check_outputs(self) -> None:
+        outputs = [path for path in (self.output, self.further_output()) if path]
+        for path in outputs:
+            format_of(path)  # raises if the name does not tell
+        if self.report:
+            outputs.append(self.report)
         taken = [path for path in (*self.tables, self.score) if path]
-        for path in filter(None, [*tables, self.report]):
-            if any(_same(path, other) for other in taken):
+        for path in outputs:
+            if any(_is_same_file(path, other) for other in taken):
                 raise InputError(
                     f"{path} would overwrite an input or another output; choose another name."
                 )
@@ -59,6 +74,7 @@ class Request:
             taken.append(path)
 
 
-def _same(first: Path, second: Path) -> bool:
-    both = first.exists() and second.exists()
-    return first.samefile(second) if both else first.resolve() == second.resolve()
+def _is_same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return first.resolve() == second.resolve()

@@ -1,4 +1,7 @@
-"""Columns that would mislead a model: IDs, and those that restate the label."""
+"""Columns that need care: free text, IDs, and those that restate the label.
+
+These are rules of thumb. A looser limit catches more such columns, and more ordinary ones too.
+"""
 
 import re
 
@@ -8,61 +11,89 @@ import pandas as pd
 from posonly.files import Column
 from posonly.metrics import shares_above
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[^a-z])(id|uuid|key|no|nr|index|row)\W*$|^unnamed|^column 1$)|[a-z]I[dD]$"
-)
 _FEW_ROWS = 20  # below this, being distinct or matching the label may be chance
+
+_DISTINCT_TEXTS = 0.5  # the least share; values that repeat more serve as categories
+_SPACES_IN_TEXT = 3  # on average; names and places have fewer
+
+_ID_WORD = re.compile(r"(^|[^a-z])(id|uuid|key|no|nr|index|row)\W*$", re.IGNORECASE)
+_ID_SUFFIX = re.compile(r"[a-z]I[dD]$")  # as in customerId
+_NAMELESS_INDEX = re.compile(r"^unnamed|^column 1$", re.IGNORECASE)
+_DISTINCT_IF_NAMED_AS_ID = 0.5  # with the name as evidence, most values being distinct will do
+_DISTINCT_IDS = 0.95  # without it, only a few may repeat
+_COUNTER_RANGE = 1.5  # times the rows, which leaves room for deleted ones
+
+_EXCEPTIONS = 0.02  # of the smaller of P and U: a copy of the label may have slips
+_ROWS_A_CATEGORY = 5  # on average; with fewer, the categories would fit any labels
+_EXTREME = 1e300  # beyond any real value, yet finite
 
 
 def is_free_text(column: Column) -> bool:
-    values = column.values.dropna()
-    if column.kind != "category" or values.nunique() < max(_FEW_ROWS, len(values) / 2):
+    if column.kind != "category":
         return False
-    return bool(values.str.count(" ").mean() >= 3)
+    values = column.values.dropna()
+    if values.nunique() < max(_FEW_ROWS, _DISTINCT_TEXTS * len(values)):
+        return False
+    return bool(values.str.count(" ").mean() >= _SPACES_IN_TEXT)
 
 
-def is_id(name: str, column: Column, files: np.ndarray) -> bool:
-    """`files` numbers each row's file, since each may count its own rows from 1."""
+def is_id(name: str, column: Column, file_of_row: np.ndarray) -> bool:
+    """Values are compared within a file, since each may count its own rows from 1."""
     present = column.values.notna().to_numpy()
     values = column.values[present]
     if column.kind not in ("number", "category") or len(values) < _FEW_ROWS:
         return False
     if column.kind == "number" and (values % 1 != 0).any():
         return False
-    by_file = values.groupby(files[present])
-    distinct = by_file.nunique().sum() / len(values)
-    if _ID_NAME.search(name) and distinct > 0.5:
+    by_file = values.groupby(file_of_row[present])
+    share_distinct = by_file.nunique().sum() / len(values)
+    if _is_named_as_id(name) and share_distinct > _DISTINCT_IF_NAMED_AS_ID:
         return True
     if column.kind == "category":
-        return bool(distinct > 0.95)
+        return bool(share_distinct > _DISTINCT_IDS)
+    if share_distinct < 1:
+        return False
     # A measure can be distinct too, but does not fill its range like a counter.
-    return bool(
-        distinct == 1
-        and min(np.ptp(values), (by_file.max() - by_file.min()).sum()) < 1.5 * len(values)
-    )
+    range_over_all = np.ptp(values)
+    range_within_files = (by_file.max() - by_file.min()).sum()
+    return bool(min(range_over_all, range_within_files) < _COUNTER_RANGE * len(values))
+
+
+def _is_named_as_id(name: str) -> bool:
+    return any(pattern.search(name) for pattern in (_ID_WORD, _ID_SUFFIX, _NAMELESS_INDEX))
 
 
 def restates_label(column: Column, labelled: np.ndarray) -> bool:
     """A real feature cannot tell the known positives from the hidden ones."""
-    present, n_known = column.values.notna().to_numpy(), labelled.sum()
-    allowed = 0.02 * min(n_known, (~labelled).sum())
     if len(labelled) < _FEW_ROWS:
         return False
-    if not present[~labelled].any() or (present == labelled).sum() <= allowed:
+    present = column.values.notna().to_numpy()
+    if not present[~labelled].any():
         return True
-    if (present != labelled).sum() <= allowed:
+    allowed = _EXCEPTIONS * min(labelled.sum(), (~labelled).sum())
+    errors_of_presence = min((present != labelled).sum(), (present == labelled).sum())
+    if errors_of_presence <= allowed:
         return True
     if column.kind in ("number", "date"):
         values = column.values.to_numpy()
-        for scores in (values, -values):
-            _, known, unlabelled = shares_above(
-                np.nan_to_num(scores, nan=-1e300, neginf=-1e300, posinf=1e300), labelled
-            )
-            if ((1 - known) * n_known + unlabelled * (~labelled).sum()).min() <= allowed:
-                return True
+        return any(_errors_of_best_cut(scores, labelled) <= allowed for scores in (values, -values))
+    codes = pd.factorize(column.values)[0] + 1  # 0 is missing
+    if _ROWS_A_CATEGORY * codes.max() > len(codes):
         return False
-    codes = pd.factorize(column.values)[0] + 1
-    if 5 * codes.max() > len(codes):
-        return False  # so many values fit any labels
-    counts = [np.bincount(codes[side], minlength=codes.max() + 1) for side in (labelled, ~labelled)]
-    return bool(np.minimum(*counts).sum() <= allowed)
+    return bool(_errors_of_majority(codes, labelled) <= allowed)
+
+
+def _errors_of_best_cut(scores: np.ndarray, labelled: np.ndarray) -> float:
+    """Count the rows that are wrong if those above a cut are taken for the known positives."""
+    scores = np.nan_to_num(scores, nan=-_EXTREME, neginf=-_EXTREME, posinf=_EXTREME)
+    _, known_above, unlabelled_above = shares_above(scores, labelled)
+    errors = (1 - known_above) * labelled.sum() + unlabelled_above * (~labelled).sum()
+    return float(errors.min())
+
+
+def _errors_of_majority(codes: np.ndarray, labelled: np.ndarray) -> int:
+    """Count the rows that are wrong if each category is given its commoner label."""
+    n_codes = codes.max() + 1
+    known = np.bincount(codes[labelled], minlength=n_codes)
+    unlabelled = np.bincount(codes[~labelled], minlength=n_codes)
+    return int(np.minimum(known, unlabelled).sum())

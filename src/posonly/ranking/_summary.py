@@ -1,100 +1,65 @@
-"""What a ranking found, in sentences and as a page."""
+"""What was read and what a ranking found, in sentences."""
 
-from pathlib import Path
-
-import numpy as np
-import pandas as pd
-from matplotlib.figure import Figure
-
-from posonly.files import picture, plot_style, render_page
-from posonly.metrics import estimated_precision_recall_curve
-from posonly.ranking._fitting import Fit
-from posonly.ranking._problem import Problem
+from posonly.ranking._fitting import Ranking
+from posonly.ranking._input import RankingInput
 from posonly.ranking._request import Request
 
+_WIDEST_NAME = 30  # one long name must not push every line's text off the screen
+_NEARLY_ALL = 0.99  # a prior whose interval reaches this allows every row to be positive
+_LEAST_WEIGHT_SHOWN = 0.02
 
-def findings(problem: Problem, fit: Fit, request: Request) -> list[str]:
-    unlabelled = ~problem.labelled
-    n, (low, high) = int(unlabelled.sum()), fit.interval
-    basis = (
-        "from the prior given" if request.prior else f"interval {low * n:,.0f} to {high * n:,.0f}"
-    )
+
+def reading_lines(data: RankingInput) -> list[str]:
+    lines = []
+    for table in data.tables:
+        notes = "; ".join(table.notes)
+        lines.append(f"Read {table.path}: {len(table.cells):,} rows; {notes}.")
+    width = min(max(map(len, data.readings)), _WIDEST_NAME)
+    for name, reading in data.readings.items():
+        lines.append(f"  {name:{width}}  {reading}")
+    return lines
+
+
+def method_line(ranking: Ranking, request: Request) -> str:
+    weights = sorted(ranking.learner_weights.items(), key=lambda item: item[1], reverse=True)
+    blend = [f"{name} {weight:.0%}" for name, weight in weights if weight >= _LEAST_WEIGHT_SHOWN]
+    method = request.method
+    if blend:
+        method += f" ({', '.join(blend)})"
+    return f"Method: {method}; seed {request.seed}."
+
+
+def findings(data: RankingInput, ranking: Ranking, request: Request) -> list[str]:
+    n_known = int(data.labelled.sum())
+    n_unlabelled = len(data.labelled) - n_known
+    n_called = int(ranking.called[~data.labelled].sum())
+    if request.prior is None:
+        low, high = ranking.prior_interval
+        basis = f"interval {low * n_unlabelled:,.0f} to {high * n_unlabelled:,.0f}"
+    else:
+        basis = "from the prior given"
     return [
-        f"{len(unlabelled) - n:,} known positives and {n:,} unlabelled rows.",
-        f"Estimated hidden positives: {fit.prior * n:,.0f} ({basis}), "
-        f"{fit.prior:.1%} of the unlabelled rows.",
-        f"{fit.called[unlabelled].sum():,} unlabelled rows are predicted positive: estimated "
-        f"precision {fit.precision:.0%}, estimated recall {fit.recall:.0%}.",
+        f"{n_known:,} known positives and {n_unlabelled:,} unlabelled rows.",
+        f"Estimated hidden positives: {ranking.prior * n_unlabelled:,.0f} ({basis}), "
+        f"{ranking.prior:.1%} of the unlabelled rows.",
+        f"{n_called:,} unlabelled rows are predicted positive: estimated "
+        f"precision {ranking.precision:.0%}, estimated recall {ranking.recall:.0%}.",
     ]
 
 
-def cautions(fit: Fit, request: Request) -> list[str]:
+def cautions(ranking: Ranking, request: Request) -> list[str]:
     lines = []
-    if fit.bias.biased:
-        advice = " --method auto-biased may rank better." * (request.method != "auto-biased")
-        lines.append(
+    if ranking.bias.biased:
+        line = (
             "The labelling looks biased: the known positives are unlike a random sample of all "
-            f"positives, unless nearly all are known. The estimates are unreliable.{advice}"
+            "positives, unless nearly all are known. The estimates are unreliable."
         )
-    if fit.interval[1] > 0.99:
+        if request.method != "auto-biased":
+            line += " --method auto-biased may rank better."
+        lines.append(line)
+    _, highest_prior = ranking.prior_interval
+    if highest_prior > _NEARLY_ALL:
         lines.append(
             "The columns hardly tell known positives from the rest, so the count says little."
         )
     return lines
-
-
-def method_line(fit: Fit, request: Request) -> str:
-    ranked = sorted(fit.weights.items(), key=lambda item: -item[1])
-    blend = ", ".join(f"{name} {weight:.0%}" for name, weight in ranked if weight >= 0.02)
-    return f"Method: {request.method}" + f" ({blend})" * bool(blend) + f"; seed {request.seed}."
-
-
-def _figure(problem: Problem, fit: Fit) -> Figure:
-    figure = Figure(figsize=(10, 3.6))
-    left, right = figure.subplots(1, 2)
-    for rows, name in (
-        (~problem.labelled, "unlabelled rows"),
-        (problem.labelled, "known positives"),
-    ):
-        weights = np.full(rows.sum(), 1 / rows.sum())
-        left.hist(
-            fit.probability[rows],
-            np.linspace(0, 1, 26).tolist(),
-            weights=weights,
-            alpha=0.55,
-            label=name,
-        )
-    left.set(title="Out-of-fold scores", xlabel="score", ylabel="share of the rows")
-    left.legend()
-    precision, recall, _ = estimated_precision_recall_curve(
-        problem.labelled, fit.probability, prior=fit.prior
-    )
-    shown = np.flatnonzero(recall >= 0.02)  # before that, a handful of rows decide the curve
-    shown = shown[:: max(len(shown) // 2000, 1)]
-    right.plot(recall[shown], precision[shown], label="from the known positives' ranks")
-    right.plot(fit.recall, fit.precision, "o", color="C3", label="expected at the cut")
-    right.set(
-        title="Estimated precision and recall",
-        xlabel="recall",
-        ylabel="precision",
-        xlim=(0, 1.02),
-        ylim=(0, 1.02),
-    )
-    right.legend(loc="lower left")
-    return figure
-
-
-def page(problem: Problem, fit: Fit, request: Request) -> str:
-    shares: pd.Series = fit.importances(problem.X).sort_values(ascending=False)
-    with plot_style():
-        image = picture(_figure(problem, fit))
-    return render_page(
-        Path(__file__).parent / "report.html",
-        title=f"Ranking of {request.tables[-1].name}",
-        findings=findings(problem, fit, request),
-        cautions=cautions(fit, request),
-        method=method_line(fit, request),
-        image=image,
-        importances=shares.head(20).to_dict(),
-        readings=problem.readings,
-    )

@@ -1,0 +1,115 @@
+"""Choose the columns to learn from, and say what became of every column."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from posonly._utils import InputError
+from posonly.files import MAX_CATEGORIES, Column, ColumnKind, ColumnReader, plain
+from posonly.ranking._request import Request
+from posonly.ranking._rows import LabelledRows
+from posonly.ranking._screening import is_free_text, is_id, restates_label
+
+_WORDS_FOR_KINDS = {"number": "numbers", "date": "dates", "text": "free text"}
+_COLUMNS_LISTED = 6  # in an error, which is one line
+
+
+class ChosenFeatures(NamedTuple):
+    X: pd.DataFrame
+    kinds: dict[str, ColumnKind]  # of the columns of X, in their order
+    readings: dict[str, str]  # a word on every column, used or not
+
+
+def choose_features(
+    readers: Sequence[ColumnReader], rows: LabelledRows, request: Request
+) -> ChosenFeatures:
+    table = readers[0].table
+    settled = set(map(plain, rows.readings))
+
+    def find_all(names: Sequence[str]) -> set[str]:
+        return {table.find(name) for name in names if plain(name) not in settled}
+
+    ids = find_all(request.id)
+    ignored = find_all(request.ignore)
+    texts = find_all(request.text)
+    categories = find_all(request.reading.category)
+    kept = find_all(request.keep)
+    file_of_row = np.repeat(range(len(readers)), [len(reader.table.cells) for reader in readers])
+
+    readings = dict(rows.readings)
+    columns = {}
+    for name in table.cells.columns:
+        if name in rows.readings:
+            continue
+        if name in ids | ignored:
+            readings[name] = "left out: an ID" if name in ids else "left out: ignored"
+            continue
+        kind: ColumnKind = "text" if name in texts else _common_kind(readers, name)
+        column = _read_from_all(readers, name, kind)
+        if name not in categories and is_free_text(column):
+            column = Column("text", column.values)
+        reason = _why_useless(column)
+        if reason is None and name not in kept:
+            reason = _why_misleading(name, column, rows.labelled, file_of_row)
+        if reason is None:
+            columns[name] = column
+            readings[name] = _describe(name, column)
+        else:
+            readings[name] = f"left out: {reason}"
+
+    if not columns:
+        reasons = [f"{name!r} is {reading}" for name, reading in readings.items()]
+        listed = "; ".join(reasons[:_COLUMNS_LISTED])
+        raise InputError(f"No column is left to learn from ({listed}); add one, or --keep one.")
+    names = sorted(columns, key=plain)  # so that the order of a file's columns changes no score
+    X = pd.DataFrame({name: columns[name].values for name in names})
+    kinds = {name: columns[name].kind for name in names}
+    return ChosenFeatures(X, kinds, readings)
+
+
+def _common_kind(readers: Sequence[ColumnReader], name: str) -> ColumnKind:
+    kinds = {reader.kind(reader.table.find(name)) for reader in readers}
+    kinds.discard("empty")
+    return kinds.pop() if len(kinds) == 1 else "category"
+
+
+def _read_from_all(readers: Sequence[ColumnReader], name: str, kind: ColumnKind) -> Column:
+    parts = [reader.read(reader.table.find(name), kind).values for reader in readers]
+    return Column(kind, pd.concat(parts, ignore_index=True))
+
+
+def _why_useless(column: Column) -> str | None:
+    if column.values.isna().all():
+        return "empty"
+    if column.values.nunique(dropna=False) == 1:
+        return "the same in every row"
+    return None
+
+
+def _why_misleading(
+    name: str, column: Column, labelled: np.ndarray, file_of_row: np.ndarray
+) -> str | None:
+    if is_id(name, column, file_of_row):
+        return "looks like an ID (--keep uses it)"
+    if restates_label(column, labelled):
+        return "restates the label (--keep uses it)"
+    return None
+
+
+def _describe(name: str, column: Column) -> str:
+    if column.kind in _WORDS_FOR_KINDS:
+        words = _WORDS_FOR_KINDS[column.kind]
+    else:
+        count = column.values.nunique()
+        if count > MAX_CATEGORIES:
+            raise InputError(
+                f"Column {name!r} has {count:,} categories, and the limit is {MAX_CATEGORIES:,}; "
+                "name it with --id, --ignore or --text."
+            )
+        words = f"{count:,} categories"
+    n_missing = int(column.values.isna().sum())
+    if n_missing:
+        words += f", {n_missing:,} missing"
+    return words

@@ -1,0 +1,40 @@
+"""The estimator that `--method` names, set up with the other options."""
+
+from sklearn.base import BaseEstimator
+
+from posonly._utils import InputError, build, seed_estimator, suggest
+from posonly.auto import AutoPUClassifier
+from posonly.catalogue import make_method, read_catalogue
+from posonly.ranking._request import Request
+
+
+def make_model(request: Request) -> BaseEstimator:
+    name = request.method
+    model = _named_estimator(name)
+    if (request.precision or request.recall) and not isinstance(model, AutoPUClassifier):
+        raise InputError(f"{name} sets its own cut; drop --precision and --recall, or use auto.")
+    seed_estimator(model, request.seed, overwrite=True)
+    accepted = model.get_params()
+    given = {key: share for key, share in request.shares().items() if key in accepted}
+    return model.set_params(**given)
+
+
+def _named_estimator(name: str) -> BaseEstimator:
+    catalogue = read_catalogue()
+    usable = [id for id, entry in catalogue.items() if not entry.get("supervised")]
+    if name in usable:
+        return make_method(name)
+    if name in catalogue:
+        raise InputError(
+            f"{name} learns from every row's true class, which only a study has; "
+            "choose a PU method, such as auto."
+        )
+    is_import_path = ":" in name or "." in name
+    if not is_import_path:
+        raise InputError(f"There is no method {name!r}. {suggest(name, usable)}")
+    model = build({"class": name})
+    if not all(hasattr(model, needed) for needed in ("fit", "predict", "get_params")):
+        raise InputError(
+            f"{name} is no scikit-learn estimator; it needs fit, predict and get_params."
+        )
+    return model

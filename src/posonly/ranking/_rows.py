@@ -1,0 +1,62 @@
+"""The rows to rank and which are known positives, from a label column or from two files."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from posonly._utils import InputError
+from posonly.files import ColumnReader, RawTable, plain, read_label
+
+_ADDED_COLUMNS = ("score", "predicted")
+_FILE_MARK = "known_positive"  # tells the rows of two files apart in the output
+
+
+class LabelledRows(NamedTuple):
+    as_typed: pd.DataFrame
+    labelled: np.ndarray
+    readings: dict[str, str]  # a word on each column that is known by now to be no feature
+
+
+def rows_as_typed(table: RawTable, added: Sequence[str] = _ADDED_COLUMNS) -> pd.DataFrame:
+    """Return them for the output, which will also have the `added` columns."""
+    for name in table.cells.columns:
+        if plain(name) in added:
+            raise InputError(
+                f"{table.path} has a column {name!r}, which the output adds; rename it."
+            )
+    rows = table.cells if table.native is None else table.native
+    return rows.reset_index(drop=True)
+
+
+def rows_of_one_table(reader: ColumnReader, label: str, positive: str | None) -> LabelledRows:
+    name = reader.table.find(label)
+    column = read_label(reader, name, positive)
+    reading = f"the label: {column.positive_value!r} is a known positive, anything else unlabelled"
+    return LabelledRows(rows_as_typed(reader.table), column.is_positive, {name: reading})
+
+
+def rows_of_two_tables(
+    positives: RawTable, unlabelled: RawTable, unused: Sequence[str]
+) -> LabelledRows:
+    """Both must have every column, in any order and letter case, apart from the `unused`."""
+    added = (*_ADDED_COLUMNS, _FILE_MARK)
+    first = rows_as_typed(positives, added)
+    second = rows_as_typed(unlabelled, added)
+    occurrences = Counter(map(plain, [*first.columns, *second.columns]))
+    shared = [name for name in first.columns if occurrences[plain(name)] > 1]
+    second = second.rename(columns={unlabelled.find(name): name for name in shared})
+
+    readings = {}
+    for name in first.columns.symmetric_difference(second.columns):
+        if plain(name) not in map(plain, unused):
+            raise InputError(
+                f"Only one of the two files has the column {name!r}; add it, or --ignore it."
+            )
+        readings[name] = "left out: ignored"
+
+    rows = pd.concat([first, second], ignore_index=True)
+    labelled = np.arange(len(rows)) < len(first)
+    return LabelledRows(rows.assign(**{_FILE_MARK: labelled.astype(int)}), labelled, readings)
