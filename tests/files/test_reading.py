@@ -6,10 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 from openpyxl import Workbook
 
-from posonly._utils._errors import InputError
-from posonly.files import _reading
-from posonly.files._columns import ColumnReader
-from posonly.files._table import ReadOptions
+from posonly._utils import InputError
+from posonly.files import ColumnReader, ReadOptions, _reading, read_table
 
 DAYS = pd.to_datetime(["2024-01-02", "2024-11-25"], utc=True).map(pd.Timestamp.timestamp)
 
@@ -17,7 +15,7 @@ DAYS = pd.to_datetime(["2024-01-02", "2024-11-25"], utc=True).map(pd.Timestamp.t
 def read(tmp_path, content, **options):
     path = tmp_path / "t.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return _reading.read_table(path, "y", ReadOptions(**options))
+    return read_table(path, "y", ReadOptions(**options))
 
 
 def column(tmp_path, values, separator=";", **options):
@@ -61,7 +59,8 @@ def test_numbers(tmp_path, values, expected):
 )
 def test_dates(tmp_path, form):
     kind, found = column(tmp_path, pd.to_datetime(DAYS, unit="s").strftime(form))
-    assert (kind, found.tolist()) == ("date", DAYS.tolist())
+    assert kind == "date"
+    assert found.tolist() == DAYS.tolist()
 
 
 @pytest.mark.parametrize(
@@ -69,14 +68,15 @@ def test_dates(tmp_path, form):
 )
 def test_what_only_resembles_numbers_or_dates_is_a_category(tmp_path, values):
     kind, found = column(tmp_path, values)
-    assert (kind, found.tolist()) == ("category", values)
+    assert kind == "category"
+    assert found.tolist() == values
 
 
 def test_ambiguity_is_refused_until_an_option_or_the_file_settles_it(tmp_path):
     with pytest.raises(InputError, match=r"'1.234' \(line 2, column 'x'\).*--decimal"):
         column(tmp_path, ["1.234", "5"])
     assert column(tmp_path, ["1.234", "5"], decimal="comma").values[0] == 1234
-    assert column(tmp_path, ["1,234", "5"], ",").values[0] == 1234
+    assert column(tmp_path, ["1,234", "5"], separator=",").values[0] == 1234
     table = read(tmp_path, "x;z;y\n1.234;0,5;1\n5;2;0\n")
     assert ColumnReader(table, ReadOptions()).read("x").values[0] == 1234
     with pytest.raises(InputError, match="--dates day-first or month-first"):
@@ -128,12 +128,12 @@ def test_a_workbook_with_notes_totals_and_padded_numbers(tmp_path):
         sheet.append(row)
     sheet["B4"].number_format = "000"
     book.save(tmp_path / "t.xlsx")
-    table = _reading.read_table(tmp_path / "t.xlsx", "Y", ReadOptions())
+    table = read_table(tmp_path / "t.xlsx", "Y", ReadOptions())
     assert table.cells.to_dict("list") == {"code": ["007"], "y": ["1"]}
     book.copy_worksheet(sheet)
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(InputError, match="--sheet"):
-        _reading.read_table(tmp_path / "t.xlsx", "y", ReadOptions())
+        read_table(tmp_path / "t.xlsx", "y", ReadOptions())
 
 
 def test_quotes_in_plain_tsv_are_text(tmp_path):
@@ -142,23 +142,21 @@ def test_quotes_in_plain_tsv_are_text(tmp_path):
 
 
 def test_headers_that_are_hard_to_find(tmp_path):
-    assert list(read(tmp_path, "Export, Berlin\nMay, 2024\nx;y\n1,5;0\n2,5;1\n").cells) == [
-        "x",
-        "y",
-    ]
-    assert list(read(tmp_path, "a,b,,c\nr,1,n,k\ns,2,n,k\n").cells) == ["a", "b", "column 3", "c"]
+    below_a_title = read(tmp_path, "Export, Berlin\nMay, 2024\nx;y\n1,5;0\n2,5;1\n")
+    assert list(below_a_title.cells) == ["x", "y"]
+    lacking_a_name = read(tmp_path, "a,b,,c\nr,1,n,k\ns,2,n,k\n")
+    assert list(lacking_a_name.cells) == ["a", "b", "column 3", "c"]
 
 
 def test_missing_values_follow_the_options(tmp_path):
-    assert column(tmp_path, ["-999.0", "1.5"], missing=["-999"]).values.isna().tolist() == [1, 0]
+    numbers = column(tmp_path, ["-999.0", "1.5"], missing=["-999"]).values
+    assert numbers.isna().tolist() == [True, False]
     assert column(tmp_path, ["None", "2.0"], category=["X"]).values.tolist() == ["none", "2"]
 
 
 def test_short_years_and_dotted_dates(tmp_path):
-    years = pd.to_datetime(
-        column(tmp_path, ["15-Jan-72", "Feb 1, 55", "3 May 24"]).values, unit="s"
-    )
-    assert years.dt.year.tolist() == [1972, 1955, 2024]
+    seconds = column(tmp_path, ["15-Jan-72", "Feb 1, 55", "3 May 24"]).values
+    assert pd.to_datetime(seconds, unit="s").dt.year.tolist() == [1972, 1955, 2024]
     assert column(tmp_path, ["01.02.2024"], dates="month-first").values[0] == DAYS[0]
 
 
@@ -172,8 +170,8 @@ def test_nothing_of_a_workbook_or_parquet_file_is_lost(tmp_path):
     times = pd.to_datetime(["2024-01-02 00:00", "2024-01-02 13:45"])
     frame = pd.DataFrame({"y": ["=1+1", "a"], "at": times}, index=["g1", "g2"])
     frame.to_excel(tmp_path / "t.xlsx", index=False)
-    native = _reading.read_table(tmp_path / "t.xlsx", "y", ReadOptions()).native
+    native = read_table(tmp_path / "t.xlsx", "y", ReadOptions()).native
     assert native.to_dict("list") == frame.to_dict("list")
     frame.to_parquet(tmp_path / "t.parquet")
-    cells = _reading.read_table(tmp_path / "t.parquet", "y", ReadOptions()).cells
+    cells = read_table(tmp_path / "t.parquet", "y", ReadOptions()).cells
     assert cells["row index"].tolist() == ["g1", "g2"]

@@ -10,6 +10,7 @@ from openpyxl import load_workbook
 from problems import gaussians
 from sklearn.metrics import roc_auc_score
 
+from posonly import AutoPUClassifier
 from posonly.cli import main
 from posonly.ranking import _rank
 
@@ -20,7 +21,7 @@ CLEAN = pd.DataFrame(
         "income": (X[:, 0] * 1000).round(2),
         "town": np.where(X[:, 1] > 4, "Zürich", "Besançon"),
         "joined": pd.Timestamp("2020-01-01") + pd.to_timedelta((X[:, 1] * 200).astype(int), "D"),
-        "age": np.where(np.arange(300) % 9, np.arange(300) % 50, np.nan),
+        "age": np.where(np.arange(300) % 9 == 0, np.nan, np.arange(300) % 50),
         "known": np.where(S, "yes", ""),
     }
 )
@@ -61,7 +62,9 @@ def rank(*options, table="in.csv"):
 
 
 def by_row(ranked):
-    return ranked.score.to_numpy()[np.argsort(ranked.iloc[:, 0].astype(int))]
+    """Return the scores in the order of the input."""
+    ids = ranked.iloc[:, 0].astype(int)
+    return ranked.score.to_numpy()[np.argsort(ids)]
 
 
 def test_every_row_best_first_and_as_typed(folder, capsys):
@@ -72,9 +75,8 @@ def test_every_row_best_first_and_as_typed(folder, capsys):
     assert sorted(line.rsplit(",", 2)[0] for line in lines) == sorted(CSV.splitlines())
     assert roc_auc_score(Y[S == 0], by_row(ranked)[S == 0]) > 0.93
     said = capsys.readouterr().out
-    assert all(
-        text in said for text in ("hidden positives", "interval", "precision", "an ID", "dates")
-    )
+    for text in ("hidden positives", "interval", "precision", "an ID", "dates"):
+        assert text in said
     assert "Important features" in (folder / "report.html").read_text("utf-8")
     assert rank().equals(ranked)
 
@@ -111,7 +113,7 @@ def test_ids_and_copies_of_the_label_are_left_out(capsys):
     extra = {
         "counter": np.arange(300)[::-1],
         "status": np.where(S, "checked", "open"),
-        "confirmed": np.where(S & (np.arange(300) % 2), "2024-01-02", ""),
+        "confirmed": np.where((S == 1) & (np.arange(300) % 2 == 1), "2024-01-02", ""),
         "visits": np.arange(300) % 7 + 10 * S,
     }
     CLEAN.assign(**extra).to_csv("more.csv", index=False)
@@ -120,7 +122,8 @@ def test_ids_and_copies_of_the_label_are_left_out(capsys):
 
 
 def test_free_text_is_learnt_from():
-    notes = [f"case {n} was {'urgent' if y else 'routine'} today" for n, y in enumerate(Y)]
+    words = np.where(Y, "urgent", "routine")
+    notes = [f"case {n} was {word} today" for n, word in enumerate(words)]
     CLEAN[["id", "known"]].assign(note=notes).to_csv("notes.csv", index=False)
     assert roc_auc_score(Y, by_row(rank("--text", "note", table="notes.csv"))) > 0.99
 
@@ -153,6 +156,10 @@ def test_text_stays_text(folder):
         (CLEAN, ["-o", "out.doc"], "format"),
         (CLEAN, ["--prior", "20"], "between 0 and 1"),
         (CLEAN, ["--method", "ptn"], "Did you mean 'ptan'?"),
+        (CLEAN, ["--method", "optimal"], "true class"),
+        (CLEAN, ["--method", "ptan", "--text", "town"], "cannot read the free text in 'town'"),
+        (CLEAN, [*QUICK, "--text", "town"], "cannot read the free text in 'town'"),
+        (CLEAN, ["--positives", "in.csv"], "Give TABLE with --label COLUMN, or else"),
         (CLEAN, ["--score", "gone.csv"], "no file gone.csv"),
         (CLEAN, [*QUICK, "--report", "in.csv/report.html"], "Cannot write in.csv/report.html"),
     ],
@@ -161,10 +168,9 @@ def test_a_fault_gets_one_line_and_leaves_nothing(folder, capsys, frame, options
     frame.to_csv("bad.csv", index=False)
     before = {path: path.read_bytes() for path in folder.iterdir()}
     assert main(["rank", "bad.csv", "--label", "known", "-o", "out.csv", *options]) == 1
-    (line,) = [
-        line for line in capsys.readouterr().err.splitlines() if not line.startswith("  ...")
-    ]
-    assert message in line
+    lines = capsys.readouterr().err.splitlines()
+    (complaint,) = [line for line in lines if not line.startswith("  ...")]  # those show progress
+    assert message in complaint
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
@@ -178,6 +184,26 @@ def test_an_interrupted_write_keeps_the_old_output(folder, monkeypatch):
     assert main(["rank", "in.csv", "--label", "known", "-o", "out.csv", *QUICK]) == 130
     assert sorted(path.name for path in folder.iterdir()) == ["in.csv", "out.csv"]
     assert (folder / "out.csv").read_text() == "old"
+
+
+def test_a_further_table_is_scored_in_one_pass(monkeypatch):
+    rows_scored = []
+    decision_function = AutoPUClassifier.decision_function
+
+    def counted(self, X):
+        rows_scored.append(len(X))
+        return decision_function(self, X)
+
+    monkeypatch.setattr(AutoPUClassifier, "decision_function", counted)
+    CLEAN.iloc[:7].to_csv("new.csv", index=False)
+    rank(*QUICK, "--score", "new.csv")
+    assert rows_scored == [7]
+
+
+def test_control_characters_do_not_reach_the_terminal(capsys):
+    CLEAN.rename(columns={"town": "to\x1bwn"}).to_csv("odd.csv", index=False)
+    rank(*QUICK, table="odd.csv")
+    assert r"to\x1bwn" in capsys.readouterr().out
 
 
 def test_help_imports_nothing_heavy():

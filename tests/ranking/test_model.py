@@ -1,0 +1,85 @@
+from pathlib import Path
+
+import pytest
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import RandomForestClassifier
+
+from posonly import make_method
+from posonly._utils import InputError
+from posonly.catalogue import read_catalogue
+from posonly.ranking import Request, _model
+
+CATALOGUE = read_catalogue()
+UNSUPERVISED = [id for id, entry in CATALOGUE.items() if not entry.get("supervised")]
+
+
+class SeededByDefault(BaseEstimator):
+    def __init__(self, estimator=None, random_state=1):
+        self.estimator = estimator
+        self.random_state = random_state
+
+    def fit(self, X, s):
+        raise NotImplementedError
+
+    def predict(self, X):
+        raise NotImplementedError
+
+
+class KeepsParametersInADict(SeededByDefault):
+    def __init__(self):
+        self._params = {"random_state": 1}
+
+    def get_params(self, deep=True):
+        return self._params
+
+    def set_params(self, **params):
+        self._params.update(params)
+        return self
+
+
+def make_model(method, **options):
+    return _model.make_model(Request([Path("in.csv")], Path("out.csv"), method=method, **options))
+
+
+@pytest.mark.parametrize("id", UNSUPERVISED)
+def test_every_unsupervised_id_gives_the_catalogues_method_seeded(id):
+    expected = make_method(id)
+    seeds = {name: 9 for name in expected.get_params() if name.endswith("random_state")}
+    assert repr(make_model(id, seed=9)) == repr(expected.set_params(**seeds))
+
+
+def test_a_supervised_method_is_refused_and_never_suggested():
+    with pytest.raises(InputError, match="optimal learns from every row's true class"):
+        make_model("optimal")
+    with pytest.raises(InputError, match="no method 'optimel'") as refusal:
+        make_model("optimel")
+    assert "'optimal'" not in str(refusal.value)
+
+
+def test_the_seed_replaces_those_that_a_users_class_sets(monkeypatch):
+    own = SeededByDefault(RandomForestClassifier(random_state=2))
+    monkeypatch.setattr(_model, "build", lambda recipe: own)
+    model = make_model("mine:Method", seed=9)
+    assert model.random_state == 9
+    assert model.estimator.random_state == 9
+
+
+def test_the_seed_reaches_a_parameter_that_is_no_attribute(monkeypatch):
+    monkeypatch.setattr(_model, "build", lambda recipe: KeepsParametersInADict())
+    assert make_model("mine:Method", seed=9).get_params() == {"random_state": 9}
+
+
+def test_the_prior_goes_to_a_method_that_takes_one():
+    assert make_model("ptan", prior=0.2).prior == 0.2
+    assert make_model("aptan", prior=0.2).get_params() == make_method("aptan").get_params()
+
+
+def test_only_auto_cuts_where_it_is_asked_to():
+    assert make_model("auto", recall=0.8).recall == 0.8
+    with pytest.raises(InputError, match="ptan sets its own cut"):
+        make_model("ptan", recall=0.8)
+
+
+def test_a_class_that_cannot_predict_is_refused():
+    with pytest.raises(InputError, match="needs fit, predict and get_params"):
+        make_model("sklearn.preprocessing:StandardScaler")
