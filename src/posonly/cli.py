@@ -109,6 +109,11 @@ def _parser() -> argparse.ArgumentParser:
     init = commands.add_parser("init", help="write a workspace in which snakemake runs studies")
     init.add_argument("folder", type=Path, metavar="DIR")
     init.set_defaults(run=_init)
+
+    about = "bring a workspace from an earlier release up to date, keeping its config and results"
+    upgrade = commands.add_parser("upgrade", help=about, description=about)
+    upgrade.add_argument("folder", type=Path, metavar="DIR")
+    upgrade.set_defaults(run=_upgrade)
     return parser
 
 
@@ -234,3 +239,10 @@ def _init(options: argparse.Namespace) -> None:
     print(f"Run the demo with: cd {shlex.quote(str(options.folder))} && snakemake")
     if find_spec("snakemake") is None:
         print("First install posonly with its extra `workflow`, which brings Snakemake.")
+
+
+def _upgrade(options: argparse.Namespace) -> None:
+    from posonly.study import upgrade_workspace
+
+    for line in upgrade_workspace(options.folder):
+        print(line)

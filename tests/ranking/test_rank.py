@@ -10,7 +10,7 @@ from openpyxl import load_workbook
 from problems import gaussians
 from sklearn.metrics import roc_auc_score
 
-from posonly import AutoPUClassifier
+from posonly import AutoPUClassifier, study
 from posonly.cli import main
 from posonly.ranking import _rank
 
@@ -216,3 +216,12 @@ def test_init_overwrites_nothing(folder):
     (folder / "work/config.yaml").write_text("mine")
     assert main(["init", "work"]) == 1
     assert (folder / "work/config.yaml").read_text() == "mine"
+
+
+def test_upgrade_prints_what_was_done(monkeypatch, capsys):
+    def upgrade_workspace(folder):
+        return [f"Replaced {folder / 'Snakefile'}.", "Kept the config."]
+
+    monkeypatch.setitem(vars(study), "upgrade_workspace", upgrade_workspace)
+    assert main(["upgrade", "work"]) == 0
+    assert capsys.readouterr().out == "Replaced work/Snakefile.\nKept the config.\n"
