@@ -10,37 +10,40 @@ from posonly.study.report._view import View
 
 
 def scores_table(results: Results, plan: ScoresPlan, decimals: int) -> Table:
-    entries = _entries(results, plan, decimals)
-    caption = scores_caption(results, plan, _has_daggers(results, plan))
+    whole = _whole_table(results, plan, decimals)
+    has_daggers = any(entry.dagger for entry in whole.values())
+    caption = scores_caption(results, plan, has_daggers)
+    cells = [tuple(cell[axis] for axis in results.analysis.axes) for cell in plan.cells]
+    entries = {}
+    for method in plan.methods:
+        entries[method] = [whole[axis_values, method] for axis_values in cells]
     if results.view.case_control:
         return _cells_down(results.view, plan, entries, caption)
     return _methods_down(results.view, plan, entries, caption)
 
 
-def _entries(results: Results, plan: ScoresPlan, decimals: int) -> dict[str, list[TableEntry]]:
-    """Return for each method its entry in each cell."""
-    family = plan.family
-    means = results.by_cell_and_method(family, f"{plan.metric}_mean", plan.cells, plan.methods)
-    verdicts = results.by_cell_and_method(family, f"{plan.metric}_best", plan.cells, plan.methods)
-    entries = {}
-    for method in plan.methods:
-        texts = [percent(mean, decimals) for mean in means[method]]
-        bold = verdicts[method].fillna(False).tolist()
-        daggers = _undecided(means[method], verdicts[method]) & (method in family.tested)
-        entries[method] = list(map(TableEntry, texts, bold, daggers))
-    return entries
-
-
-def _undecided(means: pd.Series, verdicts: pd.Series) -> pd.Series:
-    """A tested method that has a score but no verdict had too few replicates."""
-    return means.notna() & verdicts.isna()
-
-
-def _has_daggers(results: Results, plan: ScoresPlan) -> bool:
-    """In any piece of the table."""
+def _whole_table(
+    results: Results, plan: ScoresPlan, decimals: int
+) -> dict[tuple[tuple[object, ...], str], TableEntry]:
+    """Return the entries of all the table's pieces, by the values of the axes and the method."""
     summary = results.summary(plan.family, plan.sources)
-    tested = summary[summary["method"].isin(plan.family.tested)]
-    return bool(_undecided(tested[f"{plan.metric}_mean"], tested[f"{plan.metric}_best"]).any())
+    rows = zip(
+        summary[results.analysis.axes].itertuples(index=False, name=None),
+        summary["method"],
+        summary[f"{plan.metric}_mean"],
+        summary[f"{plan.metric}_best"],
+        strict=True,
+    )
+    entries = {}
+    for axis_values, method, mean, is_best in rows:
+        text = percent(mean, decimals)
+        if pd.isna(is_best):
+            # A tested method that has a score but no verdict had too few replicates.
+            undecided = method in plan.family.tested and pd.notna(mean)
+            entries[axis_values, method] = TableEntry(text, dagger=undecided)
+        else:
+            entries[axis_values, method] = TableEntry(text, bold=bool(is_best))
+    return entries
 
 
 def _cells_down(

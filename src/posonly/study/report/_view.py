@@ -82,7 +82,7 @@ class View:
         return "All sources"
 
     def cell_label(self, cell: Cell) -> str:
-        """Name a single-sample cell within its source. The bias is left out if it goes unsaid."""
+        """Name a single-sample cell within its source. A lone bias of 0 or 1 is left out."""
         n_biases = 0
         for group in self.cell_groups:
             if group.source == cell["source"]:
