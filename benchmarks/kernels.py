@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from posonly import PositiveBayesClassifier, WrapperPositiveBayesClassifier
 from posonly.datasets._sampling import Sampler
 
+REPEATS = 11
 TAN_PEER = PositiveTANClassifier(n_bins=2)
 CASES = [
     ("PTAN", PositiveBayesClassifier(structure="tan"), TAN_PEER, 1),
@@ -22,10 +23,16 @@ CASES = [
 def compare(name, ours, peer, scale):
     network = source("synthetic-3")
     rows, s, _ = Sampler(network).draw(1000 * scale, 5000 * scale, 0.45, np.random.default_rng(0))
-    X, s = network.X[rows].astype(np.int64), s * 1
-    times = [[seconds(lambda m=m: m.fit(X, s)) for m in (ours, peer)] for _ in range(12)]
-    mine, theirs = 1000 * np.median(times[1:], axis=0)  # the first loads the kernels
-    return name, len(s), mine, type(peer).__name__, theirs, theirs / mine
+    X = network.X[rows].astype(np.int64)
+    s = s.astype(int)
+    our_seconds = []
+    peer_seconds = []
+    for _ in range(1 + REPEATS):
+        our_seconds.append(seconds(lambda: ours.fit(X, s)))
+        peer_seconds.append(seconds(lambda: peer.fit(X, s)))
+    our_ms = 1000 * np.median(our_seconds[1:])  # the first fit loads the kernels
+    peer_ms = 1000 * np.median(peer_seconds[1:])
+    return name, len(s), our_ms, type(peer).__name__, peer_ms, peer_ms / our_ms
 
 
 if __name__ == "__main__":

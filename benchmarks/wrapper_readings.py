@@ -11,11 +11,15 @@ from common import CELL, published, show, source
 
 from posonly import WrapperPositiveBayesClassifier
 from posonly.datasets._sampling import Sampler
-from posonly.methods.bayes.kernels._counting import Counter
-from posonly.methods.bayes.positive import positive_networks
-from posonly.methods.bayes.wrapper import PriorEvaluator, repeated_folds, uniform_rows
-from posonly.preprocessing._encoding import Encoder
+from posonly.methods.bayes import PriorEvaluator, positive_networks, repeated_known_folds
+from posonly.methods.bayes._uniform_rows import uniform_rows
+from posonly.methods.bayes.kernels import Counter
+from posonly.preprocessing import Discretiser
 
+SAMPLES_PER_CELL = 5
+STRUCTURES = {"wpnb": "naive", "wptan": "tan"}
+READING = ["criterion", "share over", "lowest p_t"]
+LOWEST_PRIORS = (0.05, 0.001)
 PRIORS = np.append([0.001, 0.005, 0.01, 0.02, 0.03], np.linspace(0.05, 0.95, 31))
 CRITERIA = {
     "r / (share + p_t), as printed": lambda r, share: r / (share + PRIORS),
@@ -26,23 +30,37 @@ CRITERIA = {
 }
 
 
+def best_prior(formula, recall, share, lowest):
+    """Return the position in PRIORS that a criterion chooses."""
+    with np.errstate(all="ignore"):
+        values = np.nan_to_num(formula(recall, share), nan=0, posinf=0)
+    allowed = lowest <= PRIORS
+    return np.argmax(np.where(allowed, values, -1))
+
+
 def trial(name, n_labelled, prior, structure, rng):
-    data, sampler = source(name), Sampler(source(name))
+    """Yield each reading, and the F that it reaches on one sample."""
+    data = source(name)
+    sampler = Sampler(data)
     rows, s, _ = sampler.draw(n_labelled * 4 // 5, 4000, prior, rng)  # as in one fold
     test, _, y = sampler.draw(1, 4000, 0.5, rng)
-    positives = prior + (n_labelled / 5000 if data.likelihoods is None else 0)
+    positives = prior
+    if data.likelihoods is None:  # on real data, the known positives are scored too
+        positives += n_labelled / 5000
 
     def f_percent(called):
         found = positives * called[..., y].mean(axis=-1)
-        return 200 * found / (found + (1 - prior) * called[..., ~y].mean(axis=-1) + positives)
+        wrong = (1 - prior) * called[..., ~y].mean(axis=-1)
+        return 200 * found / (found + wrong + positives)
 
-    encoder = Encoder(5)
-    coded = encoder.fit_transform(data.X[rows])
-    counter, folds = Counter(coded, structure), repeated_folds(s, 5, 5, rng)
+    discretiser = Discretiser(5)
+    coded = discretiser.fit_transform(data.X[rows])
+    counter = Counter(coded, structure)
+    folds = repeated_known_folds(s, 5, 5, rng)
     networks = positive_networks(*counter.count_labels(s), PRIORS, counter.layout)
-    f = f_percent(
-        networks.log_odds_by_sample(encoder.transform(data.X[test]), np.array([0, 4001])) > 0
-    )
+    test_rows = discretiser.transform(data.X[test])
+    f_by_prior = f_percent(networks.log_odds_by_sample(test_rows, np.array([0, len(test)])) > 0)
+
     uniform = uniform_rows(coded.sizes, rng)
     references = {
         "U": coded.rows(np.flatnonzero(~s)),
@@ -50,45 +68,34 @@ def trial(name, n_labelled, prior, structure, rng):
     }
     for where, reference in references.items():
         recall, share = PriorEvaluator(coded, s, counter, folds, reference).evaluate(PRIORS)
-        for (criterion, formula), lowest in product(CRITERIA.items(), (0.05, 0.001)):
-            with np.errstate(all="ignore"):
-                values = np.nan_to_num(formula(recall, share), nan=0, posinf=0)
-            yield (
-                criterion,
-                where,
-                f"{lowest:.1%}",
-                f[np.argmax(np.where(lowest <= PRIORS, values, -1))],
-            )
+        for criterion, lowest in product(CRITERIA, LOWEST_PRIORS):
+            best = best_prior(CRITERIA[criterion], recall, share, lowest)
+            yield criterion, where, f"{lowest:.1%}", f_by_prior[best]
+
     for option in ("training", "estimated"):
         model = WrapperPositiveBayesClassifier(
             structure=structure, criterion_prior=option, random_state=rng
         )
-        yield (
-            f"criterion_prior={option}",
-            "U",
-            "5.0%",
-            f_percent(model.fit(data.X[rows], s).predict(data.X[test])),
-        )
+        called = model.fit(data.X[rows], s).predict(data.X[test])
+        yield f"criterion_prior={option}", "U", "5.0%", f_percent(called)
+
+
+def all_trials():
+    rng = np.random.default_rng(0)
+    cells = published().query("method in ('wpnb', 'wptan')")
+    rows = []
+    for *cell, method, paper in cells.itertuples(index=False):
+        for _ in range(SAMPLES_PER_CELL):
+            for result in trial(*cell, STRUCTURES[method], rng):
+                rows.append((*cell, method, paper, *result))
+    return pd.DataFrame(rows, columns=[*CELL, "method", "paper", *READING, "f"])
 
 
 if __name__ == "__main__":
-    rng, cells = np.random.default_rng(0), published().query("method in ('wpnb', 'wptan')")
-    reading = ["criterion", "share over", "lowest p_t"]
-    results = pd.DataFrame(
-        [
-            (*cell, method, paper, *result)
-            for *cell, method, paper in cells.itertuples(index=False)
-            for _ in range(5)
-            for result in trial(*cell, "tan" if method == "wptan" else "naive", rng)
-        ],
-        columns=[*CELL, "method", "paper", *reading, "f"],
-    )
-    means = results.groupby([*CELL, "method", *reading], as_index=False).mean()
+    means = all_trials().groupby([*CELL, "method", *READING], as_index=False).mean()
     means["gap"] = (means.f - means.paper).abs()
-    gaps = means.pivot_table("gap", reading, "method").sort_values("wpnb")
-    show(
-        gaps.add_suffix(": gap").join(means.pivot_table("f", reading, "method").add_suffix(": F")),
-        1,
-    )
-    closest = means.set_index(reading).sort_index().loc[gaps.index[0]]
+    gaps = means.pivot_table("gap", READING, "method").sort_values("wpnb")
+    f_values = means.pivot_table("f", READING, "method")
+    show(gaps.add_suffix(": gap").join(f_values.add_suffix(": F")), 1)
+    closest = means.set_index(READING).sort_index().loc[gaps.index[0]]
     show(closest.pivot_table("gap", "method", "source"), 1)

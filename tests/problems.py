@@ -4,6 +4,7 @@ import numpy as np
 
 
 def gaussians(n=400, positive_share=0.5, labelled_share=0.4, distance=3.0, columns=2, seed=0):
+    """Return X, s and y for two round clouds whose centres are `distance` apart."""
     rng = np.random.default_rng(seed)
     y = np.arange(n) < n * positive_share
     s = np.arange(n) < n * positive_share * labelled_share
@@ -13,14 +14,16 @@ def gaussians(n=400, positive_share=0.5, labelled_share=0.4, distance=3.0, colum
 
 
 def categories(seed, n=300):
-    """Dependent columns of varied sizes, in which every value occurs."""
+    """Return X, s and the sizes of dependent columns, in which every value occurs."""
     rng = np.random.default_rng(seed)
     sizes = rng.choice([2, 2, 3, 4, 5, 18], size=rng.integers(2, 8))
     y = rng.random(n) < 0.5
     X = np.empty((n, len(sizes)), dtype=int)
     for i, size in enumerate(sizes):
         parent = X[:, rng.integers(i)] if i else np.zeros(n, int)
-        table = rng.dirichlet(np.ones(size), size=(2, 18)).cumsum(axis=-1)
-        X[:, i] = (rng.random((n, 1)) > table[y * 1, parent][:, :-1]).sum(axis=1)
+        chances = rng.dirichlet(np.ones(size), size=(2, 18))  # by class and parent's value
+        thresholds = chances.cumsum(axis=-1)[y.astype(int), parent, :-1]
+        X[:, i] = (rng.random((n, 1)) > thresholds).sum(axis=1)
         X[:size, i] = np.arange(size)
-    return X, (y & (rng.random(n) < 0.4)).astype(int), sizes
+    s = y & (rng.random(n) < 0.4)
+    return X, s.astype(int), sizes

@@ -40,32 +40,47 @@ def information(joint):
     return (joint * np.log(joint / np.outer(joint.sum(axis=1), joint.sum(axis=0)))).sum()
 
 
+def spanning_tree(weights, n_columns):
+    """Return each column's parent. `weights` has each pair of columns in both orders."""
+    parents = [-1] * n_columns
+    inside = {0}
+    while len(inside) < n_columns:
+        crossing = [(i, k) for i, k in sorted(weights) if i in inside and k not in inside]
+        parent, child = max(crossing, key=weights.get)
+        parents[child] = parent
+        inside.add(child)
+    return parents
+
+
 def fit(X, sizes, first, second, prior, negative, structure):
-    """`first` and `second` weight the rows. Returns the parents, and a function for log odds."""
+    """Return the parents, and a function for log odds.
+
+    `first` weights the rows for the positives' tables. `second` weights them for the counts from
+    which `negative` makes the negatives' tables.
+    """
 
     def tables(*columns):
         t = laplace(count(X, sizes, columns, first))
-        return t, negative(count(X, sizes, columns, second), t)
+        q = negative(count(X, sizes, columns, second), t)
+        return t, q
 
     parents = [-1] * len(sizes)
     if structure == "tan":
-        weight = {}
+        weights = {}
         for i, k in combinations(range(len(sizes)), 2):
             t, q = tables(i, k)
-            weight[i, k] = weight[k, i] = prior * information(t) + (1 - prior) * information(q)
-        inside = {0}
-        while len(inside) < len(sizes):
-            crossing = [(i, k) for i, k in sorted(weight) if i in inside and k not in inside]
-            parent, child = max(crossing, key=weight.get)
-            parents[child] = parent
-            inside.add(child)
+            weights[i, k] = prior * information(t) + (1 - prior) * information(q)
+            weights[k, i] = weights[i, k]
+        parents = spanning_tree(weights, len(sizes))
 
     def log_odds(rows):
         total = np.full(len(rows), np.log(prior / (1 - prior)))
         for i, parent in enumerate(parents):
             columns = (i,) if parent < 0 else (i, parent)
-            t, q = (table / table.sum(axis=0) for table in tables(*columns))
-            total += np.log(t / q)[tuple(rows[:, c] for c in columns)]
+            t, q = tables(*columns)
+            ratios = (t / t.sum(axis=0)) / (q / q.sum(axis=0))
+            cells = tuple(rows[:, column] for column in columns)
+            total += np.log(ratios)[cells]
         return total
 
     return parents, log_odds

@@ -1,116 +1,80 @@
-"""Any table or sparse matrix as the numbers that trees and linear models take."""
+"""Any table or sparse matrix in three forms at once: for trees, distances and linear models."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from posonly.preprocessing._encoding import Categories, as_numbers, columns_of, numbers_as_in_fit
+from posonly._utils import Rows, Sparse
+from posonly.preprocessing._expansion import Expanded, Expansion, without_outliers
 
-_DENSE_CATEGORIES = 50  # a column with more goes to the sparse block
-_MAX_SPARSE_CATEGORIES = 50_000
-_MAX_WORDS = 50_000
-_COMPONENTS = 40
-
-
-class Features(NamedTuple):
-    plain: np.ndarray  # for trees
-    scaled: np.ndarray  # the same columns, for distances
-    words: Any  # sparse, or None
+# Trees and distances get a wide block as this many principal directions. More keep more of it,
+# but slow both and dilute the other columns.
+_N_DIRECTIONS = 40
+_POWER_ITERATIONS = 2  # more make the directions more exact, at two passes over the block each
+# In distances, a text or a column of many categories weighs as much as this many numbers. More
+# helps where it holds the signal, and drowns the numbers where it does not.
+_WEIGHT_OF_A_WIDE_COLUMN = 2
 
 
-class _Number:
-    def __init__(self, numbers: np.ndarray) -> None:
-        finite = numbers[np.isfinite(numbers)]
-        finite = finite if len(finite) else np.zeros(1)
-        self._limits = finite.min(), finite.max()
-        self._median = np.median(finite)
-        bulk = np.clip(finite, *np.quantile(finite, [0.002, 0.998]))  # outliers set no scale
-        self._centre, self._spread = bulk.mean(), bulk.std() or finite.std() or 1.0
-        self._marks_missing = bool(np.isnan(numbers).any())
-
-    def transform(self, column: pd.Series) -> np.ndarray:
-        numbers = numbers_as_in_fit(column)
-        missing = np.isnan(numbers)
-        filled = np.clip(np.where(missing, self._median, numbers), *self._limits)
-        standard = np.clip((filled - self._centre) / self._spread, -1e30, 1e30)
-        return np.column_stack([standard, missing][: 1 + self._marks_missing]).astype(np.float32)
-
-
-class _Indicators:
-    def __init__(self, column: pd.Series) -> None:
-        self._categories = Categories(column, _MAX_SPARSE_CATEGORIES)
-        counts = np.bincount(self._categories.encode(column), minlength=self._categories.size)
-        # A value seen once cannot help a held-out row.
-        self._kept = np.flatnonzero(counts >= 2)
-
-    def transform(self, column: pd.Series) -> Any:
-        codes, size = self._categories.encode(column), self._categories.size
-        rows = np.flatnonzero(codes < size)
-        ones = np.ones(len(rows), np.float32)
-        matrix = sparse.csr_array((ones, (rows, codes[rows])), shape=(len(codes), size))
-        kept = matrix[:, self._kept if len(self._kept) else [0]]
-        return kept.toarray() if len(self._kept) <= _DENSE_CATEGORIES else kept
-
-
-class _Words:
-    def __init__(self, column: pd.Series) -> None:
-        self._vectoriser = TfidfVectorizer(sublinear_tf=True, max_features=_MAX_WORDS)
-        try:
-            self._vectoriser.fit(self._texts(column))
-        except ValueError:
-            raise ValueError(f"The text column {column.name!r} has no words.") from None
-
-    def _texts(self, column: pd.Series) -> pd.Series:
-        return column.astype(object).where(column.notna(), "").astype(str)
-
-    def transform(self, column: pd.Series) -> Any:
-        return self._vectoriser.transform(self._texts(column))
+class FeatureBlocks(NamedTuple):
+    plain: np.ndarray  # for trees: the dense columns, then a summary of `words`
+    scaled: np.ndarray  # the same columns without outliers, for distances
+    words: Sparse | None  # words and many categories, in full
 
 
 class FeatureMaker:
-    """It never sees a label, so fitting it on all rows leaks none between folds."""
+    """Makes `FeatureBlocks`. It sees no label, so fitting it on all rows leaks none to a fold."""
 
-    def __init__(self, X: Any, text: Sequence[int], seed: int) -> None:
-        self._makers: list[_Number | _Indicators | _Words] = []
-        if sparse.issparse(X):
-            peak = abs(X).max(axis=0).toarray().ravel()
-            # Counts and weights of words share a scale; other sparse columns may not.
-            self._column_scale = 1 / np.maximum(
-                peak, np.median(peak[peak > 0]) if peak.any() else 1
-            )
+    def __init__(self, X: Rows, text: Sequence[int], seed: int) -> None:
+        self._expansion = _ScaledColumns(X) if sparse.issparse(X) else Expansion(X, text)
+        self._directions: np.ndarray | None = None
+        dense, wide = self._expansion.expand(X)
+        if wide is None or wide.shape[1] <= _N_DIRECTIONS:
+            return
+        n_rows, n_columns = X.shape
+        n_directions = min(_N_DIRECTIONS, n_rows)
+        if dense:
+            n_wide_columns = n_columns - len(dense)
+            variance = _WEIGHT_OF_A_WIDE_COLUMN * n_wide_columns
         else:
-            for i, column in enumerate(columns_of(X)):
-                numbers = None if i in text else as_numbers(column)
-                categorical = _Words if i in text else _Indicators
-                self._makers.append(categorical(column) if numbers is None else _Number(numbers))
-        self._basis = None
-        dense, words = self.blocks(X)
-        if words is not None and words.shape[1] > _COMPONENTS:
-            unit = normalize(words).astype(np.float32)
-            count = min(_COMPONENTS, X.shape[0])
-            self._basis = randomized_svd(unit, count, n_iter=2, random_state=seed)[2].T
-            # In distances, a text or a column of many categories weighs as two numbers.
-            variance = 2 * (len(self._makers) - len(dense)) if dense else count
-            self._basis *= np.sqrt(variance / ((unit @ self._basis).var(axis=0).sum() or 1))
+            variance = n_directions
+        self._directions = _principal_directions(wide, n_directions, variance, seed)
 
-    def blocks(self, X: Any) -> tuple[list[np.ndarray], Any]:
-        if sparse.issparse(X):
-            return [], sparse.csr_array(X @ sparse.diags_array(self._column_scale))
-        blocks = [m.transform(c) for m, c in zip(self._makers, columns_of(X), strict=True)]
-        wide = [sparse.csr_array(block) for block in blocks if sparse.issparse(block)]
-        dense = [block for block in blocks if not sparse.issparse(block)]
-        return dense, sparse.hstack(wide, format="csr") if wide else None
-
-    def transform(self, X: Any) -> Features:
-        dense, words = self.blocks(X)
-        if words is not None:
-            few = self._basis is None
-            dense.append(words @ np.eye(words.shape[1]) if few else normalize(words) @ self._basis)
+    def transform(self, X: Rows) -> FeatureBlocks:
+        dense, wide = self._expansion.expand(X)
+        if wide is not None:
+            dense.append(self._summary(wide))
         plain = np.hstack(dense, dtype=np.float32)
-        return Features(plain, np.clip(plain, -4, 4), words)
+        return FeatureBlocks(plain, without_outliers(plain), wide)
+
+    def _summary(self, wide: Sparse) -> np.ndarray:
+        if self._directions is None:
+            return wide.toarray(order="C")
+        return normalize(wide) @ self._directions
+
+
+class _ScaledColumns:
+    """A sparse matrix is one wide block, whose largest columns are scaled down."""
+
+    def __init__(self, X: Sparse) -> None:
+        peaks = abs(X).max(axis=0).toarray().ravel()
+        # Counts and weights of words share a scale, which is kept; other columns may not.
+        usual_peak = np.median(peaks[peaks > 0]) if peaks.any() else 1
+        self._scales = 1 / np.maximum(peaks, usual_peak)
+
+    def expand(self, X: Sparse) -> Expanded:
+        return Expanded([], sparse.csr_array(X @ sparse.diags_array(self._scales)))
+
+
+def _principal_directions(wide: Sparse, count: int, variance: float, seed: int) -> np.ndarray:
+    """Return (n_columns, count), scaled so that rows of length 1 have that total `variance`."""
+    unit_rows = normalize(wide).astype(np.float32)
+    _, _, components = randomized_svd(unit_rows, count, n_iter=_POWER_ITERATIONS, random_state=seed)
+    directions = components.T
+    found_variance = (unit_rows @ directions).var(axis=0).sum() or 1
+    directions *= np.sqrt(variance / found_variance)
+    return directions

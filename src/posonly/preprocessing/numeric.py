@@ -1,22 +1,27 @@
 """A transformer from mixed tables to numbers."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from posonly.preprocessing._encoding import as_table
-from posonly.preprocessing._features import FeatureMaker
+from posonly._utils import Features, Matrix
+from posonly.preprocessing._columns import validated_table
+from posonly.preprocessing._expansion import Expansion, without_outliers
+from posonly.preprocessing._output import dense_if_frame_wanted
 
 
 class NumericEncoder(TransformerMixin, BaseEstimator):
     """Prepare a mixed table for an SVM or any method that takes only numbers.
 
     Numbers are standardised and cut off at 4, missing ones filled and marked, and categories
-    become indicators. The result is sparse if there are words or many categories.
+    become indicators. The result is sparse if there are words or many categories, unless
+    `set_output` asks for a data frame.
 
     Parameters
     ----------
@@ -32,18 +37,30 @@ class NumericEncoder(TransformerMixin, BaseEstimator):
     def __init__(self, *, text_positions: Sequence[int] = ()) -> None:
         self.text_positions = text_positions
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        table = as_table(X)
-        validate_data(self, X, skip_check_array=True)
-        self._maker = FeatureMaker(table, self.text_positions, seed=0)
+    def fit(self, X: Features, y: object = None) -> Self:
+        """Learn each column's scale, categories or words. `y` is ignored."""
+        table = validated_table(self, X, reset=True)
+        self._expansion = Expansion(table, self.text_positions)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Features) -> Matrix:
+        """Return the numbers and few categories in their order, then words and many categories."""
         check_is_fitted(self)
-        table = as_table(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        dense, words = self._maker.blocks(table)
-        blocks = [np.clip(block, -4, 4).astype(float) for block in dense]
-        if words is None:
+        table = validated_table(self, X, reset=False)
+        dense, wide = self._expansion.expand(table)
+        blocks = [without_outliers(block).astype(float) for block in dense]
+        if wide is None:
             return np.hstack(blocks)
-        return sparse.hstack([*map(sparse.csr_array, blocks), words], format="csr")
+        result = sparse.hstack([*map(sparse.csr_array, blocks), wide], format="csr")
+        return dense_if_frame_wanted(self, result)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        """Return names such as `age`, `age is missing`, `town = Leeds` and `notes has fever`."""
+        check_is_fitted(self)
+        column_names = _check_feature_names_in(self, input_features)
+        return np.array(self._expansion.names(column_names), dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose
 from problems import categories
 
 from posonly import ElkanNotoClassifier, PositiveBayesClassifier, WrapperPositiveBayesClassifier
-from posonly.preprocessing._encoding import Encoder
 
 FORMS = {
     "floats": lambda X: X * 1.0,
@@ -34,13 +33,6 @@ def test_the_form_of_a_category_does_not_matter(form):
     assert_allclose(model.fit(FORMS[form](X), s).decision_function(FORMS[form](X)), expected)
 
 
-def test_bins_have_equal_frequency_and_none_is_empty():
-    X = np.column_stack([np.arange(100) / 7, np.maximum(np.arange(100), 60) + 0.5])
-    codes = Encoder(4).fit_transform(X).codes
-    assert np.bincount(codes[0]).tolist() == [25] * 4
-    assert np.bincount(codes[1]).tolist() == [61, 14, 25]
-
-
 @pytest.mark.parametrize("unseen", [40, 300, -1, 0.5, np.nan])
 def test_an_unseen_value_contributes_nothing(unseen):
     X, s, _ = categories(0)
@@ -56,11 +48,6 @@ def test_an_unseen_parent_leaves_its_child_the_marginal_table():
     tan = PositiveBayesClassifier(structure="tan").fit(X[:, :2], s)
     alone = PositiveBayesClassifier().fit(X[:, 1:2], s)
     assert_allclose(tan.decision_function(rows), alone.decision_function(X[:, 1:2]))
-
-
-def test_hundreds_of_categories_are_kept_apart():
-    names = pd.DataFrame({"name": [f"n{i % 900}" for i in range(2000)]})
-    assert Encoder(5).fit_transform(names).sizes.tolist() == [900]
 
 
 @pytest.mark.parametrize(
@@ -89,13 +76,6 @@ def test_text_in_a_numeric_column_is_named():
     model = PositiveBayesClassifier().fit(pd.DataFrame({"age": [1.5, 2, 3, 4]}), [1, 1, 0, 0])
     with pytest.raises(ValueError, match="'age' held numbers"):
         model.predict(pd.DataFrame({"age": ["old"]}))
-
-
-@pytest.mark.parametrize("scale", [1, 100])
-def test_unseen_numbers_can_count_as_the_nearest(scale):
-    encoder = Encoder(5, nearest=True)
-    encoder.fit_transform(np.array([[0], [10], [20]]) * scale)
-    assert encoder.transform(np.array([[4], [11], [40]]) * scale).codes.tolist() == [[0, 1, 2]]
 
 
 def test_a_column_that_was_empty_may_later_hold_text():

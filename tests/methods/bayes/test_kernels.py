@@ -1,22 +1,21 @@
+import inspect
 import math
-import pkgutil
-from importlib import import_module
 
 import numpy as np
 import pytest
 import reference_bayes as reference
+from discovery import all_modules
 from numba.core.dispatcher import Dispatcher
 from numpy.testing import assert_allclose
 from problems import categories
 
-import posonly
 from posonly import AveragedPositiveBayesClassifier, PositiveBayesClassifier
 from posonly.methods.bayes._folds import Folds
+from posonly.methods.bayes._positive_networks import positive_networks
 from posonly.methods.bayes.kernels._counting import Counter
-from posonly.methods.bayes.kernels._tables import _log
-from posonly.methods.bayes.positive import positive_networks
+from posonly.methods.bayes.kernels._logarithms import _log
 from posonly.methods.meta._weighted import WeightedNetworkLearner
-from posonly.preprocessing._encoding import Encoder
+from posonly.preprocessing import Discretiser
 
 seeds = pytest.mark.parametrize("seed", range(8))
 structures = pytest.mark.parametrize("structure", ["naive", "tan"])
@@ -46,7 +45,7 @@ def test_log_agrees_with_libm():
 def test_counts(seed):
     X, s, sizes = categories(seed)
     weights = np.random.default_rng(seed).random(len(X))
-    counter = Counter(Encoder(5).fit_transform(X), "tan")
+    counter = Counter(Discretiser(5).fit_transform(X), "tan")
     blocks = [(i,) for i in range(len(sizes))] + list(map(tuple, counter.layout.pairs))
     expected = [reference.count(X, sizes, block, weights * s).ravel() for block in blocks]
     rows = np.flatnonzero(s)
@@ -60,7 +59,8 @@ def test_classifiers_agree_with_the_reference(seed, structure, averaged):
     X, s, sizes = categories(seed)
     prior = (seed + 1) / 10
     if averaged:
-        alpha, beta = 20 * prior, 20 * (1 - prior)
+        alpha = 20 * prior
+        beta = 20 * (1 - prior)
         model = AveragedPositiveBayesClassifier(structure=structure, alpha=alpha, beta=beta)
         negative = reference.averaged(alpha, beta)
     else:
@@ -76,7 +76,7 @@ def test_classifiers_agree_with_the_reference(seed, structure, averaged):
 def test_weighted_networks(seed, structure):
     X, _, sizes = categories(seed)
     weights = np.random.default_rng(seed).random(len(X)) ** 2
-    rows = Encoder(5).fit_transform(X)
+    rows = Discretiser(5).fit_transform(X)
     prior = (1 + weights.sum()) / (2 + len(X))
     _, log_odds = reference.fit(
         X, sizes, weights, 1 - weights, prior, reference.observed, structure
@@ -89,18 +89,21 @@ def test_weighted_networks(seed, structure):
 @structures
 def test_many_models_at_once_equal_separate_fits(seed, structure):
     X, s, sizes = categories(seed, n=1000)
-    rows = Encoder(5).fit_transform(X)
-    counter, folds = Counter(rows, structure), Folds(s == 1, 3, np.random.default_rng(0))
+    rows = Discretiser(5).fit_transform(X)
+    counter = Counter(rows, structure)
+    folds = Folds(s == 1, 3, np.random.default_rng(0))
     priors = np.linspace(0.05, 0.95, 14)
     networks = positive_networks(*folds.training_counts(counter), priors, counter.layout)
     scores = networks.log_odds_by_sample(rows.rows(folds.order), folds.bounds)
     for number, fold in [(0, 0), (6, 1), (13, 2)]:
-        span = slice(*folds.bounds[fold : fold + 2])
-        kept, p = ~np.isin(np.arange(len(X)), folds.order[span]), priors[number]
-        fit = reference.fit(
-            X, sizes, s * kept, (1 - s) * kept, p, reference.subtracted(p), structure
+        span = slice(folds.bounds[fold], folds.bounds[fold + 1])
+        held_out = folds.order[span]
+        kept = ~np.isin(np.arange(len(X)), held_out)
+        prior = priors[number]
+        _, log_odds = reference.fit(
+            X, sizes, s * kept, (1 - s) * kept, prior, reference.subtracted(prior), structure
         )
-        assert_allclose(scores[number, span], fit[1](X[folds.order[span]]), atol=1e-10)
+        assert_allclose(scores[number, span], log_odds(X[held_out]), atol=1e-10)
 
 
 def test_tied_edges_go_to_the_lower_column():
@@ -109,15 +112,20 @@ def test_tied_edges_go_to_the_lower_column():
     assert model.parents_.tolist() == [-1, 0, 0, 0]
 
 
+def kernels_of(module):
+    for value in vars(module).values():
+        if isinstance(value, Dispatcher) and value.__module__ == module.__name__:
+            yield value
+
+
 def test_kernels_use_nothing_from_other_files():
     """numba's disk cache would go on serving the old version of it."""
-    kernels = 0
-    for found in pkgutil.walk_packages(posonly.__path__, "posonly."):
-        module = import_module(found.name)
-        for kernel in vars(module).values():
-            if isinstance(kernel, Dispatcher) and kernel.__module__ == module.__name__:
-                kernels += 1
-                source = module.__loader__.get_source(module.__name__)
-                for name in set(kernel.py_func.__code__.co_names) & set(vars(module)) - {"np"}:
-                    assert f"\ndef {name}(" in source or f"\n{name} = " in source, (kernel, name)
-    assert kernels > 10
+    n_kernels = 0
+    for module in all_modules():
+        for kernel in kernels_of(module):
+            n_kernels += 1
+            source = inspect.getsource(module)
+            global_names = set(kernel.py_func.__code__.co_names) & set(vars(module))
+            for name in global_names - {"np"}:
+                assert f"\ndef {name}(" in source or f"\n{name} = " in source, (kernel, name)
+    assert n_kernels > 10

@@ -1,13 +1,14 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 import reference_bayes as reference
 from numpy.testing import assert_allclose
 from problems import categories
 
 from posonly import PositiveBayesClassifier, WrapperPositiveBayesClassifier
-from posonly.methods.bayes.wrapper import repeated_folds
+from posonly.methods.bayes import repeated_known_folds
 
 
 @pytest.mark.parametrize("structure", ["naive", "tan"])
@@ -16,23 +17,26 @@ def test_search_equals_refitting_every_candidate(structure):
     model = WrapperPositiveBayesClassifier(
         structure=structure, n_models=4, n_rounds=3, n_folds=3, n_repeats=2, random_state=5
     ).fit(X, s)
-    folds = repeated_folds(s == 1, 3, 2, np.random.default_rng(5))
+    folds = repeated_known_folds(s == 1, 3, 2, np.random.default_rng(5))
 
     def share_called(rows, left_out, p):
         known = s * ~np.isin(np.arange(len(X)), left_out)
         log_odds = reference.fit(X, sizes, known, 1 - s, p, reference.subtracted(p), structure)[1]
         return (log_odds(rows) > 0).mean()
 
-    low, high, trace = 0.05, 0.95, []
+    def pseudo_f(p):
+        recall = np.mean([share_called(X[fold], fold, p) for fold in folds])
+        return recall / (share_called(X[s == 0], [], p) + p)
+
+    low = 0.05
+    high = 0.95
+    trace = []
     for _ in range(3):
         priors = np.linspace(low, high, 4)
-        values = [
-            np.mean([share_called(X[fold], fold, p) for fold in folds])
-            / (share_called(X[s == 0], [], p) + p)
-            for p in priors
-        ]
+        values = [pseudo_f(p) for p in priors]
         best = int(np.argmax(values))
-        low, high = priors[max(best - 1, 0)], priors[min(best + 1, 3)]
+        low = priors[max(best - 1, 0)]
+        high = priors[min(best + 1, 3)]
         trace += values
     assert_allclose(model.search_trace_["pseudo_f"], trace)
     assert model.training_prior_ == pytest.approx(priors[best])
@@ -45,12 +49,13 @@ def test_default_search_is_the_papers():
     trace = WrapperPositiveBayesClassifier(random_state=0).fit(X, s).search_trace_
     assert len(trace["round"]) == 50
     assert_allclose(trace["training_prior"][:10], np.arange(0.05, 1, 0.1))
-    assert len(repeated_folds(s == 1, 5, 5, np.random.default_rng(0))) == 25
+    assert len(repeated_known_folds(s == 1, 5, 5, np.random.default_rng(0))) == 25
 
 
 def test_uniform_share_is_over_all_possible_rows():
     X, s, sizes = categories(2)
-    X, sizes = X[:, :3], sizes[:3]
+    X = X[:, :3]
+    sizes = sizes[:3]
     trace = WrapperPositiveBayesClassifier(share="uniform").fit(X, s).search_trace_
     everything = np.array(list(product(*map(range, sizes))))
     calls = PositiveBayesClassifier(prior=trace["training_prior"][4]).fit(X, s).predict(everything)
@@ -58,7 +63,8 @@ def test_uniform_share_is_over_all_possible_rows():
 
 
 def test_estimated_prior_is_one_constant_near_the_truth():
-    X, s = [[1]] * 1000 + [[0]] * 1400, [1] * 400 + [0] * 2000
+    X = [[1]] * 1000 + [[0]] * 1400
+    s = [1] * 400 + [0] * 2000
     model = WrapperPositiveBayesClassifier(criterion_prior="estimated", random_state=0).fit(X, s)
-    trace = {name: v[model.search_trace_["recall"] > 0] for name, v in model.search_trace_.items()}
+    trace = pd.DataFrame(model.search_trace_).query("recall > 0")
     assert_allclose(trace["recall"] / trace["pseudo_f"] - trace["share_positive"], 0.3, atol=0.01)

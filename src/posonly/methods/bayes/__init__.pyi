@@ -1,5 +1,5 @@
 from ._base import NetworkClassifier as NetworkClassifier
 from ._folds import Folds as Folds
-from .positive import positive_networks as positive_networks
-from .wrapper import PriorEvaluator as PriorEvaluator
-from .wrapper import repeated_folds as repeated_folds
+from ._folds import repeated_known_folds as repeated_known_folds
+from ._positive_networks import positive_networks as positive_networks
+from ._prior_evaluator import PriorEvaluator as PriorEvaluator

@@ -1,21 +1,19 @@
 """The part that Bayesian network classifiers share: reading columns and scoring rows."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
-from posonly._utils import check_choice, check_count
+from posonly._utils import Features, check_choice, check_count
 from posonly.methods import ProbabilisticPUClassifier
 from posonly.methods.bayes.kernels import Networks
-from posonly.preprocessing import MAX_CATEGORIES, Coded, Encoder, as_table
+from posonly.preprocessing import MAX_CATEGORIES, Coded, Discretiser, validated_table
 
 
-class NetworkClassifier(ProbabilisticPUClassifier):
+class NetworkClassifier(ProbabilisticPUClassifier[Coded]):
+    """A variant supplies `_fit`, which hands its one network to `_keep`."""
+
     structure: str
     n_bins: int
-    _encoder: Encoder
 
     def _check_parameters(self) -> None:
         check_choice("structure", self.structure, ("naive", "tan"))
@@ -23,13 +21,12 @@ class NetworkClassifier(ProbabilisticPUClassifier):
         if self.n_bins > MAX_CATEGORIES:
             raise ValueError(f"n_bins can be at most {MAX_CATEGORIES}; got {self.n_bins}.")
 
-    def _read(self, X: Any, *, reset: bool) -> Any:
-        table = as_table(X)
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        if not reset:
-            return self._encoder.transform(table)
-        self._encoder = Encoder(self.n_bins)
-        return self._encoder.fit_transform(table)
+    def _read(self, X: Features, *, reset: bool) -> Coded:
+        table = validated_table(self, X, reset=reset)
+        if reset:
+            self._discretiser = Discretiser(self.n_bins)
+            return self._discretiser.fit_transform(table)
+        return self._discretiser.transform(table)
 
     def _keep(self, network: Networks) -> None:
         self._model = network

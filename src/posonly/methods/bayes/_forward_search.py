@@ -4,6 +4,8 @@ The criterion is the out-of-fold AUC of P against U. Under random labelling it i
 function of the true AUC, so it ranks candidates rightly with no prior and no cut.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from posonly.methods.bayes._folds import Folds
@@ -11,19 +13,37 @@ from posonly.methods.bayes.kernels import Counter
 from posonly.metrics import shares_above
 from posonly.preprocessing import Coded
 
-MAX_JOINT_VALUES = 1000
+_N_FOLDS = 5  # more folds train on more of the rows, and take longer
+_MAX_JOINT_VALUES = 1000  # more values allow larger joins, but leave few rows for each
 
-Group = tuple[int, ...]  # columns that act as one attribute
+Attribute = tuple[int, ...]  # the columns that act as one
 
 
-def join(rows: Coded, groups: list[Group]) -> Coded:
-    """Return a column per group. One unseen value makes the joint value unseen."""
-    sizes = np.array([rows.sizes[list(group)].prod() for group in groups])
-    codes = np.empty((len(groups), rows.shape[0]), np.uint16)
-    for joint, group, size in zip(codes, map(list, groups), sizes, strict=True):
-        own, limits = rows.codes[group], rows.sizes[group]
-        joint[:] = np.ravel_multi_index(tuple(own), tuple(limits), mode="clip")
-        joint[(own >= limits[:, None]).any(axis=0)] = size
+class Search(NamedTuple):
+    attributes: list[Attribute]
+    aucs: list[float]  # after each step
+
+
+class _Step(NamedTuple):
+    host: Attribute  # the attribute that the column joins; empty if it stands alone
+    column: int
+
+    @property
+    def attribute(self) -> Attribute:
+        return (*self.host, self.column)
+
+
+def join(rows: Coded, attributes: list[Attribute]) -> Coded:
+    """Return a column per attribute. One unseen value makes the joint value unseen."""
+    codes = np.empty((len(attributes), rows.shape[0]), np.uint16)
+    sizes = np.empty(len(attributes), np.int64)
+    for place, attribute in enumerate(attributes):
+        own_codes = rows.codes[list(attribute)]
+        own_sizes = rows.sizes[list(attribute)]
+        sizes[place] = own_sizes.prod()
+        codes[place] = np.ravel_multi_index(tuple(own_codes), tuple(own_sizes), mode="clip")
+        unseen = (own_codes >= own_sizes[:, None]).any(axis=0)
+        codes[place][unseen] = sizes[place]
     return Coded(codes, sizes)
 
 
@@ -35,40 +55,65 @@ def forward_search(
     prior: float,
     tol: float,
     joins: bool,
-    most: int | None = None,
-) -> tuple[list[Group], list[float]]:
-    """Add a column a step, alone or joined to an attribute. Returns those, and each step's AUC."""
-    folds = Folds(labelled, min(5, labelled.sum(), (~labelled).sum()), rng)
-    alone: dict[Group, np.ndarray] = {}
-
-    def term(group: Group) -> np.ndarray:
-        """Naive Bayes is a sum, so a candidate costs one column and not a whole model."""
-        if group in alone:
-            return alone[group]
-        joint = join(rows, [group])
-        scores = folds.log_odds(joint, Counter(joint, "naive"), prior)
-        return alone.setdefault(group, scores) if len(group) == 1 else scores
-
-    def auc(scores: np.ndarray) -> float:
-        _, known, unlabelled = shares_above(scores, labelled)
-        return float(np.trapezoid(np.append(0, known), np.append(0, unlabelled)))
-
-    chosen: dict[Group, np.ndarray] = {}
-    unused, trace = list(range(len(rows.sizes))), list[float]()
-    while unused and len(trace) != most:
+    max_columns: int | None = None,
+) -> Search:
+    """Add a column a step, alone or joined to an attribute, while the AUC gains over `tol`."""
+    terms = _Terms(rows, labelled, prior, rng)
+    chosen: dict[Attribute, np.ndarray] = {}  # and the term of each
+    unused = list(range(len(rows.sizes)))
+    aucs: list[float] = []
+    while unused and len(aucs) != max_columns:
+        hosts = list(chosen) if joins else []
+        steps = _possible_steps(unused, hosts, rows.sizes)
         total = sum(chosen.values(), np.zeros(len(labelled)))
-        steps = [
-            (column, host)
-            for host in [(), *(chosen if joins else [])]
-            for column in unused
-            if not host or rows.sizes[[*host, column]].prod() <= MAX_JOINT_VALUES
-        ]
-        gains = [auc(total - chosen.get(host, 0) + term((*host, c))) for c, host in steps]
-        if trace and max(gains) <= trace[-1] + tol:
+        step_aucs = []
+        for step in steps:
+            without_host = total - chosen.get(step.host, 0)
+            step_aucs.append(_auc(without_host + terms.of(step.attribute), labelled))
+        best = int(np.argmax(step_aucs))
+        if aucs and step_aucs[best] <= aucs[-1] + tol:
             break
-        column, host = steps[int(np.argmax(gains))]
-        chosen.pop(host, None)
-        chosen[(*host, column)] = term((*host, column))
-        unused.remove(column)
-        trace.append(max(gains))
-    return list(chosen), trace
+        step = steps[best]
+        chosen.pop(step.host, None)
+        chosen[step.attribute] = terms.of(step.attribute)
+        unused.remove(step.column)
+        aucs.append(step_aucs[best])
+    return Search(list(chosen), aucs)
+
+
+class _Terms:
+    """Naive Bayes is a sum of a term per attribute, so a candidate costs one term, not a model."""
+
+    def __init__(
+        self, rows: Coded, labelled: np.ndarray, prior: float, rng: np.random.Generator
+    ) -> None:
+        n_folds = min(_N_FOLDS, labelled.sum(), (~labelled).sum())
+        self._folds = Folds(labelled, n_folds, rng)
+        self._rows = rows
+        self._prior = prior
+        self._of_single_columns: dict[Attribute, np.ndarray] = {}  # joins are too many to keep
+
+    def of(self, attribute: Attribute) -> np.ndarray:
+        """Return the out-of-fold log odds of PNB on this attribute alone."""
+        if attribute in self._of_single_columns:
+            return self._of_single_columns[attribute]
+        joint = join(self._rows, [attribute])
+        term = self._folds.log_odds(joint, Counter(joint, "naive"), self._prior)
+        if len(attribute) == 1:
+            self._of_single_columns[attribute] = term
+        return term
+
+
+def _possible_steps(unused: list[int], hosts: list[Attribute], sizes: np.ndarray) -> list[_Step]:
+    steps = [_Step((), column) for column in unused]
+    for host in hosts:
+        host_size = sizes[list(host)].prod()
+        for column in unused:
+            if host_size * sizes[column] <= _MAX_JOINT_VALUES:
+                steps.append(_Step(host, column))
+    return steps
+
+
+def _auc(scores: np.ndarray, labelled: np.ndarray) -> float:
+    _, known, unlabelled = shares_above(scores, labelled)
+    return float(np.trapezoid(np.append(0, known), np.append(0, unlabelled)))

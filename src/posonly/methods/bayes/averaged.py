@@ -7,6 +7,10 @@ from posonly.methods.bayes._base import NetworkClassifier
 from posonly.methods.bayes.kernels import Counter, build_networks, laplace_tables, totals
 from posonly.preprocessing import Coded
 
+# Replacing a probability of 0 is a jump, so rounding must not decide whether it happens. A
+# difference below this share of what was subtracted counts as 0.
+_ROUNDING = 1e-12
+
 
 class AveragedPositiveBayesClassifier(NetworkClassifier):
     """PNB or PTAN with the negatives' tables averaged over a Beta-distributed prior.
@@ -48,10 +52,9 @@ class AveragedPositiveBayesClassifier(NetworkClassifier):
         positive = laplace_tables(known, layout)
         shares = unlabelled / totals(unlabelled, layout)
         excess = (self.alpha + self.beta - 1) * shares - self.alpha * positive
-        # The repair is a jump, so an exact 0 must not be left to rounding.
-        above_zero = excess > 1e-12 * self.alpha * positive
-        negative = np.where(above_zero, excess / (self.beta - 1), 1 / layout.block_size[:, None])
-        negative = layout.normalised(negative)
+        above_zero = excess > _ROUNDING * self.alpha * positive
+        uniform = 1 / layout.block_size[:, None]
+        negative = layout.normalised(np.where(above_zero, excess / (self.beta - 1), uniform))
         prior = self.alpha / (self.alpha + self.beta)
         self._keep(build_networks(positive, negative, np.array([prior]), layout))
         self._record_prior(prior, labelled)

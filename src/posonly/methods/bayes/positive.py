@@ -4,24 +4,9 @@ import numpy as np
 
 from posonly._utils import check_between
 from posonly.methods.bayes._base import NetworkClassifier
-from posonly.methods.bayes.kernels import (
-    Counter,
-    Layout,
-    Networks,
-    build_networks,
-    laplace_tables,
-    negative_tables,
-)
+from posonly.methods.bayes._positive_networks import network_of_all_rows
+from posonly.methods.bayes.kernels import Counter
 from posonly.preprocessing import Coded
-
-
-def positive_networks(
-    known: np.ndarray, unlabelled: np.ndarray, priors: np.ndarray, layout: Layout
-) -> Networks:
-    """Fit a model per prior and sample, from counts of shape (n_cells, n_samples)."""
-    positive = laplace_tables(known, layout)
-    negative = negative_tables(positive, unlabelled, priors, layout.starts)
-    return build_networks(positive, negative, priors, layout)
 
 
 class PositiveBayesClassifier(NetworkClassifier):
@@ -63,6 +48,5 @@ class PositiveBayesClassifier(NetworkClassifier):
 
     def _fit(self, X: Coded, labelled: np.ndarray) -> None:
         counter = Counter(X, self.structure)
-        priors = np.array([self.prior], dtype=float)
-        self._keep(positive_networks(*counter.count_labels(labelled), priors, counter.layout))
+        self._keep(network_of_all_rows(counter, labelled, self.prior))
         self._record_prior(self.prior, labelled)

@@ -1,17 +1,25 @@
 """Forward feature selection for PU data."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, Tags, check_consistent_length
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from posonly._utils import Seed, check_between, check_count, check_enough, generator, read_labels
+from posonly._utils import (
+    Features,
+    Seed,
+    check_between,
+    check_count,
+    check_enough,
+    generator,
+    read_labels,
+)
 from posonly.methods.bayes._forward_search import forward_search
-from posonly.preprocessing import Encoder, as_table
+from posonly.preprocessing import Discretiser, validated_table
 
 
 class SelectivePUSelector(SelectorMixin, BaseEstimator):
@@ -57,21 +65,32 @@ class SelectivePUSelector(SelectorMixin, BaseEstimator):
         self.n_bins = n_bins
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
+    def fit(self, X: Features, y: ArrayLike | None = None) -> Self:
+        """Choose the columns. `y` is 1 for a known positive and 0 for an unlabelled row."""
+        self._check_parameters()
+        table = validated_table(self, X, reset=True)
+        _, labelled = read_labels(y)
+        check_consistent_length(table, labelled)
+        check_enough(labelled, positives=2, unlabelled=2, user=type(self).__name__)
+        search = forward_search(
+            Discretiser(self.n_bins).fit_transform(table),
+            labelled,
+            generator(self.random_state),
+            prior=self.prior,
+            tol=self.tol,
+            joins=False,
+            max_columns=self.max_features,
+        )
+        self.order_ = np.ravel(search.attributes)
+        self.scores_ = np.array(search.aucs)
+        return self
+
+    def _check_parameters(self) -> None:
         check_between("prior", self.prior, 0, 1)
         check_between("tol", self.tol, -1, 1)
         check_count("n_bins", self.n_bins, 2)
-        check_count("max_features", 1 if self.max_features is None else self.max_features, 1)
-        table = as_table(X)
-        validate_data(self, X, y, skip_check_array=True)
-        rows, labelled = Encoder(self.n_bins).fit_transform(table), read_labels(y)[1]
-        check_consistent_length(table, labelled)
-        check_enough(labelled, 2, 2, type(self).__name__)
-        options: dict[str, Any] = {"prior": self.prior, "tol": self.tol, "most": self.max_features}
-        rng = generator(self.random_state)
-        groups, trace = forward_search(rows, labelled, rng, joins=False, **options)
-        self.order_, self.scores_ = np.ravel(groups), np.array(trace)
-        return self
+        if self.max_features is not None:
+            check_count("max_features", self.max_features, 1)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -79,7 +98,8 @@ class SelectivePUSelector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.target_tags.required = True
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
         # Read by scikit-learn's checks, which otherwise pass three classes.
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags

@@ -5,8 +5,8 @@ import numpy as np
 from posonly._utils import Seed, check_between, generator
 from posonly.methods.bayes._base import NetworkClassifier
 from posonly.methods.bayes._forward_search import forward_search, join
+from posonly.methods.bayes._positive_networks import network_of_all_rows
 from posonly.methods.bayes.kernels import Counter
-from posonly.methods.bayes.positive import positive_networks
 from posonly.preprocessing import Coded
 
 
@@ -51,11 +51,12 @@ class SemiNaivePositiveBayesClassifier(NetworkClassifier):
         check_between("tol", self.tol, -1, 1)
 
     def _fit(self, X: Coded, labelled: np.ndarray) -> None:
-        rng, prior = generator(self.random_state), float(self.prior)
-        self.groups_ = forward_search(X, labelled, rng, prior=prior, tol=self.tol, joins=True)[0]
+        prior = float(self.prior)
+        rng = generator(self.random_state)
+        search = forward_search(X, labelled, rng, prior=prior, tol=self.tol, joins=True)
+        self.groups_ = search.attributes
         counter = Counter(join(X, self.groups_), "naive")
-        counts = counter.count_labels(labelled)
-        self._model = positive_networks(*counts, np.array([prior]), counter.layout)
+        self._model = network_of_all_rows(counter, labelled, prior)
         self._record_prior(prior, labelled)
 
     def _decide(self, X: Coded) -> np.ndarray:

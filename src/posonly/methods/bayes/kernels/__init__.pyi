@@ -1,9 +1,10 @@
 from ._counting import Counter as Counter
+from ._counting import bounds_of as bounds_of
 from ._layout import Layout as Layout
+from ._logarithms import mutual_information as mutual_information
 from ._networks import Networks as Networks
 from ._networks import build_networks as build_networks
 from ._pooling import Pooled as Pooled
 from ._tables import laplace_tables as laplace_tables
-from ._tables import mutual_information as mutual_information
 from ._tables import negative_tables as negative_tables
 from ._tables import totals as totals

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_PAIR_CELLS = 2**15  # two columns with a larger joint table are never joined by an edge
-MAX_CELLS = 5_000_000
+# Two columns with a larger joint table are never joined by an edge. Most of its cells would be
+# empty, and every model of a search would hold a copy.
+_MAX_CELLS_OF_A_PAIR = 2**15
+_MAX_CELLS_OF_ALL_PAIRS = 5_000_000  # 40 MB for one class of one model
 
 
 class Layout(NamedTuple):
@@ -17,38 +19,47 @@ class Layout(NamedTuple):
     block_size: np.ndarray  # for each cell
 
     def normalised(self, tables: np.ndarray) -> np.ndarray:
+        """Scale each block of (n_cells, n_models) tables to sum to 1."""
         sums = np.add.reduceat(tables, self.starts[:-1])
         return tables / np.repeat(sums, np.diff(self.starts), axis=0)
 
 
 def layout_for(sizes: np.ndarray, structure: str) -> Layout:
-    return _layout(tuple(sizes.tolist()), structure == "tan")
+    return _layout(tuple(sizes.tolist()), with_pairs=structure == "tan")
 
 
-@lru_cache(maxsize=4)
-def _layout(values: tuple[int, ...], with_pairs: bool) -> Layout:
-    sizes = np.array(values, dtype=np.int64)
-    n = len(sizes) if with_pairs else 0
-    _check_size(n * (n - 1) // 2, n)
-    first, second = np.triu_indices(n, k=1)
-    small = sizes[first] * sizes[second] <= MAX_PAIR_CELLS
-    first, second = first[small], second[small]
-    blocks = np.concatenate([sizes, sizes[first] * sizes[second]])
-    _check_size(blocks[len(sizes) :].sum(), n)
-    pair_index = np.full((n, n), -1, dtype=np.int64)
-    pair_index[first, second] = pair_index[second, first] = np.arange(len(first))
+@lru_cache(maxsize=4)  # a study fits one table thousands of times
+def _layout(column_sizes: tuple[int, ...], with_pairs: bool) -> Layout:
+    sizes = np.array(column_sizes, dtype=np.int64)
+    n_paired = len(sizes) if with_pairs else 0
+    # A pair has at least one cell, so too many can be refused before they are listed.
+    _check_size(n_paired * (n_paired - 1) // 2, n_paired)
+
+    pairs = np.column_stack(np.triu_indices(n_paired, k=1))
+    pair_sizes = sizes[pairs].prod(axis=1)
+    small = pair_sizes <= _MAX_CELLS_OF_A_PAIR
+    pairs = pairs[small]
+    pair_sizes = pair_sizes[small]
+    _check_size(pair_sizes.sum(), n_paired)
+
+    lower, higher = pairs.T
+    pair_index = np.full((n_paired, n_paired), -1, dtype=np.int64)
+    pair_index[lower, higher] = np.arange(len(pairs))
+    pair_index[higher, lower] = np.arange(len(pairs))
+    blocks = np.concatenate([sizes, pair_sizes])
     return Layout(
-        sizes,
-        np.concatenate([[0], np.cumsum(blocks)]),
-        np.column_stack([first, second]),
-        pair_index,
-        np.repeat(blocks, blocks).astype(float),
+        sizes=sizes,
+        starts=np.concatenate([[0], np.cumsum(blocks)]),
+        pairs=pairs,
+        pair_index=pair_index,
+        block_size=np.repeat(blocks, blocks).astype(float),
     )
 
 
-def _check_size(cells: int, n_columns: int) -> None:
-    if cells > MAX_CELLS:
+def _check_size(n_cells: int, n_columns: int) -> None:
+    if n_cells > _MAX_CELLS_OF_ALL_PAIRS:
         raise ValueError(
-            f"A tree over these {n_columns:,} columns needs more than {MAX_CELLS:,} pair counts. "
+            f"A tree over these {n_columns:,} columns needs more than "
+            f"{_MAX_CELLS_OF_ALL_PAIRS:,} pair counts. "
             "Use structure='naive', fewer columns or fewer categories."
         )

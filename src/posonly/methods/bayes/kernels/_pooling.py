@@ -6,46 +6,75 @@ from posonly._utils import kernel
 from posonly.methods.bayes.kernels._networks import Networks
 from posonly.preprocessing import Coded
 
+_ROWS_AT_ONCE = 2048  # their running sums stay in the fastest cache
+
 
 class Pooled:
     """Each `Networks` counts as the mean of its models, times its weight."""
 
     def __init__(self, members: list[tuple[Networks, float]], sizes: np.ndarray) -> None:
-        n = len(sizes)
-        keys = [np.arange(n) * (n + 1) + networks.parents + 1 for networks, _ in members]
+        keys = [_edge_keys(networks.parents) for networks, _ in members]
         distinct = np.unique(np.concatenate(keys))
-        columns, parents = np.divmod(distinct, n + 1)
-        lengths = (sizes[columns] + 1) * np.append(1, sizes + 1)[parents]
+        columns, parents = _edges_of(distinct, len(sizes))
+        has_parent = parents >= 0
+        # A table has a row per parent value and a column per own value, and one more for unseen.
+        widths = sizes[columns] + 1
+        heights = np.where(has_parent, sizes[parents] + 1, 1)
+        lengths = widths * heights
         starts = np.cumsum(lengths) - lengths
-        self._tables, self._constant = np.zeros(lengths.sum()), 0.0
-        for (networks, weight), key in zip(members, keys, strict=True):
-            edges = np.searchsorted(distinct, key.ravel())
-            spans = starts[edges], networks.offsets.ravel(), lengths[edges]
-            _add_tables(self._tables, networks.ratios * (weight / len(key)), *spans)
+
+        self._tables = np.zeros(lengths.sum())
+        self._constant = 0.0
+        for (networks, weight), own_keys in zip(members, keys, strict=True):
+            n_models = len(networks.parents)
+            weighted = networks.ratios * (weight / n_models)
+            edges = np.searchsorted(distinct, own_keys.ravel())
+            offsets = networks.offsets.ravel()
+            _add_tables(self._tables, starts[edges], weighted, offsets, lengths[edges])
             self._constant += weight * networks.prior_log_odds.mean()
-        widths = (sizes[columns] + 1) * (parents > 0)
-        self._edges = np.column_stack([columns, np.maximum(parents - 1, 0), widths, starts])
+
+        # Without a parent, column 0 stands in, and a stride of 0 makes its value irrelevant.
+        strides = np.where(has_parent, widths, 0)
+        self._edges = np.column_stack([columns, np.maximum(parents, 0), strides, starts])
 
     def score(self, rows: Coded) -> np.ndarray:
-        return self._constant + _sum(rows.codes, self._edges.astype(np.uint64), self._tables.copy())
+        # Copies, as a kernel would compile anew for arrays unpickled from a read-only memory map.
+        edges = self._edges.astype(np.uint64)
+        tables = self._tables.copy()
+        return self._constant + _sum_tables(rows.codes, edges, tables)
+
+
+def _edge_keys(parents: np.ndarray) -> np.ndarray:
+    """Number each pair of a column and its parent, which may be -1."""
+    n_columns = parents.shape[1]
+    return np.arange(n_columns) * (n_columns + 1) + parents + 1
+
+
+def _edges_of(keys: np.ndarray, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
+    columns, rest = np.divmod(keys, n_columns + 1)
+    return columns, rest - 1
 
 
 @kernel
 def _add_tables(
-    target: np.ndarray, source: np.ndarray, to: np.ndarray, at: np.ndarray, lengths: np.ndarray
+    target: np.ndarray,
+    target_starts: np.ndarray,
+    source: np.ndarray,
+    source_starts: np.ndarray,
+    lengths: np.ndarray,
 ) -> None:
-    for table in range(len(to)):
+    for table in range(len(lengths)):
         for cell in range(lengths[table]):
-            target[to[table] + cell] += source[at[table] + cell]
+            target[target_starts[table] + cell] += source[source_starts[table] + cell]
 
 
 @kernel
-def _sum(codes: np.ndarray, edges: np.ndarray, tables: np.ndarray) -> np.ndarray:
+def _sum_tables(codes: np.ndarray, edges: np.ndarray, tables: np.ndarray) -> np.ndarray:
     scores = np.zeros(codes.shape[1])
-    for start in range(0, len(scores), 2048):
-        first, stop = np.uint64(start), np.uint64(min(start + 2048, len(scores)))
+    for first in range(0, len(scores), _ROWS_AT_ONCE):
+        stop = min(first + _ROWS_AT_ONCE, len(scores))
         for edge in range(len(edges)):
-            i, above, width, at = edges[edge, 0], edges[edge, 1], edges[edge, 2], edges[edge, 3]
-            for row in range(first, stop):
-                scores[row] += tables[at + codes[above, row] * width + codes[i, row]]
+            column, parent, stride, start = edges[edge]
+            for row in range(np.uint64(first), np.uint64(stop)):
+                scores[row] += tables[start + codes[parent, row] * stride + codes[column, row]]
     return scores

@@ -1,0 +1,26 @@
+"""PNB and PTAN from counts."""
+
+import numpy as np
+
+from posonly.methods.bayes.kernels import (
+    Counter,
+    Layout,
+    Networks,
+    build_networks,
+    laplace_tables,
+    negative_tables,
+)
+
+
+def positive_networks(
+    known: np.ndarray, unlabelled: np.ndarray, priors: np.ndarray, layout: Layout
+) -> Networks:
+    """Fit a model per prior and sample, from counts of shape (n_cells, n_samples)."""
+    positive = laplace_tables(known, layout)
+    negative = negative_tables(positive, unlabelled, priors, layout.starts)
+    return build_networks(positive, negative, priors, layout)
+
+
+def network_of_all_rows(counter: Counter, labelled: np.ndarray, prior: float) -> Networks:
+    known, unlabelled = counter.count_labels(labelled)
+    return positive_networks(known, unlabelled, np.array([prior], dtype=float), counter.layout)

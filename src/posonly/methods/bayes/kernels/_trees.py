@@ -1,0 +1,49 @@
+"""The tree of each TAN model."""
+
+import numpy as np
+
+from posonly._utils import kernel
+from posonly.methods.bayes.kernels._layout import Layout
+
+_TIE = 1e-12  # weights this close are equal, so that rounding never picks an edge
+_NO_EDGE = -1.0  # below every weight, since mutual information is not negative
+
+
+@kernel
+def spanning_trees(
+    positive: np.ndarray, negative: np.ndarray, priors: np.ndarray, layout: Layout
+) -> np.ndarray:
+    """Return each column's parent in Prim's maximum spanning tree from column 0, for each model.
+
+    An edge weighs the two classes' mutual information, `positive` and `negative`, by the prior.
+    Ties go to the lower column. A column that no edge reaches starts another tree.
+    """
+    n_columns = len(layout.sizes)
+    parents = np.full((len(priors), n_columns), -1, np.int64)
+    best_edge = np.empty(n_columns)  # from the tree to each column
+    outside = np.empty(n_columns, np.int64)  # the columns not yet in the tree, in order
+    for model in range(len(priors)):
+        prior = priors[model]
+        sample = model % positive.shape[1]
+        for column in range(n_columns):
+            best_edge[column] = _NO_EDGE
+            outside[column] = column
+        chosen = 0  # a place in `outside`
+        for n_outside in range(n_columns - 1, 0, -1):
+            newest = outside[chosen]
+            for place in range(chosen, n_outside):
+                outside[place] = outside[place + 1]
+            heaviest = -np.inf
+            for place in range(n_outside):
+                column = outside[place]
+                pair = layout.pair_index[newest, column]
+                if pair >= 0:
+                    weight = prior * positive[pair, sample] + (1 - prior) * negative[pair, model]
+                    lead = weight - best_edge[column]
+                    if lead > _TIE or (lead >= -_TIE and newest < parents[model, column]):
+                        best_edge[column] = weight
+                        parents[model, column] = newest
+                if best_edge[column] > heaviest + _TIE:
+                    heaviest = best_edge[column]
+                    chosen = place
+    return parents

@@ -1,0 +1,84 @@
+"""Check a dense table, and tell its columns of numbers from the others."""
+
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
+
+from posonly._utils import Features
+
+DenseRows: TypeAlias = np.ndarray | pd.DataFrame
+
+# What pandas infers of a column of Python objects.
+_NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
+_DATE_OBJECTS = {"date", "datetime"}
+
+
+def validated_table(estimator: BaseEstimator, X: Features, *, reset: bool) -> DenseRows:
+    """As `as_table`, and record (with `reset`) or compare the number and names of the columns."""
+    table = as_table(X)
+    validate_data(estimator, X, reset=reset, skip_check_array=True)
+    return table
+
+
+def as_table(X: Features) -> DenseRows:
+    """Check the shape of `X`, keeping each column's type."""
+    if sparse.issparse(X):
+        raise TypeError("This estimator takes dense data, not a sparse matrix.")
+    if isinstance(X, pd.DataFrame):
+        return _checked_frame(X)
+    if type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and holds_numbers(X):
+        return X  # spares scikit-learn's check, which is slow beside a small fit
+    if isinstance(X, list | tuple):
+        X = np.array(X, dtype=object)  # else numbers beside text would become text
+    return check_array(X, dtype=None, ensure_all_finite=False)
+
+
+def _checked_frame(frame: pd.DataFrame) -> DenseRows:
+    n_rows, n_columns = frame.shape
+    if n_rows == 0 or n_columns == 0:
+        raise ValueError(f"X has {n_rows} rows and {n_columns} columns.")
+    dtypes = set(frame.dtypes)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
+        return frame.to_numpy()
+    return frame
+
+
+def holds_numbers(array: np.ndarray) -> bool:
+    return array.dtype.kind in "iufb"  # signed, unsigned, float or boolean
+
+
+def columns_of(table: DenseRows) -> list[pd.Series]:
+    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
+    return [column for _, column in frame.items()]
+
+
+def as_numbers(column: pd.Series) -> np.ndarray | None:
+    """Return a column of numbers or times as floats with NaN for missing; else None."""
+    if types.is_complex_dtype(column):
+        raise ValueError(f"Complex data not supported (column {column.name!r}).")
+    objects = types.infer_dtype(column.dropna()) if column.dtype == object else None
+    if column.dtype.kind == "M" or objects in _DATE_OBJECTS:  # dates become durations
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if column.dtype.kind == "m":  # and durations seconds
+        column = column.dt.total_seconds()
+    if types.is_numeric_dtype(column) or objects in _NUMBER_OBJECTS:
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    return None
+
+
+def numbers_as_in_fit(column: pd.Series) -> np.ndarray:
+    """As `as_numbers`, for a column that held numbers in training and so must now."""
+    if column.dtype == "category":
+        column = column.astype(object)
+    numbers = as_numbers(column)
+    if numbers is not None:
+        return numbers
+    if column.isna().all():
+        return np.full(len(column), np.nan)
+    raise ValueError(f"Column {column.name!r} held numbers in fit, but now holds text.")
