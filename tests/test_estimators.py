@@ -1,52 +1,84 @@
-"""What every public estimator must do."""
+"""What every estimator and transformer must do. A new one is found without an edit here."""
 
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
+from discovery import all_estimators
 from numpy.testing import assert_allclose
 from problems import gaussians
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils import get_tags
+from sklearn.utils import estimator_checks, get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import posonly as po
+from posonly.methods import PUClassifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::posonly.LabellingBiasWarning")
 
-CLASSIFIERS = [
-    *(
-        estimator(structure=structure)
-        for structure in ("naive", "tan")
-        for estimator in (
-            po.PositiveBayesClassifier,
-            po.AveragedPositiveBayesClassifier,
-            po.WrapperPositiveBayesClassifier,
-            po.SpyEMClassifier,
-            po.ElkanNotoClassifier,
-        )
-    ),
-    po.SemiNaivePositiveBayesClassifier(),
+# Settings in place of defaults that are too slow, or too inexact, for the checks.
+SETTINGS = {
+    po.BiasedSVC: {"unlabelled_costs": (0.01, 0.3), "cost_ratios": (2, 10)},
+    po.WeightedLinearSVC: {"tol": 1e-12},
+}
+# Checked as well as the defaults, since they run other code.
+VARIANTS = [
     po.SpyEMClassifier(estimator=LogisticRegression()),
     po.ElkanNotoClassifier(estimator=po.WeightedLinearSVC()),
     po.ElkanNotoClassifier(estimator=po.WeightedLinearSVC(), copies="single"),
-    po.SoftLabelClassifier(),
     po.SoftLabelClassifier(projection="pca", probability="gmm", copies="single"),
     po.SoftLabelClassifier(probability="scale"),
-    po.BiasedSVC(unlabelled_costs=(0.01, 0.3), cost_ratios=(2, 10)),
     po.TunelessBiasedSVC(costs="repaired"),
     po.AutoPUClassifier(learners="bayes"),
-    po.AutoPUClassifier(),
     po.AutoPUClassifier(labelling="biased"),
 ]
+
+
+def instances():
+    for estimator_class in all_estimators():
+        estimator = estimator_class(**SETTINGS.get(estimator_class, {}))
+        yield estimator
+        if "structure" in estimator.get_params():
+            yield clone(estimator).set_params(structure="tan")
+    yield from VARIANTS
+
+
+ESTIMATORS = list(instances())
+CLASSIFIERS = [estimator for estimator in ESTIMATORS if isinstance(estimator, PUClassifier)]
+TRANSFORMERS = [estimator for estimator in ESTIMATORS if hasattr(estimator, "transform")]
+
+
+def short_repr(estimator):
+    return "".join(repr(estimator).split())
+
+
+def seeded(estimator, seed=0):
+    estimator = clone(estimator)
+    if "random_state" in estimator.get_params():
+        estimator.set_params(random_state=seed)
+    return estimator
+
+
+def test_estimators_in_public_modules_are_those_exported():
+    in_public_modules = set()
+    for estimator_class in all_estimators():
+        module_name = estimator_class.__module__.rpartition(".")[2]
+        if not module_name.startswith("_"):
+            in_public_modules.add(estimator_class)
+    exported = set()
+    for name in po.__all__:
+        value = getattr(po, name)
+        if isinstance(value, type) and issubclass(value, BaseEstimator):
+            exported.add(value)
+    assert in_public_modules == exported
 
 
 def expected_failures(estimator):
@@ -55,18 +87,47 @@ def expected_failures(estimator):
     return {}
 
 
-@parametrize_with_checks(
-    [*CLASSIFIERS, po.WeightedLinearSVC(tol=1e-12), po.SelectivePUSelector()],
-    expected_failed_checks=expected_failures,
-)
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.fixture(params=CLASSIFIERS, ids=lambda estimator: "".join(repr(estimator).split()))
+# These checks fit on a frame and transform an array, and the reverse, on purpose.
+@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
+@pytest.mark.parametrize("transformer", TRANSFORMERS, ids=short_repr)
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_dataframe_column_names_consistency,
+        estimator_checks.check_get_feature_names_out_error,
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_set_output_transform,
+        estimator_checks.check_set_output_transform_pandas,
+        estimator_checks.check_global_output_transform_pandas,
+    ],
+)
+def test_scikit_learn_checks_of_names_and_frames(transformer, check):
+    """scikit-learn runs these on its own transformers, but leaves them out of the common set."""
+    check(type(transformer).__name__, clone(transformer))
+
+
+@pytest.mark.parametrize("transformer", TRANSFORMERS, ids=short_repr)
+def test_a_transformer_takes_s_and_says_whether_it_needs_it(transformer):
+    X, s, _ = gaussians(120)
+    transformer = seeded(transformer)
+    transformed = transformer.fit_transform(X, s)
+    assert len(transformed) == 120
+    if get_tags(transformer).target_tags.required:
+        with pytest.raises(ValueError, match="requires y"):
+            transformer.fit_transform(X)
+    else:
+        assert_allclose(transformer.fit_transform(X), transformed)
+
+
+@pytest.fixture(params=CLASSIFIERS, ids=short_repr)
 def model(request):
-    model = clone(request.param)
-    return model.set_params(random_state=0) if "random_state" in model.get_params() else model
+    return seeded(request.param)
 
 
 def test_probabilities_and_calls(model):
@@ -87,9 +148,8 @@ def test_ten_known_positives_are_enough(model):
     for seed in range(2 if slow else 20):
         X, s, _ = gaussians(2000, 0.1, 0.05, seed=seed)
         order = np.argsort(s) if seed % 2 else slice(None)
-        if "random_state" in model.get_params():
-            model.set_params(random_state=seed)
-        assert np.isfinite(model.fit(X[order], s[order]).predict_proba(X[:50])).all()
+        fitted = seeded(model, seed).fit(X[order], s[order])
+        assert np.isfinite(fitted.predict_proba(X[:50])).all()
 
 
 def test_too_few_positives_name_the_minimum(model):
@@ -106,7 +166,7 @@ def test_any_two_labels_give_the_same_scores(model):
     for labels in (
         2 * s - 1,
         s == 1,
-        s * 1.0,
+        s.astype(float),
         np.where(s, "yes", "no"),
         pd.Series(s, dtype="Int64"),
     ):
