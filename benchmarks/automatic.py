@@ -19,14 +19,20 @@ from sklearn.model_selection import cross_val_predict
 from posonly import AutoPUClassifier, PUKFold
 from posonly.datasets._sampling import Sampler
 from posonly.datasets._source import Source
-from posonly.metrics._shares import shares_above
-from posonly.prior._best_bin import best_bin
+from posonly.metrics import shares_above
+from posonly.prior import best_bin
 
 DEVELOPED_ON = ("magic", "adult", "penbased", "texture")
 CONFIRMED_ON = ("optdigits", "marketing", "nursery", "theorems-unproved")
 
+N_KNOWN = 300
+N_UNLABELLED = 1500
+PRIORS = (0.1, 0.4, 0.7)
+FIRST_SEED = 7000
+
 
 def table(name):
+    """Return the features and the true classes."""
     if name == "magic":
         frame = mirror_table("magic/magic04.data.gz", header=None).rename(columns=str)
         return frame, frame.pop("10") == "g"
@@ -35,35 +41,51 @@ def table(name):
         return frame, frame.pop("class") == ">50K"
     if name in ("nursery", "theorems-unproved"):
         frame = pd.DataFrame(source(name).X).rename(columns=str)
-        return frame.astype(str) if name == "nursery" else frame, source(name).positive
+        if name == "nursery":
+            frame = frame.astype(str)
+        return frame, source(name).positive
     frame = mirror_table(f"more/{name}.csv.gz")
-    classes = frame.pop("class")  # marketing's are income bands; the others' have no order
-    return frame, classes > 5 if name == "marketing" else classes % 2 == 0
+    classes = frame.pop("class")
+    if name == "marketing":  # its classes are income bands; the others' have no order
+        return frame, classes > 5
+    return frame, classes % 2 == 0
 
 
 def forest(seed):
     return RandomForestClassifier(100, min_samples_leaf=5, random_state=seed)
 
 
-def best_cut(scores, s, prior):
-    thresholds, known, unlabelled = shares_above(scores, s)
-    return scores >= thresholds[np.argmax(known / (unlabelled + prior))]
+def recipe(numbers, s, folds, seed):
+    """Return the calls and the prior of a forest, best-bin estimation and the best pseudo F."""
+    scores = cross_val_predict(forest(seed), numbers, s, cv=folds, method="predict_proba")[:, 1]
+    prior = best_bin(scores, s).prior
+    shares = shares_above(scores, s)
+    pseudo_f = shares.known / (shares.unlabelled + prior)
+    return scores >= shares.thresholds[np.argmax(pseudo_f)], prior
+
+
+def pulearn_calls(numbers, s, folds, seed):
+    called = np.empty(len(s), dtype=bool)
+    for train, test in folds:
+        peer = ElkanotoPuClassifier(forest(seed), hold_out_ratio=0.2, random_state=seed)
+        peer.fit(numbers[train], s[train].astype(int))
+        called[test] = peer.predict(numbers[test]) > 0
+    return called
 
 
 def trial(X, numbers, s, y, prior, seed):
     folds = list(PUKFold(random_state=seed).split(X, s))
     auto = AutoPUClassifier(random_state=seed)
-    calls = {"auto": auto.fit_predict(X, s)}
-    scores = cross_val_predict(forest(seed), numbers, s, cv=folds, method="predict_proba")[:, 1]
-    recipe_prior = best_bin(scores, s)[0]
-    calls["recipe"] = best_cut(scores, s, recipe_prior)
-    calls["pulearn"] = np.empty(len(s), dtype=bool)
-    for train, test in folds:
-        peer = ElkanotoPuClassifier(forest(seed), hold_out_ratio=0.2, random_state=seed)
-        calls["pulearn"][test] = peer.fit(numbers[train], s[train] * 1).predict(numbers[test]) > 0
-    calls["supervised"] = cross_val_predict(forest(seed), numbers, y, cv=folds)
+    recipe_calls, recipe_prior = recipe(numbers, s, folds, seed)
+    calls = {
+        "auto": auto.fit_predict(X, s),
+        "recipe": recipe_calls,
+        "pulearn": pulearn_calls(numbers, s, folds, seed),
+        "supervised": cross_val_predict(forest(seed), numbers, y, cv=folds),
+    }
+    f_scores = {f"F {name}": f1_score(y[~s], called[~s]) for name, called in calls.items()}
     low, high = auto.prior_interval_
-    return {f"F {name}": f1_score(y[~s], called[~s]) for name, called in calls.items()} | {
+    return f_scores | {
         "error auto": abs(auto.prior_ - prior),
         "error recipe": abs(recipe_prior - prior),
         "covered": low <= prior <= high,
@@ -75,22 +97,21 @@ def trial(X, numbers, s, y, prior, seed):
 def trials(repeats):
     for name in DEVELOPED_ON + CONFIRMED_ON:
         X, y = table(name)
-        numbers, sampler = pd.get_dummies(X).to_numpy(float), Sampler(Source(X, np.asarray(y)))
-        for seed, (prior, _) in enumerate(product((0.1, 0.4, 0.7), range(repeats)), 7000):
+        numbers = pd.get_dummies(X).to_numpy(float)
+        sampler = Sampler(Source(X, np.asarray(y)))
+        role = "developed" if name in DEVELOPED_ON else "confirmed"
+        for seed, (prior, _) in enumerate(product(PRIORS, range(repeats)), FIRST_SEED):
             rng = np.random.default_rng(seed)
-            rows, s, positive = np.array(sampler.draw(300, 1500, prior, rng))[
-                :, rng.permutation(1800)
-            ]
+            drawn = np.array(sampler.draw(N_KNOWN, N_UNLABELLED, prior, rng))
+            rows, s, positive = drawn[:, rng.permutation(N_KNOWN + N_UNLABELLED)]
             result = trial(X.iloc[rows], numbers[rows], s == 1, positive == 1, prior, seed)
-            yield {
-                "data": name,
-                "role": "developed" if name in DEVELOPED_ON else "confirmed",
-            } | result
+            yield {"data": name, "role": role} | result
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    results = pd.DataFrame(trials(int(sys.argv[1]) if sys.argv[1:] else 3))
+    repeats = int(sys.argv[1]) if len(sys.argv) > 1 else 3
+    results = pd.DataFrame(trials(repeats))
     groups = (results.data, results.role, pd.Series("all", results.index))
     means = pd.concat(results.groupby(by, sort=False).mean(numeric_only=True) for by in groups)
     show(means.rename_axis("data"))

@@ -13,36 +13,45 @@ from sklearn.metrics import roc_auc_score
 from posonly import AutoPUClassifier
 
 GAUSSIANS = {"rule": "distance", "share": 0.2, "draw": {"positives": 500, "negatives": 500}}
+FIRST_SEED = 9000
 
 
 def cases():
+    """Yield a source, a title, a labelling rule and the number of trials."""
     for bias in (0, 0.2, 0.4, 0.6, 0.8, 1):
-        yield "gaussians", f"distance {bias:.0%}", GAUSSIANS | {"bias": bias}, 10 if bias else 50
+        repeats = 10 if bias else 50  # false alarms are rare, and take more trials to count
+        yield "gaussians", f"distance {bias:.0%}", GAUSSIANS | {"bias": bias}, repeats
     for name in ("ads", "theorems", "theorems-unproved", "tcdb"):
-        share, repeats = (0.1, 3) if name == "tcdb" else (0.2, 8)
+        share = 0.1 if name == "tcdb" else 0.2
+        repeats = 3 if name == "tcdb" else 8
         for rule in ("random", "correlation"):
             yield name, rule, {"rule": rule, "share": share}, repeats
     for rule in map(dict, CONFIG["studies"]["youngs"]["cells"][1]["labelling"]):
         if rule["rule"] != "correlation":  # these label the same rows every time
-            yield "tcdb", rule.pop("name", rule["rule"]), rule, 1
+            title = rule.pop("name", rule["rule"])
+            yield "tcdb", title, rule, 1
 
 
 def trial(name, rule, seed):
-    X, s, y = labelled(name, np.random.default_rng(9000 + seed), **rule)
+    X, s, y = labelled(name, np.random.default_rng(FIRST_SEED + seed), **rule)
     row = {}
     for mode in ("random", "biased"):
         model = AutoPUClassifier(labelling=mode, random_state=seed).fit(X, s)
-        row.setdefault("fired", model.bias_test_.biased)
-        row[f"AUC, {mode}"] = roc_auc_score(y[~s], model.oof_decision_[~s])
-        row[f"accuracy, {mode}"] = np.mean((model.oof_decision_ > 0)[~s] == y[~s])
+        if mode == "random":
+            row["fired"] = model.bias_test_.biased
+        scores = model.oof_decision_[~s]
+        row[f"AUC, {mode}"] = roc_auc_score(y[~s], scores)
+        row[f"accuracy, {mode}"] = np.mean((scores > 0) == y[~s])
     return row
+
+
+def trials():
+    for name, title, rule, repeats in cases():
+        for seed in range(repeats):
+            yield {"source": name, "labelling": title} | trial(name, rule, seed)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    groups = pd.DataFrame(
-        {"source": name, "labelling": title} | trial(name, rule, seed)
-        for name, title, rule, repeats in cases()
-        for seed in range(repeats)
-    ).groupby(["source", "labelling"], sort=False)
+    groups = pd.DataFrame(trials()).groupby(["source", "labelling"], sort=False)
     show(groups.mean().assign(trials=groups.size()), 2)

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from posonly import BiasedSVC, PUKFold, lee_liu_score
 from posonly.methods.svm.biased import COST_RATIOS, UNLABELLED_COSTS
-from posonly.model_selection._holdout import hold_out
+from posonly.model_selection import hold_out
 
 RULES = {
     "ads": {"rule": "correlation", "share": 0.2},
@@ -30,10 +30,15 @@ def cold_search(X, s):
         return LinearSVC(C=cost, class_weight={1: ratio, 0: 1}, dual=False).fit(rows, labels)
 
     held = hold_out(s == 1, 0.3, np.random.default_rng(0))  # as BiasedSVC(random_state=0) does
-    training, validation = (X[~held], s[~held]), X[held]
+    training = X[~held]
+    validation = X[held]
     grid = list(product(UNLABELLED_COSTS, COST_RATIOS))
-    scores = [lee_liu_score(s[held], fit(*training, *point).predict(validation)) for point in grid]
-    return fit(X, s, *grid[np.argmax(scores)])
+    scores = []
+    for cost, ratio in grid:
+        model = fit(training, s[~held], cost, ratio)
+        scores.append(lee_liu_score(s[held], model.predict(validation)))
+    cost, ratio = grid[np.argmax(scores)]
+    return fit(X, s, cost, ratio)
 
 
 def compare(name):
@@ -46,7 +51,7 @@ def compare(name):
     row = {"source": name}
     for side, search in (("ours", BiasedSVC(random_state=0).fit), ("cold", cold_search)):
         start = time.process_time()
-        model = search(X[train], s[train] * 1)
+        model = search(X[train], s[train].astype(int))
         row[f"{side}: CPU s"] = time.process_time() - start
         row[f"{side}: accuracy"] = (model.predict(X[test]) == y[test]).mean()
     return row | {"times as fast": row["cold: CPU s"] / row["ours: CPU s"]}

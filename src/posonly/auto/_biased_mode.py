@@ -5,64 +5,93 @@ and those from SNOB and a mixture when the known positives are one tight cluster
 """
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 
-from posonly.auto._ensemble import folds_for, splits_of
+from posonly._utils import Matrix, Rows
+from posonly.auto._rows import draw_folds
 from posonly.methods.svm import SoftLabelClassifier, by_mixture
+from posonly.model_selection import Split, splits_between
 from posonly.preprocessing import NumericEncoder
-from posonly.prior import Calibration, with_mean
+from posonly.prior import Calibration, shift_to_prior
 
-_LEARNERS: dict[str, dict[str, Any]] = {
-    "SVM on PCA soft labels": {"projection": "pca", "probability": "mc", "copies": "double"},
-    "SVM on SNOB soft labels": {"projection": "snob", "probability": "gmm", "copies": "single"},
+_SVMS = {
+    "SVM on PCA soft labels": SoftLabelClassifier(
+        projection="pca", probability="mc", copies="double"
+    ),
+    "SVM on SNOB soft labels": SoftLabelClassifier(
+        projection="snob", probability="gmm", copies="single"
+    ),
 }
+_LEAST_SPREAD = 1e-9  # margins are divided by theirs, which is 0 if they are all alike
+
 _SLOPE = 3.0  # log odds per standard deviation of the score; biased labels cannot estimate it
+_REACH = 100.0  # of that line on each side of the mean: beyond any ordinary score
+_PRIOR_LIMITS = (1e-3, 0.999)  # no finite shift of the line gives a prior of 0 or 1
 
 
 class SoftLabelScorer:
+    """A `Scorer`. `text` holds the positions of the columns of free text."""
+
     def __init__(self, text: Sequence[int]) -> None:
         self._encoder = NumericEncoder(text_positions=text)
-        self.weights = dict.fromkeys(_LEARNERS, 1 / len(_LEARNERS))
+        self.weights = dict.fromkeys(_SVMS, 1 / len(_SVMS))
 
-    def _numbers(self, X: Any) -> Any:
-        return X if sparse.issparse(X) else self._encoder.transform(X)
+    def _numbers(self, X: Rows) -> Matrix:
+        if sparse.issparse(X):
+            return X
+        return self._encoder.transform(X)
 
-    def fit(self, X: Any, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def fit(self, X: Rows, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if not sparse.issparse(X):
             self._encoder.fit(X)
-        numbers, splits = self._numbers(X), splits_of(folds_for(labelled, rng))
-        total, self._line = np.zeros(len(labelled)), np.zeros(numbers.shape[1] + 1)
-        self._priors = []
-        for name, options in _LEARNERS.items():
-            models = [
-                SoftLabelClassifier(**options).fit(numbers[t], labelled[t]) for t, _ in splits
-            ]
-            margins = np.empty(len(labelled))
-            for model, (_, test) in zip(models, splits, strict=True):
-                margins[test] = model.decision_function(numbers[test])
-            factor = self.weights[name] / max(margins.std(), 1e-9)
-            total += factor * margins
-            self._line += factor * np.mean(
-                [np.append(m.coef_, m.intercept_) for m in models], axis=0
-            )
-            self._priors.append(np.mean([model.prior_ for model in models]))
-        return total
+        numbers = self._numbers(X)
+        folds = draw_folds(labelled, rng)
+        splits = splits_between(folds.order, folds.bounds)
 
-    def score(self, X: Any) -> np.ndarray:
-        return self._numbers(X) @ self._line[:-1] + self._line[-1]
+        scores = np.zeros(len(labelled))
+        # Every model is linear, so their blend is one set of coefficients, the intercept last.
+        self._coefficients = np.zeros(numbers.shape[1] + 1)
+        self._svm_priors = []
+        for name, svm in _SVMS.items():
+            models, margins = _cross_fit(svm, numbers, labelled, splits)
+            factor = self.weights[name] / max(margins.std(), _LEAST_SPREAD)
+            scores += factor * margins
+            coefficients = [np.append(model.coef_, model.intercept_) for model in models]
+            self._coefficients += factor * np.mean(coefficients, axis=0)
+            self._svm_priors.append(float(np.mean([model.prior_ for model in models])))
+        return scores
 
-    def calibration(
+    def score(self, X: Rows) -> np.ndarray:
+        return self._numbers(X) @ self._coefficients[:-1] + self._coefficients[-1]
+
+    def calibrate(
         self, scores: np.ndarray, labelled: np.ndarray, prior: float | None
     ) -> Calibration:
-        """The prior is the mass of the scores' upper cluster. The interval spans the learners'."""
-        knots = scores.mean() + np.array([-100.0, 100.0])
-        line = knots, _SLOPE * (knots - scores.mean())
+        """The prior is the mass of the scores' upper cluster. The interval spans the SVMs' too."""
+        knots = scores.mean() + np.array([-_REACH, _REACH])
+        knot_log_odds = _SLOPE * (knots - scores.mean())
         if prior is not None:
-            return with_mean(*line, scores[~labelled], prior)
-        mass = float(np.clip(by_mixture(scores[:, None], labelled)[~labelled].mean(), 1e-3, 0.999))
-        shifted = with_mean(*line, scores[~labelled], mass)
-        spread = [mass, *map(float, self._priors)]
-        return Calibration(shifted.knots, shifted.knot_log_odds, mass, (min(spread), max(spread)))
+            return shift_to_prior(knots, knot_log_odds, scores[~labelled], prior)
+
+        in_upper_cluster = by_mixture(scores[:, None], labelled)
+        estimate = float(np.clip(in_upper_cluster[~labelled].mean(), *_PRIOR_LIMITS))
+        calibration = shift_to_prior(knots, knot_log_odds, scores[~labelled], estimate)
+        guesses = [estimate, *self._svm_priors]
+        return replace(calibration, interval=(min(guesses), max(guesses)))
+
+
+def _cross_fit(
+    svm: SoftLabelClassifier, X: Matrix, labelled: np.ndarray, splits: list[Split]
+) -> tuple[list[SoftLabelClassifier], np.ndarray]:
+    """Return each fold's model, and the out-of-fold margins."""
+    models = []
+    margins = np.empty(len(labelled))
+    for train, test in splits:
+        model = clone(svm).fit(X[train], labelled[train])
+        margins[test] = model.decision_function(X[test])
+        models.append(model)
+    return models, margins

@@ -1,69 +1,126 @@
-"""Weights for several learners' out-of-fold scores, from P and U alone."""
+"""Weights for several learners' out-of-fold scores, from P and U alone.
+
+A point of the search holds a weight for each learner, then an intercept, then the prior's logit.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
 from posonly.prior import best_bin
 
-_TOWARDS_EQUAL = 0.3
-_TOWARDS_ZERO = 0.02
-_TOWARDS_BEST_BIN = 4.0
+# Quadratic penalties, beside a log likelihood that is summed over the rows. So they matter when P
+# is small, and give way as it grows.
+_TOWARDS_EQUAL = 0.3  # learners agree closely, so chance would otherwise choose among them
+_TOWARDS_ZERO = 0.02  # keeps the weights finite when the classes separate
+_INTERCEPT_TOWARDS_ZERO = 1e-3  # only keeps the equations solvable
+_TOWARDS_BEST_BIN = 4.0  # the labels barely tell the prior from the intercept
+
+_PILOT_PRIOR_LIMITS = (0.02, 0.95)  # keep its logit where the sigmoid still has a slope
+_STARTING_SLOPE = 3  # log odds per standard deviation, shared equally among the learners
+_LEAST_WEIGHT = 0.02  # added to each, so that they are never all 0, even without signal
+
+# The scarcer of P and U limits what can be learnt, so much more of the other only costs time.
+_MAX_SURPLUS_ROWS = 1000
+_MAX_ROWS = 20_000  # of each; plenty for a dozen numbers
+
+# The search ends after so many steps, when no length of step helps, or at a gain in log
+# likelihood far below what could tell two blends apart.
+_MAX_STEPS = 20
+_STEP_LENGTHS = 0.4 ** np.arange(6)
+_LEAST_GAIN = 0.01
+
+# These keep the odds of being labelled above 0 and finite.
+_LEAST_PRIOR_LOGIT = -30
+_LEAST_LOG_ODDS = -200
+
+
+class Evaluation(NamedTuple):
+    point: np.ndarray
+    loss: float
+    gradient: np.ndarray
+    information: np.ndarray  # Fisher's, in the place of the Hessian
 
 
 class BlendLoss:
-    """The negative log likelihood of `_calibration`, with a sigmoid over a weighted sum.
+    """The penalised negative log likelihood of the labels.
 
-    The parameters are the weights, an intercept and the prior's logit.
+    An unlabelled row is positive with probability f, a sigmoid of the weighted scores. A row is
+    then a known positive with odds f |P| / (prior |U|).
     """
 
     def __init__(self, known: np.ndarray, unlabelled: np.ndarray, prior: float) -> None:
-        n = known.shape[1]
-        self._n_known, self._ratio = len(known), len(known) / len(unlabelled)
-        self._design = np.ones((n + 2, len(known) + len(unlabelled)))
-        self._design[:n] = np.vstack([known, unlabelled]).T
-        self._centre = np.append(np.zeros(n + 1), logit(prior))
-        self._penalty = np.diag(np.append(np.full(n, _TOWARDS_EQUAL), [1e-3, _TOWARDS_BEST_BIN]))
-        self._penalty[:n, :n] += _TOWARDS_ZERO - _TOWARDS_EQUAL / n
+        n_learners = known.shape[1]
+        self._n_known = len(known)
+        self._known_per_unlabelled = len(known) / len(unlabelled)
+        self._design = np.ones((n_learners + 2, len(known) + len(unlabelled)))
+        self._design[:n_learners] = np.vstack([known, unlabelled]).T
 
-    def __call__(self, values: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """Return the loss, its gradient and its Fisher information."""
-        prior = expit(max(values[-1], -30))
-        f = expit(np.maximum(values[:-1] @ self._design[:-1], -200))
-        odds = f * (self._ratio / prior)
-        slopes = self._design * (1 - f)  # of the log odds of being labelled
-        slopes[-1] = prior - 1
-        g = odds / (1 + odds)
-        information = (slopes * (g * (1 - g))) @ slopes.T + self._penalty
-        g[: self._n_known] -= 1
-        pull = self._penalty @ (values - self._centre)
-        loss = np.log1p(odds).sum() - np.log(odds[: self._n_known]).sum()
-        return loss + pull @ (values - self._centre) / 2, slopes @ g + pull, information
+        self._centre = np.append(np.zeros(n_learners + 1), logit(prior))
+        on_weights = np.full(n_learners, _TOWARDS_EQUAL)
+        self._penalty = np.diag(np.append(on_weights, [_INTERCEPT_TOWARDS_ZERO, _TOWARDS_BEST_BIN]))
+        # This moves the first penalty to the weights' distances from their mean, and puts the
+        # second on their sum.
+        self._penalty[:n_learners, :n_learners] += _TOWARDS_ZERO - _TOWARDS_EQUAL / n_learners
+
+    def evaluate(self, point: np.ndarray) -> Evaluation:
+        prior = expit(max(point[-1], _LEAST_PRIOR_LOGIT))
+        f = expit(np.maximum(point[:-1] @ self._design[:-1], _LEAST_LOG_ODDS))
+        odds = f * (self._known_per_unlabelled / prior)
+        labelled_chance = odds / (1 + odds)
+        residuals = labelled_chance.copy()
+        residuals[: self._n_known] -= 1
+
+        derivatives = self._design * (1 - f)  # of the log odds of being labelled
+        derivatives[-1] = prior - 1
+        variances = labelled_chance * (1 - labelled_chance)
+        distance = point - self._centre
+        pull = self._penalty @ distance
+        misfit = np.log1p(odds).sum() - np.log(odds[: self._n_known]).sum()
+        return Evaluation(
+            point,
+            loss=misfit + pull @ distance / 2,
+            gradient=derivatives @ residuals + pull,
+            information=(derivatives * variances) @ derivatives.T + self._penalty,
+        )
 
 
 def blend_weights(scores: np.ndarray, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Return weights of at least 0 that sum to 1, for standardised (n_rows, n_learners) scores."""
-    n = scores.shape[1]
-    prior = float(np.clip(best_bin(scores.mean(axis=1), labelled)[0], 0.02, 0.95))
-    # The scarcer side limits what can be learnt, so much more of the other only costs time.
-    known, unlabelled = (rng.permutation(np.flatnonzero(side)) for side in (labelled, ~labelled))
-    most = min(1000 + min(len(known), len(unlabelled)), 20_000)
-    evaluate = BlendLoss(scores[known[:most]], scores[unlabelled[:most]], prior)
-    values = np.append(np.full(n, 3 / n), [logit(prior)] * 2)
-    lowest = np.append(np.zeros(n), [-np.inf] * 2)
-    loss, gradient, information = evaluate(values)
-    # Projected Fisher scoring: a third of the time of L-BFGS-B, which a whole grid notices.
-    for _ in range(20):
-        free = (values > lowest) | (gradient < 0)
-        step = np.zeros(n + 2)
-        step[free] = np.linalg.solve(information[free][:, free], -gradient[free])
-        for length in 0.4 ** np.arange(6):
-            trial = np.maximum(values + length * step, lowest)
-            if (outcome := evaluate(trial))[0] < loss:
-                break
-        else:
-            break
-        gain, values, (loss, gradient, information) = loss - outcome[0], trial, outcome
-        if gain < 0.01:
-            break
-    weights = values[:n] + 0.02  # never all 0, even when the labels show no signal
+    n_learners = scores.shape[1]
+    prior = float(np.clip(best_bin(scores.mean(axis=1), labelled).prior, *_PILOT_PRIOR_LIMITS))
+    known = rng.permutation(np.flatnonzero(labelled))
+    unlabelled = rng.permutation(np.flatnonzero(~labelled))
+    most = min(_MAX_SURPLUS_ROWS + min(len(known), len(unlabelled)), _MAX_ROWS)
+    loss = BlendLoss(scores[known[:most]], scores[unlabelled[:most]], prior)
+
+    equal_weights = np.full(n_learners, _STARTING_SLOPE / n_learners)
+    start = np.append(equal_weights, [logit(prior), logit(prior)])
+    lowest = np.append(np.zeros(n_learners), [-np.inf, -np.inf])
+    weights = _minimise(loss, start, lowest)[:n_learners] + _LEAST_WEIGHT
     return weights / weights.sum()
+
+
+def _minimise(loss: BlendLoss, start: np.ndarray, lowest: np.ndarray) -> np.ndarray:
+    """Projected Fisher scoring: a third of the time of L-BFGS-B, which a whole grid notices."""
+    current = loss.evaluate(start)
+    for _ in range(_MAX_STEPS):
+        following = _step(loss, current, lowest)
+        gain = current.loss - following.loss
+        current = following
+        if gain < _LEAST_GAIN:
+            break
+    return current.point
+
+
+def _step(loss: BlendLoss, current: Evaluation, lowest: np.ndarray) -> Evaluation:
+    """Take the longest step that lowers the loss, or stay."""
+    free = (current.point > lowest) | (current.gradient < 0)  # not pressed against its bound
+    direction = np.zeros(len(free))
+    direction[free] = np.linalg.solve(current.information[free][:, free], -current.gradient[free])
+    for length in _STEP_LENGTHS:
+        trial = loss.evaluate(np.maximum(current.point + length * direction, lowest))
+        if trial.loss < current.loss:
+            return trial
+    return current

@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from posonly.metrics import ends_of_ties
+
+_GAP_BELOW_LAST = 2  # a cut that calls every row lies half of this below the lowest score
+
 
 class Cut(NamedTuple):
     threshold: float
@@ -17,18 +21,33 @@ def choose_cut(
 ) -> Cut:
     """Maximise the expected F, or give the most that a requested precision or recall allows."""
     order = np.argsort(-scores)
-    scores = scores[order]
-    last = np.append(np.flatnonzero(np.diff(scores)), len(scores) - 1)
-    found, called = np.cumsum(probability[order])[last], last + 1
-    precisions, recalls = found / called, found / found[-1]
-    best = int(np.argmax(found / (called + found[-1])))
+    ordered = scores[order]
+    ends = ends_of_ties(ordered)
+    n_called = ends + 1
+    n_found = np.cumsum(probability[order])[ends]
+    n_positives = n_found[-1]
+    precisions = n_found / n_called
+    recalls = n_found / n_positives
+
     if recall is not None:
-        best = int(np.argmax(recalls >= recall))
+        best = np.argmax(recalls >= recall)
     elif precision is not None:
         enough = np.flatnonzero(precisions >= precision)
-        best = int(enough[-1] if len(enough) else np.argmax(precisions))
-    end = last[best]
-    below = scores[end + 1] if end + 1 < len(scores) else scores[end] - 2
-    reached = precision is None or bool(precisions[best] >= precision)
-    threshold = float((scores[end] + below) / 2)
-    return Cut(threshold, float(precisions[best]), float(recalls[best]), reached)
+        best = enough[-1] if len(enough) else np.argmax(precisions)
+    else:
+        best = np.argmax(n_found / (n_called + n_positives))  # half of F
+
+    return Cut(
+        threshold=_threshold_after(ordered, ends[best]),
+        precision=float(precisions[best]),
+        recall=float(recalls[best]),
+        reached=precision is None or bool(precisions[best] >= precision),
+    )
+
+
+def _threshold_after(ordered: np.ndarray, position: int) -> float:
+    """Return the score halfway to the next row down."""
+    score = ordered[position]
+    is_last = position + 1 == len(ordered)
+    below = score - _GAP_BELOW_LAST if is_last else ordered[position + 1]
+    return float((score + below) / 2)

@@ -1,96 +1,123 @@
-"""Fit the automatic classifier's learners, and blend them into one score."""
+"""The automatic classifier's mode for random labels: many learners, blended into one score."""
 
 import logging
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from posonly.auto._bayes_learners import BayesLearners
+from posonly._utils import SEED_LIMIT, Rows
 from posonly.auto._blending import blend_weights
+from posonly.auto._rows import draw_folds, take
+from posonly.auto.learners import BayesLearners, Learner
 from posonly.methods.bayes import Folds
+from posonly.model_selection import splits_between
 from posonly.preprocessing import Encoder
+from posonly.prior import Calibration, calibrate
 
 _log = logging.getLogger(__name__)
 
-_N_FOLDS = 5
+_N_BINS = 5  # as for the other Bayesian methods; finer ones leave few of P in a pair's cell
+_LEAST_SPREAD = 1e-9  # scores that vary less are rounding noise, and no signal
+
+# New rows are scored in batches, to bound memory.
 _MAX_CELLS_AT_ONCE = 2_000_000
-
-
-def take(X: Any, rows: Any) -> Any:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
-
-
-def splits_of(folds: Folds) -> list[tuple[np.ndarray, np.ndarray]]:
-    spans = map(slice, folds.bounds[:-1], folds.bounds[1:])
-    return [(np.delete(folds.order, span), folds.order[span]) for span in spans]
-
-
-def folds_for(labelled: np.ndarray, rng: np.random.Generator) -> Folds:
-    return Folds(labelled, min(_N_FOLDS, labelled.sum(), (~labelled).sum()), rng)
+_CELLS_PER_SPARSE_ROW = 50  # about as many dense columns are made from it
 
 
 class Ensemble:
-    def __init__(self, with_models: bool, text: Sequence[int]) -> None:
-        self._with_models, self._text = with_models, text
+    """A `Scorer`. `text` holds the positions of the columns of free text."""
+
+    def __init__(self, text: Sequence[int], *, only_bayes: bool) -> None:
+        self._text = text
+        self._only_bayes = only_bayes
         self._bayes: BayesLearners | None = None
-        self._models: list[Any] = []
+        self._learners: list[Learner] = []
+        self.weights: dict[str, float] = {}
 
-    def fit(self, X: Any, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Return the blend's out-of-fold scores."""
-        folds = folds_for(labelled, rng)
+    def fit(self, X: Rows, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        folds = draw_folds(labelled, rng)
         scores: dict[str, np.ndarray] = {}
-        if not sparse.issparse(X) and X.shape[1] > len(self._text):
-            self._encoder = Encoder(n_bins=5, nearest=True)
-            self._bayes = BayesLearners(
-                self._encoder.fit_transform(self._table(X)), labelled, folds
-            )
-            scores |= self._bayes.scores
-        if self._with_models:
-            # Here, so that the Bayesian learners alone do not pay for these imports.
-            from posonly.auto._learners import learners_for
-            from posonly.preprocessing import FeatureMaker
+        has_columns_to_count = not sparse.issparse(X) and X.shape[1] > len(self._text)
+        if has_columns_to_count:
+            scores |= self._fit_bayes(X, labelled, folds)
+        if not self._only_bayes:
+            scores |= self._fit_learners(X, labelled, folds, int(rng.integers(SEED_LIMIT)))
+        blended = self._blend(scores, labelled, rng)
+        if self._bayes is not None:
+            self._bayes.pool(self._factors)
+        return blended
 
-            seed = int(rng.integers(2**31))
-            self._features = FeatureMaker(X, self._text, seed)
-            features, splits = self._features.transform(X), splits_of(folds)
-            self._models = learners_for(features)
-            for model in self._models:
-                _log.info("fitting %s", model.name)
-                scores[model.name] = model.fit(features, labelled, splits, seed)
+    def _fit_bayes(self, X: Rows, labelled: np.ndarray, folds: Folds) -> dict[str, np.ndarray]:
+        self._encoder = Encoder(n_bins=_N_BINS, nearest=True)
+        self._bayes = BayesLearners()
+        return self._bayes.fit(self._encoder.fit_transform(self._without_text(X)), labelled, folds)
+
+    def _fit_learners(
+        self, X: Rows, labelled: np.ndarray, folds: Folds, seed: int
+    ) -> dict[str, np.ndarray]:
+        # Here, so that the Bayesian learners alone do not pay for these imports.
+        from posonly.auto.learners import learners_for
+        from posonly.preprocessing import FeatureMaker
+
+        self._feature_maker = FeatureMaker(X, self._text, seed)
+        blocks = self._feature_maker.transform(X)
+        splits = splits_between(folds.order, folds.bounds)
+        self._learners = learners_for(blocks)
+        scores = {}
+        for learner in self._learners:
+            _log.info("fitting %s", learner.name)
+            scores[learner.name] = learner.fit(blocks, labelled, splits, seed)
+        return scores
+
+    def _blend(
+        self, scores: dict[str, np.ndarray], labelled: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Weight the learners' standardised scores, and return their sum."""
         matrix = np.array(list(scores.values()))
-        centres, spreads = matrix.mean(axis=1), matrix.std(axis=1)
-        spreads[spreads < 1e-9] = np.inf  # rounding noise is no signal
-        standard = ((matrix - centres[:, None]) / spreads[:, None]).T
-        weights = blend_weights(standard, labelled, rng)
+        centres = matrix.mean(axis=1)
+        spreads = matrix.std(axis=1)
+        spreads[spreads < _LEAST_SPREAD] = np.inf
+        standardised = ((matrix - centres[:, None]) / spreads[:, None]).T
+        weights = blend_weights(standardised, labelled, rng)
         self.weights = dict(zip(scores, weights.tolist(), strict=True))
-        self._factors = dict(zip(scores, weights / spreads, strict=True))
-        self._shift = (weights / spreads) @ centres
-        if self._bayes:
-            self._bayes.keep(self._factors)
-        return standard @ weights
 
-    def _table(self, X: Any) -> Any:
+        # For new rows, the same sum in terms of the learners' own scores.
+        factors = weights / spreads
+        self._factors = dict(zip(scores, factors, strict=True))
+        self._offset = factors @ centres
+        return standardised @ weights
+
+    def _without_text(self, X: Rows) -> Rows:
         if not self._text:
             return X
-        return pd.DataFrame(X).iloc[:, np.delete(np.arange(X.shape[1]), self._text)]
+        others = np.delete(np.arange(X.shape[1]), self._text)
+        return pd.DataFrame(X).iloc[:, others]
 
-    def score(self, X: Any) -> np.ndarray:
-        size = max(_MAX_CELLS_AT_ONCE // (50 if sparse.issparse(X) else X.shape[1]), 1)
+    def score(self, X: Rows) -> np.ndarray:
+        n_rows = X.shape[0]
+        cells_per_row = _CELLS_PER_SPARSE_ROW if sparse.issparse(X) else X.shape[1]
+        batch_size = max(_MAX_CELLS_AT_ONCE // cells_per_row, 1)
         parts = []
-        for rows in gen_batches(X.shape[0], size):
-            _log.info("scoring from row %d of %d", rows.start + 1, X.shape[0])
-            parts.append(self._score(take(X, rows)))
+        for rows in gen_batches(n_rows, batch_size):
+            _log.info("scoring from row %d of %d", rows.start + 1, n_rows)
+            parts.append(self._score_batch(take(X, rows)))
         return np.concatenate(parts)
 
-    def _score(self, X: Any) -> np.ndarray:
-        total = np.full(X.shape[0], -self._shift)
-        if self._bayes:
-            total += self._bayes.weighted_score(self._encoder.transform(self._table(X)))
-        if self._models:
-            features = self._features.transform(X)
-            total += sum(self._factors[m.name] * m.score(features) for m in self._models)
+    def _score_batch(self, X: Rows) -> np.ndarray:
+        total = np.full(X.shape[0], -self._offset)
+        if self._bayes is not None:
+            total += self._bayes.score(self._encoder.transform(self._without_text(X)))
+        if self._learners:
+            blocks = self._feature_maker.transform(X)
+            total += sum(
+                self._factors[learner.name] * learner.score(blocks) for learner in self._learners
+            )
         return total
+
+    def calibrate(
+        self, scores: np.ndarray, labelled: np.ndarray, prior: float | None
+    ) -> Calibration:
+        return calibrate(scores, labelled, prior)

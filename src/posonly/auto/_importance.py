@@ -1,14 +1,21 @@
 """How much each column moves a classifier's probabilities."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.utils import gen_batches
+
+from posonly._utils import Rows, Sparse
+
+Probability = Callable[[Rows], np.ndarray]
+
+_COLUMNS_AT_ONCE = 50  # one call for many columns is far quicker; each adds a copy of the sample
+_SHUFFLE_SEED = 0  # fixed, so that one model always gives the same importances
 
 
-def importances(probability: Callable[[Any], np.ndarray], sample: Any) -> np.ndarray:
+def importances(probability: Probability, sample: Rows) -> np.ndarray:
     """Return a share per column, summing to 1 unless nothing matters.
 
     It is the mean squared change in probability when the column is shuffled. Sparse columns are
@@ -16,19 +23,32 @@ def importances(probability: Callable[[Any], np.ndarray], sample: Any) -> np.nda
     """
     before = probability(sample)
     if sparse.issparse(sample):
-        sample = sparse.csr_array(sample)
-        variance = (sample * sample).mean(axis=0) - sample.mean(axis=0) ** 2
-        covariance = sample.T @ (before - before.mean())
-        effects = np.divide(
-            covariance**2, variance, out=np.zeros(len(variance)), where=variance > 0
-        )
+        effects = _correlation_effects(sparse.csr_array(sample), before)
     else:
-        frame, rng = pd.DataFrame(sample), np.random.default_rng(0)
-        effects = np.empty(frame.shape[1])
-        for first in range(0, len(effects), 50):  # one call for many columns is far quicker
-            copies = [frame.copy() for _ in effects[first : first + 50]]
-            for i, copy in enumerate(copies, first):
-                copy.isetitem(i, frame.iloc[rng.permutation(len(frame)), i].array)
-            after = probability(pd.concat(copies, ignore_index=True)).reshape(len(copies), -1)
-            effects[first : first + 50] = ((after - before) ** 2).mean(axis=1)
+        effects = _shuffling_effects(probability, pd.DataFrame(sample), before)
     return effects / (effects.sum() or 1)
+
+
+def _correlation_effects(sample: Sparse, probabilities: np.ndarray) -> np.ndarray:
+    """Return values in proportion to the squared correlations."""
+    variance = (sample * sample).mean(axis=0) - sample.mean(axis=0) ** 2
+    covariance = sample.T @ (probabilities - probabilities.mean())
+    return np.divide(covariance**2, variance, out=np.zeros(len(variance)), where=variance > 0)
+
+
+def _shuffling_effects(
+    probability: Probability, sample: pd.DataFrame, before: np.ndarray
+) -> np.ndarray:
+    rng = np.random.default_rng(_SHUFFLE_SEED)
+    effects = np.empty(sample.shape[1])
+    for batch in gen_batches(len(effects), _COLUMNS_AT_ONCE):
+        copies = [_shuffled(sample, column, rng) for column in range(batch.start, batch.stop)]
+        after = probability(pd.concat(copies, ignore_index=True)).reshape(len(copies), -1)
+        effects[batch] = ((after - before) ** 2).mean(axis=1)
+    return effects
+
+
+def _shuffled(sample: pd.DataFrame, column: int, rng: np.random.Generator) -> pd.DataFrame:
+    copy = sample.copy()
+    copy.isetitem(column, sample.iloc[rng.permutation(len(sample)), column].array)
+    return copy

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,17 +11,19 @@ from scipy.special import expit
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from posonly._utils import Seed, check_between, check_choice, generator, suggest
+from posonly._utils import Features, Rows, Seed, check_between, check_choice, generator, suggest
 from posonly.auto._cut import choose_cut
-from posonly.auto._ensemble import Ensemble, take
+from posonly.auto._ensemble import Ensemble
+from posonly.auto._explanation import bias_message, explanation
 from posonly.auto._importance import importances
+from posonly.auto._rows import spare_rows, take
+from posonly.auto._scorer import Scorer
 from posonly.methods import ProbabilisticPUClassifier
 from posonly.preprocessing import as_table
-from posonly.prior import LabellingBiasWarning, bias_test, calibrate
+from posonly.prior import LabellingBiasWarning, bias_test
 
-_MAX_ROWS = 100_000  # of P, and of U, that the learners see
-_MAX_CELLS = 10_000_000  # likewise, rows times columns
-_SAMPLE = 400  # rows kept for the importances
+_IMPORTANCE_ROWS = 400  # kept with the model, and scored once for each column
+_BIAS_ALPHA = 0.01  # the test runs unasked on every fit, so false alarms must be rare
 
 
 class AutoPUClassifier(ProbabilisticPUClassifier):
@@ -111,12 +112,12 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         if self.learners == "bayes" and (self.text_columns or self.labelling == "biased"):
             raise ValueError("text_columns and labelling='biased' need learners='all'.")
 
-    def _read(self, X: Any, *, reset: bool) -> Any:
+    def _read(self, X: Features, *, reset: bool) -> Rows:
         if reset:
             self._sparse = sparse.issparse(X) and self.learners == "all"
         if self._sparse:
-            X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
-            return sparse.csr_array(X)
+            matrix = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
+            return sparse.csr_array(matrix)
         table = as_table(X)
         validate_data(self, X, reset=reset, skip_check_array=True)
         if reset:
@@ -126,47 +127,52 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     def _text_positions(self) -> list[int]:
         if self._sparse and self.text_columns:
             raise ValueError("A sparse matrix has no text_columns.")
-        wanted = [self.text_columns] if isinstance(self.text_columns, str) else self.text_columns
-        positions = set()
-        for name in wanted or []:
-            if name not in self._names and name not in range(len(self._names)):
-                raise ValueError(f"There is no text column {name!r}. {suggest(name, self._names)}")
-            positions.add(self._names.index(name) if name in self._names else int(name))
-        return sorted(positions)
+        if isinstance(self.text_columns, str):
+            return [self._position_of(self.text_columns)]
+        return sorted({self._position_of(column) for column in self.text_columns or []})
 
-    def _fit(self, X: Any, labelled: np.ndarray) -> None:
+    def _position_of(self, column: str | int) -> int:
+        if column in self._names:
+            return self._names.index(column)
+        if column in range(len(self._names)):
+            return int(column)
+        raise ValueError(f"There is no text column {column!r}. {suggest(column, self._names)}")
+
+    def _fit(self, X: Rows, labelled: np.ndarray) -> None:
         rng = generator(self.random_state)
-        self._importances: list[np.ndarray] = []
-        self._sample = take(
-            X, rng.choice(len(labelled), min(len(labelled), _SAMPLE), replace=False)
-        )
+        n_sampled = min(len(labelled), _IMPORTANCE_ROWS)
+        self._sample = take(X, rng.choice(len(labelled), n_sampled, replace=False))
+        self._importances: np.ndarray | None = None
+
+        self._scorer = self._make_scorer()
         scores = self._fit_scorer(X, labelled, rng)
         self.weights_ = self._scorer.weights
-        self.bias_test_ = bias_test(labelled, scores, alpha=0.01)
-        if self.labelling == "biased":
-            self._calibration = self._scorer.calibration(scores, labelled, self.prior)
-        else:
-            self._calibration = calibrate(scores, labelled, self.prior)
-            if self.bias_test_.biased:
-                warnings.warn(self._bias_message(), LabellingBiasWarning, stacklevel=3)
+
+        self.bias_test_ = bias_test(labelled, scores, _BIAS_ALPHA)
+        if self.labelling == "random" and self.bias_test_.biased:
+            warnings.warn(bias_message(self.bias_test_), LabellingBiasWarning, stacklevel=3)
+
+        self._calibration = self._scorer.calibrate(scores, labelled, self.prior)
         self._record_prior(self._calibration.prior, labelled)
         self.prior_interval_ = self._calibration.interval
+        self._target_shift = self._shift_to_target(labelled)
+
         self._choose_cut(scores, labelled)
         self.oof_decision_ = scores - self._threshold
         positive = self._probability(self.oof_decision_)
         self.oof_proba_ = np.column_stack([1 - positive, positive])
 
-    def _fit_scorer(self, X: Any, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        self._scorer: Any = Ensemble(self.learners == "all", self._text_positions())
+    def _make_scorer(self) -> Scorer:
         if self.labelling == "biased":
+            # Here, so that the usual mode does not load the SVMs.
             from posonly.auto._biased_mode import SoftLabelScorer
 
-            self._scorer = SoftLabelScorer(self._text_positions())
-        most = _MAX_ROWS if self._sparse else min(_MAX_ROWS, _MAX_CELLS // X.shape[1])
-        spare = np.zeros(len(labelled), dtype=bool)
-        for side in (labelled, ~labelled):
-            if side.sum() > most:
-                spare[rng.permutation(np.flatnonzero(side))[most:]] = True
+            return SoftLabelScorer(self._text_positions())
+        return Ensemble(self._text_positions(), only_bayes=self.learners == "bayes")
+
+    def _fit_scorer(self, X: Rows, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Return out-of-fold scores. Rows too many to learn from are scored as new ones."""
+        spare = spare_rows(X, labelled, rng)
         if not spare.any():
             return self._scorer.fit(X, labelled, rng)
         scores = np.empty(len(labelled))
@@ -174,73 +180,66 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         scores[spare] = self._scorer.score(take(X, np.flatnonzero(spare)))
         return scores
 
+    def _shift_to_target(self, labelled: np.ndarray) -> float:
+        """Return what the known positives add to the log odds, if the target includes them."""
+        if self.target == "unlabelled":
+            return 0.0
+        n_hidden = self.prior_ * (~labelled).sum()
+        return np.log1p(labelled.sum() / n_hidden)
+
     def _choose_cut(self, scores: np.ndarray, labelled: np.ndarray) -> None:
         probability = np.where(labelled, 1.0, expit(self._calibration.log_odds(scores)))
-        rows = ~labelled | (self.target == "all")
-        self._target_shift = np.log1p(labelled[rows].sum() / (self.prior_ * (~labelled).sum()))
-        cut = choose_cut(scores[rows], probability[rows], self.precision, self.recall)
-        self._threshold, self.estimated_precision_, self.estimated_recall_, reached = cut
-        if not reached:
-            message = (
-                f"Precision {self.precision} is out of reach; the best is {cut.precision:.3f}."
+        if self.target == "unlabelled":
+            scores = scores[~labelled]
+            probability = probability[~labelled]
+        cut = choose_cut(scores, probability, self.precision, self.recall)
+        self._threshold = cut.threshold
+        self.estimated_precision_ = cut.precision
+        self.estimated_recall_ = cut.recall
+        if not cut.reached:
+            warnings.warn(
+                f"Precision {self.precision} is out of reach; the best is {cut.precision:.3f}.",
+                stacklevel=4,
             )
-            warnings.warn(message, stacklevel=4)
 
-    def _decide(self, X: Any) -> np.ndarray:
+    def _decide(self, X: Rows) -> np.ndarray:
         return self._scorer.score(X) - self._threshold
 
     def _probability(self, decision: np.ndarray) -> np.ndarray:
-        return expit(self._calibration.log_odds(decision + self._threshold) + self._target_shift)
+        log_odds = self._calibration.log_odds(decision + self._threshold)
+        return expit(log_odds + self._target_shift)
+
+    def _probability_of_rows(self, X: Rows) -> np.ndarray:
+        return self._probability(self._decide(X))
 
     def fit_predict(
-        self, X: Any, y: ArrayLike | None = None, *, s: ArrayLike | None = None
+        self, X: Features, y: ArrayLike | None = None, *, s: ArrayLike | None = None
     ) -> np.ndarray:
         """Fit, and return out-of-fold calls for the training rows."""
         self.fit(X, y, s=s)
-        return self.classes_[(self.oof_decision_ > 0).astype(np.intp)]
+        called = self.oof_decision_ > 0
+        return self.classes_[called.astype(np.intp)]
 
     @property
     def feature_importances_(self) -> np.ndarray:
         check_is_fitted(self)
-        if not self._importances:
-            found = importances(lambda X: self._probability(self._decide(X)), self._sample)
-            self._importances.append(found)
-        return self._importances[0]
+        if self._importances is None:
+            self._importances = importances(self._probability_of_rows, self._sample)
+        return self._importances
 
     @property
     def importances_(self) -> pd.Series:
         shares = pd.Series(self.feature_importances_, self._column_order, name="importance")
         return shares.sort_values(ascending=False, kind="stable")
 
-    def _bias_message(self) -> str:
-        return (
-            "The known positives do not look like a random sample of the positives, or nearly all "
-            f"positives are known (p = {self.bias_test_.p_value:.1g}). The prior may be too low."
-        )
-
     def explain(self) -> str:
         """Say what was chosen, and why."""
         check_is_fitted(self)
-        ranked = sorted(self.weights_.items(), key=lambda item: -item[1])
-        blend = ", ".join(f"{name} {weight:.0%}" for name, weight in ranked if weight >= 0.02)
-        reason = "which best explain, out of fold, which rows are labelled"
-        if self.labelling == "biased":
-            reason = "fixed, since biased labels cannot be trusted to choose them"
-        low, high = self.prior_interval_
-        origin = "as given" if self.prior else f"estimated; interval {low:.1%} to {high:.1%}"
-        aim = "requested" if self.precision or self.recall else "highest expected F"
-        lines = [
-            f"Learners: {blend}; weights {reason}.",
-            f"Positives among the unlabelled rows: {self.prior_:.1%} ({origin}).",
-            f"Positives among all rows: {self.overall_prior_:.1%}.",
-            f"Cut ({aim}, for {self.target} rows): precision about "
-            f"{self.estimated_precision_:.0%}, recall about {self.estimated_recall_:.0%}.",
-        ]
-        fired = self.bias_test_.biased and self.labelling == "random"
-        return "\n".join(lines + [self._bias_message()] * fired)
+        return explanation(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.categorical = True
         tags.input_tags.sparse = self.learners == "all"
         return tags

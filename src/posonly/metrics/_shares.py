@@ -1,13 +1,26 @@
 """How much of P and of U lies above each threshold."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 
-def shares_above(scores: np.ndarray, labelled: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return the distinct scores, falling, and the shares of P and of U at or above each."""
+class Shares(NamedTuple):
+    thresholds: np.ndarray  # the distinct scores, falling
+    known: np.ndarray  # the share of P at or above each
+    unlabelled: np.ndarray  # likewise of U
+
+
+def ends_of_ties(ordered: np.ndarray) -> np.ndarray:
+    """Return the last position of each run of equal scores: the places where a cut can fall."""
+    before_change = np.flatnonzero(ordered[1:] != ordered[:-1])
+    return np.append(before_change, len(ordered) - 1)
+
+
+def shares_above(scores: np.ndarray, labelled: np.ndarray) -> Shares:
     order = np.argsort(-scores)
     ordered = scores[order]
-    last = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(ordered) - 1)
-    known = np.cumsum(labelled[order])[last]
-    unlabelled = last + 1 - known
-    return ordered[last], known / known[-1], unlabelled / unlabelled[-1]
+    ends = ends_of_ties(ordered)
+    n_known = np.cumsum(labelled[order])[ends]
+    n_unlabelled = ends + 1 - n_known
+    return Shares(ordered[ends], n_known / n_known[-1], n_unlabelled / n_unlabelled[-1])

@@ -1,26 +1,16 @@
 """Criteria for choosing among classifiers when no negative is known."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from posonly._utils import check_between, read_labels
+from posonly._utils import check_between
+from posonly.metrics._calls import read_calls
 
 
 def lee_liu(recall: float, share_called: float) -> float:
-    return float(recall**2 / share_called) if share_called > 0 else 0.0
-
-
-def read_calls(s: ArrayLike, predicted: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Return masks of the known positives and of the rows called positive."""
-    classes, labelled = read_labels(s)
-    calls = np.asarray(predicted)
-    if calls.shape != labelled.shape:
-        raise ValueError(f"There are {len(labelled)} labels but predictions of {calls.shape}.")
-    if calls.dtype == bool:
-        return labelled, calls
-    if not np.isin(calls, classes).all():
-        raise ValueError(f"Predictions must be booleans or the labels {classes.tolist()}.")
-    return labelled, calls == classes[1]
+    """The formula of `lee_liu_score`, for callers that have the two shares."""
+    if share_called > 0:
+        return float(recall**2 / share_called)
+    return 0.0
 
 
 def lee_liu_score(s: ArrayLike, predicted: ArrayLike) -> float:

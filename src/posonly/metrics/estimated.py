@@ -8,27 +8,37 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from posonly._utils import check_between, check_choice
+from posonly.metrics._calls import read_calls
 from posonly.metrics._scores import read_scores
 from posonly.metrics._shares import shares_above
-from posonly.metrics.criteria import read_calls
 
 
 def _precision_and_recall(
     known: np.ndarray, unlabelled: np.ndarray, labelled: np.ndarray, prior: float, target: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """From the shares of P and U called positive. The counts behind both stay possible ones."""
+    """From the shares of P and of U that are called positive. Amounts are in units of |U|."""
     check_between("prior", prior, 0, 1)
     check_choice("target", target, ("unlabelled", "all"))
+    # Hidden positives are called as often as known ones. But no more can be found than were
+    # called, and no fewer than remain if every negative was called.
     found = np.clip(prior * known, unlabelled - (1 - prior), unlabelled)
-    extra = labelled.sum() / (~labelled).sum() if target == "all" else 0
-    found, called = found + extra * known, unlabelled + extra * known
+    called = unlabelled
+    positives = prior
+    if target == "all":
+        size_of_p = labelled.sum() / (~labelled).sum()
+        found = found + size_of_p * known
+        called = called + size_of_p * known
+        positives = positives + size_of_p
     precision = np.divide(found, called, out=np.zeros(len(called)), where=called > 0)
-    return np.clip(precision, 0, 1), np.clip(found / (prior + extra), 0, 1)
+    recall = found / positives
+    return np.clip(precision, 0, 1), np.clip(recall, 0, 1)
 
 
 def _at_calls(s: ArrayLike, predicted: ArrayLike, prior: float, target: str) -> tuple[float, float]:
+    """Return the precision and the recall of one set of calls."""
     labelled, called = read_calls(s, predicted)
-    known, unlabelled = (called[side].mean(keepdims=True) for side in (labelled, ~labelled))
+    known = called[labelled].mean(keepdims=True)
+    unlabelled = called[~labelled].mean(keepdims=True)
     precision, recall = _precision_and_recall(known, unlabelled, labelled, prior, target)
     return float(precision[0]), float(recall[0])
 
@@ -47,7 +57,8 @@ def estimated_precision(
     >>> estimated_precision([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0], prior=0.25)
     0.5
     """
-    return _at_calls(s, predicted, prior, target)[0]
+    precision, _ = _at_calls(s, predicted, prior, target)
+    return precision
 
 
 def estimated_f1(
@@ -55,7 +66,9 @@ def estimated_f1(
 ) -> float:
     """Return F among the unlabelled rows, or with `target="all"` among all."""
     precision, recall = _at_calls(s, predicted, prior, target)
-    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+    if precision + recall == 0:
+        return 0.0
+    return 2 * precision * recall / (precision + recall)
 
 
 def estimated_auc(s: ArrayLike, scores: ArrayLike, *, prior: float) -> float:
@@ -64,7 +77,9 @@ def estimated_auc(s: ArrayLike, scores: ArrayLike, *, prior: float) -> float:
     labelled, values = read_scores(s, scores)
     _, known, unlabelled = shares_above(values, labelled)
     against_unlabelled = np.trapezoid(np.append(0, known), np.append(0, unlabelled))
-    return float(np.clip((against_unlabelled - prior / 2) / (1 - prior), 0, 1))
+    # Against the hidden positives in U, the AUC is a half.
+    against_negatives = (against_unlabelled - prior / 2) / (1 - prior)
+    return float(np.clip(against_negatives, 0, 1))
 
 
 def estimated_precision_recall_curve(

@@ -29,11 +29,19 @@ def convert_proba(
     check_between("overall_prior", overall_prior, 0, 1)
     check_choice("to", to, ("unlabelled", "all"))
     given = np.asarray(proba, dtype=float)
-    if given.shape[1:] not in ((), (2,)) or not ((given >= 0) & (given <= 1)).all():
+    in_range = (given >= 0) & (given <= 1)
+    if given.shape[1:] not in ((), (2,)) or not in_range.all():
         raise ValueError("proba must hold values from 0 to 1, in one or two columns.")
-    ratio = overall_prior * (1 - prior) / ((1 - overall_prior) * prior)
-    positive = given[:, 1] if given.ndim == 2 else given
-    scaled = positive * (ratio if to == "all" else 1 / ratio)
-    converted = scaled / (scaled + 1 - positive)
-    converted = np.clip(converted, 0, 1)
-    return np.column_stack([1 - converted, converted]) if given.ndim == 2 else converted
+
+    odds_ratio = overall_prior * (1 - prior) / ((1 - overall_prior) * prior)
+    if to == "unlabelled":
+        odds_ratio = 1 / odds_ratio
+    if given.ndim < 2:
+        return _scale_odds(given, odds_ratio)
+    positive = _scale_odds(given[:, 1], odds_ratio)
+    return np.column_stack([1 - positive, positive])
+
+
+def _scale_odds(probability: np.ndarray, factor: float) -> np.ndarray:
+    scaled = probability * factor
+    return np.clip(scaled / (scaled + 1 - probability), 0, 1)

@@ -1,13 +1,12 @@
 """Cross-validation that keeps known positives in every fold."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedKFold
 
-from posonly._utils import check_enough, read_labels
+from posonly._utils import Features, check_enough, read_labels
 
 
 class PUKFold(StratifiedKFold):
@@ -18,13 +17,19 @@ class PUKFold(StratifiedKFold):
     [1, 1]
     """
 
-    def __init__(self, n_splits: int = 5, *, shuffle: bool = True, random_state: Any = None):
+    def __init__(
+        self,
+        n_splits: int = 5,
+        *,
+        shuffle: bool = True,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
         super().__init__(n_splits, shuffle=shuffle, random_state=random_state)
 
     def split(
-        self, X: Any, y: ArrayLike, groups: None = None
+        self, X: Features, y: ArrayLike, groups: None = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        labelled = read_labels(y)[1]
+        _, labelled = read_labels(y)
         check_enough(
             labelled, self.n_splits, self.n_splits, f"Splitting into {self.n_splits} folds"
         )

@@ -1,25 +1,48 @@
 """Best-bin estimation of the share of hidden positives (Garg et al. 2021)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from posonly.metrics import shares_above
 
+# The chance that the confidence bound fails, and a factor on its width: delta and 1 + gamma in
+# the paper. A wider bound picks a larger bin, which is steadier but holds more negatives.
+_FAILURE_CHANCE = 0.1
+_WIDENING = 1.01
 
-def best_bin(scores: np.ndarray, labelled: np.ndarray) -> tuple[float, float]:
-    """Return the prior and its standard error, from out-of-fold scores.
+_PSEUDO_ROWS = 0.5  # keeps the error above 0 when a share is 0 or 1
+
+
+class BestBin(NamedTuple):
+    prior: float
+    error: float  # its standard error
+
+
+def best_bin(scores: np.ndarray, labelled: np.ndarray) -> BestBin:
+    """Estimate the prior from out-of-fold scores.
 
     Above any threshold, U's share over P's share is at least the prior, and equals it where no
     negative is left. The threshold taken minimises an upper confidence bound on that ratio.
     """
-    _, known, unlabelled = shares_above(scores, labelled)
-    n_known = np.count_nonzero(labelled)
+    shares = shares_above(scores, labelled)
+    n_known = int(np.count_nonzero(labelled))
     n_unlabelled = len(labelled) - n_known
-    slack = 1.01 * sum(np.sqrt(np.log(4 / 0.1) / (2 * n)) for n in (n_known, n_unlabelled))
+    slack = _WIDENING * (_deviation_bound(n_known) + _deviation_bound(n_unlabelled))
     with np.errstate(divide="ignore"):
-        best = np.argmin((unlabelled + slack) / known)
-    p, u = known[best], unlabelled[best]
-    prior = min(u / p, 1.0)
-    # Half a row at each end keeps the error above 0 when a share is 0 or 1.
-    variance_u = (u * (1 - u) + 0.5 / n_unlabelled) / n_unlabelled
-    variance_p = (p * (1 - p) + 0.5 / n_known) / n_known
-    return float(prior), float(np.sqrt(variance_u + prior**2 * variance_p) / p)
+        best = np.argmin((shares.unlabelled + slack) / shares.known)
+
+    known = shares.known[best]
+    unlabelled = shares.unlabelled[best]
+    prior = min(unlabelled / known, 1.0)
+    variance = _variance(unlabelled, n_unlabelled) + prior**2 * _variance(known, n_known)
+    return BestBin(float(prior), float(np.sqrt(variance) / known))
+
+
+def _deviation_bound(n_rows: int) -> float:
+    """How far a sample's share may be off at any threshold (Dvoretzky, Kiefer and Wolfowitz)."""
+    return np.sqrt(np.log(4 / _FAILURE_CHANCE) / (2 * n_rows))
+
+
+def _variance(share: float, n_rows: int) -> float:
+    return (share * (1 - share) + _PSEUDO_ROWS / n_rows) / n_rows

@@ -1,9 +1,6 @@
 """Probabilities and the prior from out-of-fold scores, without a negative.
 
-Suppose that an unlabelled row with score z is positive with probability f = sigmoid(slope *
-(z - middle)). The prior p is then the mean of f over U, and a row is a known positive with odds
-k f, where k = |P| / (p |U|). That gives the labels a likelihood, over which slope and middle
-are averaged on a grid.
+Both are averages over the sigmoids that `_sigmoids` finds to explain the labels.
 """
 
 from dataclasses import dataclass
@@ -12,17 +9,26 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from posonly.prior._best_bin import best_bin
+from posonly.prior._best_bin import BestBin, best_bin
+from posonly.prior._sigmoids import Bins, Posterior, bin_scores, fit_sigmoids
 
-_SLOPES = (1.5, 40.0)  # per standard deviation of the score
-_GRID = (6, 24)  # slopes, middles
-_BINS = 32
-_CERTAINTY_WEIGHT = 3.0
-_ERRORS = 2.58  # standard errors on each side of the interval
+_LEAST_ROWS = 0.5  # of each class in U, so that the prior is never 0 or 1
+_INTERVAL_ERRORS = 2.58  # standard errors on each side: 99% of a normal distribution
+
+# The curve has a knot at each bin, even ones for the gaps between bins, and one far out on each
+# side (in standard deviations), so that it goes on rising for new rows with extreme scores.
+_N_EVEN_KNOTS = 16
+_OUTER_KNOT_DISTANCE = 20
+
+_NEGLIGIBLE_SIGMOID = 1e-4  # those with less weight are left out of the curve, for speed
+_MAX_LOG_ODDS = 600  # the odds must fit a float, which ends near exp(709)
+_MAX_SHIFT = 1500  # enough to carry any such log odds to either extreme
 
 
 @dataclass(frozen=True)
 class Calibration:
+    """A piecewise linear curve from scores to log odds, and the prior that goes with it."""
+
     knots: np.ndarray
     knot_log_odds: np.ndarray
     prior: float
@@ -33,84 +39,75 @@ class Calibration:
         return np.interp(scores, self.knots, self.knot_log_odds)
 
 
-def _bins(z: np.ndarray, labelled: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each bin's mean score and its counts in P and U. Both get fine bins where they lie."""
-    sides = np.sort(z[labelled]), np.sort(z[~labelled])
-    edges = np.unique([side[np.arange(_BINS) * len(side) // _BINS] for side in sides])
-    places = [np.append(np.searchsorted(side, edges), len(side)) for side in sides]
-    known, unlabelled = (np.diff(at) * 1.0 for at in places)
-    sums = sum(
-        np.diff(np.append(0, np.cumsum(side))[at]) for side, at in zip(sides, places, strict=True)
-    )
-    return sums / (known + unlabelled), known, unlabelled
-
-
-def _posterior(
-    slopes: np.ndarray,
-    middles: np.ndarray,
-    z: np.ndarray,
-    known: np.ndarray,
-    unlabelled: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each grid point's weight, and the prior that it implies."""
-    f = expit(np.clip(slopes[:, None, None] * (z - middles[:, None]), -60, 60))
-    prior = f @ unlabelled / unlabelled.sum()
-    odds = f * (known.sum() / unlabelled.sum() / prior)[..., None]
-    likelihood = np.log(odds) @ known - np.log1p(odds) @ (known + unlabelled)
-    # Flat in the prior; but where the labels cannot tell, a typical positive is surely one.
-    typical = f[..., np.searchsorted(np.cumsum(known), known.sum() / 2)]
-    belief = slopes[:, None] * ((f - f * f) @ unlabelled) / unlabelled.sum()
-    belief += _CERTAINTY_WEIGHT * typical**30 + 1e-300
-    log_weight = likelihood + np.log(belief)
-    weight = np.exp(log_weight - log_weight.max())
-    return weight / weight.sum(), prior
-
-
-def _narrow(axis: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    held = np.flatnonzero(weight > 1e-3)
-    return np.linspace(axis[max(held[0] - 1, 0)], axis[min(held[-1] + 1, len(axis) - 1)], len(axis))
-
-
-def with_mean(
-    knots: np.ndarray, log_odds: np.ndarray, scores: np.ndarray, prior: float
-) -> Calibration:
-    """Shift the log odds until the mean probability of U's `scores` is a known prior."""
-    each = np.interp(scores, knots, log_odds)
-    shift = brentq(lambda by: expit(each + by).mean() - prior, -1500, 1500)
-    return Calibration(knots, log_odds + shift, prior, (prior, prior))
-
-
 def calibrate(scores: np.ndarray, labelled: np.ndarray, prior: float | None = None) -> Calibration:
-    estimate = _estimate(scores, labelled)
-    if prior is None:
-        return estimate
-    return with_mean(estimate.knots, estimate.knot_log_odds, scores[~labelled], prior)
+    """Estimate the curve, and the prior unless it is given."""
+    centre = scores.mean()
+    spread = scores.std() or 1.0
+    bins = bin_scores((scores - centre) / spread, labelled)
+    posterior = fit_sigmoids(bins)
+
+    standard_knots = _place_knots(bins)
+    knots = centre + spread * standard_knots
+    knot_log_odds = _mean_curve(posterior, standard_knots)
+    if prior is not None:
+        return shift_to_prior(knots, knot_log_odds, scores[~labelled], prior)
+
+    estimate, error = _mean_prior(posterior, bins.unlabelled.sum())
+    interval = _interval(estimate, error, best_bin(scores, labelled))
+    return Calibration(knots, knot_log_odds, estimate, interval)
 
 
-def _estimate(scores: np.ndarray, labelled: np.ndarray) -> Calibration:
-    centre, spread = scores.mean(), scores.std() or 1.0
-    z, known, unlabelled = _bins((scores - centre) / spread, labelled)
-    log_slopes = np.log(np.geomspace(*_SLOPES, _GRID[0]))
-    middles = np.linspace(z[0] - 2, z[-1] + 1, _GRID[1])
-    weight, priors = _posterior(np.exp(log_slopes), middles, z, known, unlabelled)
-    for _ in range(6):
-        log_slopes = _narrow(log_slopes, weight.sum(axis=1))
-        middles = _narrow(middles, weight.sum(axis=0))
-        weight, priors = _posterior(np.exp(log_slopes), middles, z, known, unlabelled)
-        if weight.sum(axis=0).max() < 0.3:
-            break
-    floor = 0.5 / unlabelled.sum()
-    prior = float(np.clip((weight * priors).sum(), floor, 1 - floor))
-    variance = (weight * (priors - prior) ** 2).sum()
-    knots = np.unique([z[0] - 20, *np.linspace(z[0], z[-1], 16), *z, z[-1] + 20])
-    slope, middle = np.nonzero(weight > 1e-4)
-    margins = np.clip(np.exp(log_slopes[slope, None]) * (knots - middles[middle, None]), -600, 600)
-    positive, negative = (weight[slope, middle] @ expit(side) for side in (margins, -margins))
-    # The sigmoid is an assumption, so the interval spans the estimate that lacks it, and allows
-    # for the gap between the two once more below.
-    bound, bound_error = best_bin(scores, labelled)
-    error = np.sqrt(variance + prior * (1 - prior) / unlabelled.sum())
-    low = min(prior - _ERRORS * error - max(bound - prior, 0), bound - _ERRORS * bound_error)
-    high = max(prior + _ERRORS * error, bound + _ERRORS * bound_error)
-    interval = float(max(low, 0)), float(min(high, 1))
-    return Calibration(centre + spread * knots, np.log(positive / negative), prior, interval)
+def shift_to_prior(
+    knots: np.ndarray, knot_log_odds: np.ndarray, unlabelled_scores: np.ndarray, prior: float
+) -> Calibration:
+    """Raise or lower a curve until the mean probability over U is a known prior."""
+    log_odds = np.interp(unlabelled_scores, knots, knot_log_odds)
+
+    def excess(shift: float) -> float:
+        return expit(log_odds + shift).mean() - prior
+
+    shift = brentq(excess, -_MAX_SHIFT, _MAX_SHIFT)
+    return Calibration(knots, knot_log_odds + shift, prior, (prior, prior))
+
+
+def _place_knots(bins: Bins) -> np.ndarray:
+    lowest = bins.scores[0]
+    highest = bins.scores[-1]
+    even = np.linspace(lowest, highest, _N_EVEN_KNOTS)
+    outer = [lowest - _OUTER_KNOT_DISTANCE, highest + _OUTER_KNOT_DISTANCE]
+    return np.unique([*bins.scores, *even, *outer])
+
+
+def _mean_curve(posterior: Posterior, knots: np.ndarray) -> np.ndarray:
+    """Return the log odds of the posterior's mean probability at each knot."""
+    rows, columns = np.nonzero(posterior.weights > _NEGLIGIBLE_SIGMOID)
+    weights = posterior.weights[rows, columns]
+    slopes = np.exp(posterior.log_slopes[rows, None])
+    middles = posterior.middles[columns, None]
+    log_odds = np.clip(slopes * (knots - middles), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
+    # Each class is averaged for itself, since 1 - p rounds to 0 at the top.
+    positive = weights @ expit(log_odds)
+    negative = weights @ expit(-log_odds)
+    return np.log(positive / negative)
+
+
+def _mean_prior(posterior: Posterior, n_unlabelled: float) -> tuple[float, float]:
+    """Return the prior and its standard error, which includes the luck of drawing U."""
+    floor = _LEAST_ROWS / n_unlabelled
+    mean = (posterior.weights * posterior.priors).sum()
+    prior = float(np.clip(mean, floor, 1 - floor))
+    variance = (posterior.weights * (posterior.priors - prior) ** 2).sum()
+    return prior, np.sqrt(variance + prior * (1 - prior) / n_unlabelled)
+
+
+def _interval(prior: float, error: float, bound: BestBin) -> tuple[float, float]:
+    """Span the sigmoids' estimate and the best-bin one, which assumes no sigmoid.
+
+    Where the second is higher, the gap between the two is allowed for once more below.
+    """
+    margin = _INTERVAL_ERRORS * error
+    bound_margin = _INTERVAL_ERRORS * bound.error
+    gap = max(bound.prior - prior, 0)
+    low = min(prior - margin - gap, bound.prior - bound_margin)
+    high = max(prior + margin, bound.prior + bound_margin)
+    return float(max(low, 0)), float(min(high, 1))

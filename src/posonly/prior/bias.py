@@ -9,10 +9,17 @@ from scipy.special import bdtr
 from posonly._utils import check_between
 from posonly.metrics import read_scores, shares_above
 
-_TOPS = (0.15, 0.5)  # shares of P that mark off the regions tested
+# Regions at the top of the ranking, by the share of P that they hold. A small one shows bias most
+# sharply, and a large one has the rows to prove it. The bulk is what they are compared with; it
+# leaves out P's lower tail, where negatives abound.
+_TOPS = (0.15, 0.5)
 _BULK = 0.7
-_LEAST_HIDDEN = 0.15  # hidden positives per known one
-_OVERLAP = 5.0  # how far negatives may swell the bulk's ratio over the top's
+
+# What random labelling is taken to guarantee at the top: this many hidden positives per known
+# one, and the bulk's rate of unlabelled rows over this allowance for the negatives in it.
+# Guaranteeing more finds more bias, and raises more false alarms.
+_LEAST_HIDDEN = 0.15
+_OVERLAP = 5.0
 
 
 class LabellingBiasWarning(UserWarning):
@@ -50,16 +57,29 @@ def labelling_bias_test(s: ArrayLike, scores: ArrayLike, *, alpha: float = 0.01)
     True
     """
     check_between("alpha", alpha, 0, 1)
-    return bias_test(*read_scores(s, scores), alpha)
+    labelled, values = read_scores(s, scores)
+    return bias_test(labelled, values, alpha)
 
 
 def bias_test(labelled: np.ndarray, scores: np.ndarray, alpha: float) -> BiasTest:
-    _, known_share, unlabelled_share = shares_above(scores, labelled)
-    ends = np.searchsorted(known_share, [*_TOPS, _BULK])
-    known = np.round(known_share[ends] * labelled.sum()).astype(int)
-    unlabelled = np.round(unlabelled_share[ends] * (~labelled).sum()).astype(int)
-    rate = max(_LEAST_HIDDEN, unlabelled[-1] / known[-1] / _OVERLAP)
-    p_values = bdtr(unlabelled[:-1], (known + unlabelled)[:-1], rate / (1 + rate))
+    """`labelling_bias_test` for arguments that are already checked."""
+    shares = shares_above(scores, labelled)
+    ends = np.searchsorted(shares.known, [*_TOPS, _BULK])
+    n_known = np.round(shares.known[ends] * labelled.sum()).astype(int)
+    n_unlabelled = np.round(shares.unlabelled[ends] * (~labelled).sum()).astype(int)
+
+    bulk_rate = n_unlabelled[-1] / n_known[-1]
+    least_rate = max(_LEAST_HIDDEN, bulk_rate / _OVERLAP)
+    top_known = n_known[:-1]
+    top_unlabelled = n_unlabelled[:-1]
+    # The binomial chance of so few unlabelled rows in each region.
+    p_values = bdtr(top_unlabelled, top_known + top_unlabelled, least_rate / (1 + least_rate))
+
     region = int(np.argmin(p_values))
-    p_value = float(min(len(_TOPS) * p_values[region], 1))
-    return BiasTest(p_value <= alpha, p_value, int(unlabelled[region]), float(rate * known[region]))
+    p_value = float(min(len(_TOPS) * p_values[region], 1))  # Bonferroni's correction
+    return BiasTest(
+        biased=p_value <= alpha,
+        p_value=p_value,
+        observed=int(top_unlabelled[region]),
+        expected=float(least_rate * top_known[region]),
+    )

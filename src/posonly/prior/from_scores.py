@@ -11,6 +11,8 @@ from posonly.metrics import read_scores
 from posonly.prior._best_bin import best_bin
 from posonly.prior._calibration import calibrate
 
+_BEST_BIN_ERRORS = 1.96  # standard errors on each side: 95% of a normal distribution
+
 
 class PriorEstimate(NamedTuple):
     prior: float
@@ -42,9 +44,13 @@ def estimate_prior(s: ArrayLike, scores: ArrayLike, *, method: str = "sigmoid") 
     labelled, values = read_scores(s, scores)
     if method == "best-bin":
         prior, error = best_bin(values, labelled)
-        interval = max(prior - 1.96 * error, 0.0), min(prior + 1.96 * error, 1.0)
+        margin = _BEST_BIN_ERRORS * error
+        interval = (max(prior - margin, 0.0), min(prior + margin, 1.0))
     else:
-        calibration = calibrate(ndtri(rankdata(values) / (len(values) + 1)), labelled)
-        prior, interval = calibration.prior, calibration.interval
-    known = float(labelled.mean())
-    return PriorEstimate(prior, interval, known + (1 - known) * prior)
+        # The sigmoid needs a scale, and a classifier's own may be any; ranks give them all one.
+        normal_scores = ndtri(rankdata(values) / (len(values) + 1))
+        calibration = calibrate(normal_scores, labelled)
+        prior = calibration.prior
+        interval = calibration.interval
+    known_share = float(labelled.mean())
+    return PriorEstimate(prior, interval, known_share + (1 - known_share) * prior)

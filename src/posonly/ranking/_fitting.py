@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
 
 from posonly._utils import InputError, build, suggest
 from posonly.auto import AutoPUClassifier, importances
-from posonly.methods.bayes import NetworkClassifier
 from posonly.metrics import estimated_precision, estimated_recall
 from posonly.model_selection import PUKFold
 from posonly.preprocessing import NumericEncoder
@@ -73,7 +73,8 @@ def _scores(model: Any, X: Any) -> Scores:
 
 def fit(model: Any, problem: Problem, request: Request) -> Fit:
     text = [n for n, kind in enumerate(problem.kinds.values()) if kind == "text"]
-    counting = isinstance(model, NetworkClassifier) and getattr(model, "estimator", None) is None
+    takes_tables = isinstance(model, BaseEstimator) and get_tags(model).input_tags.categorical
+    counting = takes_tables and not isinstance(model, AutoPUClassifier)
     if text and (counting or getattr(model, "learners", None) == "bayes"):
         name = problem.X.columns[text[0]]
         raise InputError(

@@ -15,7 +15,7 @@ from posonly.methods.bayes._folds import Folds
 from posonly.methods.bayes.kernels._counting import Counter
 from posonly.methods.bayes.kernels._tables import _log
 from posonly.methods.bayes.positive import positive_networks
-from posonly.methods.meta._weighted import WeightedNetworkLearner
+from posonly.methods.meta._network_learner import NetworkTrainer
 from posonly.preprocessing._encoding import Encoder
 
 seeds = pytest.mark.parametrize("seed", range(8))
@@ -81,7 +81,7 @@ def test_weighted_networks(seed, structure):
     _, log_odds = reference.fit(
         X, sizes, weights, 1 - weights, prior, reference.observed, structure
     )
-    model = WeightedNetworkLearner(rows, structure).fit(weights)
+    model = NetworkTrainer(rows, structure).fit(weights)
     assert_allclose(model.log_odds(rows), log_odds(X), atol=1e-10)
 
 

@@ -41,4 +41,5 @@ class NetworkClassifier(ProbabilisticPUClassifier):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.categorical = True
         return tags

@@ -1,37 +1,56 @@
 """Turn an SVM's margins into log odds."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit
+
+_PLATT_TOLERANCE = 1e-7  # of the gradient; with two parameters, being exact costs little
+
+# Margins are about 1 at the edge of a class, so the slope is sought from 1/20 to 20. It moves no
+# call and no rank, so 1% is close enough.
+_LOG_SLOPE_BOUNDS = (-3, 3)
+_LOG_SLOPE_TOLERANCE = 1e-2
+
+
+class Scaling(NamedTuple):
+    """A line from a model's scores to log odds. The default leaves them as they are."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+
+    def log_odds(self, scores: np.ndarray) -> np.ndarray:
+        return self.slope * scores + self.intercept
 
 
 def _cross_entropy(log_odds: np.ndarray, target: np.ndarray) -> float:
     return float(np.mean(np.logaddexp(0, log_odds) - target * log_odds))
 
 
-def platt_scale(margins: np.ndarray, positive: np.ndarray) -> tuple[float, float]:
-    """Return Platt's slope and intercept.
-
-    His targets stop short of 0 and 1, so the fit is finite even when the classes separate.
-    """
-    n_positive, n_negative = np.count_nonzero(positive), np.count_nonzero(~positive)
+def platt_scale(margins: np.ndarray, positive: np.ndarray) -> Scaling:
+    """Platt's line. His targets stop short of 0 and 1, so it is finite even if classes separate."""
+    n_positive = np.count_nonzero(positive)
+    n_negative = np.count_nonzero(~positive)
     target = np.where(positive, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
-    centre, spread = margins.mean(), margins.std() or 1.0
+    centre = margins.mean()
+    spread = margins.std() or 1.0
     design = np.column_stack([(margins - centre) / spread, np.ones(len(margins))])
 
-    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss_and_gradient(line: np.ndarray) -> tuple[float, np.ndarray]:
         log_odds = design @ line
-        return _cross_entropy(log_odds, target), (expit(log_odds) - target) @ design / len(target)
+        gradient = (expit(log_odds) - target) @ design / len(target)
+        return _cross_entropy(log_odds, target), gradient
 
-    slope, intercept = minimize(loss, np.zeros(2), jac=True, tol=1e-7).x
-    return float(slope / spread), float(intercept - slope * centre / spread)
+    slope, intercept = minimize(loss_and_gradient, np.zeros(2), jac=True, tol=_PLATT_TOLERANCE).x
+    return Scaling(float(slope / spread), float(intercept - slope * centre / spread))
 
 
-def margin_slope(margins: np.ndarray, soft_labels: np.ndarray) -> float:
-    """Return the slope that fits the soft labels best. It is positive, so no call changes."""
-    best = minimize_scalar(
-        lambda log_slope: _cross_entropy(np.exp(log_slope) * margins, soft_labels),
-        bounds=(-3, 3),
-        options={"xatol": 1e-2},
-    )
-    return float(np.exp(best.x))
+def scale_through_zero(margins: np.ndarray, soft_labels: np.ndarray) -> Scaling:
+    """The rising line through 0 that fits the soft labels best. It changes no call."""
+
+    def loss(log_slope: float) -> float:
+        return _cross_entropy(np.exp(log_slope) * margins, soft_labels)
+
+    best = minimize_scalar(loss, bounds=_LOG_SLOPE_BOUNDS, options={"xatol": _LOG_SLOPE_TOLERANCE})
+    return Scaling(slope=float(np.exp(best.x)))

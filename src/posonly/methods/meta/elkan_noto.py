@@ -1,24 +1,35 @@
 """The two methods of Elkan and Noto 2008."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import expit, log_expit
+from sklearn.base import BaseEstimator
 
 from posonly._utils import Seed, check_between, check_choice, generator
-from posonly.methods.meta._platt import margin_slope, platt_scale
-from posonly.methods.meta._weighted import OverBaseClassifier
+from posonly.methods.meta._base import MetaClassifier
+from posonly.methods.meta._choice import estimator_or_network
+from posonly.methods.meta._learner import BaseLearner, Model, Trainer
+from posonly.methods.meta._platt import Scaling, platt_scale, scale_through_zero
 from posonly.model_selection import hold_out
 
+# An estimator may remember its training rows, which would inflate c. A larger share steadies c,
+# and leaves fewer rows to learn g from.
+_ESTIMATOR_HOLDOUT = 0.3
 
-def label_frequency(g: np.ndarray, labelled: np.ndarray, estimator: str) -> float:
+_LEAST_C = 1e-12  # it is divided by
+_MAX_LOG_ODDS = 500  # so that the odds stay finite, also when divided by c
+_MAX_SOFT_LABEL = 1 - 1e-12  # short of 1, so that an estimator always meets both classes
+
+
+def label_frequency(g: np.ndarray, labelled: np.ndarray, c_estimator: str) -> float:
     """Estimate c = P(labelled | positive) from g = P(labelled | x) on validation rows."""
-    if estimator == "e1":
+    if c_estimator == "e1":
         return float(g[labelled].mean())
-    return float(g[labelled].sum() / g.sum() if estimator == "e2" else g.max())
+    if c_estimator == "e2":
+        return float(g[labelled].sum() / g.sum())
+    return float(g.max())
 
 
-class ElkanNotoClassifier(OverBaseClassifier):
+class ElkanNotoClassifier(MetaClassifier):
     """Learn g(x) = P(labelled | x), and correct it by c = P(labelled | positive).
 
     The methods of Elkan and Noto 2008. They assume that the known positives are a random sample
@@ -60,7 +71,7 @@ class ElkanNotoClassifier(OverBaseClassifier):
     def __init__(
         self,
         *,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         structure: str = "naive",
         copies: str = "double",
         corrected: bool = True,
@@ -78,6 +89,9 @@ class ElkanNotoClassifier(OverBaseClassifier):
         self.n_bins = n_bins
         self.random_state = random_state
 
+    def _make_learner(self) -> BaseLearner:
+        return estimator_or_network(self.estimator, self.structure, self.n_bins, self.random_state)
+
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_choice("copies", self.copies, ("single", "double"))
@@ -87,46 +101,71 @@ class ElkanNotoClassifier(OverBaseClassifier):
         if self.copies == "single" and not self.corrected:
             raise ValueError("corrected=False concerns the weights of copies='double'.")
 
-    def _fit(self, X: Any, labelled: np.ndarray) -> None:
-        learner = self._learner(X)
-        log_odds, validation = self._fit_g(learner, X, labelled)
-        g = expit(log_odds)
-        self.c_ = max(label_frequency(g[validation], labelled[validation], self.c_estimator), 1e-12)
-        hidden_per_known = (1 - self.c_) / self.c_
-        self._record_prior(min(hidden_per_known * labelled.sum() / (~labelled).sum(), 1), labelled)
-        if self.copies == "single":
-            return
-        weight = hidden_per_known * np.exp(np.minimum(log_odds, 500)) if self.corrected else g
-        # Short of 1, so that an estimator always meets both classes.
-        soft_labels = np.where(labelled, 1.0, np.minimum(weight, 1 - 1e-12))
-        self._model = learner.fit(soft_labels)
-        self._scaling = (1.0, 0.0)
-        if not learner.gives_log_odds:
-            self._scaling = (margin_slope(self._model.log_odds(X), soft_labels), 0.0)
-
-    def _fit_g(self, learner: Any, X: Any, labelled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the log odds of being labelled, and which rows may estimate c."""
-        automatic = 0.0 if self.estimator is None else 0.3
-        share = automatic if self.holdout == "auto" else float(self.holdout)
-        training = validation = np.ones(len(labelled), dtype=bool)
-        if share:
-            validation = hold_out(labelled, share, generator(self.random_state))
-            training = ~validation
-        positive, negative = labelled & training, ~labelled & training
-        if learner.gives_log_odds:
-            self._model = learner.fit(positive, negative if share else None)
-        else:  # unbalanced, an SVM calls every row unlabelled and learns no direction
-            half = training.sum() / 2
-            self._model = learner.fit(*(side * half / side.sum() for side in (positive, negative)))
+    def _fit(self, X: object, labelled: np.ndarray) -> None:
+        trainer = self._learner.trainer(X)
+        training, validation = self._split(labelled)
+        self._model = self._fit_g(trainer, labelled, training)
         scores = self._model.log_odds(X)
-        self._scaling = (1.0, 0.0)
-        if not learner.gives_log_odds:
+        self._scaling = Scaling()
+        if not self._learner.gives_log_odds:
             self._scaling = platt_scale(scores[validation], labelled[validation])
-        return self._scaling[0] * scores + self._scaling[1], validation
+        log_odds = self._scaling.log_odds(scores)
+        g = expit(log_odds)
 
-    def _decide(self, X: Any) -> np.ndarray:
-        log_odds = self._scaling[0] * self._model.log_odds(X) + self._scaling[1]
-        return log_expit(log_odds) - np.log(self.c_ / 2) if self.copies == "single" else log_odds
+        c = label_frequency(g[validation], labelled[validation], self.c_estimator)
+        self.c_ = max(c, _LEAST_C)
+        hidden_per_known = (1 - self.c_) / self.c_
+        prior = hidden_per_known * labelled.sum() / (~labelled).sum()
+        self._record_prior(min(prior, 1), labelled)
+
+        if self.copies == "double":
+            odds = np.exp(np.minimum(log_odds, _MAX_LOG_ODDS))
+            weights = hidden_per_known * odds if self.corrected else g
+            soft_labels = np.where(labelled, 1.0, np.minimum(weights, _MAX_SOFT_LABEL))
+            self._refit(trainer, X, soft_labels)
+
+    def _holdout_share(self) -> float:
+        if self.holdout != "auto":
+            return float(self.holdout)
+        if self.estimator is None:
+            return 0.0
+        return _ESTIMATOR_HOLDOUT
+
+    def _split(self, labelled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return masks of the rows that learn g, and of those that estimate c."""
+        share = self._holdout_share()
+        if share == 0:
+            every_row = np.ones(len(labelled), dtype=bool)
+            return every_row, every_row
+        held = hold_out(labelled, share, generator(self.random_state))
+        return ~held, held
+
+    def _fit_g(self, trainer: Trainer, labelled: np.ndarray, training: np.ndarray) -> Model:
+        """Fit a model of P against U."""
+        known = labelled & training
+        unlabelled = ~labelled & training
+        if not self._learner.gives_log_odds:
+            # Unbalanced, an SVM calls every row unlabelled and learns no direction.
+            half = training.sum() / 2
+            return trainer.fit(known * half / known.sum(), unlabelled * half / unlabelled.sum())
+        if training.all():
+            return trainer.fit(known)
+        return trainer.fit(known, unlabelled)
+
+    def _refit(self, trainer: Trainer, X: object, soft_labels: np.ndarray) -> None:
+        """Replace the model of being labelled with one of being positive."""
+        self._model = trainer.fit(soft_labels)
+        if not self._learner.gives_log_odds:
+            self._scaling = scale_through_zero(self._model.log_odds(X), soft_labels)
+
+    def _decide(self, X: object) -> np.ndarray:
+        log_odds = self._scaling.log_odds(self._model.log_odds(X))
+        if self.copies == "double":
+            return log_odds
+        # g / c may exceed 1, and so has no log odds. The log of twice that is 0 at a half too.
+        return log_expit(log_odds) - np.log(self.c_ / 2)
 
     def _probability(self, decision: np.ndarray) -> np.ndarray:
-        return np.minimum(np.exp(decision) / 2, 1) if self.copies == "single" else expit(decision)
+        if self.copies == "double":
+            return expit(decision)
+        return np.minimum(np.exp(decision) / 2, 1)

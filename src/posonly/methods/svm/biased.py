@@ -1,37 +1,57 @@
 """The biased SVM and its search over costs."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
-from posonly._utils import Seed, check_between, generator
+from posonly._utils import Matrix, Seed, check_between, generator
+from posonly.methods.svm._base import CostSensitiveSVC
 from posonly.methods.svm._squared_hinge import SquaredHinge
-from posonly.methods.svm.linear import CostSensitiveSVC
 from posonly.metrics import lee_liu
 from posonly.model_selection import hold_out
 
+# The grid of Liu et al. 2003.
 UNLABELLED_COSTS = np.arange(1, 62, 2) / 100
 COST_RATIOS = np.arange(10, 201, 10)
+
 _SEARCH_TOLERANCE = 1e-4  # the search needs only the hold-out's calls; the refit is tighter
 
 
 def follow_grid(
-    X: Any, labelled: np.ndarray, costs: np.ndarray, ratios: np.ndarray
+    X: Matrix, labelled: np.ndarray, costs: np.ndarray, ratios: np.ndarray
 ) -> Iterator[np.ndarray]:
     """Yield the weights at each grid point, row by row, each started from its neighbours."""
     solver = SquaredHinge(X, _SEARCH_TOLERANCE)
     above: list[np.ndarray] = []
     for cost in costs:
         row: list[np.ndarray] = []
-        for j, ratio in enumerate(ratios):
-            if above and row:
-                start = above[j] + row[-1] - above[j - 1]
-            else:
-                start = above[0] if above else row[-1] if row else None
-            row.append(solver.solve(cost * ratio * labelled, cost * ~labelled, start))
-            yield row[-1]
+        for ratio in ratios:
+            start = _warm_start(above, row)
+            weights = solver.solve(cost * ratio * labelled, cost * ~labelled, start)
+            row.append(weights)
+            yield weights
         above = row
+
+
+def _warm_start(above: list[np.ndarray], row: list[np.ndarray]) -> np.ndarray | None:
+    """Guess the next weights in `row`, from those so far and the finished row above it."""
+    if above and row:  # expect the same change as between the two points above
+        column = len(row)
+        return above[column] + row[-1] - above[column - 1]
+    if above:
+        return above[0]
+    if row:
+        return row[-1]
+    return None
+
+
+def _check_axis(name: str, values: Sequence[float] | None) -> None:
+    if values is None:
+        return
+    if np.ndim(values) != 1 or len(values) == 0:
+        raise ValueError(f"{name} must be a list of numbers; got {values!r}.")
+    for value in values:
+        check_between(f"Each of {name}", value, 0)
 
 
 class BiasedSVC(CostSensitiveSVC):
@@ -79,25 +99,28 @@ class BiasedSVC(CostSensitiveSVC):
 
     def _check_parameters(self) -> None:
         check_between("holdout", self.holdout, 0, 1)
-        for name in ("unlabelled_costs", "cost_ratios"):
-            if (values := getattr(self, name)) is None:
-                continue
-            if np.ndim(values) != 1 or not len(values):
-                raise ValueError(f"{name} must be a list of numbers; got {values!r}.")
-            for value in values:
-                check_between(f"Each of {name}", value, 0)
+        _check_axis("unlabelled_costs", self.unlabelled_costs)
+        _check_axis("cost_ratios", self.cost_ratios)
 
-    def _fit(self, X: Any, labelled: np.ndarray) -> None:
+    def _fit(self, X: Matrix, labelled: np.ndarray) -> None:
         costs = UNLABELLED_COSTS if self.unlabelled_costs is None else self.unlabelled_costs
         ratios = COST_RATIOS if self.cost_ratios is None else self.cost_ratios
-        held = hold_out(labelled, self.holdout, generator(self.random_state))
-        validation, known = X[held], labelled[held]
-        scores = []
-        grid = np.asarray(costs, dtype=float), np.asarray(ratios, dtype=float)
-        for w in follow_grid(X[~held], labelled[~held], *grid):
-            called = validation @ w[:-1] + w[-1] > 0
-            scores.append(lee_liu(called[known].mean(), called.mean()))
-        self.grid_scores_ = np.reshape(scores, (len(costs), len(ratios)))
-        i, j = divmod(int(np.argmax(scores)), len(ratios))
-        self.cost_unlabelled_, self.cost_positive_ = float(costs[i]), float(costs[i] * ratios[j])
+        self.grid_scores_ = self._score_grid(
+            X, labelled, np.asarray(costs, dtype=float), np.asarray(ratios, dtype=float)
+        )
+        row, column = divmod(int(np.argmax(self.grid_scores_)), len(ratios))
+        self.cost_unlabelled_ = float(costs[row])
+        self.cost_positive_ = float(costs[row] * ratios[column])
         self._solve(X, self.cost_positive_ * labelled, self.cost_unlabelled_ * ~labelled)
+
+    def _score_grid(
+        self, X: Matrix, labelled: np.ndarray, costs: np.ndarray, ratios: np.ndarray
+    ) -> np.ndarray:
+        held = hold_out(labelled, self.holdout, generator(self.random_state))
+        held_rows = X[held]
+        held_labelled = labelled[held]
+        scores = []
+        for weights in follow_grid(X[~held], labelled[~held], costs, ratios):
+            called = held_rows @ weights[:-1] + weights[-1] > 0
+            scores.append(lee_liu(called[held_labelled].mean(), called.mean()))
+        return np.reshape(scores, (len(costs), len(ratios)))

@@ -1,23 +1,16 @@
 """The linear SVM under the methods of Youngs, Shasha and Bonneau."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from posonly._utils import check_between, read_labels
-from posonly.methods import ProbabilisticPUClassifier
-from posonly.methods.svm._squared_hinge import SquaredHinge
-
-TOLERANCE = 1e-5  # of the gradient, relative to that at zero
-
-
-def read_numbers(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
-    return validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64)
+from posonly._utils import Features, check_between, read_labels
+from posonly.methods.svm._base import read_numbers
+from posonly.methods.svm._squared_hinge import TOLERANCE, SquaredHinge
 
 
 class WeightedLinearSVC(ClassifierMixin, BaseEstimator):
@@ -42,32 +35,31 @@ class WeightedLinearSVC(ClassifierMixin, BaseEstimator):
         self.C = C
         self.tol = tol
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         classes, positive = read_labels(y)
-        weight = np.ones(len(positive)) if sample_weight is None else np.asarray(sample_weight)
-        if weight.shape != positive.shape or not (np.isfinite(weight) & (weight >= 0)).all():
-            raise ValueError("sample_weight must hold a finite weight of at least 0 for each row.")
-        if not weight.any():
-            raise ValueError("sample_weight is zero for every row.")
-        self._fit_costs(X, weight * positive, weight * ~positive)
+        weight = _read_weights(sample_weight, len(positive))
+        self.fit_weights(X, weight * positive, weight * ~positive)
         self.classes_ = classes
         return self
 
-    def _fit_costs(self, X: Any, positive: np.ndarray, negative: np.ndarray) -> Self:
+    def fit_weights(self, X: Features, positive: np.ndarray, negative: np.ndarray) -> Self:
+        """For meta-methods: fit with each row's weight as class 1, and its weight as class 0."""
         check_between("C", self.C, 0)
         check_between("tol", self.tol, 0)
-        X = read_numbers(self, X, reset=True)
-        check_consistent_length(X, positive)
+        rows = read_numbers(self, X, reset=True)
+        check_consistent_length(rows, positive)
         cost = float(self.C)
-        w = SquaredHinge(X, self.tol).solve(cost * positive, cost * negative)
-        self.coef_, self.intercept_ = w[None, :-1], w[-1:]
+        solution = SquaredHinge(rows, self.tol).solve(cost * positive, cost * negative)
+        self.coef_ = solution[None, :-1]
+        self.intercept_ = solution[-1:]
+        self.classes_ = np.array([0, 1])
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Features) -> np.ndarray:
         check_is_fitted(self)
         return read_numbers(self, X, reset=False) @ self.coef_[0] + self.intercept_[0]
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Features) -> np.ndarray:
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(np.intp)]
 
@@ -78,24 +70,12 @@ class WeightedLinearSVC(ClassifierMixin, BaseEstimator):
         return tags
 
 
-class CostSensitiveSVC(ProbabilisticPUClassifier):
-    """A PU method that ends in one SVM, with a cost per row for each kind of error."""
-
-    def _read(self, X: Any, *, reset: bool) -> Any:
-        return read_numbers(self, X, reset=reset)
-
-    def _solve(self, X: Any, positive: np.ndarray, negative: np.ndarray) -> None:
-        w = SquaredHinge(X, TOLERANCE).solve(positive.astype(float), negative.astype(float))
-        self.coef_, self.intercept_ = w[None, :-1], w[-1:]
-
-    def _decide(self, X: Any) -> np.ndarray:
-        return X @ self.coef_[0] + self.intercept_[0]
-
-    def _probability(self, decision: np.ndarray) -> np.ndarray:
-        # The squared hinge aims at a margin of 2p - 1; this has that slope at the boundary.
-        return expit(2 * decision)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+def _read_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weight = np.asarray(sample_weight)
+    if weight.shape != (n_rows,) or not np.isfinite(weight).all() or (weight < 0).any():
+        raise ValueError("sample_weight must hold a finite weight of at least 0 for each row.")
+    if not weight.any():
+        raise ValueError("sample_weight is zero for every row.")
+    return weight

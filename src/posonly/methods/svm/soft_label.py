@@ -1,21 +1,21 @@
 """SVMs on soft labels: a projection, a probability, and a way to use it."""
 
-from typing import Any
-
 import numpy as np
 
-from posonly._utils import check_between, check_choice, check_count
+from posonly._utils import Matrix, check_between, check_choice, check_count
+from posonly.methods.svm._base import CostSensitiveSVC
 from posonly.methods.svm._memberships import MEMBERSHIPS
 from posonly.methods.svm._projections import principal_components, snob
-from posonly.methods.svm.linear import CostSensitiveSVC
 
 
 def single_copy(probability: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A row takes its likelier class, weighted by that class's probability."""
-    return probability * (probability > 0.5), (1 - probability) * (probability <= 0.5)
+    likely_positive = probability > 0.5
+    return probability * likely_positive, (1 - probability) * ~likely_positive
 
 
 def double_copy(probability: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A row enters as both classes, each weighted by its probability."""
     return probability, 1 - probability
 
 
@@ -76,14 +76,16 @@ class SoftLabelClassifier(CostSensitiveSVC):
         check_count("n_components", self.n_components, 1)
         check_between("C", self.C, 0)
 
-    def _fit(self, X: Any, labelled: np.ndarray) -> None:
-        if self.projection == "pca":
-            count = self.n_components if self.probability == "gmm" else 1
-            projected = principal_components(X, labelled, count)
-        else:
-            projected = snob(X, labelled, mean=self.projection == "snob-mean")
+    def _fit(self, X: Matrix, labelled: np.ndarray) -> None:
+        projected = self._project(X, labelled)
         membership = MEMBERSHIPS[self.probability](projected, labelled)
         self.soft_labels_ = np.where(labelled, 1.0, membership)
         positive, negative = COPIES[self.copies](self.soft_labels_)
         self._solve(X, self.C * positive, self.C * negative)
         self._record_prior(membership[~labelled].mean(), labelled)
+
+    def _project(self, X: Matrix, labelled: np.ndarray) -> np.ndarray:
+        if self.projection == "pca":
+            n_components = self.n_components if self.probability == "gmm" else 1
+            return principal_components(X, labelled, n_components)
+        return snob(X, labelled, mean=self.projection == "snob-mean")

@@ -1,20 +1,21 @@
 """The biased SVM with its costs from a formula."""
 
-from typing import Any
-
 import numpy as np
 
-from posonly._utils import check_choice
+from posonly._utils import Matrix, check_choice
+from posonly.methods.svm._base import CostSensitiveSVC
 from posonly.methods.svm._memberships import MEMBERSHIPS
 from posonly.methods.svm._projections import snob
-from posonly.methods.svm.linear import CostSensitiveSVC
+
+_LEAST_NEGATIVES = 1e-9  # the draft's formula divides by their expected number
 
 
 def draft_costs(n_known: int, n_rows: int, positives: float) -> tuple[float, float]:
     """Return the costs on P and on U. Their ratio is always below 2."""
-    negatives = max(n_rows - positives, 1e-9)
+    negatives = max(n_rows - positives, _LEAST_NEGATIVES)
     on_known = 2 * negatives / n_rows
-    return on_known, (positives * (1 - on_known) + negatives) / negatives
+    on_unlabelled = (positives * (1 - on_known) + negatives) / negatives
+    return on_known, on_unlabelled
 
 
 def repaired_costs(n_known: int, n_rows: int, positives: float) -> tuple[float, float]:
@@ -61,10 +62,11 @@ class TunelessBiasedSVC(CostSensitiveSVC):
         check_choice("probability", self.probability, tuple(MEMBERSHIPS))
         check_choice("costs", self.costs, tuple(COSTS))
 
-    def _fit(self, X: Any, labelled: np.ndarray) -> None:
+    def _fit(self, X: Matrix, labelled: np.ndarray) -> None:
         membership = MEMBERSHIPS[self.probability](snob(X, labelled), labelled)
         self._record_prior(membership[~labelled].mean(), labelled)
         n_rows = len(labelled)
-        costs = COSTS[self.costs](int(labelled.sum()), n_rows, self.overall_prior_ * n_rows)
-        self.cost_positive_, self.cost_unlabelled_ = costs
+        n_known = int(labelled.sum())
+        positives = self.overall_prior_ * n_rows
+        self.cost_positive_, self.cost_unlabelled_ = COSTS[self.costs](n_known, n_rows, positives)
         self._solve(X, self.cost_positive_ * labelled, self.cost_unlabelled_ * ~labelled)

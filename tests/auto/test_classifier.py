@@ -2,19 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from posonly.learners import _auto
-from problems import categories, gaussians
+from problems import gaussians
 from scipy import sparse
-from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_score
 
 from posonly import AutoPUClassifier, LabellingBiasWarning, convert_proba
-from posonly.auto._bayes_learners import BayesLearners, discriminants
-from posonly.auto._learners import LinearRidge
-from posonly.methods.bayes._folds import Folds
-from posonly.methods.bayes.kernels._counting import Counter
-from posonly.preprocessing._encoding import Encoder
-from posonly.preprocessing._features import Features
+from posonly.auto import _rows
 
 both = pytest.mark.parametrize("learners", ["bayes", "all"])
 
@@ -24,7 +17,8 @@ both = pytest.mark.parametrize("learners", ["bayes", "all"])
 def test_prior_calibration_and_cut(learners, positive_share):
     X, s, y = gaussians(8000, positive_share, 0.3, columns=4)
     model = AutoPUClassifier(learners=learners, random_state=0)
-    called, hidden = model.fit_predict(X, s)[s == 0], y[s == 0]
+    called = model.fit_predict(X, s)[s == 0]
+    hidden = y[s == 0]
     assert model.prior_ == pytest.approx(hidden.mean(), abs=0.05)
     assert model.prior_interval_[0] < hidden.mean() < model.prior_interval_[1]
     assert f1_score(hidden, called) > 0.8
@@ -94,7 +88,7 @@ def test_words_in_a_column_or_a_sparse_matrix():
 
 
 def test_rows_beyond_the_cap_are_scored_and_counted(monkeypatch):
-    monkeypatch.setattr(_auto, "_MAX_ROWS", 700)
+    monkeypatch.setattr(_rows, "_MAX_ROWS", 700)
     X, s, y = gaussians(5000, 0.4, 0.25, distance=5, columns=4)
     model = AutoPUClassifier(learners="bayes", random_state=0).fit(X, s)
     assert model.overall_prior_ == pytest.approx(0.4, abs=0.04)
@@ -108,44 +102,3 @@ def test_biased_labels_are_warned_of_and_have_a_mode():
         plain = AutoPUClassifier(random_state=0).fit_predict(X, s)
     mode = AutoPUClassifier(labelling="biased", random_state=0).fit_predict(X, s)
     assert (mode == y).mean() > 0.85 > (plain == y).mean()
-
-
-def test_leave_one_out_equals_refitting():
-    X, s, _ = gaussians(40)
-    learner = LinearRidge()
-    learner._penalties = (10.0,)
-    design, target = np.column_stack([X, np.ones(40)]), s - s.mean()
-    refitted = [
-        Ridge(10, fit_intercept=False)
-        .fit(np.delete(design, i, 0), np.delete(target, i))
-        .predict(design[[i]])[0]
-        for i in range(40)
-    ]
-    assert_allclose(learner.fit(Features(X, X, None), s == 1, [], 0), refitted)
-
-
-def test_the_discriminant_from_counts_equals_that_from_rows():
-    X, s, sizes = categories(1)
-    rows = Encoder(5).fit_transform(X)
-    counter = Counter(rows, "tan")
-    ones = np.hstack([np.eye(size)[X[:, i]] for i, size in enumerate(sizes)])
-    covariance = np.cov(ones.T, bias=True) + (3 / s.sum() + 0.005) * np.eye(sizes.sum())
-    w = np.linalg.solve(covariance, ones[s == 1].mean(axis=0) - ones[s == 0].mean(axis=0))
-    found = discriminants(*counter.count_labels(s == 1), counter.layout).log_odds(rows)
-    assert_allclose(found, (ones - ones.mean(axis=0)) @ w, atol=1e-10)
-
-
-def test_pooled_tables_equal_the_weighted_models():
-    X, s, _ = categories(1)
-    encoder = Encoder(5)
-    learners = BayesLearners(
-        encoder.fit_transform(X), s == 1, Folds(s == 1, 5, np.random.default_rng(0))
-    )
-    rows, bounds = encoder.transform(X + (X[:, :1] == 1)), np.array([0, len(X)])
-    weights = {name: n + 0.5 for n, name in enumerate(learners.scores)}
-    parts = [
-        weights[n] * m.log_odds_by_sample(rows, bounds).mean(axis=0)
-        for n, m in learners._networks.items()
-    ]
-    learners.keep(weights)
-    assert_allclose(learners.weighted_score(rows), sum(parts), atol=1e-9)

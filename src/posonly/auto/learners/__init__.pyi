@@ -1,0 +1,3 @@
+from ._bayes import BayesLearners as BayesLearners
+from ._learner import Learner as Learner
+from ._lineup import learners_for as learners_for

@@ -1,0 +1,38 @@
+"""A learner made of one scikit-learn classifier for each fold."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from posonly._utils import Matrix
+from posonly.model_selection import Split
+from posonly.preprocessing import Features as FeatureBlocks
+
+
+class CrossFitted(ABC):
+    """New rows get the mean of the folds' margins."""
+
+    @abstractmethod
+    def _matrix(self, X: FeatureBlocks) -> Matrix:
+        """Return the columns that the classifier sees."""
+
+    @abstractmethod
+    def _classifier(self, n_rows: int, seed: int) -> BaseEstimator:
+        """Return an unfitted classifier with `decision_function`, for so many training rows."""
+
+    def fit(
+        self, X: FeatureBlocks, labelled: np.ndarray, splits: list[Split], seed: int
+    ) -> np.ndarray:
+        matrix = self._matrix(X)
+        scores = np.empty(len(labelled))
+        self._models = []
+        for train, test in splits:
+            model = self._classifier(len(train), seed).fit(matrix[train], labelled[train])
+            scores[test] = model.decision_function(matrix[test])
+            self._models.append(model)
+        return scores
+
+    def score(self, X: FeatureBlocks) -> np.ndarray:
+        matrix = self._matrix(X)
+        return np.mean([model.decision_function(matrix) for model in self._models], axis=0)

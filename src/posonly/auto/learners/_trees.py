@@ -1,0 +1,73 @@
+"""Extra trees and gradient boosting.
+
+Hidden positives make the labels noisy, so both are held back from fitting single rows.
+"""
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingClassifier
+
+from posonly.auto.learners._cross_fitted import CrossFitted
+from posonly.model_selection import Split
+from posonly.preprocessing import Features as FeatureBlocks
+
+_N_TREES = 100  # about 37 of them leave out any one row, and so give its score
+_LEAST_LEAF_ROWS = 4  # so that a leaf holds a rate of labelling, not one row's label
+
+# The columns tried at a split. More find the telling ones among noise; fewer are quicker, and
+# make the trees differ.
+_SPLIT_COLUMN_SHARE = 0.4
+_MAX_SPLIT_COLUMNS = 16
+
+_MAX_TREE_ROWS = 40_000  # bounds each tree's time and size
+
+# The forest's score is the log of a rate, which may be 0. This share of the overall rate is added
+# first, so that chance differences among the lowest rows do not swamp those at the top.
+_RATE_FLOOR = 0.2
+
+# Boosting is fitted once per fold. A small table gets a few shallow trees, which are quick and
+# cannot follow noise far; a large one can support more and deeper ones.
+_LARGE_TABLE_ROWS = 20_000
+_SMALL_BOOSTING = {"max_iter": 25, "learning_rate": 0.16, "max_depth": 3, "max_bins": 32}
+_LARGE_BOOSTING = {"max_iter": 150, "min_samples_leaf": 50}
+_LEAF_PENALTY = 10  # shrinks the leaves that rest on few known positives
+
+
+class Forest:
+    """Its out-of-bag scores need no folds."""
+
+    name = "extra trees"
+
+    def fit(
+        self, X: FeatureBlocks, labelled: np.ndarray, splits: list[Split], seed: int
+    ) -> np.ndarray:
+        n_rows, n_columns = X.plain.shape
+        self._floor = _RATE_FLOOR * labelled.mean()
+        self._model = ExtraTreesRegressor(
+            n_estimators=_N_TREES,
+            min_samples_leaf=_LEAST_LEAF_ROWS,
+            max_features=min(int(np.ceil(_SPLIT_COLUMN_SHARE * n_columns)), _MAX_SPLIT_COLUMNS),
+            bootstrap=True,
+            max_samples=min(n_rows, _MAX_TREE_ROWS),
+            oob_score=True,
+            random_state=seed,
+        )
+        self._model.fit(X.plain, labelled.astype(float))
+        rates = self._model.oob_prediction_
+        del self._model.oob_prediction_  # a value per row, which the fitted model need not carry
+        return np.log(rates + self._floor)
+
+    def score(self, X: FeatureBlocks) -> np.ndarray:
+        return np.log(self._model.predict(X.plain) + self._floor)
+
+
+class Boosting(CrossFitted):
+    name = "gradient boosting"
+
+    def _matrix(self, X: FeatureBlocks) -> np.ndarray:
+        return X.plain
+
+    def _classifier(self, n_rows: int, seed: int) -> HistGradientBoostingClassifier:
+        size = _LARGE_BOOSTING if n_rows >= _LARGE_TABLE_ROWS else _SMALL_BOOSTING
+        return HistGradientBoostingClassifier(
+            l2_regularization=_LEAF_PENALTY, random_state=seed, **size
+        )

@@ -1,0 +1,71 @@
+"""Naive Bayes or TAN as a base learner."""
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import InputTags
+from sklearn.utils.validation import validate_data
+
+from posonly._utils import Features, check_choice, check_count
+from posonly.methods.bayes.kernels import Counter, Networks, build_networks, laplace_tables, totals
+from posonly.preprocessing import MAX_CATEGORIES, Coded, Encoder, as_table
+
+
+class NetworkLearner:
+    """It takes columns of any type, and codes them once for all its models."""
+
+    gives_log_odds = True
+
+    def __init__(self, structure: str, n_bins: int) -> None:
+        self._structure = structure
+        self._n_bins = n_bins
+
+    def check_parameters(self) -> None:
+        check_choice("structure", self._structure, ("naive", "tan"))
+        check_count("n_bins", self._n_bins, 2)
+        if self._n_bins > MAX_CATEGORIES:
+            raise ValueError(f"n_bins can be at most {MAX_CATEGORIES}; got {self._n_bins}.")
+
+    def read(self, method: BaseEstimator, X: Features, *, reset: bool) -> Coded:
+        table = as_table(X)
+        validate_data(method, X, reset=reset, skip_check_array=True)
+        if reset:
+            self._encoder = Encoder(self._n_bins)
+            return self._encoder.fit_transform(table)
+        return self._encoder.transform(table)
+
+    def trainer(self, rows: Coded) -> "NetworkTrainer":
+        return NetworkTrainer(rows, self._structure)
+
+    def describe_input(self, tags: InputTags) -> None:
+        tags.allow_nan = True
+        tags.categorical = True
+
+
+class NetworkTrainer:
+    """Networks from weighted counts, with Laplace smoothing throughout."""
+
+    def __init__(self, rows: Coded, structure: str) -> None:
+        self._counter = Counter(rows, structure)
+        self._all_counts = self._counter.count([np.arange(rows.shape[0])])
+
+    def fit(self, positive: np.ndarray, negative: np.ndarray | None = None) -> Networks:
+        positive_counts = self._count(positive)
+        if negative is None:  # subtracting spares a pass over the rows
+            negative_counts = np.maximum(self._all_counts - positive_counts, 0)
+        else:
+            negative_counts = self._count(negative)
+
+        layout = self._counter.layout
+        n_positive = totals(positive_counts, layout)
+        n_negative = totals(negative_counts, layout)
+        positive_share = (1 + n_positive) / (2 + n_positive + n_negative)
+        return build_networks(
+            laplace_tables(positive_counts, layout),
+            laplace_tables(negative_counts, layout),
+            positive_share,
+            layout,
+        )
+
+    def _count(self, weights: np.ndarray) -> np.ndarray:
+        rows = np.flatnonzero(weights)
+        return self._counter.count([rows], weights[rows].astype(float))

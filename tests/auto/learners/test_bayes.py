@@ -1,0 +1,37 @@
+import numpy as np
+from numpy.testing import assert_allclose
+from problems import categories
+
+from posonly.auto.learners._bayes import BayesLearners
+from posonly.auto.learners._discriminant import discriminants
+from posonly.methods.bayes import Folds
+from posonly.methods.bayes.kernels import Counter
+from posonly.preprocessing import Encoder
+
+
+def test_the_discriminant_from_counts_equals_that_from_rows():
+    X, s, sizes = categories(1)
+    rows = Encoder(5).fit_transform(X)
+    counter = Counter(rows, "tan")
+    ones = np.hstack([np.eye(size)[X[:, i]] for i, size in enumerate(sizes)])
+    covariance = np.cov(ones.T, bias=True) + (3 / s.sum() + 0.005) * np.eye(sizes.sum())
+    w = np.linalg.solve(covariance, ones[s == 1].mean(axis=0) - ones[s == 0].mean(axis=0))
+    found = discriminants(*counter.count_labels(s == 1), counter.layout).log_odds(rows)
+    assert_allclose(found, (ones - ones.mean(axis=0)) @ w, atol=1e-10)
+
+
+def test_pooled_tables_equal_the_weighted_models():
+    X, s, _ = categories(1)
+    encoder = Encoder(5)
+    folds = Folds(s == 1, 5, np.random.default_rng(0))
+    learners = BayesLearners()
+    scores = learners.fit(encoder.fit_transform(X), s == 1, folds)
+    rows = encoder.transform(X + (X[:, :1] == 1))
+    bounds = np.array([0, len(X)])
+    weights = {name: n + 0.5 for n, name in enumerate(scores)}
+    parts = [
+        weights[n] * m.log_odds_by_sample(rows, bounds).mean(axis=0)
+        for n, m in learners._networks.items()
+    ]
+    learners.pool(weights)
+    assert_allclose(learners.score(rows), sum(parts), atol=1e-9)

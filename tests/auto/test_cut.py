@@ -1,0 +1,11 @@
+import numpy as np
+
+from posonly.auto._cut import choose_cut
+
+
+def test_cuts_by_hand():
+    scores = np.array([4.0, 3, 2, 1])
+    proba = np.array([1, 0.8, 0.2, 0])
+    assert choose_cut(scores, proba, None, None) == (2.5, 0.9, 0.9, True)
+    assert choose_cut(scores, proba, 0.95, None).threshold == 3.5
+    assert choose_cut(scores, proba, None, 0.95).threshold == 1.5
