@@ -10,7 +10,7 @@ from scipy import sparse
 
 import posonly as po
 from posonly.datasets._labelling import label
-from posonly.datasets.sources.gaussians import Gaussians
+from posonly.datasets.sources import Loader, loader_path
 from posonly.methods.svm.tuneless import draft_costs, repaired_costs
 
 
@@ -47,7 +47,7 @@ def test_sparse_input_is_never_made_dense():
 
 
 def test_soft_labels_withstand_the_bias_that_elkan_noto_does_not():
-    source = Gaussians().load({})
+    source = Loader(loader_path("gaussians")).load({}, {})
     rng = np.random.default_rng(0)
     draw = {"positives": 500, "negatives": 500}
     rows, s, y = label(source, rng, rule="distance", share=0.2, bias=1, draw=draw)
