@@ -46,7 +46,7 @@ CONFIG_CHANGES = {
 }
 FILE_CHANGES = {
     "imported kernel": (
-        "src/posonly/methods/bayes/kernels/_networks.py",
+        "src/posonly/methods/bayes/kernels/_trees.py",
         "1e-12",
         "1e-11",
         training(["wpnb"]),

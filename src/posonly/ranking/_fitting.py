@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
 
 from posonly._utils import InputError, Rows
 from posonly.auto import AutoPUClassifier, importances
-from posonly.methods import Method, Outputs
-from posonly.methods.bayes import NetworkClassifier
+from posonly.methods import Method, Outputs, PUClassifier
 from posonly.metrics import estimated_precision, estimated_recall
 from posonly.model_selection import PUKFold
 from posonly.preprocessing import NumericEncoder
@@ -67,7 +67,7 @@ def fit_ranking(model: BaseEstimator, data: RankingInput, request: Request) -> R
 
 def _takes_raw_tables(model: BaseEstimator) -> bool:
     """Does it take categories and missing values as they are, without an encoder?"""
-    return isinstance(model, NetworkClassifier) and getattr(model, "estimator", None) is None
+    return isinstance(model, PUClassifier) and get_tags(model).input_tags.categorical
 
 
 def _can_learn_from_text(model: BaseEstimator) -> bool:

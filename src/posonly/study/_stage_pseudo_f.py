@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from posonly.datasets import Source
-from posonly.methods.bayes import PriorEvaluator, positive_networks, repeated_folds
+from posonly.methods.bayes import PriorEvaluator, positive_networks, repeated_known_folds
 from posonly.methods.bayes.kernels import Counter
-from posonly.preprocessing import Encoder
+from posonly.preprocessing import Discretiser
 from posonly.study._datasets import Dataset, read_datasets
 from posonly.study._job import Job
 from posonly.study._storage import read_source, write_table
@@ -21,9 +21,9 @@ _METHODS = {"pnb": "naive", "ptan": "tan"}
 
 def _curves(dataset: Dataset, source: Source, priors: np.ndarray) -> Iterator[pd.DataFrame]:
     assert source.likelihoods is not None
-    encoder, labelled, p = Encoder(5), dataset.labelled, dataset.cell["id"]["prior"]
+    encoder, labelled, p = Discretiser(5), dataset.labelled, dataset.cell["id"]["prior"]
     rows, states = encoder.fit_transform(source.X[dataset.rows]), encoder.transform(source.X)
-    folds = repeated_folds(labelled, 5, 5, np.random.default_rng(dataset.seed))
+    folds = repeated_known_folds(labelled, 5, 5, np.random.default_rng(dataset.seed))
     for method, structure in _METHODS.items():
         counter, unlabelled = Counter(rows, structure), rows.rows(np.flatnonzero(~labelled))
         recall, share = PriorEvaluator(rows, labelled, counter, folds, unlabelled).evaluate(priors)

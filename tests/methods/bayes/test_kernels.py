@@ -14,7 +14,7 @@ from posonly.methods.bayes._folds import Folds
 from posonly.methods.bayes._positive_networks import positive_networks
 from posonly.methods.bayes.kernels._counting import Counter
 from posonly.methods.bayes.kernels._logarithms import _log
-from posonly.methods.meta._weighted import WeightedNetworkLearner
+from posonly.methods.meta._network_learner import NetworkTrainer
 from posonly.preprocessing import Discretiser
 
 seeds = pytest.mark.parametrize("seed", range(8))
@@ -81,7 +81,7 @@ def test_weighted_networks(seed, structure):
     _, log_odds = reference.fit(
         X, sizes, weights, 1 - weights, prior, reference.observed, structure
     )
-    model = WeightedNetworkLearner(rows, structure).fit(weights)
+    model = NetworkTrainer(rows, structure).fit(weights)
     assert_allclose(model.log_odds(rows), log_odds(X), atol=1e-10)
 
 

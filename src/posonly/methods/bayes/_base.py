@@ -9,6 +9,13 @@ from posonly.methods.bayes.kernels import Networks
 from posonly.preprocessing import MAX_CATEGORIES, Coded, Discretiser, validated_table
 
 
+def check_network_parameters(structure: str, n_bins: int) -> None:
+    check_choice("structure", structure, ("naive", "tan"))
+    check_count("n_bins", n_bins, 2)
+    if n_bins > MAX_CATEGORIES:
+        raise ValueError(f"n_bins can be at most {MAX_CATEGORIES}; got {n_bins}.")
+
+
 class NetworkClassifier(ProbabilisticPUClassifier[Coded]):
     """A variant supplies `_fit`, which hands its one network to `_keep`."""
 
@@ -16,10 +23,7 @@ class NetworkClassifier(ProbabilisticPUClassifier[Coded]):
     n_bins: int
 
     def _check_parameters(self) -> None:
-        check_choice("structure", self.structure, ("naive", "tan"))
-        check_count("n_bins", self.n_bins, 2)
-        if self.n_bins > MAX_CATEGORIES:
-            raise ValueError(f"n_bins can be at most {MAX_CATEGORIES}; got {self.n_bins}.")
+        check_network_parameters(self.structure, self.n_bins)
 
     def _read(self, X: Features, *, reset: bool) -> Coded:
         table = validated_table(self, X, reset=reset)
@@ -38,4 +42,5 @@ class NetworkClassifier(ProbabilisticPUClassifier[Coded]):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.categorical = True
         return tags
