@@ -17,7 +17,7 @@ from sklearn.metrics import f1_score, precision_score
 from sklearn.model_selection import cross_val_predict
 
 from posonly import AutoPUClassifier, PUKFold
-from posonly.datasets._sampling import Sampler
+from posonly.datasets import CaseControl
 from posonly.datasets.sources import Source
 from posonly.metrics import shares_above
 from posonly.prior import best_bin
@@ -98,11 +98,11 @@ def trials(repeats):
     for name in DEVELOPED_ON + CONFIRMED_ON:
         X, y = table(name)
         numbers = pd.get_dummies(X).to_numpy(float)
-        sampler = Sampler(Source(X, np.asarray(y)))
+        whole = Source(X, np.asarray(y))
         role = "developed" if name in DEVELOPED_ON else "confirmed"
         for seed, (prior, _) in enumerate(product(PRIORS, range(repeats)), FIRST_SEED):
             rng = np.random.default_rng(seed)
-            drawn = np.array(sampler.draw(N_KNOWN, N_UNLABELLED, prior, rng))
+            drawn = np.array(CaseControl(N_KNOWN, N_UNLABELLED, prior).sample(whole, rng))
             rows, s, positive = drawn[:, rng.permutation(N_KNOWN + N_UNLABELLED)]
             result = trial(X.iloc[rows], numbers[rows], s == 1, positive == 1, prior, seed)
             yield {"data": name, "role": role} | result

@@ -26,7 +26,8 @@ def cases():
         repeats = 3 if name == "tcdb" else 8
         for rule in ("random", "correlation"):
             yield name, rule, {"rule": rule, "share": share}, repeats
-    for rule in map(dict, CONFIG["studies"]["youngs"]["cells"][1]["labelling"]):
+    for labelling in CONFIG.studies["youngs"].cells[1].labelling:
+        rule = labelling.model_dump(exclude_defaults=True)
         if rule["rule"] != "correlation":  # these label the same rows every time
             title = rule.pop("name", rule["rule"])
             yield "tcdb", title, rule, 1

@@ -7,33 +7,35 @@ from functools import cache
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
-from posonly._utils._imports import build
-from posonly.datasets._labelling import label
+from posonly._utils import build
+from posonly.datasets import Draw, SingleSample
 from posonly.datasets.sources import Loader, fetch_files, loader_path
+from posonly.study.config import read_config
+from posonly.study.config._schema import Labelling
 
 ROOT = Path(__file__).parents[1]
-CONFIG = yaml.safe_load((ROOT / "config.yaml").read_text())
+CONFIG = read_config(ROOT / "config.yaml", {}, [])
 CELL = ["source", "n_labelled", "prior"]
 
 
 @cache
 def source(name):
     """Return a study's source, prepared on all its rows."""
-    entry = dict(CONFIG["source_definitions"][name])
-    loader = Loader(loader_path(entry.pop("kind")))
-    steps = entry.pop("prepare", [])
-    entry.pop("label", None)
-    paths = fetch_files(loader.files(entry), ROOT / CONFIG.get("downloads", "data"))
-    loaded = loader.load(entry, paths)
-    for step in steps:
-        loaded = replace(loaded, X=build(step).fit_transform(loaded.X))
+    definition = CONFIG.source_definitions[name]
+    loader = Loader(loader_path(definition.kind))
+    params = definition.model_extra
+    loaded = loader.load(params, fetch_files(loader.files(params), ROOT / CONFIG.downloads))
+    for step in definition.prepare:
+        loaded = replace(loaded, X=build(step.recipe()).fit_transform(loaded.X))
     return loaded
 
 
-def labelled(name, rng, **rule):
-    rows, s, y = label(source(name), rng, **rule)
+def labelled(name, rng, bias=1.0, draw=None, **entry):
+    """`entry` has the keys of a study's `labelling`."""
+    labelling = Labelling(**entry)
+    design = SingleSample(labelling.as_rule(), labelling.share, bias, draw and Draw(**draw))
+    rows, s, y = design.sample(source(name), rng)
     return source(name).X[rows], s, y
 
 

@@ -1,35 +1,27 @@
-"""CPU time and peak memory per stage and method, from the jobs' logs. Usage: cost.py [RESULTS]."""
+"""Time and peak memory per stage and method, from Snakemake's benchmarks. Usage: cost.py [RESULTS].
 
-import re
+It sums every job that is stored, so use a results folder that has had one run. Jobs have one
+thread, so with a core for each their seconds are CPU seconds.
+"""
+
 import sys
 from pathlib import Path
 
 import pandas as pd
 from common import show
 
-FIELDS = {
-    "start-up": "start-up",
-    "fitting and evaluating": "learning",
-    "in all": "CPU s",
-    "peak memory": "MB",
-}
 
-
-def jobs(results):
-    for log in results.glob("**/*.log"):
-        values = re.findall(
-            rf"^({'|'.join(FIELDS)}): ([\d.]+)", log.read_text(errors="replace"), re.M
-        )
-        parts = log.relative_to(results).parts
-        name = log.stem if parts[0] != "stages" else parts[3] if parts[1] == "train" else parts[1]
-        if values:
-            yield {"stage or method": name} | {FIELDS[key]: float(value) for key, value in values}
+def jobs(stages):
+    for file in stages.glob("**/benchmark.tsv"):
+        stage, *names = file.relative_to(stages).parts
+        measured = pd.read_csv(file, sep="\t", na_values="-").iloc[0]
+        name = names[1] if stage == "train" else stage
+        yield {"stage or method": name, "seconds": measured["s"], "MB": measured["max_pss"]}
 
 
 if __name__ == "__main__":
-    table = pd.DataFrame(jobs(Path(*sys.argv[1:2] or ["results"])))
-    totals = {"jobs": ("CPU s", "size"), "MB": ("MB", "max")}
-    totals |= {name: (name, "sum") for name in ("CPU s", "learning", "start-up")}
-    table = table.groupby("stage or method").agg(**totals)
-    table.loc["all"] = table.sum().mask(table.columns == "MB", table.MB.max())
+    results = Path(sys.argv[1] if len(sys.argv) > 1 else "results")
+    by_name = pd.DataFrame(jobs(results / "stages")).groupby("stage or method")
+    table = by_name.agg(jobs=("seconds", "size"), seconds=("seconds", "sum"), MB=("MB", "max"))
+    table.loc["all"] = [table.jobs.sum(), table.seconds.sum(), table.MB.max()]
     show(table, 0)

@@ -8,7 +8,7 @@ from sklearn.naive_bayes import CategoricalNB
 from threadpoolctl import threadpool_limits
 
 from posonly import PositiveBayesClassifier, WrapperPositiveBayesClassifier
-from posonly.datasets._sampling import Sampler
+from posonly.datasets import CaseControl
 
 REPEATS = 11
 TAN_PEER = PositiveTANClassifier(n_bins=2)
@@ -22,7 +22,8 @@ CASES = [
 
 def compare(name, ours, peer, scale):
     network = source("synthetic-3")
-    rows, s, _ = Sampler(network).draw(1000 * scale, 5000 * scale, 0.45, np.random.default_rng(0))
+    design = CaseControl(1000 * scale, 5000 * scale, 0.45)
+    rows, s, _ = design.sample(network, np.random.default_rng(0))
     X = network.X[rows].astype(np.int64)
     s = s.astype(int)
     our_seconds = []

@@ -10,7 +10,7 @@ import pandas as pd
 from common import CELL, published, show, source
 
 from posonly import WrapperPositiveBayesClassifier
-from posonly.datasets._sampling import Sampler
+from posonly.datasets import CaseControl
 from posonly.methods.bayes import PriorEvaluator, positive_networks, repeated_known_folds
 from posonly.methods.bayes._uniform_rows import uniform_rows
 from posonly.methods.bayes.kernels import Counter
@@ -41,9 +41,8 @@ def best_prior(formula, recall, share, lowest):
 def trial(name, n_labelled, prior, structure, rng):
     """Yield each reading, and the F that it reaches on one sample."""
     data = source(name)
-    sampler = Sampler(data)
-    rows, s, _ = sampler.draw(n_labelled * 4 // 5, 4000, prior, rng)  # as in one fold
-    test, _, y = sampler.draw(1, 4000, 0.5, rng)
+    rows, s, _ = CaseControl(n_labelled * 4 // 5, 4000, prior).sample(data, rng)  # as in one fold
+    test, _, y = CaseControl(1, 4000, 0.5).sample(data, rng)
     positives = prior
     if data.likelihoods is None:  # on real data, the known positives are scored too
         positives += n_labelled / 5000

@@ -17,7 +17,7 @@ from workspaces import ROOT
 
 import posonly
 from posonly.cli import _parser
-from posonly.study._init import init_workspace
+from posonly.study import init_workspace
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- (.*?) -->\n)?```(\w*)\n(.*?)```", re.S)
@@ -26,7 +26,7 @@ RUN_BY_CI = ("./run snakemake", "./run pytest", "pip install")
 
 def merge(config, addition):
     for key, entries in addition.items():
-        config[key] |= entries
+        config[key] = config.get(key, {}) | entries
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "```" in p.read_text()], ids=lambda p: p.name)

@@ -11,7 +11,7 @@ import pandas as pd
 import yaml
 
 import posonly
-from posonly.study._init import init_workspace
+from posonly.study import init_workspace
 
 ROOT = Path(__file__).parents[1]
 
@@ -37,15 +37,15 @@ class Own:
         if os.environ.get("STALL"):
             Path("stalled").touch()
             time.sleep(100)
+        self.cut = cut() + float(os.environ.get("SHIFT", 0))
         self.centre = np.asarray(X)[s == 1].mean(axis=0)
 
     def predict(self, X):
-        return (((np.asarray(X) - self.centre) ** 2).mean(axis=1) < cut()) * 1
+        return (((np.asarray(X) - self.centre) ** 2).mean(axis=1) < self.cut) * 1
 """
 
 
 def tiny_config():
-    config = yaml.safe_load((ROOT / "config.yaml").read_text())
     sampling = {"n_labelled": [50], "prior": [0.3, 0.6], "n_unlabelled": 200}
     study = {
         "cells": [{"sources": ["net", "table"], "sampling": sampling}],
@@ -53,12 +53,18 @@ def tiny_config():
         "replicates": 2,
         "block": 2,
     }
-    config["source_definitions"] |= {
+    sources = {
         "net": {"kind": "network", "max_parents": 2, "n_variables": 6},
         "table": {"kind": "table", "path": "my data.csv", "class_column": "y", "positive": "a"},
     }
-    config["method_definitions"]["own"] = {"class": "own.py:Own"}
-    return config | {"studies": {"tiny": study}, "default_studies": ["tiny"]}
+    return {
+        "seed": 2012,
+        "default_studies": ["tiny"],
+        "tables": {"decimals": 2},
+        "studies": {"tiny": study},
+        "source_definitions": sources,
+        "method_definitions": {"own": {"class": "own.py:Own"}},
+    }
 
 
 class Workspace:
@@ -69,6 +75,8 @@ class Workspace:
     def create(cls, folder):
         init_workspace(folder)
         shutil.copytree(Path(posonly.__file__).parent, folder / "src/posonly")
+        for name in ("workflow", "studies", "envs"):
+            shutil.copytree(ROOT / name, folder / "src/posonly/_shipped" / name, dirs_exist_ok=True)
         (folder / "own.py").write_text(OWN_METHOD)
         (folder / "helper.py").write_text("def cut():\n    return 0.22\n")
         rows = (f"{i % 2},{i % 5 < 3 - i % 2:d},{'ab'[i % 2]}\n" for i in range(600))
@@ -84,19 +92,33 @@ class Workspace:
         change(config)
         (self.folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
 
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(text)
+
+    def use(self, methods, source="table"):
+        """Make the study that of these method definitions on one source."""
+
+        def change(config):
+            config["method_definitions"] |= methods
+            config["studies"]["tiny"]["methods"] = list(methods)
+            config["studies"]["tiny"]["cells"][0]["sources"] = [source]
+
+        self.configure(change)
+
     def edit(self, name, old, new):
         text = (self.folder / name).read_text()
         assert old in text
         (self.folder / name).write_text(text.replace(old, new))
 
-    def start(self, *arguments, wrapper=(), **env):
+    def start(self, *arguments, wrapper=(), cwd=None, **env):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         env = os.environ | {"PYTHONPATH": str(self.folder / "src"), "PATH": path} | env
         for name in ("PYTHONDONTWRITEBYTECODE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
             env.pop(name, None)
         return subprocess.Popen(
             [*wrapper, sys.executable, "-m", "snakemake", *arguments],
-            cwd=self.folder,
+            cwd=cwd or self.folder,
             env=env,
             text=True,
             stdout=subprocess.PIPE,
@@ -120,5 +142,10 @@ class Workspace:
 
 
 def jobs_in(output):
-    """The titles of the jobs that ran, without the study's name."""
-    return {title.removesuffix(" tiny") for title in re.findall(r"^Job \d+: (.*)$", output, re.M)}
+    """The titles of the jobs that ran, without the study's name. Copying files is left out."""
+    titles = re.findall(r"^Job \d+: (.*)$", output, re.M)
+    return {title.removesuffix(" tiny") for title in titles if not title.startswith("publish")}
+
+
+def published_in(output):
+    return set(re.findall(r"^Job \d+: publish (\w+)", output, re.M))

@@ -32,3 +32,4 @@ from .prior.bias import labelling_bias_test as labelling_bias_test
 from .prior.from_scores import estimate_prior as estimate_prior
 
 __version__: str
+from .study.rules import workflow_rules as workflow_rules

@@ -1,12 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from posonly.datasets._labelling import correlations, label
-from posonly.datasets._sampling import Sampler
+from posonly._utils import InputError
+from posonly.datasets import CaseControl, SingleSample
+from posonly.datasets.labelling import Rule
+from posonly.datasets.labelling.correlation import correlations
 from posonly.datasets.sources import Source
+from posonly.study.config import labelling_rules
+
+
+def label(source, rng, rule, share=None, bias=1.0, **params):
+    rule = replace(labelling_rules()[rule], params=params)
+    return SingleSample(rule, share, bias).sample(source, rng)
 
 
 @pytest.fixture
@@ -17,7 +27,7 @@ def rng():
 @pytest.mark.parametrize(("prior", "distinct"), [(0.3, 30), (0.9, 60)])
 def test_u_has_its_exact_share_and_repeats_rows_only_when_it_must(rng, prior, distinct):
     source = Source(np.zeros((200, 1)), np.arange(200) < 80)
-    rows, s, y = Sampler(source).draw(20, 100, prior, rng)
+    rows, s, y = CaseControl(20, 100, prior).sample(source, rng)
     assert (y == source.positive[rows]).all()
     assert y[~s].sum() == round(100 * prior)
     assert len(set(rows[s])) == 20
@@ -50,3 +60,31 @@ def test_labelling_by_group_as_given_and_exchanged(rng):
     assert label(source, rng, rule="group", groups=["b"]).labelled.tolist() == [0, 1, 0, 0]
     assert label(source, rng, rule="given").labelled.tolist() == [1, 0, 0, 0]
     assert label(source, rng, rule="exchanged").labelled.tolist() == [0, 1, 1, 0]
+    with pytest.raises(InputError, match="'c' is not valid"):
+        label(source, rng, rule="group", groups=["c"])
+
+
+@pytest.fixture
+def own_rule(monkeypatch):
+    """A rule whose weights are the only column."""
+    monkeypatch.setattr(
+        "posonly.datasets.labelling._rule.load", lambda _: lambda X, y, rng: X[:, 0]
+    )
+    return Rule("mine.py:weights")
+
+
+def test_a_users_weights_are_chances(rng, own_rule):
+    source = Source(np.array([[0.0], [1], [3], [6], [100]]), np.arange(5) < 4)
+    design = SingleSample(own_rule, share=0.25)
+    labelled = np.mean([design.sample(source, rng).labelled for _ in range(3000)], axis=0)
+    assert labelled == pytest.approx([0, 0.1, 0.3, 0.6, 0], abs=0.025)
+    assert labelled[[0, 4]].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("weight", "message"), [(-1, "0 or more"), (np.nan, "finite"), (0, "a chance to only 1 of")]
+)
+def test_unusable_weights_are_refused(rng, own_rule, weight, message):
+    source = Source(np.array([[1], [weight], [1]]), np.arange(3) < 2)
+    with pytest.raises(InputError, match=message):
+        SingleSample(own_rule, share=0.99).sample(source, rng)

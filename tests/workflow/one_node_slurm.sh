@@ -34,6 +34,10 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 SlurmdParameters=config_overrides
 ReturnToService=2
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherFrequency=task=1
+JobAcctGatherParams=OverMemoryKill
+KillWait=2
 NodeName=localhost CPUs=8 RealMemory=16000
 PartitionName=main Nodes=ALL Default=YES State=UP
 EOF
@@ -49,8 +53,10 @@ slurmd -D -N localhost >>"$state/log" 2>&1 &
 daemons+=($!)
 for _ in $(seq 60); do
     if [ "$(sinfo --noheader --format %T 2>/dev/null)" = idle ]; then
-        "$@"
-        exit
+        code=0
+        "$@" || code=$?
+        squeue --noheader --states all --format 'submitted: %C %m %l'
+        exit "$code"
     fi
     sleep 0.5
 done

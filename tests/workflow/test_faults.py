@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import time
@@ -42,22 +43,44 @@ def test_failures_are_named_and_other_jobs_finish(workspace):
     assert "RuntimeError: no luck" in output
     assert "data/magic/magic04.data has the SHA-256 checksum" in output
     assert "static/public/76/nursery.zip. Put it at data/nursery/nursery.data" in output
-    assert list(workspace.folder.glob("results/stages/train/net/pnb/*.parquet"))
+    assert list(workspace.folder.glob("results/stages/train/net/pnb/*/counts.parquet"))
     assert "score" not in jobs_in(output)
     assert "results/tiny/ is unfinished" in output
     assert "earlier run" in (workspace.folder / "results/tiny/UNFINISHED.txt").read_text()
 
 
-def test_truncated_files_are_named(workspace, finished):
-    stage = next(workspace.folder.glob("results/stages/train/net/own/*.parquet"))
-    for path in (stage, workspace.folder / SCORES):
-        path.write_bytes(path.read_bytes()[:-100])
-    output = workspace.run(succeeds=False)
-    assert f"{SCORES} is damaged" in output
-    assert f"{stage.name} is damaged" in output
-    stage.unlink()
+def test_a_truncated_stage_is_made_again_and_a_garbled_one_is_named(workspace, finished):
+    truncated, garbled = workspace.folder.glob("results/stages/train/*/own/*/counts.parquet")
+    os.truncate(truncated, 100)
+    garbled.write_bytes(garbled.read_bytes()[::-1])
+    output = workspace.run(SCORES, succeeds=False)
+    assert len(jobs_in(output) - {"score"}) == 1
+    assert f"{garbled.relative_to(workspace.folder)} is damaged" in output
+    garbled.unlink()
     workspace.run(SCORES)
     assert_frame_equal(workspace.scores(), finished.scores())
+
+
+@pytest.mark.parametrize(
+    ("death", "cause"),
+    [("ctypes.string_at(0)", "signal 11 (Segmentation fault)"), ("os._exit(0)", "exited early")],
+)
+def test_a_crash_names_its_method_and_cell(workspace, death, cause):
+    workspace.write(
+        "dying.py",
+        "import ctypes, os, own\n"
+        "class Dying(own.Own):\n"
+        "    fits = []\n"
+        "    def fit(self, X, s):\n"
+        "        self.fits.append(1)\n"
+        f"        if len(self.fits) == 14: {death}\n"  # the first only warms up
+        "        super().fit(X, s)\n",
+    )
+    workspace.use({"dying": {"class": "dying.py:Dying"}})
+    last_lines = workspace.run(succeeds=False).splitlines()[-2:]
+    place = "At source=table, n_labelled=50, prior=0.6, replicate=0, fold=2"
+    assert last_lines[0].startswith(f"FAILED: train dying on table, replicates 0-1: {place}")
+    assert cause in last_lines[0]
 
 
 def test_a_full_disk_is_named(workspace):
@@ -68,7 +91,7 @@ def test_a_full_disk_is_named(workspace):
         pytest.skip("cannot mount a small file system in a private namespace")
     script = 'mount -t tmpfs -o size=4k tmpfs "$0" && "$@"; code=$?; ls -A "$0"; exit $code'
     output = workspace.run(succeeds=False, wrapper=[*private, "sh", "-c", script, str(folder)])
-    assert "Cannot write results/tiny/tables/net-f1.tex: No space left on device" in output
+    assert re.search("Cannot write results/tiny/tables/.*: No space left on device", output)
     assert ".partial" not in output
 
 

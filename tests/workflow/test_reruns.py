@@ -2,16 +2,19 @@
 
 import os
 import shutil
+import time
 
 import pytest
 from pandas.testing import assert_frame_equal
-from workspaces import jobs_in
+from workspaces import jobs_in, published_in
 
 pytestmark = pytest.mark.xdist_group("reruns")
 
 PRESENTATION = {"write the tables of", "draw the figures of", "write the report of"}
 AGGREGATION = {"score", "test", *PRESENTATION}
-SOURCES, METHODS = ("net", "table"), ("wpnb", "own")
+SOURCES = ("net", "table")
+METHODS = ("wpnb", "own")
+SCORES = "results/tiny/scores.parquet"
 
 
 def training(methods=METHODS, sources=SOURCES, block="0-1"):
@@ -28,9 +31,13 @@ def study(config):
     return config["studies"]["tiny"]
 
 
+def sampling(config):
+    return study(config)["cells"][0]["sampling"]
+
+
 CONFIG_CHANGES = {
     "parameter": (
-        lambda c: c["method_definitions"]["wpnb"]["params"].update(n_rounds=2),
+        lambda c: c["method_definitions"].update(wpnb={"params": {"n_rounds": 2}}),
         training(["wpnb"]),
     ),
     "method added": (lambda c: study(c)["methods"].append("pnb"), training(["pnb"])),
@@ -42,6 +49,8 @@ CONFIG_CHANGES = {
     "fewer replicates": (lambda c: c.update(replicates=1), AGGREGATION),
     "level": (lambda c: study(c).update(alpha=0.05), AGGREGATION - {"score"}),
     "style": (lambda c: c["tables"].update(decimals=1), {"write the tables of"}),
+    "resources": (lambda c: c["method_definitions"]["own"].update(mem_mb=50, threads=2), set()),
+    "value removed": (lambda c: sampling(c).update(prior=[0.6]), AGGREGATION),
     "seed": (lambda c: c.update(seed=1), simulating()),
 }
 FILE_CHANGES = {
@@ -52,14 +61,14 @@ FILE_CHANGES = {
         training(["wpnb"]),
     ),
     "imported local file": ("helper.py", "0.22", "0.3", training(["own"])),
-    "metric": ("src/posonly/study/_metrics.py", "2 * found,", "2.0 * found,", AGGREGATION),
+    "metric": ("src/posonly/study/scoring/metrics/f1.py", "(2 *", "(2.0 *", AGGREGATION),
     "template": (
         "src/posonly/study/report/templates/table.tex",
         "4pt",
         "3pt",
         {"write the tables of"},
     ),
-    "sampler": ("src/posonly/datasets/_sampling.py", "round(prior", "int(prior", simulating()),
+    "sampler": ("src/posonly/datasets/_case_control.py", "round(self", "int(self", simulating()),
     "data": ("my data.csv", "0,0,a", "1,0,a", {"read the source table"} | simulating(["table"])),
 }
 
@@ -80,15 +89,18 @@ def test_file_changes_even_without_snakemakes_records(workspace, name):
     assert workspace.planned() == expected
 
 
-def test_dates_comments_docstrings_and_unused_code_change_nothing(workspace):
+def test_dates_comments_messages_and_unused_code_change_nothing(workspace):
     workspace.edit("src/posonly/methods/bayes/wrapper.py", "a search for", "another search for")
     workspace.edit("helper.py", "    return", '    """Why."""\n\n    # so\n    return')
     workspace.edit("src/posonly/methods/meta/spy_em.py", "0.15", "0.2")
+    workspace.edit("own.py", "no luck", "bad luck")
+    workspace.edit("src/posonly/_utils/_checks.py", "must be one of", "has to be among")
+    workspace.edit("src/posonly/datasets/_case_control.py", "is too many", "is more than it can")
     shutil.rmtree(workspace.folder / ".snakemake")
     for path in sorted(workspace.folder.rglob("*"), reverse=True):
         path.touch()
     output = workspace.run()
-    assert jobs_in(output) == set()
+    assert jobs_in(output) == published_in(output) == set()
     assert "Results are in results/tiny/" in output
 
 
@@ -100,13 +112,99 @@ def test_a_reverted_change_is_not_left_stale(workspace):
     assert table.read_text() != before
     workspace.configure(lambda c: c["tables"].update(decimals=2))
     shutil.rmtree(workspace.folder / ".snakemake")
-    assert jobs_in(workspace.run()) == {"write the tables of"}
+    output = workspace.run()
+    assert (jobs_in(output), published_in(output)) == (set(), {"tables"})
     assert table.read_text() == before
 
 
-def test_a_deleted_table_is_made_again(workspace):
-    (workspace.folder / "results/tiny/tables/net-f1.tex").unlink()
-    assert workspace.planned() == {"write the tables of"}
+def test_deleted_emptied_and_truncated_files_are_made_again(workspace, finished):
+    folder = workspace.folder / "results/tiny"
+    (folder / "figures/net.png").unlink()
+    (folder / "tables/net-f1.tex").write_text("")
+    os.truncate(folder / "report.html", 1000)
+    assert published_in(workspace.run()) == {"figures", "tables", "report"}
+    for name in ("figures/net.png", "tables/net-f1.tex", "report.html"):
+        assert (folder / name).read_bytes() == (
+            finished.folder / "results/tiny" / name
+        ).read_bytes()
+
+
+def test_results_dated_ahead_are_rebuilt_after_a_change(workspace):
+    ahead = time.time() + 3600
+    for path in (workspace.folder / "results").rglob("*"):
+        os.utime(path, (ahead, ahead))
+    assert workspace.planned("--config", "replicates=1") == AGGREGATION
+    workspace.configure(lambda c: study(c).update(alpha=0.07))
+    workspace.run("results/tiny/tables/net-f1.tex")
+    assert "level 0.07" in (workspace.folder / "results/tiny/tables/net-f1.tex").read_text()
+
+
+def test_a_value_added_to_an_axis_trains_only_its_cells(workspace, finished):
+    def change(config):
+        sampling(config).update(prior=[0.3, 0.45, 0.6])
+        study(config)["cells"][0].update(sources=["net"])
+
+    workspace.configure(change)
+    new = simulating(["net, 1 of 3 cells"]) - AGGREGATION
+    assert jobs_in(workspace.run(SCORES)) == new | {"score"}
+    workspace.run("whole/tiny/scores.parquet", "--config", "results=whole")
+    assert_frame_equal(workspace.scores(), workspace.scores("whole"), check_exact=True)
+    assert workspace.planned(SCORES) == set()
+
+
+def test_a_new_built_in_takes_one_module_and_one_entry_and_trains_nothing_else(workspace):
+    def change(config):
+        study(config).update(methods=["own"], metrics=["f1"])
+        labelling = [{"rule": "distance", "share": 0.3}]
+        study(config).update(cells=[{"sources": ["table"], "labelling": labelling}])
+
+    workspace.configure(change)
+    workspace.run(SCORES)
+    definitions = "src/posonly/study/config/definitions.yaml"
+    for section, module, code, entry in [
+        (
+            "labelling_rules",
+            "datasets/labelling/first",
+            "def weights(X, y, rng):\n    return 1 + X[:, 0]",
+            "first: {call: 'posonly.datasets.labelling.first:weights'}",
+        ),
+        (
+            "metric_definitions",
+            "study/scoring/metrics/n_rows",
+            "def metric(y_true, calls):\n    return len(calls)",
+            "n_rows: {call: 'posonly.study.scoring.metrics.n_rows:metric'}",
+        ),
+        (
+            "source_definitions",
+            "datasets/sources/halves",
+            "def load():\n    return [[n % 2] for n in range(100)], [1, 0] * 50",
+            "halves: {kind: halves}",
+        ),
+    ]:
+        workspace.write(f"src/posonly/{module}.py", code)
+        workspace.edit(definitions, f"\n{section}:\n", f"\n{section}:\n  {entry}\n")
+    code = "from sklearn.dummy import DummyClassifier\nclass Floor(DummyClassifier): pass"
+    workspace.write("src/posonly/methods/meta/floor.py", code)
+    workspace.edit(
+        "src/posonly/catalogue.yaml", "\npnb:", "\nfloor: {class: 'posonly:Floor'}\npnb:"
+    )
+    export = "from .methods.meta.floor import Floor as Floor\n"
+    workspace.edit("src/posonly/__init__.pyi", "__version__", export + "__version__")
+    assert workspace.planned(SCORES) == {"score"}
+
+    def use_them(config):
+        study(config).update(methods=["own", "floor"], metrics=["n_rows"])
+        labelling = {"rule": "first", "share": 0.3}
+        study(config)["cells"].append({"sources": ["halves"], "labelling": labelling})
+
+    workspace.configure(use_them)
+    trained = {job for job in jobs_in(workspace.run(SCORES)) if job.startswith("train")}
+    assert (
+        trained
+        == (training(["own", "floor"], ["halves"]) | training(["floor"], ["table"])) - AGGREGATION
+    )
+    n_rows = workspace.scores().groupby("source").n_rows.unique()
+    assert n_rows.map(list).to_dict() == {"halves": [20], "table": [120]}
 
 
 def test_a_narrowed_run_reuses_keeps_and_says_so(workspace, finished):
@@ -117,17 +215,21 @@ def test_a_narrowed_run_reuses_keeps_and_says_so(workspace, finished):
     assert not (workspace.folder / "results/tiny/tables/table-f1.tex").exists()
     part = finished.scores().query("source == 'net' and method == 'own' and replicate == 0")
     assert_frame_equal(workspace.scores(), part.reset_index(drop=True))
-    assert workspace.planned() == AGGREGATION
+    assert jobs_in(workspace.run()) == set()
+    assert_frame_equal(workspace.scores(), finished.scores())
 
 
 def test_a_cache_serves_each_job_its_own_output(workspace, finished):
     workspace.run("second/tiny/scores.parquet", "--config", "results=second", "cache=cache")
-    logs = list((workspace.folder / "second/stages").rglob("*.log"))
-    assert len(logs) == 8
+    logs = list((workspace.folder / "second/stages").glob("[st][oir]*/**/log.txt"))
+    assert len(logs) == 8  # of the sources, simulations and trainings
     assert all("copied from the cache" in log.read_text() for log in logs)
     assert not any(path.is_symlink() for path in (workspace.folder / "second").rglob("*"))
     assert_frame_equal(workspace.scores("second"), finished.scores())
     assert workspace.scores("second").groupby(["source", "prior", "method"]).f1.mean().is_unique
+    workspace.edit("helper.py", "0.22", "0.9")
+    workspace.run("third/tiny/scores.parquet", "--config", "results=third", "cache=cache")
+    assert (workspace.scores("third").query("method == 'own'").recall == 1).all()
 
 
 def test_scores_depend_on_no_core_count_block_or_other_cell(workspace, finished):

@@ -1,25 +1,74 @@
 import os
+import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from pandas.testing import assert_frame_equal
+from workspaces import jobs_in
 
 pytestmark = pytest.mark.xdist_group("faults")
+
+# Slurm kills this on its first attempt, for filling 1,600 MB where 1,500 were asked for.
+HUNGRY = """\
+import os, time
+import own
+
+class Hungry(own.Own):
+    def fit(self, X, s):
+        if not hasattr(own, "filled"):
+            own.filled = b"1" * 1_600_000_000
+            time.sleep(5)
+        assert os.environ["OMP_NUM_THREADS"] == os.environ["SLURM_CPUS_PER_TASK"]
+        self.cut, self.centre = 1, 0
+"""
+
+
+def run_on_slurm(workspace, *arguments, **options):
+    """Return the output, and what each submission asked for: CPUs, memory and time."""
+    script = Path(__file__).with_name("one_node_slurm.sh")
+    output = workspace.run(
+        *("--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", "2"),
+        *("--seconds-between-status-checks", "2", *arguments),
+        wrapper=["unshare", "--net", "--uts", "--mount", "bash", str(script)],
+        **options,
+    )
+    return output, Counter(re.findall(r"^submitted: (.*)$", output, re.M))
 
 
 @pytest.mark.skipif(
     not os.environ.get("POSONLY_TEST_SLURM"),
     reason="set POSONLY_TEST_SLURM=1, as root and with slurm-wlm and munge installed",
 )
-def test_a_real_cluster_gives_the_same_scores(finished, tmp_path):
-    workspace = finished.copy(tmp_path / "cluster")
-    script = Path(__file__).with_name("one_node_slurm.sh")
-    output = workspace.run(
-        *("--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", "2"),
-        *("--seconds-between-status-checks", "2", "--config", "results=remote"),
-        wrapper=["unshare", "--net", "--uts", "--mount", "bash", str(script)],
-    )
-    # Two sources, then one group of simulations and one of training jobs.
-    assert output.count("has been submitted with SLURM jobid") == 4, output
-    assert_frame_equal(workspace.scores("remote"), finished.scores(), check_exact=True)
-    assert (workspace.folder / "remote/tiny/report.html").exists()
+def test_a_real_cluster_gets_fair_requests_and_loses_no_finished_work(workspace, finished):
+    workspace.write("hungry.py", HUNGRY)
+    methods = {
+        "failing": {"class": "own.py:Own", "params": {"fail_at": 40}},
+        "wpnb": {},
+        "own": {"class": "own.py:Own"},
+        "hungry": {"class": "hungry.py:Hungry", "threads": 2, "mem_mb": 1500, "seconds_per_fit": 3},
+    }
+    workspace.use(methods, source="net")
+    remote = ("--config", "results=remote")
+    # --cores stands for the login node's.
+    output, asked = run_on_slurm(workspace, "--retries=1", "--cores=64", *remote, succeeds=False)
+    assert asked == {
+        "1 1000M 6:00": 1,  # one batch of the three small jobs
+        "1 2000M 18:00": 1,  # its retry, for the one that fails
+        "2 1500M 9:00": 1,  # five minutes, and four times the 60 s that are expected
+        "2 3000M 27:00": 1,
+    }, output
+    assert "FAILED: train failing on net, replicates 0-1: At source=net" in output
+
+    del methods["failing"]
+    workspace.use(methods, source="net")
+    assert jobs_in(workspace.run("remote/tiny/scores.parquet", *remote)) == {"score"}
+    scores = workspace.scores("remote").query("method != 'hungry'")
+    assert_frame_equal(scores, finished.scores().query("source == 'net'"), check_exact=True)
+
+
+def test_the_papers_grid_goes_to_a_cluster_in_few_submissions(workspace):
+    output = workspace.run("calvo", "--dry-run", "--profile", "profiles/slurm", POSONLY_DATA="")
+    sizes = [int(size) for size in re.findall(r"train a batch of (\d+) jobs", output)]
+    assert sum(sizes) == 9 * 13
+    assert 5 < len(sizes) < 20

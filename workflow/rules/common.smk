@@ -1,28 +1,101 @@
-# A job's file holds its slice of the config and its code fingerprint. Keys decide what is stale,
-# so dates are ignored (`ancient`), except by a stale stage, whose job file is written anew.
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from posonly._utils import InputError
+from posonly.study.config import read_config
+from posonly.study.planning import (
+    Run,
+    Workspace,
+    allowed_mem_mb,
+    allowed_minutes,
+    conda_file,
+    stage_command,
+)
 
 
-def shared(stage):
-    def inputs(wildcards):
-        job, path = workspace.shared_job(stage, wildcards.name)
-        return {"job": ancient(path), "upstream": ancient(list(job.inputs))}
-
-    return inputs
-
-
-def own(stage, study=None):
-    def inputs(wildcards):
-        job, path, current = workspace.own_job(study or wildcards.study, stage)
-        files = {"job": path, "upstream": list(job.inputs)}
-        return {name: ancient(file) if current else file for name, file in files.items()}
-
-    return inputs
+@contextmanager
+def plain_errors():
+    """Snakemake would bury a message about the config in a traceback."""
+    try:
+        yield
+    except InputError as error:
+        sys.exit(str(error))
 
 
-def title(stage):
-    return lambda wildcards: workspace.shared_job(stage, wildcards.name)[0].title
+def own_config():
+    """The working directory's config.yaml, or else the one beside the Snakefile."""
+    for folder in (Path(), Path(workflow.basedir)):
+        if (folder / "config.yaml").is_file() and not invocation.replaces_config():
+            return folder / "config.yaml"
+    return None
 
 
-def training_minutes(wildcards, attempt):
-    seconds = workspace.shared_job("train", wildcards.name)[0].seconds
-    return attempt * (5 + round(4 * seconds / 60))
+with plain_errors():
+    workspace = Workspace(read_config(own_config(), config, invocation.config_files()), invocation)
+
+current_run = Run(workspace)
+STAGES = str(workspace.stages)
+ENVIRONMENT = str(conda_file(Path(workflow.basedir)))
+POSONLY = stage_command(invocation.uses_conda())
+
+
+def target_files(target):
+    def files(wildcards):
+        with plain_errors():
+            return workspace.outputs(target)
+
+    return files
+
+
+class JobOf:
+    """Functions of a rule's wildcards, which look up its job."""
+
+    def __init__(self, stage):
+        self.stage = stage
+
+    def job(self, wildcards):
+        return workspace.job(self.stage, wildcards.job)
+
+    def input(self, role):
+        return lambda wildcards: ancient(workspace.inputs(self.job(wildcards), role))
+
+    def data_files(self, wildcards):
+        """Those that are present. The job downloads the rest."""
+        paths = [file.path for file in self.job(wildcards).data_files.values()]
+        return ancient([str(path) for path in paths if path.is_file()])
+
+    def file(self, wildcards):
+        return str(self.job(wildcards).file)
+
+    def title(self, wildcards):
+        return self.job(wildcards).title
+
+    def threads(self, wildcards):
+        return self.job(wildcards).resources.threads
+
+    def mem_mb(self, wildcards, attempt):
+        return allowed_mem_mb(self.job(wildcards), attempt)
+
+    def minutes(self, wildcards, attempt):
+        return allowed_minutes(self.job(wildcards), attempt)
+
+
+def published_job(publication):
+    with plain_errors():
+        return workspace.published_job(publication)
+
+
+def published_files(publication):
+    """Tables, figures and the report go into `snakemake --report`."""
+    outputs = []
+    for path, file in zip(publication.paths, publication.files):
+        if publication.is_shown(file):
+            path = report(
+                path,
+                category=publication.study,
+                subcategory=file.comparison or publication.stage,
+                labels={"shows": file.description, "file": Path(path).name},
+            )
+        outputs.append(path)
+    return outputs

@@ -1,71 +1,86 @@
 """Objects named in a config or on the command line: `module:Name`, or `file.py:Name`."""
 
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from posonly._utils._errors import InputError, suggest
+from posonly._utils._local_modules import prefer_folder
 
 
-def split_path(path: str) -> tuple[str, str]:
-    """Return the module and the name, and make the module importable if it is a local one."""
+class ImportPath(NamedTuple):
+    module: str
+    name: str
+    file: Path | None  # if it was named by its file
+
+    @property
+    def folder(self) -> Path:
+        """Where the module is, should it be a local one."""
+        return self.file.parent if self.file else Path.cwd()
+
+
+def split_path(path: str) -> ImportPath:
     module, _, name = path.rpartition(":" if ":" in path else ".")
     if not module or not name.isidentifier():
         raise InputError(f"{path!r} is not of the form module:Name or file.py:Name.")
-    folder = Path.cwd()
-    if module.endswith(".py"):
-        file = Path(module).resolve()
-        if not file.is_file():
-            raise InputError(f"The file {module} of {path!r} does not exist.")
-        folder, module = file.parent, file.stem
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-    return module, name
+    if not module.endswith(".py"):
+        return ImportPath(module, name, None)
+    file = Path(module).absolute()
+    if not file.is_file():
+        raise InputError(f"The file {module} of {path!r} does not exist.")
+    return ImportPath(file.stem, name, file)
 
 
 def load(path: str) -> Any:
-    module_name, name = split_path(path)
+    target = split_path(path)
+    if target.file or target.module.partition(".")[0] != "posonly":
+        prefer_folder(target.folder, target.module.partition(".")[0])
     try:
-        module = import_module(module_name)
+        module = import_module(target.module)
     except Exception as error:
         raise InputError(f"Cannot import {path!r}: {type(error).__name__}: {error}") from error
-    file = path.rpartition(":")[0]
-    if file.endswith(".py") and Path(getattr(module, "__file__", "")) != Path(file).resolve():
-        raise InputError(f"Another module is also called {module_name!r}; rename {file}.")
-    if not hasattr(module, name):
-        raise InputError(f"{module_name} has no {name!r}. {suggest(name, dir(module))}")
-    return getattr(module, name)
+    origin = Path(getattr(module, "__file__", None) or "")
+    if target.file and origin.resolve() != target.file.resolve():
+        raise InputError(f"Another module is also called {target.module!r}; rename {target.file}.")
+    if not hasattr(module, target.name):
+        hint = suggest(target.name, dir(module))
+        raise InputError(f"{target.module} has no {target.name!r}. {hint}")
+    return getattr(module, target.name)
 
 
-def is_recipe(value: Any) -> bool:
-    return isinstance(value, dict) and "class" in value
+def unknown_parameters(path: str, names: Iterable[str]) -> list[str]:
+    """Return those of `names` that the class or function at `path` does not take."""
+    accepted = signature(load(path)).parameters
+    if any(parameter.kind == Parameter.VAR_KEYWORD for parameter in accepted.values()):
+        return []
+    return [name for name in names if name not in accepted]
 
 
-def build(value: Any) -> Any:
+def build(value: object) -> Any:
     """Turn each `{class: path, params: {...}}` within `value` into an object."""
     if isinstance(value, list):
         return [build(item) for item in value]
-    if not is_recipe(value):
+    if not isinstance(value, dict) or "class" not in value:
         return value
-    if unknown := set(value) - {"class", "params"}:
-        key = unknown.pop()
+    for key in value.keys() - {"class", "params"}:
         raise InputError(f"{key!r} is not a key of an estimator. {suggest(key, ['params'])}")
-    factory, params = load(value["class"]), value.get("params") or {}
-    accepted = signature(factory).parameters
-    if all(parameter.kind != Parameter.VAR_KEYWORD for parameter in accepted.values()):
-        for name in params.keys() - accepted.keys():
-            raise InputError(f"{value['class']} has no {name!r}. {suggest(name, accepted)}")
-    return factory(**{name: build(item) for name, item in params.items()})
+    path = value["class"]
+    params = value.get("params") or {}
+    for name in unknown_parameters(path, params):
+        raise InputError(
+            f"{path} has no {name!r}. {suggest(name, signature(load(path)).parameters)}"
+        )
+    arguments = {name: build(item) for name, item in params.items()}
+    return load(path)(**arguments)
 
 
-def paths_in(value: Any) -> Iterator[str]:
+def paths_in(value: object) -> Iterator[str]:
     """Yield every import path that `build` would load."""
     if isinstance(value, list):
         for item in value:
             yield from paths_in(item)
-    elif is_recipe(value):
+    elif isinstance(value, dict) and "class" in value:
         yield value["class"]
         yield from paths_in(list((value.get("params") or {}).values()))

@@ -1,5 +1,6 @@
-from ._labelling import label as label
-from ._sampling import Problem as Problem
-from ._sampling import Sampler as Sampler
+from ._case_control import CaseControl as CaseControl
+from ._sample import Sample as Sample
+from ._single_sample import Draw as Draw
+from ._single_sample import SingleSample as SingleSample
 from .sources import Source as Source
 from .sources import take_rows as take_rows

@@ -2,3 +2,4 @@ from ._base import ProbabilisticPUClassifier as ProbabilisticPUClassifier
 from ._base import PUClassifier as PUClassifier
 from ._outputs import Method as Method
 from ._outputs import Outputs as Outputs
+from ._outputs import check_method_contract as check_method_contract

@@ -24,6 +24,15 @@ class Method(Protocol):
         """Return 1 for each row that is called positive, and otherwise 0 or -1."""
 
 
+def check_method_contract(estimator: object) -> None:
+    """Raise ValueError if it is no `Method`, or is ours and has a parameter out of range."""
+    for needed in ("fit", "predict"):
+        if not hasattr(estimator, needed):
+            raise ValueError(f"{type(estimator).__name__} has no method `{needed}`.")
+    if isinstance(estimator, PUClassifier):
+        estimator._check_parameters()
+
+
 class Outputs:
     """What a model that was fitted to labels 0 and 1 says about `X`, a value for each row.
 

@@ -1,1 +1,2 @@
-from ._init import init_workspace as init_workspace
+from ._setup import init_workspace as init_workspace
+from ._setup import upgrade_workspace as upgrade_workspace

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.sparse.csgraph import connected_components
 
-from posonly.datasets import Sampler
+from posonly.datasets import CaseControl
 from posonly.datasets.sources.network import random_dag
 
 
@@ -27,7 +27,7 @@ def test_all_18_connected_graphs_on_three_nodes_are_reached(rng):
 def test_draws_follow_the_enumerated_distribution(load_kind, rng):
     source = load_kind("network", max_parents=2, n_variables=4)
     assert_allclose(source.likelihoods.sum(axis=1), 1)
-    rows, s, _ = Sampler(source).draw(50_000, 50_000, 0.3, rng)
+    rows, s, _ = CaseControl(50_000, 50_000, 0.3).sample(source, rng)
     for side, mixture in ((s, [0, 1]), (~s, [0.7, 0.3])):
         assert_allclose(
             np.bincount(rows[side], minlength=16) / 50_000, mixture @ source.likelihoods, atol=0.01

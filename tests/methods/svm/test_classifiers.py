@@ -9,9 +9,10 @@ from reference_svm import liblinear
 from scipy import sparse
 
 import posonly as po
-from posonly.datasets._labelling import label
+from posonly.datasets import Draw, SingleSample
 from posonly.datasets.sources import Loader, loader_path
 from posonly.methods.svm.tuneless import draft_costs, repaired_costs
+from posonly.study.config import labelling_rules
 
 
 def test_the_biased_svm_takes_the_first_best_of_620_and_refits():
@@ -49,8 +50,8 @@ def test_sparse_input_is_never_made_dense():
 def test_soft_labels_withstand_the_bias_that_elkan_noto_does_not():
     source = Loader(loader_path("gaussians")).load({}, {})
     rng = np.random.default_rng(0)
-    draw = {"positives": 500, "negatives": 500}
-    rows, s, y = label(source, rng, rule="distance", share=0.2, bias=1, draw=draw)
+    design = SingleSample(labelling_rules()["distance"], share=0.2, draw=Draw(500, 500))
+    rows, s, y = design.sample(source, rng)
 
     def accuracy(model):
         return (model.fit(source.X[rows], s).predict(source.X[rows]) == y).mean()

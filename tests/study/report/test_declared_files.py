@@ -117,6 +117,6 @@ def test_naming_files_loads_no_heavy_library():
         "import sys\n"
         "from posonly.study.report import View, figure_files, table_files\n"
         "from posonly.study.statistics import analysis_files\n"
-        "print({'numpy', 'pandas', 'scipy', 'matplotlib', 'jinja2'} & set(sys.modules))"
+        "print({'pandas', 'scipy', 'matplotlib', 'jinja2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -9,7 +9,6 @@ from pydantic import BaseModel, ValidationError
 from posonly._utils import InputError, load
 from posonly.datasets.sources._parameters import Signature
 from posonly.datasets.sources._published import Published, PublishedNames
-from posonly.datasets.sources._returned import as_source
 from posonly.datasets.sources._source import LoadFunction, Source
 
 
@@ -38,6 +37,9 @@ class Loader:
 
     def load(self, params: Mapping[str, object], paths: Mapping[str, Path]) -> Source:
         """Verify the published files and call the function. `paths` has a path for each file."""
+        # Imported here, since planning checks parameters and should not wait for pandas.
+        from posonly.datasets.sources._returned import as_source
+
         arguments = self._validate(params)
         published = set()
         for name, file in self.files(params).items():

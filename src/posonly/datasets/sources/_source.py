@@ -1,18 +1,19 @@
 """A source: labelled rows, or a distribution over all possible rows."""
 
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
 
-from posonly._utils import Features, Rows
+if TYPE_CHECKING:  # importing pandas would double the time to plan or simulate
+    from numpy.typing import ArrayLike
+
+    from posonly._utils import Features, Rows
 
 
 @dataclass(frozen=True)
 class Source:
-    X: Rows
+    X: "Rows"
     positive: np.ndarray | None = None  # each row's true class
     likelihoods: np.ndarray | None = None  # instead: P(row | class), negatives first
     groups: np.ndarray | None = None
@@ -25,7 +26,7 @@ class Source:
         return self.positive
 
 
-Loaded: TypeAlias = tuple[Features, ArrayLike] | tuple[Features, ArrayLike, ArrayLike] | Source
+Loaded: TypeAlias = "tuple[Features, ArrayLike] | tuple[Features, ArrayLike, ArrayLike] | Source"
 
 
 class LoadFunction(Protocol):
@@ -47,9 +48,9 @@ class LoadFunction(Protocol):
     def __call__(self, **params: object) -> Loaded: ...
 
 
-def take_rows(X: Rows, rows: np.ndarray) -> Rows:
+def take_rows(X: "Rows", rows: np.ndarray) -> "Rows":
     if isinstance(X, np.ndarray):
         return X.take(rows, axis=0)
-    if isinstance(X, pd.DataFrame):
+    if hasattr(X, "iloc"):
         return X.iloc[rows]
     return X[rows]

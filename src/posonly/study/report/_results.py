@@ -6,8 +6,9 @@ from typing import Self
 
 import pandas as pd
 
+from posonly.study.config import Coordinates
 from posonly.study.report._view import SourceFacts, View
-from posonly.study.statistics import SELECTION_FILE, Analysis, Cell, Family
+from posonly.study.statistics import SELECTION_FILE, Analysis, Family
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Results:
         return summary[summary["source"].isin(sources)]
 
     def by_cell_and_method(
-        self, family: Family, column: str, cells: list[Cell], methods: list[str]
+        self, family: Family, column: str, cells: list[Coordinates], methods: list[str]
     ) -> pd.DataFrame:
         """Lay out one column of the summary with a row per cell and a column per method."""
         axes = self.analysis.axes

@@ -10,10 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.typing import ColorType
 
+from posonly.study.config import Coordinates
 from posonly.study.report._results import Results
 from posonly.study.report._table import percent
 from posonly.study.report._view import View, cells_from
-from posonly.study.statistics import Cell, Family
+from posonly.study.statistics import Family
 
 _COLOURS = colormaps["tab10"](range(10))
 _DASHES = ("-", ":", "--", "-.")
@@ -109,7 +110,7 @@ def _line_styles(view: View, methods: list[str]) -> dict[str, _LineStyle]:
     return styles
 
 
-def _row_per_method(results: Results, family: Family, cells: list[Cell]) -> Figure:
+def _row_per_method(results: Results, family: Family, cells: list[Coordinates]) -> Figure:
     """A panel for each metric."""
     view = results.view
     methods = family.shown

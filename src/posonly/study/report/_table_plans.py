@@ -6,9 +6,10 @@ from itertools import product
 from math import ceil
 from typing import TypeVar
 
+from posonly.study.config import Coordinates
 from posonly.study.report._outputs import OutputFile, check_distinct
 from posonly.study.report._view import View, cells_from, sources_of
-from posonly.study.statistics import SELECTION_METRICS, Analysis, Cell, Family
+from posonly.study.statistics import SELECTION_METRICS, Analysis, Family
 
 Item = TypeVar("Item")
 
@@ -63,7 +64,7 @@ class SelectionPlan(TablePlan):
 class ScoresPlan(TablePlan):
     metric: str
     sources: list[str]  # of the whole table
-    cells: list[Cell]  # of this piece
+    cells: list[Coordinates]  # of this piece
     methods: list[str]  # of this piece
 
     def describe(self, view: View) -> str:
@@ -138,8 +139,8 @@ def plan_costs(analysis: Analysis, family: Family) -> list[CostsPlan]:
 
 
 def _score_pieces(
-    view: View, cells: list[Cell], methods: list[str]
-) -> list[tuple[list[Cell], list[str]]]:
+    view: View, cells: list[Coordinates], methods: list[str]
+) -> list[tuple[list[Coordinates], list[str]]]:
     """Cells are rows under case-control, and columns under single-sample."""
     if view.case_control:
         return list(product(_split(cells, _MAX_ROWS), _split(methods, _MAX_METHOD_COLUMNS)))

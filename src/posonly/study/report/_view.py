@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from posonly.study.statistics import Cell, Family
+from posonly.study.config import Coordinates
+from posonly.study.statistics import Family
 
 _METRIC_LABELS = {"f1": "F", "f1_unlabelled": "F on the unlabelled rows", "auc": "AUC"}
 
@@ -27,7 +28,7 @@ class MethodView:
 class CellGroup:
     """Cells of one source that were asked for together: a row of the table of data sets."""
 
-    cells: list[Cell]
+    cells: list[Coordinates]
     replicates: int
     n_unlabelled: int | None = None  # under case-control
     # How each cell is simulated. This is only recorded, in provenance.json.
@@ -81,7 +82,7 @@ class View:
             return self.source_labels[sources[0]]
         return "All sources"
 
-    def cell_label(self, cell: Cell) -> str:
+    def cell_label(self, cell: Coordinates) -> str:
         """Name a single-sample cell within its source. A lone bias of 0 or 1 is left out."""
         n_biases = 0
         for group in self.cell_groups:
@@ -107,9 +108,9 @@ class SourceFacts:
     details: dict[str, object] = field(default_factory=dict)
 
 
-def sources_of(cells: list[Cell]) -> list[str]:
+def sources_of(cells: list[Coordinates]) -> list[str]:
     return list(dict.fromkeys(str(cell["source"]) for cell in cells))
 
 
-def cells_from(sources: list[str], cells: list[Cell]) -> list[Cell]:
+def cells_from(sources: list[str], cells: list[Coordinates]) -> list[Coordinates]:
     return [cell for cell in cells if cell["source"] in sources]

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from posonly.study.statistics._analysis import SELECTION_FILE, Analysis, Cell, Family, Selection
+from posonly.study.config import Coordinates
+from posonly.study.statistics._analysis import SELECTION_FILE, Analysis, Family, Selection
 from posonly.study.statistics._selection import HALF_COLUMNS, select
 from posonly.study.statistics._significance import compare
 from posonly.study.statistics._summary import summarise
@@ -48,7 +49,7 @@ def _replicate_means(scores: Path, axes: list[str]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _cell_places(rows: pd.DataFrame, cells: list[Cell], axes: list[str]) -> np.ndarray:
+def _cell_places(rows: pd.DataFrame, cells: list[Coordinates], axes: list[str]) -> np.ndarray:
     """Return where each row's cell is in `cells`, or -1."""
     listed = pd.MultiIndex.from_frame(pd.DataFrame(cells, columns=axes))
     return listed.get_indexer(pd.MultiIndex.from_frame(rows[axes]))

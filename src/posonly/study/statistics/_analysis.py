@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-AxisValue = str | int | float
-Cell = dict[str, AxisValue]  # the value of each axis
+from posonly.study.config import AxisValue, Coordinates
 
 SELECTION_FILE = "selection.parquet"
 SELECTION_METRICS = ("accuracy", "auc")  # those that are also scored on each half of a fold
@@ -39,7 +38,7 @@ class Family:
     def tests_file(self) -> str:
         return str(self.folder / "tests.parquet")
 
-    def includes(self, cell: Cell) -> bool:
+    def includes(self, cell: Coordinates) -> bool:
         return all(cell[axis] in values for axis, values in self.where.items())
 
 
@@ -59,13 +58,13 @@ class Analysis:
     """
 
     axes: list[str]
-    cells: list[Cell]
+    cells: list[Coordinates]
     methods: list[str]
     alpha: float
     families: list[Family]  # the study itself comes first
     selection: Selection | None = None
 
-    def cells_of(self, family: Family) -> list[Cell]:
+    def cells_of(self, family: Family) -> list[Coordinates]:
         return [cell for cell in self.cells if family.includes(cell)]
 
 

@@ -1,0 +1,2 @@
+from ._rule import Rule as Rule
+from ._rule import Weights as Weights

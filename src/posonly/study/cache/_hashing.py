@@ -1,0 +1,42 @@
+"""Hashes of settings and of files, and JSON that keeps what a config can hold."""
+
+import hashlib
+import json
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+_DIGEST_LENGTH = 16  # hex digits: short enough for a path, and no collision in 10^8 jobs
+_PAIRS = "__pairs__"  # JSON's keys are text, so a mapping with others is stored as its pairs
+
+
+def _encoded(value: object) -> object:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if is_dataclass(value):
+        return {field.name: _encoded(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, list | tuple):
+        return [_encoded(item) for item in value]
+    if not isinstance(value, dict):
+        return str(value)
+    if all(isinstance(key, str) for key in value):
+        return {key: _encoded(item) for key, item in value.items()}
+    return {_PAIRS: _encoded(list(value.items()))}
+
+
+def to_json(value: object) -> str:
+    return json.dumps(_encoded(value))
+
+
+def from_json(text: str) -> Any:
+    return json.loads(text, object_hook=lambda found: dict(found.get(_PAIRS, found)))
+
+
+def digest(value: object) -> str:
+    text = json.dumps(_encoded(value), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]
+
+
+def file_digest(path: str | Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

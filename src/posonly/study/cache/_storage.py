@@ -1,0 +1,100 @@
+"""Stored stages: parquet and npz files that carry their provenance."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from posonly._utils import InputError, atomic
+from posonly.datasets import Source
+from posonly.study.cache._hashing import from_json, to_json
+from posonly.study.cache._job import Stored
+from posonly.study.cache._provenance import FORMAT_VERSION, Provenance
+
+PROVENANCE_FIELD = "posonly"
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is damaged ({error}). Delete it and run again.") from error
+
+
+def _checked(text: bytes, stored: Stored) -> Provenance:
+    values = from_json(text.decode())
+    if values["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{stored.path} was written by a later posonly; upgrade to read it.")
+    if values["key"] != stored.key:
+        raise InputError(f"{stored.path} was made with other settings. Delete it and run again.")
+    return Provenance(**values)
+
+
+def write_parquet(path: Path, table: pa.Table, provenance: Provenance) -> None:
+    table = table.replace_schema_metadata({PROVENANCE_FIELD: to_json(provenance)})
+    with atomic(path) as scratch:
+        pq.write_table(table, scratch, write_page_checksum=True)
+
+
+def read_parquet(stored: Stored, columns: list[str] | None = None) -> tuple[pa.Table, Provenance]:
+    with (
+        _reading(stored.path),
+        pq.ParquetFile(stored.path, page_checksum_verification=True) as file,
+    ):
+        provenance = _checked(file.metadata.metadata[PROVENANCE_FIELD.encode()], stored)
+        return file.read(columns, use_threads=False), provenance
+
+
+def write_arrays(path: Path, arrays: dict[str, np.ndarray], provenance: Provenance) -> None:
+    note = {PROVENANCE_FIELD: np.frombuffer(to_json(provenance).encode(), np.uint8)}
+    with atomic(path) as scratch:
+        np.savez(scratch, **note, **arrays)  # type: ignore[arg-type]
+
+
+def read_arrays(stored: Stored, names: list[str] | None = None) -> dict[str, np.ndarray]:
+    with _reading(stored.path), stored.path.open("rb") as file, np.load(file) as archive:
+        _checked(archive[PROVENANCE_FIELD].tobytes(), stored)
+        return {name: archive[name] for name in names or archive if name != PROVENANCE_FIELD}
+
+
+def source_arrays(source: Source) -> dict[str, np.ndarray]:
+    fields = {name: value for name, value in vars(source).items() if value is not None}
+    X = fields.pop("X")
+    arrays = {name: np.asarray(value) for name, value in fields.items()}
+    if isinstance(X, np.ndarray):
+        arrays["dense"] = X
+    elif hasattr(X, "to_parquet"):  # asked so, since importing pandas would slow every job
+        arrays["frame"] = np.frombuffer(X.to_parquet(index=False), np.uint8)
+    else:
+        arrays |= {"data": X.data, "indices": X.indices, "indptr": X.indptr}
+        arrays["shape"] = np.array(X.shape)
+    return arrays
+
+
+def read_source(stored: Stored) -> Source:
+    arrays = read_arrays(stored)
+    if "dense" in arrays:
+        X = arrays["dense"]
+    elif "frame" in arrays:
+        X = pq.read_table(io.BytesIO(arrays["frame"].tobytes())).to_pandas()
+    else:
+        from scipy.sparse import csr_array
+
+        parts = arrays["data"], arrays["indices"], arrays["indptr"]
+        X = csr_array(parts, shape=tuple(arrays["shape"]))
+    return Source(
+        X,
+        positive=arrays.get("positive"),
+        likelihoods=arrays.get("likelihoods"),
+        groups=arrays.get("groups"),
+        given=arrays.get("given"),
+        note=str(arrays["note"]),
+    )

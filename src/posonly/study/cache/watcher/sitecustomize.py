@@ -1,0 +1,130 @@
+"""Note in a journal each local file that this process reads, names, lists or writes.
+
+A Python that a job starts finds this module on its path, runs it at start-up and so joins the
+job's journal. That may be any Python, so only the standard library is used here.
+"""
+
+import json
+import os
+import sys
+import sysconfig
+from collections.abc import Iterator
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+JOURNAL_VARIABLE = "POSONLY_JOURNAL"
+PACKAGE = Path(__file__).parents[3]
+READ = "read"
+NAMED = "named"  # on a command line: probably read, by a program that cannot be watched
+LISTED = "listed"
+WRITTEN = "written"
+
+_INSTALLED = {"site-packages", "dist-packages"}
+_FONT_INDEX = "fontlist-v"  # matplotlib's, which it keeps in the user's home
+_DERIVED_SUFFIXES = (".pyc", ".pyi", ".nbi", ".nbc")  # bytecode, export lists and numba's cache
+_SYSTEM_FOLDERS = (
+    *("/proc", "/sys", "/dev", "/etc", "/bin", "/lib", "/usr/bin", "/usr/lib", "/usr/share"),
+    *("/usr/local/share/fonts", "/usr/X11", "/usr/X11R6"),
+    *(os.path.expanduser(fonts) for fonts in ("~/.fonts", "~/.local/share/fonts")),  # noqa: PTH111
+    sysconfig.get_path("stdlib"),
+    *(f"{root}/{name}" for root in (sys.prefix, sys.base_prefix) for name in ("lib", "bin")),
+)
+_WRITING = os.O_WRONLY | os.O_RDWR
+_EVENTS = {  # audit event: what it says of a path, and which argument that is
+    "ctypes.dlopen": (READ, 0),
+    "import": (READ, 1),  # has a path only for a compiled extension
+    "sqlite3.connect": (NAMED, 0),
+    "os.listdir": (LISTED, 0),
+    "os.scandir": (LISTED, 0),
+    "os.remove": (WRITTEN, 0),
+    "os.rename": (WRITTEN, 1),
+    "shutil.rmtree": (WRITTEN, 0),
+    "tempfile.mkdtemp": (WRITTEN, 0),
+}
+_COMMANDS = {"os.system": 0, "os.exec": 1, "os.posix_spawn": 1, "subprocess.Popen": 1}
+_WATCHED = {"open", *_EVENTS, *_COMMANDS}
+
+
+def is_local(path: str) -> bool:
+    """Is this posonly's or the user's, and not part of the system or of an installed library?"""
+    if path.endswith(_DERIVED_SUFFIXES):
+        return False
+    if path.startswith(f"{PACKAGE}/"):
+        return True
+    parts = path.split("/")
+    if parts[-1].startswith(_FONT_INDEX):
+        return False
+    if _INSTALLED.intersection(parts) or any(part.endswith(".egg-info") for part in parts):
+        return False
+    return not any(f"{path}/".startswith(f"{folder}/") for folder in _SYSTEM_FOLDERS)
+
+
+def signature(path: str) -> list[int] | None:
+    """Differs after any change: unlike the date of modification, ctime cannot be set back."""
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return [status.st_ino, status.st_size, status.st_ctime_ns]
+
+
+def ignore_local_bytecode() -> None:
+    """Python trusts bytecode whose source has the same size and date, even if it was replaced."""
+    cached_code = SourceFileLoader.get_code
+
+    def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+        if is_local(loader.path):
+            return loader.source_to_code(loader.get_data(loader.path), loader.path)
+        return cached_code(loader, name)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
+
+
+def _uses(event: str, arguments: tuple[Any, ...]) -> Iterator[tuple[str, object]]:
+    if event == "open":
+        path, _, flags = arguments
+        yield (WRITTEN if flags & _WRITING else READ), path
+    elif event in _EVENTS:
+        kind, position = _EVENTS[event]
+        yield kind, arguments[position]
+    else:
+        command = arguments[_COMMANDS[event]]
+        for argument in command if isinstance(command, (list, tuple)) else [command]:
+            yield NAMED, argument
+            for word in os.fsdecode(argument).split():  # a shell's command line
+                yield NAMED, word
+
+
+def _is_searching_for_modules() -> bool:
+    """Python lists every folder on its path, which says nothing about a result."""
+    caller = sys._getframe(2).f_globals.get("__name__", "")
+    return caller.lstrip("_").startswith(("importlib", "frozen_importlib", "pkgutil", "zip"))
+
+
+def watch(journal: str) -> None:
+    """From now on, append a line to `journal` at the first use of each kind of each file."""
+    seen = set()
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _WATCHED:
+            return
+        for kind, name in _uses(event, arguments):
+            if not isinstance(name, (str, bytes, os.PathLike)):
+                continue  # a file descriptor
+            path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100  (a link stays a link)
+            if (kind, path) in seen or path == journal or not is_local(path):
+                continue
+            if kind == LISTED and _is_searching_for_modules():
+                continue
+            seen.add((kind, path))
+            with Path(journal).open("a") as file:
+                file.write(json.dumps([kind, path, signature(path)]) + "\n")
+
+    ignore_local_bytecode()
+    sys.addaudithook(hook)
+
+
+if __name__ == "sitecustomize" and JOURNAL_VARIABLE in os.environ:
+    watch(os.environ[JOURNAL_VARIABLE])

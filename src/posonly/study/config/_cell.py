@@ -1,0 +1,46 @@
+"""A cell of a study, and a block of its data sets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from posonly.datasets import CaseControl, SingleSample
+from posonly.study.cache import digest
+
+AxisValue = str | int | float
+Coordinates = dict[str, AxisValue]  # a cell's value on each axis
+
+
+@dataclass(frozen=True)
+class Cell:
+    axes: Coordinates  # the columns that name it in the results
+    design: CaseControl | SingleSample  # how its data sets are drawn
+
+    @cached_property
+    def id(self) -> str:
+        """Two studies may give the same axes to other designs, so this hashes both."""
+        return digest(self)
+
+
+@dataclass(frozen=True)
+class Block:
+    """The same replicates of several cells."""
+
+    cells: list[Cell]
+    start: int
+    stop: int
+
+    def __len__(self) -> int:
+        return len(self.cells) * (self.stop - self.start)
+
+    def datasets(self) -> Iterator[tuple[Cell, int]]:
+        for cell in self.cells:
+            for replicate in range(self.start, self.stop):
+                yield cell, replicate
+
+    def within(self, other: "Block") -> "Block":
+        """Return the part of this block that `other` has too."""
+        shared = {cell.id for cell in other.cells}
+        start = max(self.start, other.start)
+        stop = max(start, min(self.stop, other.stop))
+        return Block([cell for cell in self.cells if cell.id in shared], start, stop)

@@ -1,0 +1,159 @@
+"""Plan the jobs that studies share: simulating and training, a block of data sets each."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from posonly._utils import InputError, paths_in
+from posonly.datasets import SingleSample
+from posonly.datasets.labelling import Rule
+from posonly.study.cache import Job, Resources
+from posonly.study.config import Block, Cell, Config, Grid, Study
+from posonly.study.planning._checks import check_cells, check_method, check_prepare
+from posonly.study.planning._cover import cover
+from posonly.study.planning._sources import Sources
+from posonly.study.planning._versions import Versions
+from posonly.study.stages.tasks import Recipe, SimulateTask, TrainTask
+
+_NO_BLOCK = Block([], 0, 0)
+_SERIES_LENGTH = 8  # it only narrows the search; the key decides
+_BLOCK_READER = TypeAdapter(Block)
+
+Drafter = Callable[[Block, str], Job]  # from a block, and the start of the folder's name
+
+
+class Part(NamedTuple):
+    job: Job
+    block: Block  # what is wanted of it; the job may hold more
+
+
+class BlockPlanner:
+    """Starting Python costs as much as a thousand fits, so a job takes many cells and replicates.
+
+    Stored blocks are kept, so more cells or replicates only add jobs for what is new.
+    """
+
+    def __init__(self, config: Config, versions: Versions, sources: Sources) -> None:
+        self._config = config
+        self._versions = versions
+        self._sources = sources
+        self._planned: dict[str, list[Block]] = defaultdict(list)  # by series, for later studies
+        self._checked: set[tuple[str, str]] = set()
+
+    def simulations(self, grid: Grid, study: Study) -> list[Part]:
+        """Each labelling rule gets jobs of its own, so that an edit to one reruns no other's."""
+        cells_by_rule: dict[str | None, list[Cell]] = defaultdict(list)
+        for cell in grid.cells:
+            rule = _rule_of(cell)
+            cells_by_rule[rule.call if rule else None].append(cell)
+        parts = []
+        for cells in cells_by_rule.values():
+            parts += self._simulations(grid, study, Block(cells, 0, grid.replicates))
+        if self._has_work(parts):
+            check_cells(grid, self._sources.preview(grid.source), study.folds)
+        return parts
+
+    def _simulations(self, grid: Grid, study: Study, wanted: Block) -> list[Part]:
+        rule = _rule_of(wanted.cells[0])
+        prepare = self._prepare(grid.source) if rule and rule.reads == "features" else []
+        task = SimulateTask(_NO_BLOCK, study.folds, self._config.seed, prepare)
+        code = [*paths_in(prepare), *([rule.call] if rule else [])]
+        inputs = {"source": [self._sources.job(grid.source)]}
+
+        def draft(block: Block, name: str) -> Job:
+            title = f"simulate {_describe(grid, block)}"
+            own = replace(task, block=block)
+            return self._versions.draft("simulate", name, title, own, inputs, code)
+
+        try:
+            return self._parts(draft, f"{grid.source}/", wanted, grid.block)
+        except InputError as error:
+            raise InputError(f"Config key {grid.config_key}: {error}") from error
+
+    def trainings(self, grid: Grid, study: Study, simulation: Part, name: str) -> list[Part]:
+        method = self._config.method_definitions[name]
+        task = TrainTask(
+            _NO_BLOCK,
+            study.folds,
+            self._prepare(grid.source),
+            method.recipe(),
+            method.supervised,
+            method.population_param,
+            study.predictions,
+        )
+        code = list(paths_in([task.estimator, task.prepare]))
+        inputs = {"source": [self._sources.job(grid.source)], "datasets": [simulation.job]}
+
+        def draft(block: Block, folder_name: str) -> Job:
+            title = f"train {name} on {_describe(grid, block)}"
+            own = replace(task, block=block)
+            job = self._versions.draft("train", folder_name, title, own, inputs, code)
+            seconds = method.seconds_per_fit * len(block) * study.folds
+            job.resources = Resources(method.threads, method.mem_mb, seconds)
+            return job
+
+        try:
+            parts = self._parts(draft, f"{grid.source}/{name}/", simulation.block, grid.block)
+        except InputError as error:
+            raise InputError(f"Config key method_definitions.{name}: {error}") from error
+        if self._has_work(parts):
+            self._check_once(check_method, name)
+            self._check_once(check_prepare, grid.source)
+        return parts
+
+    def _parts(self, draft: Drafter, directory: str, wanted: Block, most: int) -> list[Part]:
+        """Jobs that differ only in their block form a series, whose folders' names begin alike."""
+        without_block = draft(_NO_BLOCK, directory)
+        name = directory + without_block.key[:_SERIES_LENGTH]
+        series = f"{without_block.stage}/{name}"
+
+        def draft_of(block: Block) -> Job:
+            return draft(block, f"{name}.{block.start}-{block.stop}.")
+
+        finished = [
+            block
+            for block in _blocks_in(self._versions.finished_folders(series))
+            if self._versions.finished_version(draft_of(block))
+        ]
+        cached = _blocks_in(self._versions.cached_folders(series))
+        blocks = cover(wanted, [*finished, *self._planned[series], *cached], most)
+        self._planned[series] += blocks
+        return [Part(self._versions.place(draft_of(b)), b.within(wanted)) for b in blocks]
+
+    def _prepare(self, source: str) -> list[Recipe]:
+        return [step.recipe() for step in self._config.source_definitions[source].prepare]
+
+    def _has_work(self, parts: list[Part]) -> bool:
+        """What has run before needs no check, and checks are slow: they import the code."""
+        return any(self._versions.record(part.job) is None for part in parts)
+
+    def _check_once(self, check: Callable[[str, Config], None], name: str) -> None:
+        if (check.__name__, name) not in self._checked:
+            check(name, self._config)
+            self._checked.add((check.__name__, name))
+
+
+def _rule_of(cell: Cell) -> Rule | None:
+    return cell.design.rule if isinstance(cell.design, SingleSample) else None
+
+
+def _blocks_in(folders: list[Path]) -> list[Block]:
+    """The largest come first."""
+    blocks = []
+    for job in filter(None, map(Job.find, folders)):
+        assert isinstance(job.task, dict)
+        block = _BLOCK_READER.validate_python(job.task["block"])
+        if block not in blocks:
+            blocks.append(block)
+    return sorted(blocks, key=len, reverse=True)
+
+
+def _describe(grid: Grid, block: Block) -> str:
+    replicates = f"replicates {block.start}-{block.stop - 1}"
+    if len(block.cells) < len(grid.cells):
+        return f"{grid.source}, {len(block.cells)} of {len(grid.cells)} cells, {replicates}"
+    return f"{grid.source}, {replicates}"

@@ -1,0 +1,37 @@
+"""Where the modules behind import paths come from. That goes into a job's key."""
+
+import sys
+from functools import cache
+from importlib import metadata
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from posonly._utils import split_path
+from posonly.study.cache import portable_name
+from posonly.study.cache.watcher import is_local
+
+
+def origins_of(paths: list[str]) -> dict[str, str]:
+    """An installed package counts by its version, and a local one by its place.
+
+    A path that names its file says that itself. What local code holds is in the job's record.
+    """
+    targets = [split_path(path) for path in paths]
+    packages = {target.module.partition(".")[0] for target in targets if target.file is None}
+    return {package: _origin(package, Path.cwd()) for package in packages - {"posonly"}}
+
+
+@cache
+def _origin(package: str, workspace: Path) -> str:
+    libraries = [entry for entry in sys.path if Path(entry).absolute() != workspace]
+    spec = PathFinder.find_spec(package, [*libraries, str(workspace)])
+    if spec and spec.origin and is_local(spec.origin):
+        return portable_name(Path(spec.origin))
+    return ", ".join(
+        f"{name} {metadata.version(name)}" for name in _distributions().get(package, [])
+    )
+
+
+@cache
+def _distributions() -> dict[str, list[str]]:
+    return dict(metadata.packages_distributions())

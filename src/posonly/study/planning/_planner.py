@@ -1,0 +1,130 @@
+"""Plan a study's jobs, from its sources to its report."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from posonly._utils import InputError
+from posonly.study.cache import Job, is_published
+from posonly.study.config import (
+    PSEUDO_F,
+    Config,
+    Grid,
+    built_in_metrics,
+    grids_of,
+    methods_of,
+    metrics_of,
+)
+from posonly.study.planning._blocks import BlockPlanner, Part
+from posonly.study.planning._checks import check_metric
+from posonly.study.planning._presentation import analysis_of, view_of
+from posonly.study.planning._pseudo_f import pseudo_f_grid
+from posonly.study.planning._sources import Sources
+from posonly.study.planning._versions import Versions
+from posonly.study.report import TableStyle
+from posonly.study.stages.tasks import MetricTask, PresentTask, PseudoFTask, ScoreGroup, ScoreTask
+
+_TITLES = {
+    "score": "score {}",
+    "test": "test {}",
+    "tables": "write the tables of {}",
+    "figures": "draw the figures of {}",
+    "report": "write the report of {}",
+    "pseudo_f": "trace actual F and pseudo F",
+}
+
+
+class Planner:
+    def __init__(self, config: Config, is_forced: Callable[[Job], bool]) -> None:
+        self.versions = Versions(config, is_forced)
+        self._config = config
+        self._sources = Sources(config, self.versions)
+        self._blocks = BlockPlanner(config, self.versions, self._sources)
+
+    def plan(self, name: str) -> dict[str, Job]:
+        """Return the jobs whose files go into the study's folder, by stage."""
+        jobs = [self._pseudo_f()] if name == PSEUDO_F else self._study(name)
+        return {job.stage: job for job in jobs}
+
+    def is_published(self, job: Job, study: str) -> bool:
+        """Is the job finished, and does the study's folder hold exactly its files?"""
+        record = self.versions.record(job)
+        return record is not None and is_published(record, Path(self._config.results, study))
+
+    def _study(self, name: str) -> list[Job]:
+        config = self._config
+        analysis = analysis_of(name, config)
+        view = view_of(name, config)
+        style = TableStyle(config.tables.decimals, config.tables.font_size)
+        score = self._score(name)
+        test = self._place("test", name, analysis, {"scores": [score]})
+        sources = [self._sources.job(source) for source in view.source_labels]
+        results = {"summaries": [test], "sources": sources}
+        tables = self._place("tables", name, PresentTask(view, analysis, style), results)
+        figures = self._place("figures", name, PresentTask(view, analysis), results)
+        everything = results | {"scores": [score], "figures": [figures]}
+        report = self._place("report", name, PresentTask(view, analysis), everything)
+        return [score, test, tables, figures, report]
+
+    def _score(self, name: str) -> Job:
+        study = self._config.studies[name]
+        counts: list[Job] = []
+        groups = []
+        for grid in grids_of(name, self._config):
+            simulations = self._blocks.simulations(grid, study)
+            for method in methods_of(name, self._config):
+                parts = []
+                for simulation in simulations:
+                    parts += self._blocks.trainings(grid, study, simulation, method)
+                groups += _score_groups(grid, method, parts, first_input=len(counts))
+                counts += [part.job for part in parts]
+        metrics = self._metrics(name)
+        task = ScoreTask(groups, metrics, study.predictions)
+        code = [metric.call for metric in metrics.values()]
+        return self._place("score", name, task, {"counts": counts}, code)
+
+    def _metrics(self, name: str) -> dict[str, MetricTask]:
+        """The built-in ones are always stored, whether or not the study tests them."""
+        for metric in metrics_of(name, self._config):
+            check_metric(metric, self._config)
+        metrics = {}
+        for metric in [*built_in_metrics(), *metrics_of(name, self._config)]:
+            definition = self._config.metric_definitions[metric]
+            metrics[metric] = MetricTask(definition.call, definition.needs, definition.params)
+        return metrics
+
+    def _pseudo_f(self) -> Job:
+        grid = pseudo_f_grid(self._config)
+        settings = self._config.pseudo_f
+        assert settings is not None
+        if self._config.source_definitions[grid.source].kind != "network":
+            raise InputError(f"Config key pseudo_f.source: {grid.source!r} is not a network.")
+        parts = self._blocks.simulations(grid, self._config.studies[settings.study])
+        task = PseudoFTask([part.block for part in parts], sorted(settings.training_priors))
+        inputs = {"source": [self._sources.job(grid.source)], "datasets": [p.job for p in parts]}
+        return self._place("pseudo_f", PSEUDO_F, task, inputs)
+
+    def _place(
+        self,
+        stage: str,
+        study: str,
+        task: object,
+        inputs: dict[str, list[Job]],
+        code: list[str] | None = None,
+    ) -> Job:
+        title = _TITLES[stage].format(study)
+        draft = self.versions.draft(stage, f"{study}/", title, task, inputs, code)
+        return self.versions.place(draft)
+
+
+def _score_groups(grid: Grid, method: str, parts: list[Part], first_input: int) -> list[ScoreGroup]:
+    cell_ids = [cell.id for cell in grid.cells]
+    groups = []
+    for start in range(0, grid.replicates, grid.block):
+        stop = min(start + grid.block, grid.replicates)
+        inputs = [
+            number
+            for number, part in enumerate(parts, first_input)
+            if part.block.start < stop and start < part.block.stop
+        ]
+        groups.append(ScoreGroup(method, cell_ids, start, stop, inputs))
+    return groups

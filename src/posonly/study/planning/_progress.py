@@ -1,0 +1,66 @@
+"""Progress of the training jobs, with an estimate of the time left."""
+
+import csv
+import sys
+import threading
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from tqdm import tqdm
+
+from posonly.study.cache import Job
+from posonly.study.planning._submissions import START_UP_SECONDS
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def progress_line(jobs: list[Job], spent: dict[Path, float], elapsed: float) -> str:
+    """`spent` has the seconds of finished jobs, by folder.
+
+    Sources differ far more than the methods' rough costs say, so each has its own pace.
+    """
+    by_source = defaultdict(list)
+    for job in jobs:
+        by_source[job.inputs["source"][0]].append(job)
+    done = sum(spent.values())
+    to_do = 0.0
+    for own in by_source.values():
+        finished = [job for job in own if job.folder in spent]
+        pace = sum(spent[job.folder] for job in finished) / _expected(finished) if finished else 1
+        to_do += pace * (_expected(own) - _expected(finished))
+    left = tqdm.format_interval(elapsed * to_do / done)
+    return (
+        f"Training: {len(spent)} of {len(jobs)} jobs, {done / (done + to_do):.0%} of the work, "
+        f"{tqdm.format_interval(elapsed)} gone, about {left} left"
+    )
+
+
+def _expected(jobs: list[Job]) -> float:
+    return sum(job.resources.seconds + START_UP_SECONDS for job in jobs)
+
+
+def _seconds_spent(job: Job) -> float | None:
+    """Snakemake writes a job's benchmark when it has succeeded, wherever it ran."""
+    try:
+        with job.benchmark.open(newline="") as file:
+            return float(next(csv.DictReader(file, delimiter="\t"))["s"])
+    except (OSError, StopIteration, KeyError, TypeError, ValueError):
+        return None
+
+
+def show_progress(jobs: list[Job]) -> None:
+    """Print a line now and then, from a thread that ends with the run."""
+
+    def report() -> None:
+        start = time.monotonic()
+        spent: dict[Path, float] = {}
+        while len(spent) < len(jobs):
+            time.sleep(_SECONDS_BETWEEN_LINES)
+            waiting = {job.folder: _seconds_spent(job) for job in jobs if job.folder not in spent}
+            news = {folder: seconds for folder, seconds in waiting.items() if seconds}
+            if news:
+                spent |= news
+                print(progress_line(jobs, spent, time.monotonic() - start), file=sys.stderr)
+
+    threading.Thread(target=report, daemon=True).start()

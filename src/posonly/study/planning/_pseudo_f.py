@@ -1,0 +1,25 @@
+"""The cells and files of the pseudo-F experiment, from the config alone."""
+
+from posonly._utils import InputError
+from posonly.datasets import CaseControl
+from posonly.study.config import Config, Grid, grids_of, require
+from posonly.study.report import OutputFile, pseudo_f_figure_files
+
+
+def pseudo_f_grid(config: Config) -> Grid:
+    if config.pseudo_f is None:
+        raise InputError("Config key pseudo_f: give its `study` and `source`.")
+    name = config.pseudo_f.study
+    require("pseudo_f.study", [name], config.studies)
+    if not config.studies[name].is_case_control:
+        raise InputError(f"Config key pseudo_f.study: {name!r} does not use `sampling`.")
+    grids = grids_of(name, config.model_copy(update={"sources": None}))
+    require("pseudo_f.source", [config.pseudo_f.source], [grid.source for grid in grids])
+    return next(grid for grid in grids if grid.source == config.pseudo_f.source)
+
+
+def pseudo_f_files(config: Config) -> dict[str, list[OutputFile]]:
+    designs = [cell.design for cell in pseudo_f_grid(config).cells]
+    sizes = [design.n_labelled for design in designs if isinstance(design, CaseControl)]
+    curves = OutputFile("curves.parquet", "F and pseudo F at each training prior")
+    return {"pseudo_f": [curves, *pseudo_f_figure_files(sizes)]}

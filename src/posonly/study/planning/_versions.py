@@ -1,0 +1,118 @@
+"""Give each job its folder: that of a stored result which still holds, or else a new one.
+
+This is the one mechanism behind every rerun. A result that no longer holds is never overwritten
+or consulted again; the job just gets another path, which Snakemake finds missing.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from posonly.study.cache import Job, PresentFiles, Record, Shelf, digest, holds_results
+from posonly.study.config import Config
+from posonly.study.planning._origins import origins_of
+
+_SHARED_STAGES = ("source", "simulate", "train")  # those that go into a shared cache
+
+
+class Versions:
+    def __init__(self, config: Config, is_forced: Callable[[Job], bool]) -> None:
+        self.root = Path(config.results, "stages")
+        self.jobs: dict[Path, Job] = {}  # those placed, by folder
+        self._cache = Path(config.cache) if config.cache else None
+        self._is_forced = is_forced
+        self._by_stem: dict[Path, Job] = {}
+        self._records: dict[Path, Record] = {}  # of the placed jobs that are finished
+        self._shelf = Shelf()
+        self._files = PresentFiles()
+
+    def draft(
+        self,
+        stage: str,
+        name: str,
+        title: str,
+        task: object,
+        inputs: dict[str, list[Job]],
+        code: list[str] | None = None,
+    ) -> Job:
+        """Return a job whose folder lacks its version.
+
+        Its folder's name is `name` followed by the key. `code` has the import paths in its task.
+        """
+        stored = {role: [job.stored for job in jobs] for role, jobs in inputs.items()}
+        input_keys = {role: [job.key for job in jobs] for role, jobs in inputs.items()}
+        key = digest([stage, task, input_keys, origins_of(code or [])])
+        stem = f"{stage}/{name}{key}"
+        job = Job(stage, title, key, task, stored, self.root / stem)
+        if self._cache and stage in _SHARED_STAGES:
+            job.cache_stem = str(self._cache / stem)
+        return job
+
+    def place(self, draft: Job) -> Job:
+        """Add the job to the plan."""
+        stem = draft.folder
+        if stem not in self._by_stem:
+            found = self.finished_version(draft)
+            forced = self._is_forced(found or draft) or self._was_left_forced(stem)
+            if found and not forced:
+                job = found
+                self._records[job.folder] = Record.finished(job.folder)
+            else:
+                job = replace(draft, folder=self._unused_folder(stem), forced=forced)
+            self._by_stem[stem] = job
+            self.jobs[job.folder] = job
+        return self._by_stem[stem]
+
+    def record(self, job: Job) -> Record | None:
+        """Return None if the placed job has yet to run."""
+        return self._records.get(job.folder)
+
+    def finished_version(self, draft: Job) -> Job | None:
+        """Return the newest version whose code, files and inputs are as they are now."""
+        inputs = []
+        for stored in draft.all_inputs():
+            if stored.path.parent not in self._records:
+                return None
+            inputs.append(self._records[stored.path.parent].content)
+        for folder in self._newest_first(draft.folder):
+            record = Record.read(folder)
+            if record is None or not record.is_whole(folder):
+                continue
+            if record.holds_for(draft, inputs, self._files):
+                return replace(draft, folder=folder)
+        return None
+
+    def finished_folders(self, stem: str) -> list[Path]:
+        """Return the folders in the results whose path within stages/ begins so."""
+        return [folder for folder in self._shelf.folders(self.root / stem) if Record.read(folder)]
+
+    def cached_folders(self, stem: str) -> list[Path]:
+        """Likewise in the shared cache, of those made with the present code."""
+        folders = []
+        for folder in self._shelf.folders(self._cache / stem) if self._cache else []:
+            record = Record.read(folder)
+            if record and self._files.match(record.reads):
+                folders.append(folder)
+        return folders
+
+    def _newest_first(self, stem: Path) -> list[Path]:
+        numbered = [folder for folder in self._shelf.folders(stem) if folder.suffix[1:].isdigit()]
+        return sorted(numbered, key=_version, reverse=True)
+
+    def _was_left_forced(self, stem: Path) -> bool:
+        """A forced run that began and did not finish still rules out the versions before it."""
+        versions = self._newest_first(stem)
+        if not versions or Record.read(versions[0]):
+            return False
+        job = Job.find(versions[0])
+        return job is not None and job.forced and job.log.exists()
+
+    def _unused_folder(self, stem: Path) -> Path:
+        """That of a job which was only planned, or failed, is used again."""
+        used = [folder for folder in self._newest_first(stem) if holds_results(folder)]
+        version = _version(used[0]) + 1 if used else 1
+        return stem.with_name(f"{stem.name}.{version}")
+
+
+def _version(folder: Path) -> int:
+    return int(folder.suffix[1:])

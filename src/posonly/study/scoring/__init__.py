@@ -1,0 +1,5 @@
+"""A fold's calls against the true classes, and the metrics of that."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

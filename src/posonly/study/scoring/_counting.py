@@ -1,0 +1,68 @@
+"""Compare a fold's calls and scores with the true classes. What results is all that is stored."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from posonly._utils import kernel
+from posonly.study.scoring._auc import auc
+
+
+class FoldCounts(NamedTuple):
+    """The stored columns, which `Counts` gives to metrics."""
+
+    tp_p: float
+    fn_p: float
+    tp_u: float
+    fp_u: float
+    fn_u: float
+    tn_u: float
+    auc: float
+
+
+def count_rows(
+    called: np.ndarray, scores: np.ndarray, labelled: np.ndarray, positive: np.ndarray
+) -> FoldCounts:
+    kind = positive.astype(np.intp) + labelled  # 0: negative, 1: hidden, 2: known
+    tn_u, fp_u, fn_u, tp_u, fn_p, tp_p = np.bincount(2 * kind + called, minlength=6).astype(float)
+    return FoldCounts(tp_p, fn_p, tp_u, fp_u, fn_u, tn_u, auc(scores, positive, ~positive))
+
+
+def count_states(
+    called: np.ndarray, scores: np.ndarray, likelihoods: np.ndarray, prior: float
+) -> FoldCounts:
+    """Return exact probabilities for a row drawn like the unlabelled ones, from all states."""
+    negative, positive = likelihoods
+    wrong, rejected = _split_mass(called, negative)
+    found, missed = _split_mass(called, positive)
+    return FoldCounts(
+        tp_p=0.0,
+        fn_p=0.0,
+        tp_u=found * prior,
+        fp_u=wrong * (1 - prior),
+        fn_u=missed * prior,
+        tn_u=rejected * (1 - prior),
+        auc=auc(scores, positive, negative),
+    )
+
+
+@kernel
+def _split_mass(called: np.ndarray, mass: np.ndarray) -> tuple[float, float]:
+    inside = 0.0
+    outside = 0.0
+    for row in range(len(called)):
+        inside += mass[row] * called[row]
+        outside += mass[row] * (1 - called[row])
+    return inside, outside
+
+
+def score_halves(
+    called: np.ndarray, scores: np.ndarray, positive: np.ndarray, half: np.ndarray
+) -> dict[str, float]:
+    """One half of a fold may choose among methods, and the other then judges the choice."""
+    result = {}
+    for name, rows in (("choice", half == 0), ("report", half == 1)):
+        right = called[rows] == positive[rows]
+        result[f"accuracy_{name}"] = right.mean() if len(right) else np.nan
+        result[f"auc_{name}"] = auc(scores[rows], positive[rows], ~positive[rows])
+    return result

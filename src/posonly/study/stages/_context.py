@@ -1,0 +1,29 @@
+"""What a stage is handed."""
+
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from posonly.study.cache import Job, Provenance, Tracker, provenance_of
+
+Task = TypeVar("Task")
+
+
+@dataclass(frozen=True)
+class Context:
+    job: Job
+    tracker: Tracker
+
+    def task(self, kind: type[Task]) -> Task:
+        from pydantic import TypeAdapter  # late, since copying from a cache needs none
+
+        return TypeAdapter(kind).validate_python(self.job.task)
+
+    def provenance(self) -> Provenance:
+        return provenance_of(self.job, self.tracker.code_fingerprint())
+
+
+class Stage(Protocol):
+    """A module of this package."""
+
+    def run(self, context: Context) -> None:
+        """Write `context.job.output`."""

@@ -1,0 +1,75 @@
+"""A source's `prepare` steps: transformers that come before every method."""
+
+from collections.abc import Iterator
+from inspect import signature
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from posonly._utils import Features, Rows, build, seed_estimator
+from posonly.study.stages.tasks import Recipe
+
+
+class Step(Protocol):
+    def fit_transform(self, X: Features, s: np.ndarray | None = None, /) -> Rows: ...
+
+    def transform(self, X: Features, /) -> Rows: ...
+
+
+def prepare_fold(
+    recipes: list[Recipe], train: Rows, s: np.ndarray, test: Rows, seed: int
+) -> tuple[Rows, Rows]:
+    """Fit the steps to the training rows and `s`. One seed gives all methods the same features."""
+    for step in _seeded_steps(recipes, seed):
+        takes_labels = len(signature(step.fit_transform).parameters) > 1
+        labels = [s] if takes_labels else []
+        train = step.fit_transform(_as_input_of(step, train), *labels)
+        test = step.transform(_as_input_of(step, test))
+    return train, test
+
+
+def prepare_unlabelled(recipes: list[Recipe], X: Rows, seed: int) -> Rows:
+    """Apply the steps up to the first that needs `s`, which does not exist before labelling."""
+    for step in _seeded_steps(recipes, seed):
+        if _needs_labels(step):
+            break
+        X = step.fit_transform(_as_input_of(step, X))
+    return X
+
+
+def _seeded_steps(recipes: list[Recipe], seed: int) -> Iterator[Step]:
+    rng = np.random.default_rng(seed)
+    np.random.seed(seed)  # noqa: NPY002  (outside steps may draw from it)
+    for recipe in recipes:
+        yield seed_estimator(build(recipe), rng)
+
+
+def _needs_labels(step: object) -> bool:
+    if isinstance(step, Pipeline):
+        return any(_needs_labels(part) for _, part in step.steps)
+    return isinstance(step, BaseEstimator) and get_tags(step).target_tags.required
+
+
+def _reads_documents(step: object) -> bool:
+    if isinstance(step, Pipeline):
+        return _reads_documents(step.steps[0][1])
+    if not isinstance(step, BaseEstimator):
+        return False
+    tags = get_tags(step).input_tags
+    return tags.string and not tags.two_d_array
+
+
+def _as_input_of(step: Step, X: Rows) -> Features:
+    """A vectoriser takes a list of texts, where a source has a table."""
+    if not _reads_documents(step) or X.ndim == 1:
+        return X
+    if X.shape[1] != 1:
+        raise ValueError(
+            f"{type(step).__name__} reads one column of text, and the source has {X.shape[1]} "
+            "columns. `ignore` the others, or name the column in a ColumnTransformer."
+        )
+    return pd.DataFrame(X).iloc[:, 0].astype("string").fillna("").tolist()

@@ -1,0 +1,12 @@
+"""The inputs of the stages that present a study."""
+
+from posonly.study.cache import Job, from_json, read_arrays
+from posonly.study.report import Results, SourceFacts
+from posonly.study.stages.tasks import PresentTask
+
+
+def read_results(job: Job, task: PresentTask) -> Results:
+    facts = {}
+    for name, source in zip(task.view.source_labels, job.inputs["sources"], strict=True):
+        facts[name] = SourceFacts(**from_json(str(read_arrays(source, ["facts"])["facts"])))
+    return Results.read(job.input("summaries").path, task.view, task.analysis, facts)

@@ -1,0 +1,109 @@
+"""Run a job in a process of its own, so that even a crash is reported with its place."""
+
+import faulthandler
+import gc
+import logging
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import cast
+
+from posonly._utils import InputError, write_text
+from posonly.study.cache import (
+    RECORD_FILE,
+    Job,
+    Record,
+    Tracker,
+    copy_from_cache,
+    copy_to_cache,
+)
+from posonly.study.stages._context import Context, Stage
+from posonly.study.stages._place import last_place, note_place
+
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+_SIGNAL_HINTS: dict[int, str] = {
+    signal.SIGKILL: "It may have run out of memory.",
+    signal.SIGTERM: "It may have run out of time.",
+}
+
+
+def supervise(job: Job, threads: int) -> bool:
+    """Return whether the job succeeded."""
+    job.failure.unlink(missing_ok=True)
+    (job.folder / RECORD_FILE).unlink(missing_ok=True)
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(threads)))
+    scratch = Path(tempfile.mkdtemp(prefix="posonly-"))
+    worker = os.fork()
+    if worker == 0:
+        sys.exit(_work(job, scratch / "journal"))
+    for request in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(request, lambda number, _: _pass_on(number, worker))
+    exit_code = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+    shutil.rmtree(scratch, ignore_errors=True)
+    if exit_code == 0 and Record.read(job.folder):
+        return True
+    if not job.failure.exists():
+        _report(job, _describe_death(exit_code))
+    return False
+
+
+def _pass_on(signal_number: int, worker: int) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(worker, signal_number)
+
+
+def _work(job: Job, journal: Path) -> int:
+    """Return the exit code."""
+    logging.raiseExceptions = False  # a full disk must not hide the failure's message
+    with suppress(OSError):
+        log = job.log.open("w", encoding="utf-8")
+        logging.basicConfig(stream=log, format="%(message)s", level=logging.INFO)
+        faulthandler.enable(log)
+    logging.captureWarnings(True)
+    try:
+        inputs = [Record.finished(stored.path.parent).content for stored in job.all_inputs()]
+        if not copy_from_cache(job, inputs):
+            _compute(job, inputs, Tracker(journal))
+    except Exception as error:
+        logging.exception(job.title)
+        is_clear = isinstance(error, InputError)
+        _report(job, str(error) if is_clear else f"{type(error).__name__}: {error}")
+        return 1
+    return 0
+
+
+def _compute(job: Job, inputs: list[str], tracker: Tracker) -> None:
+    gc.disable()  # importing makes only objects that last
+    stage = cast(Stage, import_module(f"{__package__}.{job.stage}"))
+    gc.freeze()
+    gc.enable()
+    workspace = Path.cwd()
+    stage.run(Context(job, tracker))
+    os.chdir(workspace)
+    note_place()
+    # The record has these in fields of their own.
+    declared = [job.folder, *(stored.path.parent for stored in job.all_inputs())]
+    declared += [file.path for file in job.data_files.values()]
+    record = Record.of(job, tracker.reads(job.task, ignored=declared), inputs)
+    record.save(job.folder)
+    copy_to_cache(job, record)
+
+
+def _describe_death(exit_code: int) -> str:
+    if exit_code >= 0:
+        return f"Python exited early, with the code {exit_code}."
+    hint = _SIGNAL_HINTS.get(-exit_code, "")
+    return f"Python was ended by signal {-exit_code} ({signal.strsignal(-exit_code)}). {hint}"
+
+
+def _report(job: Job, cause: str) -> None:
+    place = f"At {last_place()}:" if last_place() else ""
+    line = " ".join(f"FAILED: {job.title}: {place} {cause}".split())
+    print(line, file=sys.stderr)
+    with suppress(InputError):
+        write_text(job.failure, line)

@@ -1,0 +1,9 @@
+from ._blocks import Recipe as Recipe
+from ._blocks import SimulateTask as SimulateTask
+from ._blocks import TrainTask as TrainTask
+from ._source import SourceTask as SourceTask
+from ._study import MetricTask as MetricTask
+from ._study import PresentTask as PresentTask
+from ._study import PseudoFTask as PseudoFTask
+from ._study import ScoreGroup as ScoreGroup
+from ._study import ScoreTask as ScoreTask

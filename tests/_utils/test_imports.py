@@ -1,0 +1,43 @@
+import sys
+
+import pytest
+
+from posonly._utils import InputError, build, load, separate_imports
+
+CODE = """\
+import utils
+
+class Named:
+    def __init__(self, inner=None):
+        self.inner = inner
+        self.name = utils.NAME
+
+def late():
+    import utils
+    return utils.NAME
+"""
+
+
+@pytest.fixture
+def folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "method.py").write_text(CODE)
+        (tmp_path / name / "utils.py").write_text(f"NAME = {name!r}")
+
+
+def test_files_in_one_process_each_get_their_own_neighbours(folders):
+    with separate_imports():
+        inner = {"class": "b/method.py:Named"}
+        outer = build({"class": "a/method.py:Named", "params": {"inner": inner}})
+        assert (outer.name, outer.inner.name) == ("a", "b")
+        assert [load(f"{name}/method.py:late")() for name in "abab"] == list("abab")
+        assert load("a/method.py:Named") is type(outer)
+    assert not {"method", "utils"} & sys.modules.keys()
+
+
+def test_a_file_that_an_installed_module_hides_is_refused(folders, tmp_path):
+    (tmp_path / "json.py").write_text("class A: pass")
+    with separate_imports(), pytest.raises(InputError, match="also called 'json'; rename"):
+        load("json.py:A")

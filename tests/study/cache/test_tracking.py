@@ -1,0 +1,64 @@
+"""A watcher cannot be removed again, so each case runs in a Python of its own."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = """
+import json, sys
+from pathlib import Path
+from posonly.study.cache import Tracker
+
+tracker = Tracker(Path(sys.argv[1]))
+sys.path.append(".")
+import method
+reads = tracker.reads({"params": {"table": "named.bin", "mode": "fast"}}, [Path("ignored")])
+print(json.dumps({name: found for name, found in reads.items() if "posonly:" not in name}))
+"""
+
+
+def reads_of(code, tmp_path):
+    folder = tmp_path / "workspace"
+    for name in ("data.txt", "named.bin", "lib/helper.py", "lib/other.py", "ignored/a", "set/a"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("1")
+    (folder / "method.py").write_text("import os, subprocess, sys\n" + code)
+    command = [sys.executable, "-P", "-c", PROGRAM, tmp_path / "journal"]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    reads = json.loads(result.stdout.splitlines()[-1])
+    assert reads.pop("method.py")
+    assert reads.pop("named.bin")
+    return reads
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("import numpy, json; open('ignored/a').read()", []),
+        ("sys.path.insert(0, 'lib'); __import__('hel' + 'per')", ["lib/helper.py"]),
+        ("import runpy; runpy.run_path('lib/other.py')", ["lib/other.py"]),
+        ("import numpy; numpy.loadtxt('data' + '.txt')", ["data.txt"]),
+        ("try: open('later.txt')\nexcept OSError: pass", ["later.txt"]),
+        ("import glob; glob.glob('set/*')", ["set"]),
+        ("import pyarrow; pyarrow.OSFile('data.txt').read()", ["data.txt"]),
+        ("os.system('cat da' + 'ta.txt > /dev/null')", ["data.txt"]),
+        ("subprocess.run([sys.executable, '-c', 'import lib.helper'])", ["lib/helper.py"]),
+        ("if not os.fork(): open('data.txt'); os._exit(0)\nos.wait()", ["data.txt"]),
+        ("open('data.txt').read(); open('data.txt', 'a').write('2')", []),
+        (
+            "import tempfile\nwith tempfile.TemporaryDirectory() as d:\n"
+            "    os.system(f'echo 1 > {d}/out'); open(f'{d}/out').read()",
+            [],
+        ),
+    ],
+)
+def test_what_is_used_is_tracked_however_it_was_reached(code, expected, tmp_path):
+    assert list(reads_of(code, tmp_path)) == expected
+
+
+def test_a_file_that_changed_after_it_was_read_matches_nothing(tmp_path):
+    reads = reads_of("open('data.txt').read(); os.system('echo 22 >data.txt')", tmp_path)
+    assert reads == {"data.txt": ["changed while the job ran", ""]}

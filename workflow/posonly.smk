@@ -1,0 +1,42 @@
+# Source, simulate, train, score, test, then tables, figures and report.
+#
+# A job's folder is named by its key and a version, and the planner picks the version whose code,
+# files and inputs are unchanged. So paths decide what runs, and inputs are `ancient`: no date does.
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "rules/internals.smk"
+include: "rules/common.smk"
+
+
+rule all:
+    input:
+        target_files("all"),
+
+
+for target in workspace.targets:
+
+    rule:
+        name:
+            target
+        input:
+            target_files(target),
+
+
+include: "rules/data.smk"
+include: "rules/train.smk"
+include: "rules/evaluate.smk"
+include: "rules/report.smk"
+include: "rules/publish.smk"
+
+
+onstart:
+    current_run.start()
+    invocation.ignore_dates()
+    invocation.lift_rate_limit()
+
+
+invocation.default_to("all")
+invocation.after_execution(current_run.end)

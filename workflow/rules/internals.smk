@@ -1,0 +1,87 @@
+# All that leans on what Snakemake does not document. pyproject.toml caps its version for this.
+import atexit
+from contextlib import suppress
+from operator import attrgetter
+from pathlib import Path
+
+import snakemake
+
+
+class SnakemakeInvocation:
+    """The `Invocation` of posonly.study.planning, and what else the rules need to know."""
+
+    def _get(self, path):
+        try:
+            return attrgetter(path)(workflow)
+        except AttributeError:
+            raise WorkflowError(
+                f"posonly does not work with Snakemake {snakemake.__version__}, which lacks "
+                f"`workflow.{path}`. Installing posonly[workflow] brings a version that does."
+            ) from None
+
+    def forced_rules(self):
+        return {forced.name for forced in self._get("dag.forcerules")}
+
+    def forced_files(self):
+        return {str(forced) for forced in self._get("dag.forcefiles")}
+
+    def force(self, name):
+        self._get("dag.forcerules").add(self._get("get_rule")(name))
+
+    def submits_jobs(self):
+        """A dry run has an executor of its own, but keeps the threads of a remote one."""
+        if self._get("execution_settings") is None:
+            return False
+        if self._get("dryrun"):
+            return self._get("execution_settings.use_threads")
+        return self._get("non_local_exec")
+
+    def uses_conda(self):
+        methods = self._get("deployment_settings.deployment_method")
+        return any(method.name == "CONDA" for method in methods)
+
+    def config_files(self):
+        """Those that Snakemake has read, as for --configfile."""
+        return [Path(file) for file in self._get("configfiles")]
+
+    def replaces_config(self):
+        return self._get("config_settings.replace_workflow_config")
+
+    def default_to(self, name):
+        """Snakemake ignores `default_target` in an included file. It checks after parsing all."""
+        check = self._get("check")
+
+        def check_with_default():
+            workflow.default_target = self._get("default_target") or name
+            check()
+
+        workflow.check = check_with_default
+
+    def ignore_dates(self):
+        """Snakemake fails a job whose input is dated ahead, even an `ancient` one."""
+
+        async def accept(job, outputs):
+            pass
+
+        self._get("dag.check_output_mtime")
+        workflow.dag.check_output_mtime = accept
+
+    def lift_rate_limit(self):
+        """With a limit on jobs per second, each finished job leaves a timer that wakes the
+        scheduler for the rest of the run. Local jobs need no limit. This only saves time."""
+        with suppress(AttributeError):
+            if workflow.local_exec:
+                workflow.scheduler.job_rate_limiter = None
+
+    def after_execution(self, function):
+        """Unlike `onsuccess`, this also serves a run that finds nothing to do."""
+
+        def call_if_executed():
+            if self._get("executor_plugin") is not None and not self._get("dryrun"):
+                function()
+
+        if self._get("is_main_process"):
+            atexit.register(call_if_executed)
+
+
+invocation = SnakemakeInvocation()
