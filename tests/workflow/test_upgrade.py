@@ -1,0 +1,95 @@
+"""version_1/ is a workspace that release 01c76e1 wrote, and ran `tiny` in, less its logs."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from workspaces import ROOT, Workspace
+
+from posonly._utils import InputError
+from posonly.cli import main
+from posonly.study import init_workspace, upgrade_workspace
+from posonly.study.cache import Stored, read_arrays, read_parquet, read_source
+
+pytestmark = pytest.mark.xdist_group("reruns")
+
+VERSION_1 = Path(__file__).with_name("version_1")
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.fixture
+def old(tmp_path):
+    return Workspace(shutil.copytree(VERSION_1, tmp_path / "old one"))
+
+
+def test_stored_stages_and_results_open():
+    def stored(pattern):
+        path = next(VERSION_1.glob(f"results/stages/{pattern}"))
+        return Stored(path, path.suffixes[-2][1:])
+
+    assert read_source(stored("source/*.npz")).likelihoods.shape == (2, 32)
+    assert read_arrays(stored("simulate/net/*.npz"))["bounds"].tolist() == [0, 130, 260]
+    assert len(read_parquet(stored("train/net/pnb/*.parquet"))[0]) == 4
+    for stage, name, n_rows in [
+        ("score", "scores", 8),
+        ("test", "summary", 2),
+        ("test", "tests", 1),
+    ]:
+        key = json.loads((VERSION_1 / f"results/tiny/.jobs/{stage}.done").read_text())["key"]
+        table, provenance = read_parquet(Stored(VERSION_1 / f"results/tiny/{name}.parquet", key))
+        assert (len(table), provenance.format_version) == (n_rows, 1)
+
+
+def test_an_old_workspace_asks_for_an_upgrade_and_then_gives_the_same_results(old):
+    output = old.run("tiny", "--configfile", "tiny.yaml", succeeds=False)
+    assert f"posonly upgrade '{old.folder}'" in output
+    assert main(["upgrade", str(old.folder)]) == 0
+    assert contents(old.folder / "results") == contents(VERSION_1 / "results")
+    assert (old.folder / "config.yaml").read_bytes() == (VERSION_1 / "config.yaml").read_bytes()
+    assert not (old.folder / "workflow").exists()
+
+    old.run("tiny", "--configfile", "tiny.yaml")
+    for name in ("scores.parquet", "summary.parquet", "tests.parquet"):
+        now, then = (
+            pd.read_parquet(root / "results/tiny" / name) for root in (old.folder, VERSION_1)
+        )
+        assert list(now) == list(then)
+        untimed = [column for column in now if "seconds" not in column]
+        assert_frame_equal(now[untimed], then[untimed])
+    table = "results/tiny/tables/net-f1.tex"
+    assert (old.folder / table).read_text() == (VERSION_1 / table).read_text()
+    stages = contents(VERSION_1 / "results/stages")
+    assert stages.items() <= contents(old.folder / "results/stages").items()
+
+
+def test_an_upgrade_keeps_every_edit(old):
+    edited = ["Snakefile", "workflow/rules/study.smk", "profiles/slurm/config.yaml"]
+    for name in [*edited, "workflow/rules/mine.smk"]:
+        with (old.folder / name).open("a") as file:
+            file.write("# mine\n")
+    before = contents(old.folder)
+    lines = "\n".join(upgrade_workspace(old.folder))
+    after = contents(old.folder)
+    for name in ("Snakefile", "workflow/rules/study.smk"):
+        assert after[Path("before-upgrade", name)] == before[Path(name)]
+        assert f"before-upgrade/{name}" in lines
+    for name in ("profiles/slurm/config.yaml", "workflow/rules/mine.smk"):
+        assert after[Path(name)] == before[Path(name)]
+    assert "Delete its lines `groups`" in lines
+    assert after[Path("Snakefile")] == (ROOT / "Snakefile").read_bytes()
+    assert upgrade_workspace(old.folder) == [f"{old.folder} is up to date."]
+
+
+def test_other_folders_are_refused(tmp_path):
+    with pytest.raises(InputError, match="has no Snakefile"):
+        upgrade_workspace(tmp_path)
+    init_workspace(tmp_path)
+    Workspace(tmp_path).edit("Snakefile", "version=2", "version=3")
+    with pytest.raises(InputError, match="a later posonly"):
+        upgrade_workspace(tmp_path)
