@@ -100,3 +100,11 @@ def test_a_wrong_config_starts_no_job(workspace):
     assert "Config key methods: 'wpbn' is not valid. Did you mean 'wpnb'?" in output
     assert jobs_in(output) == set()
     assert "Traceback" not in output
+
+
+def test_a_cache_that_cannot_be_written_costs_no_result(workspace):
+    workspace.write("a file", "")
+    options = ("--until", "stage_simulate", "--config", "seed=5", "cache=a file")
+    assert "WARNING: simulate net, replicates 0-1: It is not in the cache" in workspace.run(
+        *options
+    )

@@ -68,7 +68,8 @@ def test_a_real_cluster_gets_fair_requests_and_loses_no_finished_work(workspace,
 
 
 def test_the_papers_grid_goes_to_a_cluster_in_few_submissions(workspace):
-    output = workspace.run("calvo", "--dry-run", "--profile", "profiles/slurm", POSONLY_DATA="")
+    options = ("--dry-run", "--profile", "profiles/slurm", "--until", "stage_train")
+    output = workspace.run("calvo", *options, POSONLY_DATA="")
     sizes = [int(size) for size in re.findall(r"train a batch of (\d+) jobs", output)]
     assert sum(sizes) == 9 * 13
     assert 5 < len(sizes) < 20

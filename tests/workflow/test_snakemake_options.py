@@ -28,8 +28,11 @@ def test_a_forced_run_that_stops_early_leaves_nothing_stale(workspace):
     assert "results/tiny/ is unfinished" in output
     assert jobs_in(workspace.run("results/tiny/scores.parquet")) == {"score"}
     assert (workspace.scores().recall == 1).all()
-    workspace.run("-R", "stage_train", SHIFT="not a number", succeeds=False)
-    assert "train own on table, replicates 0-1" in workspace.planned()
+
+
+def test_a_forced_run_that_is_cut_short_still_rules_out_the_earlier_results(workspace):
+    workspace.run("-R", "stage_train", "--until", "stage_simulate")  # it gets to no training
+    assert len(workspace.planned()) == N_JOBS - 4
 
 
 def test_forcing_everything_or_one_file(workspace):

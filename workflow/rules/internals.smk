@@ -28,6 +28,11 @@ class SnakemakeInvocation:
     def force(self, name):
         self._get("dag.forcerules").add(self._get("get_rule")(name))
 
+    def stop_alike(self, name, other):
+        for names in (self._get("dag.untilrules"), self._get("dag.omitrules")):
+            if name in names:
+                names.add(other)
+
     def submits_jobs(self):
         """A dry run has an executor of its own, but keeps the threads of a remote one."""
         if self._get("execution_settings") is None:

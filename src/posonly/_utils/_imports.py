@@ -64,14 +64,16 @@ def build(value: object) -> Any:
         return [build(item) for item in value]
     if not isinstance(value, dict) or "class" not in value:
         return value
-    for key in value.keys() - {"class", "params"}:
-        raise InputError(f"{key!r} is not a key of an estimator. {suggest(key, ['params'])}")
+    other_keys = [key for key in value if key not in ("class", "params")]
+    if other_keys:
+        hint = suggest(other_keys[0], ["params"])
+        raise InputError(f"{other_keys[0]!r} is not a key of an estimator. {hint}")
     path = value["class"]
     params = value.get("params") or {}
-    for name in unknown_parameters(path, params):
-        raise InputError(
-            f"{path} has no {name!r}. {suggest(name, signature(load(path)).parameters)}"
-        )
+    unknown = unknown_parameters(path, params)
+    if unknown:
+        hint = suggest(unknown[0], signature(load(path)).parameters)
+        raise InputError(f"{path} has no {unknown[0]!r}. {hint}")
     arguments = {name: build(item) for name, item in params.items()}
     return load(path)(**arguments)
 

@@ -2,6 +2,7 @@ from ._best_bin import best_bin as best_bin
 from ._calibration import Calibration as Calibration
 from ._calibration import calibrate as calibrate
 from ._calibration import shift_to_prior as shift_to_prior
+from ._contract import PriorEstimator as PriorEstimator
 from .bias import BiasTest as BiasTest
 from .bias import LabellingBiasWarning as LabellingBiasWarning
 from .bias import bias_test as bias_test

@@ -16,7 +16,7 @@ import pytest
 
 from posonly._utils import InputError
 from posonly.datasets.sources import (
-    Published,
+    RemoteFile,
     advertisements,
     fetch_files,
     find_files,
@@ -30,17 +30,17 @@ from posonly.files import open_bytes
 
 CONTENT = b"1,2,g\n"
 PAGE = b"<!DOCTYPE html>\n<html><body>Sign in to continue</body></html>"
-PLAIN = Published("set/rows.csv", "/rows.csv")
+PLAIN = RemoteFile("set/rows.csv", "/rows.csv")
 FILES = [
     file
     for module in (magic, nursery, advertisements, theorems, splice, tcdb)
-    for file in module.PUBLISHED.values()
+    for file in module.REMOTE_FILES.values()
     if file.derive is None
 ]
 every_file = pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
 
 
-def as_published(file):
+def as_remote(file):
     if file.member is None:
         return gzip.compress(CONTENT) if file.url.endswith(".gz") else CONTENT
     buffer = io.BytesIO()
@@ -66,7 +66,7 @@ def stored(folder):
 
 @every_file
 def test_files_are_downloaded_once(server, tmp_path, file):
-    server.answer = lambda _: (200, as_published(file))
+    server.answer = lambda _: (200, as_remote(file))
     files = served(server, file, sha256=file.sha256 and hashlib.sha256(CONTENT).hexdigest())
     paths = fetch_files(files, tmp_path)
     assert paths == fetch_files(files, tmp_path) == find_files(files, tmp_path)
@@ -77,10 +77,10 @@ def test_files_are_downloaded_once(server, tmp_path, file):
 
 
 def test_a_bad_download_is_named_and_not_kept(server, tmp_path):
-    file = magic.PUBLISHED["data"]
+    file = magic.REMOTE_FILES["data"]
     for answer, message in (
-        ((200, as_published(file)), "magic04.data has the SHA-256 checksum"),
-        ((200, as_published(file)[:-30]), "Cannot get magic/magic04.data"),
+        ((200, as_remote(file)), "magic04.data has the SHA-256 checksum"),
+        ((200, as_remote(file)[:-30]), "Cannot get magic/magic04.data"),
         ((404, b""), rf"magic04.data of {server.url}.*zip. Put it at {re.escape(str(tmp_path))}"),
     ):
         server.answer = lambda _, answer=answer: answer
@@ -144,9 +144,9 @@ def test_data_that_holds_tags_is_no_page(server, tmp_path, body):
 
 @pytest.mark.parametrize("name", "PQN")
 def test_another_archive_is_refused_for_tcdb(server, tmp_path, name):
-    server.answer = lambda _: (200, as_published(magic.PUBLISHED["data"]))
+    server.answer = lambda _: (200, as_remote(magic.REMOTE_FILES["data"]))
     with pytest.raises(InputError, match=rf"{name}\.zip has the SHA-256 checksum"):
-        fetch_files(served(server, tcdb.PUBLISHED[name]), tmp_path)
+        fetch_files(served(server, tcdb.REMOTE_FILES[name]), tmp_path)
     assert not stored(tmp_path)
 
 
@@ -172,11 +172,11 @@ def test_nothing_is_written_when_the_mirror_has_all(server, tmp_path, monkeypatc
 FETCH = """
 import sys
 from pathlib import Path
-from posonly.datasets.sources import Published, fetch_files
+from posonly.datasets.sources import RemoteFile, fetch_files
 
 print("ready", flush=True)
 input()
-paths = fetch_files({"data": Published("rows.csv", sys.argv[1])}, Path(sys.argv[2]))
+paths = fetch_files({"data": RemoteFile("rows.csv", sys.argv[1])}, Path(sys.argv[2]))
 print(paths["data"].read_text().strip(), "requests" in sys.modules)
 """
 

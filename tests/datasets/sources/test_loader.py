@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from posonly.datasets.sources import Published, PublishedNames, Source
+from posonly.datasets.sources import RemoteFile, RemoteNames, Source
 
 X = [[1, 2], [3, 4], [5, 6]]
 y = [1, 0, 0]
@@ -104,14 +104,14 @@ def test_paths_name_files(own):
     assert loader.files({"a": "a", "b": "b"})["b"] == Path("b")
 
 
-def test_a_published_file_is_verified_and_ones_own_is_not(own, tmp_path):
+def test_a_remote_file_is_verified_and_ones_own_is_not(own, tmp_path):
     sha256 = hashlib.sha256(b"good").hexdigest()
     loader = own(f"""
-        PUBLISHED = {{
-            "data": Published("rows.txt", "nowhere", sha256="{sha256}"),
-            "for_another_function": Published("other.txt", "nowhere"),
+        REMOTE_FILES = {{
+            "data": RemoteFile("rows.txt", "nowhere", sha256="{sha256}"),
+            "for_another_function": RemoteFile("other.txt", "nowhere"),
         }}
-        def mine(data: Path, published: PublishedNames):
+        def mine(data: Path, published: RemoteNames):
             return Source(X, y, note=f"{{data.read_text()}} {{sorted(published)}}")
     """)
 

@@ -58,7 +58,7 @@ def test_an_inactive_accession_has_the_species_that_its_successors_agree_on(serv
 @pytest.fixture
 def files(mirror, server):
     archives = {name: mirror / f"tcdb/{name}.zip" for name in "PQN"}
-    return archives | {"species": replace(tcdb.PUBLISHED["species"], url=server.url)}
+    return archives | {"species": replace(tcdb.REMOTE_FILES["species"], url=server.url)}
 
 
 def test_looked_up_species_join_the_records(files, server, tmp_path):

@@ -1,5 +1,6 @@
 """A watcher cannot be removed again, so each case runs in a Python of its own."""
 
+import hashlib
 import json
 import subprocess
 import sys
@@ -11,17 +12,26 @@ import json, sys
 from pathlib import Path
 from posonly.study.cache import Tracker
 
-tracker = Tracker(Path(sys.argv[1]))
+tracker = Tracker(Path(sys.argv[1]), {"params": ["named.bin", "fast"]})
 sys.path.append(".")
 import method
-reads = tracker.reads({"params": {"table": "named.bin", "mode": "fast"}}, [Path("ignored")])
+tracker.before_last_fit()
+getattr(method, "last_fit", lambda: None)()
+reads = tracker.reads([Path("ignored")])
 print(json.dumps({name: found for name, found in reads.items() if "posonly:" not in name}))
 """
 
 
 def reads_of(code, tmp_path):
     folder = tmp_path / "workspace"
-    for name in ("data.txt", "named.bin", "lib/helper.py", "lib/other.py", "ignored/a", "set/a"):
+    for name in (
+        "data.txt",
+        "named.bin",
+        "lib/helper.py",
+        "lib/other.py",
+        "ignored/a",
+        "set/a.parquet",
+    ):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("1")
     (folder / "method.py").write_text("import os, subprocess, sys\n" + code)
@@ -47,6 +57,14 @@ def reads_of(code, tmp_path):
         ("os.system('cat da' + 'ta.txt > /dev/null')", ["data.txt"]),
         ("subprocess.run([sys.executable, '-c', 'import lib.helper'])", ["lib/helper.py"]),
         ("if not os.fork(): open('data.txt'); os._exit(0)\nos.wait()", ["data.txt"]),
+        ("import pandas; name = 'set'", ["set", "set/a.parquet"]),
+        ("import numpy; numpy.memmap('data.txt')", ["data.txt"]),
+        (
+            "import shutil, tempfile\n"
+            "with tempfile.TemporaryDirectory() as d: shutil.copy('data.txt', d)",
+            ["data.txt"],
+        ),
+        ("def last_fit(): os.system('echo 1 >> out'); open('out').read()\nlast_fit()", []),
         ("open('data.txt').read(); open('data.txt', 'a').write('2')", []),
         (
             "import tempfile\nwith tempfile.TemporaryDirectory() as d:\n"
@@ -62,3 +80,9 @@ def test_what_is_used_is_tracked_however_it_was_reached(code, expected, tmp_path
 def test_a_file_that_changed_after_it_was_read_matches_nothing(tmp_path):
     reads = reads_of("open('data.txt').read(); os.system('echo 22 >data.txt')", tmp_path)
     assert reads == {"data.txt": ["changed while the job ran", ""]}
+
+
+def test_what_a_child_prints_counts(tmp_path):
+    run = "subprocess.run([sys.executable, '-c', 'import lib.helper'])"
+    content, meaning = reads_of(run, tmp_path)["lib/helper.py"]
+    assert content == meaning == hashlib.sha256(b"1").hexdigest()

@@ -51,6 +51,7 @@ def labelled(**labelling):
         (CELLS, labelled(rule="distance", share=0.001), "0 labelled .* The least is 5"),
         (CELLS, labelled(rule="gone.py:f", share=0.5), "labelling: The file gone.py"),
         (CELLS, labelled(rule="distance", share=0.5, params={"k": 1}), "cannot be called with"),
+        ("default_studies", "tinny", "default_studies: .* Did you mean 'tiny'"),
         ("version", 2, "key version"),
     ],
 )
@@ -81,7 +82,7 @@ def test_the_released_config_means_what_it_did():
 
 
 def config_with(own=None, overrides=None):
-    return make_config({"default_studies": "calvo"} | (own or {}), overrides)
+    return make_config(own or {}, overrides)
 
 
 def test_a_whole_definition_replaces_a_built_in_one_and_a_part_amends_it():
@@ -112,9 +113,9 @@ def test_the_command_line_amends_and_keeps_only_what_fits_another_class_or_kind(
 
 def test_parameters_have_the_types_that_were_meant(tmp_path):
     (tmp_path / "config.yaml").write_text(
-        "default_studies: calvo\n"
         "method_definitions:\n"
-        "  a: {class: 'x:A', label: 1e3, params: {C: 1e-3, tag: '2e5', inner: {tol: [1E+2]}}}\n"
+        "  a: {class: 'x:A', label: 1e3, group: '1e-3',\n"
+        "      params: {C: 1e-3, tag: '2e5', inner: {tol: [1E+2]}}}\n"
     )
     as_text = {"weights": {"0": "1", "1": "2.5"}, "fit": "false", "name": "l2"}
     overrides = {"method_definitions": {"a": {"params": as_text}}}

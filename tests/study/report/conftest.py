@@ -1,6 +1,7 @@
 import pytest
 
-from posonly.study.report import CellGroup, MethodView, Results, SourceFacts, View
+from posonly.study.cache import SourceFacts
+from posonly.study.report import CellGroup, MethodView, Results, View
 from posonly.study.statistics import analyse
 
 

@@ -6,7 +6,7 @@ from posonly._utils import InputError, load
 from posonly.study.config import make_config
 from posonly.study.scoring import Counts, count_rows, count_states, score_calls
 
-BUILT_IN = make_config({"default_studies": "calvo"}).metric_definitions
+BUILT_IN = make_config({}).metric_definitions
 
 
 def scores_of(fold):

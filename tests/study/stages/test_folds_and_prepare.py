@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.base import TransformerMixin
 
 from posonly.datasets import CaseControl, SingleSample, Source
 from posonly.study.config import Block, Cell, labelling_rules
 from posonly.study.stages._preparing import prepare_unlabelled
 from posonly.study.stages.simulate import simulate
 from posonly.study.stages.tasks import TrainTask
-from posonly.study.stages.train import Trainer
+from posonly.study.stages.train import FoldRunner
 
 LOGISTIC = {"class": "sklearn.linear_model:LogisticRegression"}
 
@@ -37,7 +38,7 @@ def run_folds(source, design, estimator=LOGISTIC, prepare=(), supervised=False):
     cell = Cell({"source": "any"}, design)
     dataset = simulate(source, cell, replicate=0, study_seed=0, folds=5)
     task = TrainTask(Block([cell], 0, 1), 5, list(prepare), estimator, supervised)
-    folds = [Trainer(task, source).run_fold(dataset, fold) for fold in range(5)]
+    folds = [FoldRunner(task, source).run_fold(dataset, fold) for fold in range(5)]
     return dataset, pd.DataFrame(folds)
 
 
@@ -113,3 +114,23 @@ def test_a_vectoriser_gets_the_one_column_of_text():
     assert folds.auc.tolist() == [1] * 5
     with pytest.raises(ValueError, match="reads one column of text, and the source has 2"):
         run_folds(Source(table.assign(more=1), np.arange(300) < 100), design, prepare=steps)
+
+
+class FitsRowsAlone(TransformerMixin):
+    def fit(self, X):
+        return self
+
+    def transform(self, X):
+        return X[:, :2]
+
+
+class TakesOnlyKeywords(FitsRowsAlone):
+    def fit_transform(self, X, **options):
+        return self.transform(X)
+
+
+@pytest.mark.parametrize("step", [FitsRowsAlone, TakesOnlyKeywords])
+def test_a_step_that_takes_no_labels_gets_none(seen, monkeypatch, step):
+    monkeypatch.setattr("posonly.study.stages._preparing.build", lambda recipe: step())
+    run_folds(noise(), CaseControl(20, 100, 0.3), prepare=[{}])
+    assert seen[0][0].shape == (96, 2)

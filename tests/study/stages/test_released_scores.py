@@ -17,7 +17,7 @@ from posonly.study.scoring import Counts
 from posonly.study.stages._preparing import prepare_unlabelled
 from posonly.study.stages.simulate import simulate
 from posonly.study.stages.tasks import TrainTask
-from posonly.study.stages.train import Trainer
+from posonly.study.stages.train import FoldRunner
 
 CONFIG = read_config(ROOT / "config.yaml", {}, [])
 RELEASED = pd.read_csv(Path(__file__).with_name("released_scores.csv"))
@@ -55,7 +55,7 @@ def test_the_same_seed_gives_the_released_data_sets_and_scores(study, name, requ
         method = CONFIG.method_definitions[row.method]
         task = TrainTask(Block([cell], 0, 1), 5, prepare, method.recipe())
         task = replace(task, population_param=method.population_param)
-        stored = Trainer(task, source).run_fold(dataset, row.fold)
+        stored = FoldRunner(task, source).run_fold(dataset, row.fold)
         counts = Counts(*(np.array([stored[column]]) for column in Counts.__annotations__))
         scores = [load(CONFIG.metric_definitions[metric].call)(counts)[0] for metric in METRICS]
         tolerance = 0.005 if row.method.startswith(ROUNDED) else 1e-9

@@ -3,8 +3,8 @@ from ._fetching import find_files as find_files
 from ._kinds import kinds as kinds
 from ._kinds import loader_path as loader_path
 from ._loader import Loader as Loader
-from ._published import Published as Published
-from ._published import PublishedNames as PublishedNames
+from ._remote_file import RemoteFile as RemoteFile
+from ._remote_file import RemoteNames as RemoteNames
 from ._source import LoadFunction as LoadFunction
 from ._source import Source as Source
 from ._source import take_rows as take_rows

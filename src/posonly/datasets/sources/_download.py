@@ -9,10 +9,10 @@ from pathlib import Path
 
 from posonly._utils import atomic
 from posonly.datasets.sources._http import get, new_session
-from posonly.datasets.sources._published import Published
+from posonly.datasets.sources._remote_file import RemoteFile
 
 
-def download(file: Published, target: Path, earlier: Mapping[str, Path]) -> None:
+def download(file: RemoteFile, target: Path, earlier: Mapping[str, Path]) -> None:
     """Write the file to `target`, or raise an OSError or a ValueError that says why not."""
     try:
         content = _content(file, earlier)
@@ -25,7 +25,7 @@ def download(file: Published, target: Path, earlier: Mapping[str, Path]) -> None
             raise ValueError(f"the download {file.name} {fault}")
 
 
-def _content(file: Published, earlier: Mapping[str, Path]) -> bytes:
+def _content(file: RemoteFile, earlier: Mapping[str, Path]) -> bytes:
     if file.derive:
         return file.derive(file.url, earlier)
     with new_session() as session:

@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from posonly._utils import InputError
-from posonly.datasets.sources._published import Published
+from posonly.datasets.sources._remote_file import RemoteFile
 
 
-def find_files(files: Mapping[str, Published | Path], downloads: Path) -> dict[str, Path]:
+def find_files(files: Mapping[str, RemoteFile | Path], downloads: Path) -> dict[str, Path]:
     """Return the paths of those files that are present."""
     paths = {}
     for name, file in files.items():
@@ -20,7 +20,7 @@ def find_files(files: Mapping[str, Published | Path], downloads: Path) -> dict[s
     return paths
 
 
-def fetch_files(files: Mapping[str, Published | Path], downloads: Path) -> dict[str, Path]:
+def fetch_files(files: Mapping[str, RemoteFile | Path], downloads: Path) -> dict[str, Path]:
     """Return the paths of all the files, after downloading the published ones that are missing."""
     for file in files.values():
         if isinstance(file, Path) and not file.is_file():
@@ -34,7 +34,7 @@ def fetch_files(files: Mapping[str, Published | Path], downloads: Path) -> dict[
     return paths
 
 
-def _find(file: Published | Path, downloads: Path) -> Path | None:
+def _find(file: RemoteFile | Path, downloads: Path) -> Path | None:
     if isinstance(file, Path):
         return file if file.is_file() else None
     mirror = os.environ.get("POSONLY_DATA")
@@ -46,7 +46,7 @@ def _find(file: Published | Path, downloads: Path) -> Path | None:
     return None
 
 
-def _fetch(file: Published, downloads: Path, earlier: Mapping[str, Path]) -> Path:
+def _fetch(file: RemoteFile, downloads: Path, earlier: Mapping[str, Path]) -> Path:
     target = downloads / file.name
     if file.member is None and file.url.endswith(".gz") and target.suffix != ".gz":
         target = downloads / f"{file.name}.gz"

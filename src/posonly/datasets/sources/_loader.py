@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from posonly._utils import InputError, load
 from posonly.datasets.sources._parameters import Signature
-from posonly.datasets.sources._published import Published, PublishedNames
+from posonly.datasets.sources._remote_file import RemoteFile, RemoteNames
 from posonly.datasets.sources._source import LoadFunction, Source
 
 
@@ -22,13 +22,13 @@ class Loader:
             self._signature = Signature(self._function)
         except (TypeError, ValueError) as error:
             raise InputError(f"{path} is not a function that loads a source: {error}.") from error
-        self._published = _published_files(self._function, self._signature.file_names)
-        self.parameters: type[BaseModel] = self._signature.model(optional=self._published)
+        self._remote = _remote_files(self._function, self._signature.file_names)
+        self.parameters: type[BaseModel] = self._signature.model(optional=self._remote)
 
-    def files(self, params: Mapping[str, object]) -> dict[str, Published | Path]:
+    def files(self, params: Mapping[str, object]) -> dict[str, RemoteFile | Path]:
         """Return the files that the function needs, by parameter name."""
         values = self._signature.defaults | self._validate(params)
-        files: dict[str, Published | Path] = dict(self._published)
+        files: dict[str, RemoteFile | Path] = dict(self._remote)
         for name in self._signature.file_names:
             own = values.get(name)
             if isinstance(own, str | Path):
@@ -46,11 +46,11 @@ class Loader:
             if name not in paths:
                 raise InputError(f"{self.path} was given no file for `{name}`.")
             arguments[name] = paths[name]
-            if isinstance(file, Published):
+            if isinstance(file, RemoteFile):
                 file.verify(paths[name])
                 published.add(name)
-        for name in self._signature.told_of_published:
-            arguments[name] = PublishedNames(frozenset(published))
+        for name in self._signature.told_of_remote:
+            arguments[name] = RemoteNames(frozenset(published))
         try:
             returned = self._function(**arguments)
         except InputError:
@@ -79,13 +79,13 @@ class Loader:
         return values
 
 
-def _published_files(function: LoadFunction, file_names: list[str]) -> dict[str, Published]:
-    """Return this function's entries in its module's `PUBLISHED`, in the order listed."""
-    listed = getattr(inspect.getmodule(function), "PUBLISHED", None)
+def _remote_files(function: LoadFunction, file_names: list[str]) -> dict[str, RemoteFile]:
+    """Return this function's entries in its module's `REMOTE_FILES`, in the order listed."""
+    listed = getattr(inspect.getmodule(function), "REMOTE_FILES", None)
     if not isinstance(listed, dict):
         return {}
     return {
         name: file
         for name, file in listed.items()
-        if name in file_names and isinstance(file, Published)
+        if name in file_names and isinstance(file, RemoteFile)
     }

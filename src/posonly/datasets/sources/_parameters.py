@@ -8,7 +8,7 @@ from typing import Annotated, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, TypeAdapter, create_model
 
-from posonly.datasets.sources._published import PublishedNames
+from posonly.datasets.sources._remote_file import RemoteNames
 from posonly.datasets.sources._source import LoadFunction
 
 
@@ -16,14 +16,14 @@ class Signature:
     def __init__(self, function: LoadFunction) -> None:
         self.annotations: dict[str, object] = {}
         self.defaults: dict[str, object] = {}
-        self.told_of_published: list[str] = []
+        self.told_of_remote: list[str] = []
         self.takes_any_key = False
         for name, parameter in inspect.signature(function).parameters.items():
             annotation = _resolve(parameter.annotation, function)
             if parameter.kind is parameter.VAR_KEYWORD:
                 self.takes_any_key = True
-            elif annotation is PublishedNames:
-                self.told_of_published.append(name)
+            elif annotation is RemoteNames:
+                self.told_of_remote.append(name)
             elif parameter.kind is not parameter.VAR_POSITIONAL:
                 self.annotations[name] = annotation
                 if parameter.default is not parameter.empty:

@@ -39,9 +39,9 @@ class LoadFunction(Protocol):
     The config is checked against the annotations, by pydantic's rules, before any file is read.
     A parameter without one, and `**kwargs`, get the config's values untouched.
 
-    A parameter annotated `Path` names a file. The function's module may have a dict `PUBLISHED`,
-    from such parameters' names to `Published` files. Where the config leaves one out, it gets the
-    path of that file, found or downloaded. A parameter annotated `PublishedNames` is no config
+    A parameter annotated `Path` names a file. The function's module may have a dict `REMOTE_FILES`,
+    from such parameters' names to `RemoteFile` files. Where the config leaves one out, it gets the
+    path of that file, found or downloaded. A parameter annotated `RemoteNames` is no config
     key: it gets the names of the parameters that were filled so.
     """
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from posonly.datasets.sources._published import Published
+from posonly.datasets.sources._remote_file import RemoteFile
 from posonly.datasets.sources._uci import UCI, check_counts, read_rows
 
-PUBLISHED = {
-    "data": Published(
+REMOTE_FILES = {
+    "data": RemoteFile(
         "internet_ads/ad.data",
         f"{UCI}/static/public/51/internet+advertisements.zip",
         member="ad.data",

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from posonly.datasets.sources._published import Published
+from posonly.datasets.sources._remote_file import RemoteFile
 from posonly.datasets.sources._uci import UCI, read_rows
 
-PUBLISHED = {
-    "data": Published(
+REMOTE_FILES = {
+    "data": RemoteFile(
         "magic/magic04.data",
         f"{UCI}/static/public/159/magic+gamma+telescope.zip",
         member="magic04.data",

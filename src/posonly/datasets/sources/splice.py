@@ -11,15 +11,15 @@ from pydantic import AfterValidator, ValidationInfo
 from posonly._utils import InputError
 from posonly.datasets.sources._annotation import Span, Strand, read_annotation, same_chromosome
 from posonly.datasets.sources._dna import UNKNOWN, encode, fasta_records, reverse_complement
-from posonly.datasets.sources._published import Published, PublishedNames
+from posonly.datasets.sources._remote_file import RemoteFile, RemoteNames
 from posonly.datasets.sources._source import Source
 
-PUBLISHED = {
-    "genome": Published(
+REMOTE_FILES = {
+    "genome": RemoteFile(
         "splice_chr20/chr20.fa",
         "https://hgdownload.soe.ucsc.edu/goldenPath/hg19/chromosomes/chr20.fa.gz",
     ),
-    "annotation": Published(
+    "annotation": RemoteFile(
         "splice_chr20/gencode19_chr20.gtf",
         "https://ftp.ebi.ac.uk/pub/databases/gencode/Gencode_human/release_19/"
         "gencode.v19.annotation.gtf.gz",
@@ -55,7 +55,7 @@ def load(
     decoys: Literal["coding", "intron"],
     genome: Path,
     annotation: Path,
-    published: PublishedNames,
+    published: RemoteNames,
     chromosome: Annotated[str, AfterValidator(_has_its_genome)] = "chr20",
 ) -> Source:
     """The published files are GRCh37 chromosome 20 and GENCODE 19."""

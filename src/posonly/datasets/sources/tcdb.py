@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from posonly._utils import InputError
-from posonly.datasets.sources._published import Published
+from posonly.datasets.sources._remote_file import RemoteFile
 from posonly.datasets.sources._source import Source
 
 _COPY = (
@@ -36,23 +36,23 @@ def look_up_species(url: str, archives: Mapping[str, Path]) -> bytes:
     return positives.to_csv(sep="\t", index=False).encode()
 
 
-PUBLISHED = {
-    "P": Published(
+REMOTE_FILES = {
+    "P": RemoteFile(
         "tcdb/P.zip",
         f"{_COPY}/P.zip",
         sha256="a34d2a523d11ad764ca76f1db94e0a4cb5f7b1cde56e47336bac46e7f15ca215",
     ),
-    "Q": Published(
+    "Q": RemoteFile(
         "tcdb/Q.zip",
         f"{_COPY}/Q.zip",
         sha256="6e1d9f4db850445e22ba49d21c3b6a4f65a35904e140ebf74fc2550edf697671",
     ),
-    "N": Published(
+    "N": RemoteFile(
         "tcdb/N.zip",
         f"{_COPY}/N.zip",
         sha256="cfd5303aa3c6ae5c03e9c737b94d36a284cb733e54f52733577075cfe238f7bd",
     ),
-    "species": Published(
+    "species": RemoteFile(
         "tcdb/species.tsv", "https://rest.uniprot.org/uniprotkb/search", derive=look_up_species
     ),
 }

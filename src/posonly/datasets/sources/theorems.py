@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from posonly.datasets.sources._published import Published
+from posonly.datasets.sources._remote_file import RemoteFile
 from posonly.datasets.sources._source import Source
 from posonly.datasets.sources._uci import UCI, check_counts, read_rows
 
-PUBLISHED = {
-    "data": Published(
+REMOTE_FILES = {
+    "data": RemoteFile(
         "fotp/all-data-raw.csv",
         f"{UCI}/ml/machine-learning-databases/00249/ml-prove.tar.gz",
         member="ml-prove/all-data-raw.csv",

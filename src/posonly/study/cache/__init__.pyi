@@ -1,3 +1,4 @@
+from ._facts import SourceFacts as SourceFacts
 from ._fingerprints import ABSENT as ABSENT
 from ._fingerprints import PresentFiles as PresentFiles
 from ._fingerprints import portable_name as portable_name
@@ -26,4 +27,5 @@ from ._storage import read_source as read_source
 from ._storage import source_arrays as source_arrays
 from ._storage import write_arrays as write_arrays
 from ._storage import write_parquet as write_parquet
+from ._tracking import UNSETTLED as UNSETTLED
 from ._tracking import Tracker as Tracker

@@ -58,6 +58,11 @@ def fingerprint(path: Path) -> Fingerprint:
     return Fingerprint(content, syntax_digest(tree) if tree else content)
 
 
+def byte_fingerprint(path: Path) -> Fingerprint:
+    content = _content(path)
+    return Fingerprint(content, content)
+
+
 def _path_of(name: str) -> Path:
     if name.startswith(_IN_PACKAGE):
         return PACKAGE / name.removeprefix(_IN_PACKAGE)

@@ -48,6 +48,7 @@ class Job:
     folder: Path
     # The rest is not in the key.
     data_files: dict[str, DataFile] = field(default_factory=dict)  # a source's, by role
+    members: list[str] = field(default_factory=list)  # a batch's: the folders of its jobs
     downloads: str = ""
     resources: Resources = Resources()
     cache_stem: str | None = None  # its copies in a shared cache have names that begin so
@@ -55,24 +56,21 @@ class Job:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        job = cls(**from_json((folder / JOB_FILE).read_text(encoding="utf-8")))
-        job.folder = folder
-        job.inputs = {
-            role: [Stored(Path(path), key) for path, key in stored]
-            for role, stored in job.inputs.items()
-        }
-        job.data_files = {
-            role: DataFile(Path(path), sha256) for role, (path, sha256) in job.data_files.items()
-        }
-        job.resources = Resources(**job.resources)  # type: ignore[arg-type]
-        return job
+        values = from_json((folder / JOB_FILE).read_text(encoding="utf-8"))
+        values["folder"] = folder
+        values["resources"] = Resources(**values["resources"])
+        for role, inputs in values["inputs"].items():
+            values["inputs"][role] = [Stored(Path(path), key) for path, key in inputs]
+        for role, (path, sha256) in values["data_files"].items():
+            values["data_files"][role] = DataFile(Path(path), sha256)
+        return cls(**values)
 
     @classmethod
     def find(cls, folder: Path) -> Self | None:
         """Return None where `read` would fail."""
         try:
             return cls.read(folder)
-        except (OSError, ValueError, TypeError):
+        except (OSError, ValueError, TypeError, KeyError):
             return None
 
     def save(self) -> None:

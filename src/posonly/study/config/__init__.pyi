@@ -1,3 +1,5 @@
+from ._cell import HALF_SUFFIXES as HALF_SUFFIXES
+from ._cell import HALVES as HALVES
 from ._cell import AxisValue as AxisValue
 from ._cell import Block as Block
 from ._cell import Cell as Cell

@@ -10,6 +10,10 @@ from posonly.study.cache import digest
 AxisValue = str | int | float
 Coordinates = dict[str, AxisValue]  # a cell's value on each axis
 
+# The halves of a held-out fold. A score on one of them has its name as a suffix.
+HALVES = ("choice", "report")
+HALF_SUFFIXES = tuple(f"_{half}" for half in HALVES)
+
 
 @dataclass(frozen=True)
 class Cell:

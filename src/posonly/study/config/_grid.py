@@ -14,7 +14,7 @@ class Grid:
     source: str
     cells: list[Cell]
     replicates: int
-    block: int  # the most replicates in a job
+    most_replicates: int  # in one job
     config_key: str
 
 

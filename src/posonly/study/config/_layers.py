@@ -8,7 +8,7 @@ import yaml
 from posonly._utils import InputError, separate_imports, unknown_parameters
 from posonly.study.config._parsing import parse
 from posonly.study.config._references import check_references
-from posonly.study.config._scalars import quoted_texts, with_typed_params
+from posonly.study.config._scalars import Place, quoted_places, with_typed_params
 from posonly.study.config._schema import Config
 from posonly.study.config._shipped import Settings, shipped_layers
 
@@ -24,11 +24,13 @@ _DEFINING_KEYS = {
 def read_config(file: Path | None, overrides: Settings, override_files: Iterable[Path]) -> Config:
     """`overrides` are those of --configfile and --config, as Snakemake has read them."""
     files = [file, *override_files] if file else list(override_files)
-    return make_config(_read(file) if file else {}, overrides, quoted_texts(files))
+    return make_config(_read(file) if file else {}, overrides, quoted_places(files))
 
 
 def make_config(
-    own: Settings, overrides: Settings | None = None, quoted: frozenset[str] = frozenset()
+    own: Settings,
+    overrides: Settings | None = None,
+    quoted: frozenset[tuple[Place, str]] = frozenset(),
 ) -> Config:
     settings: Settings = {section: {} for section in _DEFINING_KEYS}
     for layer in (*shipped_layers(), own):

@@ -1,7 +1,7 @@
 """Check that every name in a config refers to something."""
 
 from posonly._utils import InputError
-from posonly.study.config._cell import Coordinates
+from posonly.study.config._cell import HALF_SUFFIXES, Coordinates
 from posonly.study.config._grid import cells_of, metrics_of
 from posonly.study.config._parsing import require
 from posonly.study.config._schema import Comparison, Config, Study
@@ -13,7 +13,6 @@ _OTHER_COLUMNS = ("replicate", "fold", "method", "fit_seconds")  # of the scores
 
 
 def check_references(config: Config) -> None:
-    require("default_studies", config.default_studies, config.studies)
     require("sources", config.sources, config.source_definitions)
     require("methods", config.methods, config.method_definitions)
     for name in config.studies:
@@ -36,7 +35,7 @@ def _check_study(name: str, config: Config) -> None:
         require(f"{key}.selection.candidates", study.selection.candidates, study.methods)
         require(f"{key}.selection.baselines", study.selection.baselines, study.methods)
     for metric in metrics_of(name, config):
-        if metric in (*cells[0], *_OTHER_COLUMNS) or metric.endswith(("_choice", "_report")):
+        if metric in (*cells[0], *_OTHER_COLUMNS) or metric.endswith(HALF_SUFFIXES):
             raise InputError(f"Config key metric_definitions.{metric}: the scores use that name.")
 
 

@@ -175,7 +175,7 @@ class Study(Entry):
     metrics: Several[str] = ["f1"]
     replicates: Count = 20
     block: Count = 50
-    folds: int = Field(5, ge=2, le=30)
+    folds: int = Field(5, ge=2, le=30)  # a row's fold is stored in a few bits
     alpha: Share = 0.01
     predictions: bool = False
     comparisons: dict[Name, Comparison] = {}

@@ -17,11 +17,11 @@ from posonly.study.planning._checks import check_cells, check_method, check_prep
 from posonly.study.planning._cover import cover
 from posonly.study.planning._sources import Sources
 from posonly.study.planning._versions import Versions
-from posonly.study.stages.tasks import Recipe, SimulateTask, TrainTask
+from posonly.study.stages.tasks import BlockTask, Recipe, SimulateTask, TrainTask
 
 _NO_BLOCK = Block([], 0, 0)
 _SERIES_LENGTH = 8  # it only narrows the search; the key decides
-_BLOCK_READER = TypeAdapter(Block)
+_TASK_READER = TypeAdapter(BlockTask)
 
 Drafter = Callable[[Block, str], Job]  # from a block, and the start of the folder's name
 
@@ -70,7 +70,7 @@ class BlockPlanner:
             return self._versions.draft("simulate", name, title, own, inputs, code)
 
         try:
-            return self._parts(draft, f"{grid.source}/", wanted, grid.block)
+            return self._parts(draft, f"{grid.source}/", wanted, grid.most_replicates)
         except InputError as error:
             raise InputError(f"Config key {grid.config_key}: {error}") from error
 
@@ -97,7 +97,9 @@ class BlockPlanner:
             return job
 
         try:
-            parts = self._parts(draft, f"{grid.source}/{name}/", simulation.block, grid.block)
+            parts = self._parts(
+                draft, f"{grid.source}/{name}/", simulation.block, grid.most_replicates
+            )
         except InputError as error:
             raise InputError(f"Config key method_definitions.{name}: {error}") from error
         if self._has_work(parts):
@@ -145,8 +147,7 @@ def _blocks_in(folders: list[Path]) -> list[Block]:
     """The largest come first."""
     blocks = []
     for job in filter(None, map(Job.find, folders)):
-        assert isinstance(job.task, dict)
-        block = _BLOCK_READER.validate_python(job.task["block"])
+        block = _TASK_READER.validate_python(job.task).block
         if block not in blocks:
             blocks.append(block)
     return sorted(blocks, key=len, reverse=True)

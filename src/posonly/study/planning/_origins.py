@@ -14,11 +14,17 @@ from posonly.study.cache.watcher import is_local
 def origins_of(paths: list[str]) -> dict[str, str]:
     """An installed package counts by its version, and a local one by its place.
 
-    A path that names its file says that itself. What local code holds is in the job's record.
+    What local code holds is in the job's record.
     """
-    targets = [split_path(path) for path in paths]
-    packages = {target.module.partition(".")[0] for target in targets if target.file is None}
-    return {package: _origin(package, Path.cwd()) for package in packages - {"posonly"}}
+    origins = {}
+    for path in paths:
+        target = split_path(path)
+        package = target.module.partition(".")[0]
+        if target.file:
+            origins[path] = portable_name(target.file)
+        elif package != "posonly":
+            origins[path] = _origin(package, Path.cwd())
+    return origins
 
 
 @cache

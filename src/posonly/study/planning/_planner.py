@@ -119,8 +119,8 @@ class Planner:
 def _score_groups(grid: Grid, method: str, parts: list[Part], first_input: int) -> list[ScoreGroup]:
     cell_ids = [cell.id for cell in grid.cells]
     groups = []
-    for start in range(0, grid.replicates, grid.block):
-        stop = min(start + grid.block, grid.replicates)
+    for start in range(0, grid.replicates, grid.most_replicates):
+        stop = min(start + grid.most_replicates, grid.replicates)
         inputs = [
             number
             for number, part in enumerate(parts, first_input)

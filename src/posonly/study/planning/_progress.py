@@ -10,7 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from posonly.study.cache import Job
-from posonly.study.planning._submissions import START_UP_SECONDS
+from posonly.study.planning._submissions import expected_seconds
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -27,17 +27,15 @@ def progress_line(jobs: list[Job], spent: dict[Path, float], elapsed: float) -> 
     to_do = 0.0
     for own in by_source.values():
         finished = [job for job in own if job.folder in spent]
-        pace = sum(spent[job.folder] for job in finished) / _expected(finished) if finished else 1
-        to_do += pace * (_expected(own) - _expected(finished))
+        pace = 1.0
+        if finished:
+            pace = sum(spent[job.folder] for job in finished) / expected_seconds(finished)
+        to_do += pace * (expected_seconds(own) - expected_seconds(finished))
     left = tqdm.format_interval(elapsed * to_do / done)
     return (
         f"Training: {len(spent)} of {len(jobs)} jobs, {done / (done + to_do):.0%} of the work, "
         f"{tqdm.format_interval(elapsed)} gone, about {left} left"
     )
-
-
-def _expected(jobs: list[Job]) -> float:
-    return sum(job.resources.seconds + START_UP_SECONDS for job in jobs)
 
 
 def _seconds_spent(job: Job) -> float | None:

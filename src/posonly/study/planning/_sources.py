@@ -5,7 +5,7 @@ from pathlib import Path
 
 from posonly._utils import InputError, separate_imports
 from posonly.datasets import Source
-from posonly.datasets.sources import Loader, Published, find_files, kinds, loader_path
+from posonly.datasets.sources import Loader, RemoteFile, find_files, kinds, loader_path
 from posonly.study.cache import ABSENT, DataFile, Job, file_digest, read_source
 from posonly.study.config import Config, FunctionKind, SourceDefinition, parse, require
 from posonly.study.planning._versions import Versions
@@ -21,7 +21,7 @@ class _Request:
 
     call: str
     params: dict[str, object]
-    files: dict[str, Published | Path]
+    files: dict[str, RemoteFile | Path]
 
 
 class Sources:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from posonly.study.cache import Job, Resources, Stored, digest, holds_results
 
-START_UP_SECONDS = 2.0  # of any training job
+_START_UP_SECONDS = 2.0  # of any training job
 _SPARE_MINUTES = 5  # for a slow start, and for compiling kernels
 _SAFETY_FACTOR = 4  # `seconds_per_fit` is rough, and sources differ
 _TIME_GROWTH = 3  # with each retry
@@ -30,7 +30,7 @@ def batches_of(jobs: list[Job], minutes: float, root: Path) -> Iterator[tuple[Jo
     """
     alike: dict[tuple[int, int], list[Job]] = defaultdict(list)
     for job in jobs:
-        if _seconds([job]) < 60 * minutes:
+        if expected_seconds([job]) < 60 * minutes:
             alike[job.resources.threads, job.resources.mem_mb].append(job)
     for short_jobs in alike.values():
         for members in _runs(short_jobs, 60 * minutes):
@@ -38,8 +38,8 @@ def batches_of(jobs: list[Job], minutes: float, root: Path) -> Iterator[tuple[Jo
                 yield _batch(members, root), members
 
 
-def _seconds(jobs: list[Job]) -> float:
-    return sum(job.resources.seconds + START_UP_SECONDS for job in jobs)
+def expected_seconds(jobs: list[Job]) -> float:
+    return sum(job.resources.seconds + _START_UP_SECONDS for job in jobs)
 
 
 def _runs(jobs: list[Job], least_seconds: float) -> list[list[Job]]:
@@ -48,7 +48,7 @@ def _runs(jobs: list[Job], least_seconds: float) -> list[list[Job]]:
     rest: list[Job] = []
     for job in jobs:
         rest.append(job)
-        if _seconds(rest) >= least_seconds:
+        if expected_seconds(rest) >= least_seconds:
             runs.append(rest)
             rest = []
     if not runs:
@@ -70,8 +70,9 @@ def _batch(members: list[Job], root: Path) -> Job:
         "train_batch",
         f"train a batch of {len(members)} jobs",
         key,
-        folders,
-        inputs,
-        root / "train_batch" / key,
-        resources=Resources(needs.threads, needs.mem_mb, _seconds(members)),
+        task=None,
+        inputs=inputs,
+        folder=root / "train_batch" / key,
+        members=folders,
+        resources=Resources(needs.threads, needs.mem_mb, expected_seconds(members)),
     )

@@ -100,12 +100,12 @@ class Versions:
         return sorted(numbered, key=_version, reverse=True)
 
     def _was_left_forced(self, stem: Path) -> bool:
-        """A forced run that began and did not finish still rules out the versions before it."""
+        """A forced run that did not get to this job still rules out the versions before it."""
         versions = self._newest_first(stem)
         if not versions or Record.read(versions[0]):
             return False
         job = Job.find(versions[0])
-        return job is not None and job.forced and job.log.exists()
+        return job is not None and job.forced
 
     def _unused_folder(self, stem: Path) -> Path:
         """That of a job which was only planned, or failed, is used again."""

@@ -26,6 +26,9 @@ class Invocation(Protocol):
 
     def force(self, rule: str) -> None: ...
 
+    def stop_alike(self, rule: str, other: str) -> None:
+        """Let --until and --omit-from treat `other` as they do `rule`."""
+
     def submits_jobs(self) -> bool: ...
 
 
@@ -106,6 +109,7 @@ class Workspace:
             return [target]
         config = self.config
         names = config.default_studies if target == "all" else [target]
+        require("default_studies", names, config.studies)
         studies = [config.studies[name] for name in names]
         sources = [source for study in studies for entry in study.cells for source in entry.sources]
         methods = [method for study in studies for method in study.methods]
@@ -126,6 +130,7 @@ class Workspace:
         return self._plans[study]
 
     def _batches(self, jobs: list[Job]) -> list[Job]:
+        self._invocation.stop_alike("stage_train", "stage_train_batch")
         batches = []
         to_train = self._to_train(jobs)
         for batch, members in batches_of(to_train, self.config.batch_minutes, self.stages):
@@ -138,7 +143,8 @@ class Workspace:
 
     def _is_forced(self, job: Job) -> bool:
         """A forced job gets a new version, and so everything downstream follows."""
-        if f"stage_{job.stage}" in self._invocation.forced_rules():
+        rules = {f"stage_{job.stage}", f"stage_{job.stage}_batch"}
+        if not rules.isdisjoint(self._invocation.forced_rules()):
             return True
         files = {str(job.output)}
         for publication in self.publications:

@@ -9,6 +9,5 @@ from ._table_plans import table_files as table_files
 from ._tables import write_tables as write_tables
 from ._view import CellGroup as CellGroup
 from ._view import MethodView as MethodView
-from ._view import SourceFacts as SourceFacts
 from ._view import TableStyle as TableStyle
 from ._view import View as View

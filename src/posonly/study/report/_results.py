@@ -6,8 +6,9 @@ from typing import Self
 
 import pandas as pd
 
+from posonly.study.cache import SourceFacts
 from posonly.study.config import Coordinates
-from posonly.study.report._view import SourceFacts, View
+from posonly.study.report._view import View
 from posonly.study.statistics import SELECTION_FILE, Analysis, Family
 
 

@@ -97,17 +97,6 @@ class View:
         return [method for method in family.tested if not self.methods[method].supervised]
 
 
-@dataclass(frozen=True)
-class SourceFacts:
-    """What is known only once a source was read."""
-
-    note: str = ""
-    positives: int | None = None  # None for a distribution, which never runs out of them
-    sha256: dict[str, str] = field(default_factory=dict)  # of each file, by its role
-    # Its other counts. These are only recorded, in provenance.json.
-    details: dict[str, object] = field(default_factory=dict)
-
-
 def sources_of(cells: list[Coordinates]) -> list[str]:
     return list(dict.fromkeys(str(cell["source"]) for cell in cells))
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from posonly._utils import kernel
+from posonly.study.config import HALVES
 from posonly.study.scoring._auc import auc
 
 
-class FoldCounts(NamedTuple):
+class StoredCounts(NamedTuple):
     """The stored columns, which `Counts` gives to metrics."""
 
     tp_p: float
@@ -22,20 +23,20 @@ class FoldCounts(NamedTuple):
 
 def count_rows(
     called: np.ndarray, scores: np.ndarray, labelled: np.ndarray, positive: np.ndarray
-) -> FoldCounts:
+) -> StoredCounts:
     kind = positive.astype(np.intp) + labelled  # 0: negative, 1: hidden, 2: known
     tn_u, fp_u, fn_u, tp_u, fn_p, tp_p = np.bincount(2 * kind + called, minlength=6).astype(float)
-    return FoldCounts(tp_p, fn_p, tp_u, fp_u, fn_u, tn_u, auc(scores, positive, ~positive))
+    return StoredCounts(tp_p, fn_p, tp_u, fp_u, fn_u, tn_u, auc(scores, positive, ~positive))
 
 
 def count_states(
     called: np.ndarray, scores: np.ndarray, likelihoods: np.ndarray, prior: float
-) -> FoldCounts:
+) -> StoredCounts:
     """Return exact probabilities for a row drawn like the unlabelled ones, from all states."""
     negative, positive = likelihoods
     wrong, rejected = _split_mass(called, negative)
     found, missed = _split_mass(called, positive)
-    return FoldCounts(
+    return StoredCounts(
         tp_p=0.0,
         fn_p=0.0,
         tp_u=found * prior,
@@ -61,7 +62,8 @@ def score_halves(
 ) -> dict[str, float]:
     """One half of a fold may choose among methods, and the other then judges the choice."""
     result = {}
-    for name, rows in (("choice", half == 0), ("report", half == 1)):
+    for number, name in enumerate(HALVES):
+        rows = half == number
         right = called[rows] == positive[rows]
         result[f"accuracy_{name}"] = right.mean() if len(right) else np.nan
         result[f"auc_{name}"] = auc(scores[rows], positive[rows], ~positive[rows])

@@ -12,9 +12,8 @@ from posonly.study.stages._running import supervise
 
 def _run_batch(batch: Job, threads: int) -> bool:
     """Run each member that is not finished. A failure costs no other member its result."""
-    assert isinstance(batch.task, list)
     succeeded = True
-    for folder in map(Path, batch.task):
+    for folder in map(Path, batch.members):
         if Record.read(folder) is None:
             arguments = ["run", str(Job.read(folder).file), f"--threads={threads}"]
             member = subprocess.run([sys.executable, "-P", "-m", __package__, *arguments])

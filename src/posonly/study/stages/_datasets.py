@@ -32,7 +32,9 @@ def pack_datasets(block: Block, datasets: Iterator[Dataset], folds: int) -> dict
     marks = []
     for dataset in datasets:
         part = dataset.fold + folds * dataset.half
-        mark = part << _PART_SHIFT | _POSITIVE * dataset.positive | _LABELLED * dataset.labelled
+        mark = part << _PART_SHIFT
+        mark[dataset.labelled] |= _LABELLED
+        mark[dataset.positive] |= _POSITIVE
         seeds.append(dataset.seed)
         rows.append(dataset.rows.astype(np.min_scalar_type(dataset.rows.max())))
         marks.append(mark.astype(np.uint8))
@@ -62,8 +64,8 @@ def read_datasets(simulation: Stored, block: Block) -> Iterator[Dataset]:
             replicate,
             seed=int(stored["seeds"][number]),
             rows=stored["rows"][span].astype(np.intp),
-            labelled=marks & _LABELLED > 0,
-            positive=marks & _POSITIVE > 0,
+            labelled=(marks & _LABELLED) > 0,
+            positive=(marks & _POSITIVE) > 0,
             fold=fold,
             half=half,
         )

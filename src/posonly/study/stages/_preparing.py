@@ -25,8 +25,7 @@ def prepare_fold(
 ) -> tuple[Rows, Rows]:
     """Fit the steps to the training rows and `s`. One seed gives all methods the same features."""
     for step in _seeded_steps(recipes, seed):
-        takes_labels = len(signature(step.fit_transform).parameters) > 1
-        labels = [s] if takes_labels else []
+        labels = [s] if _takes_labels(step) else []
         train = step.fit_transform(_as_input_of(step, train), *labels)
         test = step.transform(_as_input_of(step, test))
     return train, test
@@ -46,6 +45,17 @@ def _seeded_steps(recipes: list[Recipe], seed: int) -> Iterator[Step]:
     np.random.seed(seed)  # noqa: NPY002  (outside steps may draw from it)
     for recipe in recipes:
         yield seed_estimator(build(recipe), rng)
+
+
+def _takes_labels(step: Step) -> bool:
+    """scikit-learn's `fit_transform` passes them on to `fit`, so that must take them too."""
+    for name in ("fit_transform", "fit"):
+        if hasattr(step, name):
+            try:
+                signature(getattr(step, name)).bind("X", "s")
+            except TypeError:
+                return False
+    return True
 
 
 def _needs_labels(step: object) -> bool:

@@ -1,7 +1,7 @@
 """The inputs of the stages that present a study."""
 
-from posonly.study.cache import Job, from_json, read_arrays
-from posonly.study.report import Results, SourceFacts
+from posonly.study.cache import Job, SourceFacts, from_json, read_arrays
+from posonly.study.report import Results
 from posonly.study.stages.tasks import PresentTask
 
 

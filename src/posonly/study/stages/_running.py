@@ -16,6 +16,7 @@ from typing import cast
 from posonly._utils import InputError, write_text
 from posonly.study.cache import (
     RECORD_FILE,
+    UNSETTLED,
     Job,
     Record,
     Tracker,
@@ -68,7 +69,7 @@ def _work(job: Job, journal: Path) -> int:
     try:
         inputs = [Record.finished(stored.path.parent).content for stored in job.all_inputs()]
         if not copy_from_cache(job, inputs):
-            _compute(job, inputs, Tracker(journal))
+            _compute(job, inputs, Tracker(journal, job.task))
     except Exception as error:
         logging.exception(job.title)
         is_clear = isinstance(error, InputError)
@@ -89,9 +90,20 @@ def _compute(job: Job, inputs: list[str], tracker: Tracker) -> None:
     # The record has these in fields of their own.
     declared = [job.folder, *(stored.path.parent for stored in job.all_inputs())]
     declared += [file.path for file in job.data_files.values()]
-    record = Record.of(job, tracker.reads(job.task, ignored=declared), inputs)
+    record = Record.of(job, tracker.reads(ignored=declared), inputs)
     record.save(job.folder)
-    copy_to_cache(job, record)
+    for name, fingerprint in record.reads.items():
+        if fingerprint == UNSETTLED:
+            _warn(job, f"{name} changed while it ran, so the next run will repeat it.")
+    try:
+        copy_to_cache(job, record)
+    except InputError as error:  # the result itself is safe
+        _warn(job, f"It is not in the cache. {error}")
+
+
+def _warn(job: Job, message: str) -> None:
+    logging.warning(message)
+    print(f"WARNING: {job.title}: {message}", file=sys.stderr)
 
 
 def _describe_death(exit_code: int) -> str:

@@ -11,13 +11,13 @@ import pyarrow.parquet as pq
 
 from posonly._utils import InputError, atomic, load
 from posonly.study.cache import PROVENANCE_FIELD, Provenance, Stored, read_parquet, to_json
+from posonly.study.config import HALF_SUFFIXES
 from posonly.study.scoring import Counts, score_calls
 from posonly.study.stages._context import Context
 from posonly.study.stages._place import note_place
 from posonly.study.stages.tasks import MetricTask, ScoreGroup, ScoreTask
 
 _ROW_COLUMNS = ["row", "labelled", "positive", "score", "predicted"]
-_HALVES = ("_choice", "_report")
 
 
 @dataclass
@@ -101,7 +101,7 @@ def _scores(stored: pa.Table, metrics: dict[str, MetricTask]) -> pa.Table:
         table = table.append_column(name, pa.array(values, from_pandas=True))
     note_place()
     for name in stored.column_names:
-        if name == "fit_seconds" or name.endswith(_HALVES):
+        if name == "fit_seconds" or name.endswith(HALF_SUFFIXES):
             table = table.append_column(name, stored[name])
     return table
 

@@ -7,7 +7,14 @@ import numpy as np
 
 from posonly.datasets import Source
 from posonly.datasets.sources import Loader, fetch_files
-from posonly.study.cache import DataFile, file_digest, source_arrays, to_json, write_arrays
+from posonly.study.cache import (
+    DataFile,
+    SourceFacts,
+    file_digest,
+    source_arrays,
+    to_json,
+    write_arrays,
+)
 from posonly.study.stages._context import Context
 from posonly.study.stages.tasks import SourceTask
 
@@ -21,22 +28,20 @@ def run(context: Context) -> None:
     # Hashed first, so that an edit while they are read makes the job run again.
     job.data_files = {role: DataFile(path, file_digest(path)) for role, path in paths.items()}
     source = loader.load(params, paths)
-    facts = _facts(source) | {"sha256": {role: f.sha256 for role, f in job.data_files.items()}}
+    facts = _facts(source, {role: file.sha256 for role, file in job.data_files.items()})
     arrays = source_arrays(source) | {"facts": np.array(to_json(facts))}
     write_arrays(job.output, arrays, context.provenance())
 
 
-def _facts(source: Source) -> dict[str, object]:
-    """Return the fields of the report's `SourceFacts`, which training must not depend on."""
+def _facts(source: Source, sha256: dict[str, str]) -> SourceFacts:
     details: dict[str, object] = {"columns": source.X.shape[1]}
-    details |= dict.fromkeys(("negatives", "given", "groups"))
-    facts: dict[str, object] = {"note": source.note, "positives": None, "details": details}
+    details |= {"negatives": None, "given": None, "groups": None}
     positive = source.positive
-    if positive is not None:
-        facts["positives"] = int(positive.sum())
-        details["negatives"] = int((~positive).sum())
-        if source.given is not None:
-            details["given"] = int(source.given[positive].sum())
-        if source.groups is not None:
-            details["groups"] = dict(Counter(map(str, source.groups[positive])))
-    return facts
+    if positive is None:
+        return SourceFacts(source.note, None, sha256, details)
+    details["negatives"] = int((~positive).sum())
+    if source.given is not None:
+        details["given"] = int(source.given[positive].sum())
+    if source.groups is not None:
+        details["groups"] = dict(Counter(map(str, source.groups[positive])))
+    return SourceFacts(source.note, int(positive.sum()), sha256, details)

@@ -23,24 +23,28 @@ _QUICK_FIT_SECONDS = 1.0
 def run(context: Context) -> None:
     job = context.job
     task = context.task(TrainTask)
-    trainer = Trainer(task, read_source(job.input("source")))
-    needs_warming = job.resources.seconds / (len(task.block) * task.folds) < _QUICK_FIT_SECONDS
+    runner = FoldRunner(task, read_source(job.input("source")))
+    fits_left = len(task.block) * task.folds
+    needs_warming = job.resources.seconds / fits_left < _QUICK_FIT_SECONDS
     columns: dict[str, list[object]] = defaultdict(list)
     for dataset in read_datasets(job.input("datasets"), task.block):
         for fold in range(task.folds):
             place = dataset.cell.axes | {"replicate": dataset.replicate, "fold": fold}
             note_place(**place)
             if needs_warming:
-                trainer.run_fold(dataset, fold)
+                runner.run_fold(dataset, fold)
                 needs_warming = False
-            row = {"cell_id": dataset.cell.id, **place, **trainer.run_fold(dataset, fold)}
+            fits_left -= 1
+            if fits_left == 0:
+                context.tracker.before_last_fit()
+            row = {"cell_id": dataset.cell.id, **place, **runner.run_fold(dataset, fold)}
             for name, value in row.items():
                 columns[name].append(value)
     note_place()
     write_parquet(job.output, pa.table(columns), context.provenance())
 
 
-class Trainer:
+class FoldRunner:
     def __init__(self, task: TrainTask, source: Source) -> None:
         self._task = task
         self._source = source

@@ -17,7 +17,7 @@ from typing import Any
 JOURNAL_VARIABLE = "POSONLY_JOURNAL"
 PACKAGE = Path(__file__).parents[3]
 READ = "read"
-NAMED = "named"  # on a command line: probably read, by a program that cannot be watched
+NAMED = "named"  # handed to another program or library, which may read or write it
 LISTED = "listed"
 WRITTEN = "written"
 
@@ -25,13 +25,14 @@ _INSTALLED = {"site-packages", "dist-packages"}
 _FONT_INDEX = "fontlist-v"  # matplotlib's, which it keeps in the user's home
 _DERIVED_SUFFIXES = (".pyc", ".pyi", ".nbi", ".nbc")  # bytecode, export lists and numba's cache
 _SYSTEM_FOLDERS = (
-    *("/proc", "/sys", "/dev", "/etc", "/bin", "/lib", "/usr/bin", "/usr/lib", "/usr/share"),
+    *("/proc", "/sys", "/etc", "/bin", "/lib", "/usr/bin", "/usr/lib", "/usr/share"),
     *("/usr/local/share/fonts", "/usr/X11", "/usr/X11R6"),
     *(os.path.expanduser(fonts) for fonts in ("~/.fonts", "~/.local/share/fonts")),  # noqa: PTH111
     sysconfig.get_path("stdlib"),
     *(f"{root}/{name}" for root in (sys.prefix, sys.base_prefix) for name in ("lib", "bin")),
 )
-_WRITING = os.O_WRONLY | os.O_RDWR
+_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_NO_FOLDER = -1  # as `dir_fd`: the path is relative to the working directory
 _EVENTS = {  # audit event: what it says of a path, and which argument that is
     "ctypes.dlopen": (READ, 0),
     "import": (READ, 1),  # has a path only for a compiled extension
@@ -54,7 +55,8 @@ def is_local(path: str) -> bool:
     if path.startswith(f"{PACKAGE}/"):
         return True
     parts = path.split("/")
-    if parts[-1].startswith(_FONT_INDEX):
+    is_device = parts[1:2] == ["dev"] and parts[2:3] != ["shm"]
+    if is_device or parts[-1].startswith(_FONT_INDEX):
         return False
     if _INSTALLED.intersection(parts) or any(part.endswith(".egg-info") for part in parts):
         return False
@@ -85,7 +87,12 @@ def ignore_local_bytecode() -> None:
 def _uses(event: str, arguments: tuple[Any, ...]) -> Iterator[tuple[str, object]]:
     if event == "open":
         path, _, flags = arguments
-        yield (WRITTEN if flags & _WRITING else READ), path
+        if flags & _WRITING:
+            yield WRITTEN, path
+        else:
+            yield (NAMED if flags & os.O_RDWR else READ), path
+    elif event in ("os.remove", "os.rename") and arguments[-1] != _NO_FOLDER:
+        return  # a name within some other folder
     elif event in _EVENTS:
         kind, position = _EVENTS[event]
         yield kind, arguments[position]
@@ -103,8 +110,11 @@ def _is_searching_for_modules() -> bool:
     return caller.lstrip("_").startswith(("importlib", "frozen_importlib", "pkgutil", "zip"))
 
 
-def watch(journal: str) -> None:
-    """From now on, append a line to `journal` at the first use of each kind of each file."""
+def watch(journal: str, is_child: bool = False) -> None:
+    """From now on, append a line to `journal` at the first use of each kind of each file.
+
+    What a child prints may be its result. So its files are only NAMED, and count by their bytes.
+    """
     seen = set()
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
@@ -119,6 +129,8 @@ def watch(journal: str) -> None:
             if kind == LISTED and _is_searching_for_modules():
                 continue
             seen.add((kind, path))
+            if is_child and kind == READ:
+                kind = NAMED
             with Path(journal).open("a") as file:
                 file.write(json.dumps([kind, path, signature(path)]) + "\n")
 
@@ -127,4 +139,4 @@ def watch(journal: str) -> None:
 
 
 if __name__ == "sitecustomize" and JOURNAL_VARIABLE in os.environ:
-    watch(os.environ[JOURNAL_VARIABLE])
+    watch(os.environ[JOURNAL_VARIABLE], is_child=True)

@@ -1,3 +1,4 @@
+from ._blocks import BlockTask as BlockTask
 from ._blocks import Recipe as Recipe
 from ._blocks import SimulateTask as SimulateTask
 from ._blocks import TrainTask as TrainTask

@@ -8,17 +8,19 @@ Recipe = dict[str, object]  # `class` and `params`, for `build`
 
 
 @dataclass(frozen=True)
-class SimulateTask:
+class BlockTask:
     block: Block
     folds: int
+
+
+@dataclass(frozen=True)
+class SimulateTask(BlockTask):
     seed: int
     prepare: list[Recipe]  # empty unless the block's labelling rule reads the features
 
 
 @dataclass(frozen=True)
-class TrainTask:
-    block: Block
-    folds: int
+class TrainTask(BlockTask):
     prepare: list[Recipe]
     estimator: Recipe
     supervised: bool = False

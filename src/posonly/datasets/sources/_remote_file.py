@@ -11,7 +11,7 @@ from typing import NewType
 from posonly._utils import InputError
 from posonly.files import open_bytes
 
-PublishedNames = NewType("PublishedNames", frozenset[str])
+RemoteNames = NewType("RemoteNames", frozenset[str])
 
 # A proxy or a login screen answers with a page, and may give it the status 200.
 _WEB_PAGE = re.compile(
@@ -23,7 +23,7 @@ _CHUNK_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Published:
+class RemoteFile:
     """A file that is looked for under `name`, and otherwise fetched."""
 
     name: str
