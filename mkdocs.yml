@@ -35,7 +35,7 @@ plugins:
             show_root_heading: true
             show_source: false
 nav:
-  - index.md
+  - Start: index.md
   - Using the library:
       - ranking.md
       - choosing.md

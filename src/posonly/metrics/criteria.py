@@ -18,6 +18,8 @@ def lee_liu_score(s: ArrayLike, predicted: ArrayLike) -> float:
 
     It is proportional to precision times recall. Calling every row positive scores 1.
 
+    Examples
+    --------
     >>> lee_liu_score([1, 1, 0, 0], [1, 1, 0, 0])
     2.0
     """
@@ -30,6 +32,8 @@ def pseudo_f_score(s: ArrayLike, predicted: ArrayLike, *, prior: float) -> float
 
     This is eq. 7 of Calvo et al. 2012. At the true `prior` it equals F / (2 prior).
 
+    Examples
+    --------
     >>> pseudo_f_score([1, 1, 0, 0], [1, 0, 1, 0], prior=0.5)
     0.5
     """

@@ -54,6 +54,8 @@ def estimated_precision(
 ) -> float:
     """Return the precision among the unlabelled rows, or with `target="all"` among all.
 
+    Examples
+    --------
     >>> estimated_precision([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0], prior=0.25)
     0.5
     """

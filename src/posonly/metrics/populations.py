@@ -22,6 +22,8 @@ def convert_proba(
     to : {"unlabelled", "all"}
         The population wanted; `proba` refers to the other.
 
+    Examples
+    --------
     >>> convert_proba([0.25], prior=0.25, overall_prior=0.4, to="all").round(2)
     array([0.4])
     """

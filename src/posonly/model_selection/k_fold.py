@@ -12,6 +12,8 @@ from posonly._utils import Features, check_enough, read_labels
 class PUKFold(StratifiedKFold):
     """Shuffled, stratified folds. Too few known positives are an error, not a warning.
 
+    Examples
+    --------
     >>> s = np.array([1, 1, 0, 0, 0, 0])
     >>> [int(s[test].sum()) for _, test in PUKFold(2).split(s, s)]
     [1, 1]

@@ -53,6 +53,8 @@ def labelling_bias_test(s: ArrayLike, scores: ArrayLike, *, alpha: float = 0.01)
     A named tuple: `biased`, `p_value`, and the unlabelled rows `observed` and at least
     `expected` in the most telling region.
 
+    Examples
+    --------
     >>> labelling_bias_test([1] * 100 + [0] * 900, range(1000, 0, -1)).biased
     True
     """

@@ -36,6 +36,8 @@ def estimate_prior(s: ArrayLike, scores: ArrayLike, *, method: str = "sigmoid") 
     -------
     A named tuple of `prior`, `interval` and `overall_prior`.
 
+    Examples
+    --------
     >>> s, scores = [1] * 200 + [0] * 800, [1] * 400 + [0] * 600
     >>> estimate_prior(s, scores, method="best-bin").prior
     0.25
