@@ -41,3 +41,11 @@ def test_a_file_that_an_installed_module_hides_is_refused(folders, tmp_path):
     (tmp_path / "json.py").write_text("class A: pass")
     with separate_imports(), pytest.raises(InputError, match="also called 'json'; rename"):
         load("json.py:A")
+
+
+def test_a_file_in_a_subfolder_imports_from_the_workspace_too(folders, tmp_path):
+    (tmp_path / "base.py").write_text("NAME = 'base'")
+    (tmp_path / "utils.py").write_text("NAME = 'not its neighbour'")
+    (tmp_path / "a/both.py").write_text("import base, utils\nNAMES = base.NAME, utils.NAME")
+    with separate_imports():
+        assert load("a/both.py:NAMES") == ("base", "a")

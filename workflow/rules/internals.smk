@@ -41,6 +41,9 @@ class SnakemakeInvocation:
             return self._get("execution_settings.use_threads")
         return self._get("non_local_exec")
 
+    def has_groups(self):
+        return bool(self._get("group_settings.overwrite_groups"))
+
     def uses_conda(self):
         methods = self._get("deployment_settings.deployment_method")
         return any(method.name == "CONDA" for method in methods)

@@ -29,7 +29,7 @@ def split_path(path: str) -> ImportPath:
         return ImportPath(module, name, None)
     file = Path(module).absolute()
     if not file.is_file():
-        raise InputError(f"The file {module} of {path!r} does not exist.")
+        raise InputError(f"The file {module} of {path!r} does not exist in {Path.cwd()}.")
     return ImportPath(file.stem, name, file)
 
 

@@ -19,6 +19,8 @@ _put_aside: dict[str, dict[str, ModuleType]] = defaultdict(dict)  # by folder
 def prefer_folder(path: Path, wanted: str) -> None:
     """Search `path` after the installed packages, and before a user's other folders.
 
+    The working directory is always among those.
+
     `wanted` is the top-level module that is about to be imported. If that is an installed one,
     the folder that was preferred stays so.
     """
@@ -27,7 +29,7 @@ def prefer_folder(path: Path, wanted: str) -> None:
         return
     if folder in _folders and not _holds(folder, wanted):
         return
-    others = [other for other in _folders if other != folder]
+    others = [other for other in dict.fromkeys([*_folders, str(Path.cwd())]) if other != folder]
     _folders[:] = [folder, *others]
     sys.path[:] = [entry for entry in sys.path if entry not in _folders] + _folders
     for name, module in list(sys.modules.items()):

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 PROGRAM = """
@@ -20,6 +21,7 @@ getattr(method, "last_fit", lambda: None)()
 reads = tracker.reads([Path("ignored")])
 print(json.dumps({name: found for name, found in reads.items() if "posonly:" not in name}))
 """
+PARTS = ["set", "set/a.parquet"]
 
 
 def reads_of(code, tmp_path):
@@ -34,6 +36,7 @@ def reads_of(code, tmp_path):
     ):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("1")
+    pd.DataFrame({"x": [1]}).to_parquet(folder / "set/a.parquet")
     (folder / "method.py").write_text("import os, subprocess, sys\n" + code)
     command = [sys.executable, "-P", "-c", PROGRAM, tmp_path / "journal"]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
@@ -57,7 +60,11 @@ def reads_of(code, tmp_path):
         ("os.system('cat da' + 'ta.txt > /dev/null')", ["data.txt"]),
         ("subprocess.run([sys.executable, '-c', 'import lib.helper'])", ["lib/helper.py"]),
         ("if not os.fork(): open('data.txt'); os._exit(0)\nos.wait()", ["data.txt"]),
-        ("import pandas; name = 'set'", ["set", "set/a.parquet"]),
+        ("import pandas; name = 'set'", PARTS),
+        ("import pandas; pandas.read_parquet(os.path.abspath('SET'.lower()))", PARTS),
+        ("import pandas; pandas.read_parquet(f'{\"SET\".lower()}/a.parquet')", PARTS[1:]),
+        ("import pyarrow; pyarrow.OSFile(os.path.join('set', 'a.parquet'))", PARTS[1:]),
+        ("try: import optional\nexcept ImportError: pass", ["optional.py"]),
         ("import numpy; numpy.memmap('data.txt')", ["data.txt"]),
         (
             "import shutil, tempfile\n"

@@ -13,7 +13,8 @@ from posonly.study.cache._fingerprints import (
     portable_name,
 )
 from posonly.study.cache._hashing import digest
-from posonly.study.cache._named_files import named_by_code, named_in_settings, parquet_parts
+from posonly.study.cache._named_files import UserCode, named_in_settings, parquet_parts
+from posonly.study.cache._parquet_opens import announce_parquet_opens
 from posonly.study.cache.watcher import (
     JOURNAL_VARIABLE,
     LISTED,
@@ -47,6 +48,7 @@ class Tracker:
         folders = [str(Path(__file__).with_name("watcher")), os.environ.get("PYTHONPATH")]
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
         os.environ[JOURNAL_VARIABLE] = str(self._journal)
+        announce_parquet_opens()
         watch(str(self._journal))
 
     def code_fingerprint(self) -> str:
@@ -72,7 +74,7 @@ class Tracker:
         noted = self._noted()
         own = {*noted[WRITTEN], *(Path(os.path.abspath(path)) for path in ignored)}  # noqa: PTH100
         own |= {path for path, then in self._changed_early.items() if signature(str(path)) != then}
-        found = {}
+        found = {path: byte_fingerprint(path) for path in UserCode(noted[READ]).missing_modules()}
         for path in self._named(noted):
             changed = self._changed_since_start(path)
             found[path] = UNSETTLED if changed else byte_fingerprint(path)
@@ -100,14 +102,16 @@ class Tracker:
 
     def _named(self, noted: dict[str, dict[Path, _Signature]]) -> list[Path]:
         """Return the local files that were named in any way. Most names are those of no file."""
-        names = {*noted[NAMED], *named_in_settings(self._settings), *named_by_code(noted[READ])}
+        names = {*noted[NAMED], *named_in_settings(self._settings)}
+        names |= UserCode(noted[READ]).named_paths()
+        passed_through = {parent for path in [*names, *noted[READ]] for parent in path.parents}
         files = []
         for path in names:
             if signature(str(path)) is None or not is_local(str(path)):
                 continue
             if path.is_file():
                 files.append(path)
-            elif not self._workspace.is_relative_to(path.resolve()):
+            elif path not in passed_through and not self._workspace.is_relative_to(path.resolve()):
                 files += parquet_parts(path)
         return files
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from posonly._utils import InputError, separate_imports, unknown_parameters
+from posonly._utils import InputError, separate_imports, suggest, unknown_parameters
 from posonly.study.config._parsing import parse
 from posonly.study.config._references import check_references
 from posonly.study.config._scalars import Place, quoted_places, with_typed_params
@@ -37,6 +37,7 @@ def make_config(
         settings = _amended(_without_redefined(settings, layer), layer)
     overrides = overrides or {}
     settings = _amended(_without_misfits(settings, overrides), overrides)
+    _check_amended_names(settings)
     config = parse(Config, with_typed_params(settings, quoted))
     check_references(config)
     return config
@@ -70,6 +71,20 @@ def _entries(settings: Settings, section: str) -> dict[str, Settings]:
     if not isinstance(entries, dict):
         return {}
     return {name: entry for name, entry in entries.items() if isinstance(entry, dict)}
+
+
+def _check_amended_names(settings: Settings) -> None:
+    """An entry that defines nothing was probably meant to amend one whose name is misspelt."""
+    for section, keys in _DEFINING_KEYS.items():
+        entries = _entries(settings, section)
+        defined = [name for name, entry in entries.items() if not keys.isdisjoint(entry)]
+        for name in entries:
+            if name not in defined:
+                needed = " and ".join(f"`{key}`" for key in sorted(keys))
+                raise InputError(
+                    f"Config key {section}.{name}: a new entry needs {needed}, "
+                    f"and there is none of that name to amend. {suggest(name, defined)}"
+                )
 
 
 def _without_redefined(settings: Settings, layer: Settings) -> Settings:

@@ -24,10 +24,12 @@ def parse(model: type[Model], values: Mapping[str, object], at: str = "") -> Mod
         raise InputError("\n".join(lines)) from None
 
 
-def require(key: str, names: Iterable[object] | None, valid: Collection[object]) -> None:
+def require(
+    key: str, names: Iterable[object] | None, valid: Collection[object], fault: str = "is not valid"
+) -> None:
     for name in names or []:
         if name not in valid:
-            raise InputError(f"Config key {key}: {name!r} is not valid. {suggest(name, valid)}")
+            raise InputError(f"Config key {key}: {name!r} {fault}. {suggest(name, valid)}")
 
 
 def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
@@ -37,6 +39,8 @@ def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
     if error["type"] == "literal_error":
         expected = error["ctx"]["expected"].replace(" or ", ", ").replace("'", "")
         return f"{error['input']!r} is not valid. {suggest(error['input'], expected.split(', '))}"
+    if error["type"] == "string_pattern_mismatch" and "," in str(error["input"]):
+        return f"{error['input']!r} is not a name. A list is written in brackets: [a,b]."
     return error["msg"].removeprefix("Value error, ")
 
 

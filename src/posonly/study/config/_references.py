@@ -55,8 +55,9 @@ def _distinct_cells(key: str, study: Study, config: Config) -> list[Coordinates]
 def _check_comparison(
     key: str, comparison: Comparison, study: Study, cells: list[Coordinates]
 ) -> None:
-    require(f"{key}.methods", comparison.methods, study.methods)
-    require(f"{key}.reference", comparison.reference, study.methods)
+    fault = "is not among the study's `methods`, so amend this comparison too"
+    require(f"{key}.methods", comparison.methods, study.methods, fault)
+    require(f"{key}.reference", comparison.reference, study.methods, fault)
     require(f"{key}.cells", comparison.cells, cells[0])
     for axis, values in comparison.cells.items():
         require(f"{key}.cells.{axis}", values, list(dict.fromkeys(cell[axis] for cell in cells)))

@@ -113,8 +113,9 @@ class Workspace:
         studies = [config.studies[name] for name in names]
         sources = [source for study in studies for entry in study.cells for source in entry.sources]
         methods = [method for study in studies for method in study.methods]
-        require("sources", config.sources, dict.fromkeys(sources))
-        require("methods", config.methods, dict.fromkeys(methods))
+        fault = f"is not in the study {' or '.join(names)}"
+        require("sources", config.sources, dict.fromkeys(sources), fault)
+        require("methods", config.methods, dict.fromkeys(methods), fault)
         left = [name for name in names if is_left_by_narrowing(name, config)]
         if not left:
             raise InputError("Config keys sources and methods: no study has both.")

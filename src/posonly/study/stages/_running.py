@@ -107,6 +107,8 @@ def _warn(job: Job, message: str) -> None:
 
 
 def _describe_death(exit_code: int) -> str:
+    if exit_code == -signal.SIGINT:
+        return "It was interrupted."
     if exit_code >= 0:
         return f"Python exited early, with the code {exit_code}."
     hint = _SIGNAL_HINTS.get(-exit_code, "")
