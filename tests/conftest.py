@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-# Tests never download, and two test workers already fill two cores.
+# Tests never download, and the test workers already fill the cores.
 os.environ["POSONLY_OFFLINE"] = "1"
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(name, "1")

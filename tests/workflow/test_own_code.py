@@ -51,9 +51,9 @@ def test_a_helper_behind_sys_path_and_an_opened_file_are_tracked(workspace):
     add_methods(workspace, files)
     workspace.run(SCORES)
     workspace.write("far/away.py", "ANSWER = 1")
-    assert trained(workspace.run(SCORES)) == {"path"}
+    assert trained(workspace.run(SCORES, "--dry-run")) == {"path"}
     workspace.write("answer.txt", "1")
-    assert trained(workspace.run(SCORES)) == {"file"}
+    assert trained(workspace.run(SCORES)) == {"path", "file"}
     assert answers(workspace) == {"path": 1, "file": 1}
     workspace.write("answer.txt", "0")
     assert trained(workspace.run(SCORES)) == set()

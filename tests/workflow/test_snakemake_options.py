@@ -12,11 +12,13 @@ N_JOBS = 13  # two sources and simulations, four trainings and five later stages
 
 
 def test_forcing_a_rule_reruns_all_that_follows(workspace):
-    table = workspace.folder / "results/tiny/tables/net-f1.tex"
+    workspace.use({"own": {"class": "own.py:Own"}})
+    table = workspace.folder / "results/tiny/tables/table-f1.tex"
+    workspace.run(table.relative_to(workspace.folder))
     before = table.read_text()
     output = workspace.run("tiny", "-R", "stage_train", "--config", "cache=cache", SHIFT="1")
-    assert len(jobs_in(output)) == N_JOBS - 4
-    assert (workspace.scores().query("method == 'own'").recall == 1).all()
+    assert len(jobs_in(output)) == 1 + 5
+    assert (workspace.scores().recall == 1).all()
     assert table.read_text() != before
     assert "Nothing to be done" in workspace.run()
 

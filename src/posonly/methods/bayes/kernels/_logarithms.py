@@ -18,8 +18,8 @@ _BITS_OF_TWO_TO_52 = 0x4330000000000000
 _LOG_OF_TWO = 0.6931471805599453
 
 
-# With np.log, mutual information takes 3 times as long, a wPTAN fit 1.3 times and a wPNB fit 1.1
-# times: benchmarks/fast_paths.py.
+# With np.log, mutual information takes 2.9 times as long, and a wPTAN fit 1.3 times:
+# benchmarks/fast_paths.py.
 @kernel
 def _log(x: float) -> float:
     """Natural logarithm of a positive, normal float. Unlike libm's, it can be vectorised."""

@@ -154,7 +154,7 @@ def _merge(
     return edges[:n_edges], tables
 
 
-# A wPTAN or wPNB fit takes 1.4 times as long with a plain loop here, and 1.2 (wPTAN) to 1.4 (wPNB)
+# A wPTAN or wPNB fit takes 1.4 times as long with a plain loop here, and 1.1 (wPTAN) to 1.4 (wPNB)
 # times with `score_apart` alone: benchmarks/fast_paths.py.
 @intrinsic
 def _add_lanes(
