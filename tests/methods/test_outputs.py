@@ -66,3 +66,4 @@ def test_wrong_outputs_are_refused():
     model.predict = lambda X: X[:, 0]
     with pytest.raises(ValueError, match="predict must return 1 or 0"):
         _ = Outputs(model, X).called
+    assert Outputs(model, X, cut_at_zero=True).called.tolist() == [False, False, True]

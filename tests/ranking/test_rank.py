@@ -225,3 +225,10 @@ def test_upgrade_prints_what_was_done(monkeypatch, capsys):
     monkeypatch.setitem(vars(study), "upgrade_workspace", upgrade_workspace)
     assert main(["upgrade", "work"]) == 0
     assert capsys.readouterr().out == "Replaced work/Snakefile.\nKept the config.\n"
+
+
+def test_a_class_that_predicts_margins_is_cut_at_zero(tmp_path):
+    (tmp_path / "in.csv").write_text(CSV)
+    files = [str(tmp_path / "in.csv"), "-o", str(tmp_path / "out.csv")]
+    assert main(["rank", *files, "--label", "known", "--method", "sklearn.linear_model:Ridge"]) == 0
+    assert set(pd.read_csv(tmp_path / "out.csv").predicted) == {0, 1}

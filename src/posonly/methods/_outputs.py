@@ -38,10 +38,13 @@ class Outputs:
 
     Each is computed when first asked for. Where the model lacks one, the nearest that it has
     stands in. Our own classifiers pass over the rows only once for all of them.
+
+    With `cut_at_zero`, `predict` may return any numbers, and those above 0 are calls.
     """
 
-    def __init__(self, model: Method, X: Features) -> None:
+    def __init__(self, model: Method, X: Features, *, cut_at_zero: bool = False) -> None:
         self._model = model
+        self._cut_at_zero = cut_at_zero
         self._X = X
         self._n_rows = np.shape(X)[0]
 
@@ -51,7 +54,8 @@ class Outputs:
         if self._inherits(PUClassifier, "predict"):
             return self.score > 0
         calls = np.asarray(self._model.predict(self._X))
-        if calls.shape != (self._n_rows,) or not np.isin(calls, (-1, 0, 1)).all():
+        is_readable = self._cut_at_zero or np.isin(calls, (-1, 0, 1)).all()
+        if calls.shape != (self._n_rows,) or not is_readable:
             raise ValueError("predict must return 1 or 0 (or -1) for each row")
         return calls > 0
 

@@ -43,7 +43,7 @@ class Ranking:
     encode: _Encode
 
     def outputs(self, X: pd.DataFrame) -> Outputs:
-        return Outputs(self.model, self.encode(X))
+        return Outputs(self.model, self.encode(X), cut_at_zero=True)
 
     def importances(self, X: pd.DataFrame) -> pd.Series:
         sample = X.sample(min(len(X), _IMPORTANCE_ROWS), random_state=0)
@@ -112,7 +112,7 @@ def _fit_in_folds(
         _log.info("fitting fold %d of %d", number, N_FOLDS)
         fold_model = clone(model)
         fold_model.fit(encode(X.iloc[train]), s[train])
-        outputs = Outputs(fold_model, encode(X.iloc[test]))
+        outputs = Outputs(fold_model, encode(X.iloc[test]), cut_at_zero=True)
         called[test] = outputs.called
         probability[test] = outputs.probability
     if request.score or request.report:
