@@ -1,11 +1,11 @@
 """The named methods of catalogue.yaml."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NotRequired, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict, cast
 
 import yaml
 
-from posonly._utils import InputError, build, suggest
+from posonly._utils import InputError, build, suggest, variants_of
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -26,8 +26,15 @@ MethodEntry = TypedDict(
 )
 
 
+def read_families() -> dict[str, dict[str, MethodEntry]]:
+    """Return the variants of each entry of the file, by their ids."""
+    entries = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+    families = {name: variants_of(name, entry) for name, entry in entries.items()}
+    return cast(dict[str, dict[str, MethodEntry]], families)
+
+
 def read_catalogue() -> dict[str, MethodEntry]:
-    return yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+    return {id: entry for family in read_families().values() for id, entry in family.items()}
 
 
 def make_method(id: str, **params: object) -> "BaseEstimator":

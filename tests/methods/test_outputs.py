@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from posonly import PositiveBayesClassifier
-from posonly.methods import Outputs
+from posonly.methods import Outputs, check_method_contract
 
 X = np.array([[-1.0], [0.0], [np.log(3)]])
 
@@ -67,3 +67,13 @@ def test_wrong_outputs_are_refused():
     with pytest.raises(ValueError, match="predict must return 1 or 0"):
         _ = Outputs(model, X).called
     assert Outputs(model, X, cut_at_zero=True).called.tolist() == [False, False, True]
+
+
+def test_a_fit_that_takes_no_labels_breaks_the_contract():
+    class Unsupervised:
+        def fit(self, X): ...
+
+        def predict(self, X): ...
+
+    with pytest.raises(ValueError, match=r"Unsupervised\.fit\(X, s\) cannot be called"):
+        check_method_contract(Unsupervised())

@@ -22,3 +22,6 @@ from ._types import Features as Features
 from ._types import Matrix as Matrix
 from ._types import Rows as Rows
 from ._types import Sparse as Sparse
+from ._variants import combinations as combinations
+from ._variants import value_text as value_text
+from ._variants import variants_of as variants_of

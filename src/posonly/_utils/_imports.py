@@ -59,7 +59,10 @@ def unknown_parameters(path: str, names: Iterable[str]) -> list[str]:
 
 
 def build(value: object) -> Any:
-    """Turn each `{class: path, params: {...}}` within `value` into an object."""
+    """Turn each `{class: path, params: {...}}` within `value` into an object.
+
+    As in scikit-learn, a parameter such as `estimator__C` reaches a nested estimator.
+    """
     if isinstance(value, list):
         return [build(item) for item in value]
     if not isinstance(value, dict) or "class" not in value:
@@ -70,12 +73,17 @@ def build(value: object) -> Any:
         raise InputError(f"{other_keys[0]!r} is not a key of an estimator. {hint}")
     path = value["class"]
     params = value.get("params") or {}
-    unknown = unknown_parameters(path, params)
-    if unknown:
-        hint = suggest(unknown[0], signature(load(path)).parameters)
-        raise InputError(f"{path} has no {unknown[0]!r}. {hint}")
     arguments = {name: build(item) for name, item in params.items()}
-    return load(path)(**arguments)
+    unknown = unknown_parameters(path, params)
+    maker = load(path)
+    is_estimator = hasattr(maker, "set_params")
+    nested = {name: arguments.pop(name) for name in unknown if is_estimator and "__" in name}
+    for name in unknown:
+        if name not in nested:
+            hint = suggest(name, signature(maker).parameters)
+            raise InputError(f"{path} has no {name!r}. {hint}")
+    built = maker(**arguments)
+    return built.set_params(**nested) if nested else built
 
 
 def paths_in(value: object) -> Iterator[str]:

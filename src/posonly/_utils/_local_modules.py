@@ -32,11 +32,16 @@ def prefer_folder(path: Path, wanted: str) -> None:
     others = [other for other in dict.fromkeys([*_folders, str(Path.cwd())]) if other != folder]
     _folders[:] = [folder, *others]
     sys.path[:] = [entry for entry in sys.path if entry not in _folders] + _folders
+    if others:
+        _put_aside_rivals(folder, others)
+    sys.modules.update(_put_aside.pop(folder, {}))
+
+
+def _put_aside_rivals(folder: str, others: list[str]) -> None:
     for name, module in list(sys.modules.items()):
         home = _home(name, module)
         if home in others and _holds(folder, name.partition(".")[0]):
             _put_aside[home][name] = sys.modules.pop(name)
-    sys.modules.update(_put_aside.pop(folder, {}))
 
 
 def _holds(folder: str, name: str) -> bool:

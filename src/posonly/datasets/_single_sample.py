@@ -1,17 +1,14 @@
 """The single-sample scheme: one sample is drawn, and a rule labels some of its positives."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from posonly._utils import InputError
+from posonly.datasets._picking import Pool
 from posonly.datasets._sample import Sample
 from posonly.datasets.labelling import Rule
-from posonly.datasets.sources import Source, take_rows
-
-if TYPE_CHECKING:
-    from posonly._utils import Rows
+from posonly.datasets.sources import Source
 
 
 @dataclass(frozen=True)
@@ -29,47 +26,14 @@ class SingleSample:
 
     def sample(self, source: Source, rng: np.random.Generator) -> Sample:
         rows, positive = self._rows(source, rng)
+        pool = Pool(source, rows, positive)
         if self.share is None:
-            shown = take_rows(self._read_by_rule(source), rows)
-            labelled = (self.rule.weigh(shown, positive, rng) > 0) & positive
-        else:
-            labelled = np.zeros(len(rows), dtype=bool)
-            n_labelled = round(self.share * np.count_nonzero(positive))
-            n_by_rule = round(self.bias * n_labelled)
-            ranked = self._ranked_positives(source, rows, positive, n_by_rule, rng)
-            labelled[ranked[:n_by_rule]] = True
-            labelled[rng.choice(ranked[n_by_rule:], n_labelled - n_by_rule, replace=False)] = True
+            return Sample(rows, pool.allowed_by(self.rule, rng), positive)
+        n_labelled = round(self.share * np.count_nonzero(positive))
+        asked = f"a `share` of {self.share}"
+        labelled = np.zeros(len(rows), dtype=bool)
+        labelled[pool.pick(self.rule, n_labelled, self.bias, rng, asked)] = True
         return Sample(rows, labelled, positive)
-
-    def _ranked_positives(
-        self,
-        source: Source,
-        rows: np.ndarray,
-        positive: np.ndarray,
-        n_picks: int,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
-        """Return their positions in `rows`, in the order in which the rule picks them."""
-        candidates = rng.permutation(np.flatnonzero(positive))  # so that ties fall at random
-        order = np.concatenate([candidates, np.flatnonzero(~positive)])
-        shown = take_rows(self._read_by_rule(source), rows[order])
-        weights = self.rule.weigh(shown, positive[order], rng)[: len(candidates)]
-        if self.rule.picks == "by-chance":
-            if np.count_nonzero(weights) < n_picks:
-                raise InputError(
-                    f"{self.rule.call} gives a chance to only {np.count_nonzero(weights)} of the "
-                    f"{len(weights)} positives, too few for a `share` of {self.share}."
-                )
-            # Who wins a race of exponential clocks is a weighted draw without replacement.
-            weights = weights / rng.exponential(size=len(weights))
-        return candidates[np.argsort(-weights, kind="stable")]
-
-    def _read_by_rule(self, source: Source) -> "Rows":
-        columns = {"groups": source.groups, "given": source.given}
-        column = columns.get(self.rule.reads, source.X)
-        if column is None:
-            raise InputError(f"the rule needs a source that has `{self.rule.reads}`.")
-        return column
 
     def _rows(self, source: Source, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Return the sample's rows and their true classes."""

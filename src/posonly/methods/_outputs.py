@@ -1,6 +1,7 @@
 """The one way to read what a fitted classifier, ours or anyone's, says about rows."""
 
 from functools import cached_property
+from inspect import signature
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -24,13 +25,32 @@ class Method(Protocol):
         """Return 1 for each row that is called positive, and otherwise 0 or -1."""
 
 
-def check_method_contract(estimator: object) -> None:
+def check_method_contract(estimator: object, may_lack_calls: bool = False) -> None:
     """Raise ValueError if it is no `Method`, or is ours and has a parameter out of range."""
-    for needed in ("fit", "predict"):
-        if not hasattr(estimator, needed):
-            raise ValueError(f"{type(estimator).__name__} has no method `{needed}`.")
+    name = type(estimator).__name__
+    if not hasattr(estimator, "fit"):
+        raise ValueError(f"{name} has no method `fit`.")
+    if not hasattr(estimator, "predict") and not may_lack_calls:
+        raise ValueError(
+            f"{name} has no method `predict`. If it only estimates the prior, the study needs a "
+            "metric such as prior_error."
+        )
+    _check_arguments(estimator, "fit", ("X", "s"))
+    _check_arguments(estimator, "predict", ("X",))
     if isinstance(estimator, PUClassifier):
         estimator._check_parameters()
+
+
+def _check_arguments(estimator: object, name: str, arguments: tuple[str, ...]) -> None:
+    try:
+        accepted = signature(getattr(estimator, name))
+    except (AttributeError, ValueError):  # it is absent, or compiled and does not say
+        return
+    try:
+        accepted.bind(*arguments)
+    except TypeError as error:
+        call = f"{type(estimator).__name__}.{name}({', '.join(arguments)})"
+        raise ValueError(f"{call} cannot be called: {error}.") from None
 
 
 class Outputs:

@@ -13,6 +13,7 @@ from posonly._utils import InputError
         ("nursery", {}, 8, 4044),
         ("advertisements", {}, 1555, 459),
         ("theorems", {"positive": "unproved"}, 51, 2554),
+        ("theorems", {"positive": ["unproved", "heuristic-5"]}, 51, 2554 + 624),
         ("splice", {"site": "acceptor", "decoys": "coding"}, 21, 6136),
         ("splice", {"site": "donor", "decoys": "intron"}, 7, 6228),
     ],
@@ -35,6 +36,14 @@ def test_heuristic_5_is_the_publishers_class(mirror, load_kind):
     for column in range(8):  # the publisher's columns are rescaled, and its rows in another order
         pair = np.sort(ours[:, column]), np.sort(theirs[:, column])
         assert np.corrcoef(*pair)[0, 1] > 0.999999
+
+
+def test_the_training_theorems_are_the_publishers(mirror, load_kind):
+    source = load_kind("theorems", positive="heuristic-5")
+    ours = source.take(~source.test)
+    theirs = pd.read_csv(mirror / "fotp/train.csv.gz", header=None)
+    assert ours.positive.tolist() == (theirs[55] == 1).tolist()
+    assert pd.DataFrame(ours.X).corrwith(theirs.iloc[:, :51]).min() > 0.99999
 
 
 def test_tcdb_words_agree_with_the_published_counts(mirror, load_kind):

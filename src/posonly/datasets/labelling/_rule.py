@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 # by-chance: a `share` of the positives is drawn in proportion to the weights.
 # heaviest: the `share` with the greatest weights is taken.
-# all: every positive with a weight above 0 is taken, so there is no `share`.
+# all: every positive with a weight above 0 is taken, so there is no `share`. Under case-control,
+# P is drawn evenly from those.
 Picks = Literal["by-chance", "heaviest", "all"]
 # What the rule gets as X: the features after the source's `prepare` steps, each row's group,
 # whether the publisher labelled it, or (for a rule that looks at nothing) the raw features.

@@ -3,11 +3,13 @@
 import numpy as np
 
 from posonly._utils import InputError, suggest
+from posonly.datasets.labelling._parameters import check_list
 
 
 def weights(
     row_groups: np.ndarray, y: np.ndarray, rng: np.random.Generator, groups: list[str]
 ) -> np.ndarray:
+    check_list("groups", groups)
     present = np.unique(row_groups[y]).tolist()
     for group in groups:
         if group not in present:

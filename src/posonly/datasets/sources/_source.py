@@ -1,6 +1,6 @@
 """A source: labelled rows, or a distribution over all possible rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import numpy as np
@@ -18,6 +18,7 @@ class Source:
     likelihoods: np.ndarray | None = None  # instead: P(row | class), negatives first
     groups: np.ndarray | None = None
     given: np.ndarray | None = None  # the positives that the publisher labelled
+    test: np.ndarray | None = None  # true for the rows of the publisher's test set
     note: str = ""  # shown wherever results on this source are
 
     def classes(self) -> np.ndarray:
@@ -25,16 +26,37 @@ class Source:
             raise ValueError("A distribution has no rows to label; use `sampling` with it.")
         return self.positive
 
+    def take(self, rows: np.ndarray) -> "Source":
+        """Return the source of these rows alone, given as positions or as a mask."""
+        positions = np.arange(len(self.classes()))[rows]
 
-Loaded: TypeAlias = "tuple[Features, ArrayLike] | tuple[Features, ArrayLike, ArrayLike] | Source"
+        def part(column: np.ndarray | None) -> np.ndarray | None:
+            return None if column is None else column[positions]
+
+        return replace(
+            self,
+            X=take_rows(self.X, positions),
+            positive=part(self.positive),
+            groups=part(self.groups),
+            given=part(self.given),
+            test=part(self.test),
+        )
+
+
+Loaded: TypeAlias = (
+    "tuple[Features, ArrayLike]"
+    " | tuple[Features, ArrayLike, ArrayLike]"
+    " | tuple[Features, ArrayLike, Features, ArrayLike]"
+    " | Source"
+)
 
 
 class LoadFunction(Protocol):
     """What a source is written as: a function whose parameters are the keys of its config entry.
 
-    It returns `X, y`, or `X, y, groups`, or a `Source` for a distribution, a note or the
-    publisher's labels. `X` is an array, a list of rows, a sparse matrix or a DataFrame. `y` is
-    boolean or 0 and 1, and has both classes.
+    It returns `X, y`, or `X, y, groups`, or `X, y, X_test, y_test`, or a `Source` for a
+    distribution, a note, the publisher's labels, or groups beside a test set. `X` is an array, a
+    list of rows, a sparse matrix or a DataFrame. `y` is boolean or 0 and 1, and has both classes.
 
     The config is checked against the annotations, by pydantic's rules, before any file is read.
     A parameter without one, and `**kwargs`, get the config's values untouched.

@@ -1,39 +1,36 @@
 """Any labelled table as a source."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field
 
-from posonly._utils import InputError, Rows
-from posonly.files import ColumnReader, ReadOptions, read_label, read_table
-
-# YAML reads a column called 2024, or a class called 0, as a number.
-_Text = Annotated[str, Field(coerce_numbers_to_str=True)]
-
-
-def _refuse_booleans(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError('YAML reads yes, no, true and false as booleans; quote it, as in "yes"')
-    return value
+from posonly._utils import InputError
+from posonly.datasets.sources._free_text import note_on_undeclared, read_text
+from posonly.datasets.sources._keys import Classes, Text
+from posonly.datasets.sources._source import Source
+from posonly.datasets.sources._stacking import mask_of_test
+from posonly.files import Column, ColumnReader, RawTable, ReadOptions, read_label, read_table
 
 
 def load(
     path: Path,
-    class_column: _Text,
-    positive: Annotated[_Text, BeforeValidator(_refuse_booleans)],
-    group_column: _Text | None = None,
-    ignore: tuple[_Text, ...] = (),
-    category: tuple[_Text, ...] = (),
-    missing: tuple[_Text, ...] = (),
-    encoding: _Text | None = None,
-    separator: _Text | None = None,
+    class_column: Text,
+    positive: Classes,
+    test_path: Path | None = None,
+    group_column: Text | None = None,
+    ignore: tuple[Text, ...] = (),
+    category: tuple[Text, ...] = (),
+    text: tuple[Text, ...] = (),
+    missing: tuple[Text, ...] = (),
+    encoding: Text | None = None,
+    separator: Text | None = None,
     decimal: Literal["point", "comma"] | None = None,
     dates: Literal["day-first", "month-first"] | None = None,
-    sheet: _Text | None = None,
-) -> tuple[Rows, np.ndarray, np.ndarray | None]:
+    sheet: Text | None = None,
+) -> Source:
     """Every row needs its true class. The reading options are those of `posonly rank`."""
     options = ReadOptions(
         encoding=encoding,
@@ -45,27 +42,73 @@ def load(
         category=category,
     )
     table = read_table(path, class_column, options)
-    reader = ColumnReader(table, options)
-    class_name = table.find(class_column)
-    y, empty, _ = read_label(reader, class_name, positive)
-    if empty.any():
-        line = table.cells.index[empty][0]
-        raise InputError(f"Line {line} of {table.path} has no class; a study needs every row's.")
-    if y.all():
-        raise InputError(f"{table.path} has no negatives; a study needs both classes.")
+    readers = [ColumnReader(table, options)]
+    test = None
+    if test_path:
+        test_table = read_table(test_path, class_column, options)
+        readers.append(ColumnReader(test_table, options, like=readers[0]))
+        test = mask_of_test(len(table.cells), len(test_table.cells))
 
+    class_name = table.find(class_column)
+    y = _classes(readers, class_name, positive, options)
     left_out = {class_name}
     groups = None
     if group_column:
         group_name = table.find(group_column)
         left_out.add(group_name)
-        groups = table.cells[group_name].astype("string").str.strip().fillna("").to_numpy(str)
+        groups = _texts(readers, group_name).str.strip().to_numpy(str)
     left_out.update(table.find(name) for name in ignore)
-    for name in category:
-        table.find(name)  # raises for a misspelt one
+    categories = {table.find(name) for name in category}
+    texts = {table.find(name) for name in text}
+    if both := sorted(categories & texts):
+        raise InputError(f"The column {both[0]!r} is under both `text` and `category`; keep one.")
 
-    names = [name for name in table.cells.columns if name not in left_out]
-    X = pd.DataFrame({name: reader.read(name).values for name in names})
+    columns = {}
+    notes = []
+    for name in table.cells.columns:
+        if name in left_out:
+            continue
+        column = Column("text", _texts(readers, name)) if name in texts else _read(readers, name)
+        columns[name] = column.values
+        if name not in categories and (note := note_on_undeclared(name, column)):
+            notes.append(note)
+    if not columns:
+        raise InputError(f"{table.path} has no column left to learn from.")
+    X = pd.DataFrame(columns)
     if all(dtype.kind == "f" for dtype in X.dtypes):
-        return X.to_numpy(), y, groups
-    return X, y, groups
+        X = X.to_numpy()
+    return Source(X, y, groups=groups, test=test, note=" ".join(notes))
+
+
+def _read(readers: Sequence[ColumnReader], name: str) -> Column:
+    """The training file alone decides what kind of column it is."""
+    kind = readers[0].kind(name)
+    parts = [reader.read(reader.table.find(name), kind).values for reader in readers]
+    return Column(kind, pd.concat(parts, ignore_index=True))
+
+
+def _texts(readers: Sequence[ColumnReader], name: str) -> pd.Series:
+    parts = [read_text(reader.table, reader.table.find(name)) for reader in readers]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _classes(
+    readers: Sequence[ColumnReader], name: str, positive: Sequence[str], options: ReadOptions
+) -> np.ndarray:
+    parts = []
+    for reader in readers:
+        labels = reader.read(reader.table.find(name), "category").values
+        if labels.isna().any():
+            line = reader.table.cells.index[labels.isna().argmax()]
+            raise InputError(
+                f"Line {line} of {reader.table.path} has no class; a study needs every row's."
+            )
+        parts.append(labels)
+    # Read as one column, since a positive class need not be in both files.
+    path = readers[0].table.path
+    cells = pd.concat(parts, ignore_index=True).to_frame(name)
+    joined = ColumnReader(RawTable(path, cells), options)
+    y = np.logical_or.reduce([read_label(joined, name, value).is_positive for value in positive])
+    if y.all():
+        raise InputError(f"{path} has no negatives; a study needs both classes.")
+    return y

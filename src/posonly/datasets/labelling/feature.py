@@ -1,0 +1,94 @@
+"""The positives that rank high, or low, in one column."""
+
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from posonly._utils import InputError, Matrix, Rows, suggest
+from posonly.datasets.labelling._numbers import DECIMALS
+from posonly.datasets.labelling._parameters import check_word
+from posonly.datasets.labelling._ranks import MIDDLE, STEEPNESS, rising_with_rank
+from posonly.datasets.labelling._standard import standardised
+
+_SIGNS = {"rising": 1, "falling": -1}
+
+
+def weights(
+    X: Rows,
+    y: np.ndarray,
+    rng: np.random.Generator,
+    column: str | int | None = None,
+    direction: Literal["rising", "falling"] = "rising",
+) -> np.ndarray:
+    """`column` is a name or a position; by default, that most correlated with the class."""
+    check_word("direction", direction, tuple(_SIGNS))
+    numbers = _in_order(X)
+    positives = numbers[np.flatnonzero(y)]
+    varies = _varies(positives)
+    if column is None:
+        position = _most_correlated(numbers, y, varies)
+    else:
+        position = _position_of(column, X)
+        if not varies[position]:
+            raise InputError(f"column: {column!r} is the same in all positives; choose another.")
+    values = _flat(positives[:, [position]])
+    chances = np.zeros(len(y))
+    chances[y] = rising_with_rank(_SIGNS[direction] * values, STEEPNESS, MIDDLE)
+    return chances
+
+
+def _in_order(X: Rows) -> Matrix:
+    """Return a column of numbers for each of X, in the order of its values."""
+    if sparse.issparse(X):
+        return sparse.csr_array(X, dtype=float)
+    if not isinstance(X, pd.DataFrame):
+        return np.asarray(X, dtype=float)
+    return np.column_stack([_column_in_order(column) for _, column in X.items()])
+
+
+def _column_in_order(column: pd.Series) -> np.ndarray:
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(float, na_value=np.nan)
+    codes, _ = pd.factorize(column, sort=True)
+    return np.where(codes < 0, np.nan, codes)
+
+
+def _flat(values: Matrix) -> np.ndarray:
+    return (values if isinstance(values, np.ndarray) else values.toarray()).ravel()
+
+
+def _varies(numbers: Matrix) -> np.ndarray:
+    if isinstance(numbers, np.ndarray):
+        return np.fmin.reduce(numbers) < np.fmax.reduce(numbers)  # these pass over NaN
+    return _flat(numbers.nanmin(axis=0)) < _flat(numbers.nanmax(axis=0))
+
+
+def _most_correlated(numbers: Matrix, y: np.ndarray, varies: np.ndarray) -> int:
+    if not varies.any():
+        raise InputError("the rule `feature` needs a column that differs among the positives.")
+    strength = np.abs((y - y.mean()) @ standardised(numbers)) / len(y)
+    return int(np.argmax(np.where(varies, strength.round(DECIMALS), -1)))
+
+
+def _position_of(column: object, X: Rows) -> int:
+    if isinstance(column, str):
+        return _position_of_name(column, X)
+    last = X.shape[1] - 1
+    if isinstance(column, bool) or not isinstance(column, Integral) or not 0 <= int(column) <= last:
+        raise InputError(f"column: must be a name, or a position from 0 to {last}; got {column!r}.")
+    return int(column)
+
+
+def _position_of_name(name: str, X: Rows) -> int:
+    if not isinstance(X, pd.DataFrame):
+        raise InputError(
+            f"column: the features are a matrix without names, so give the position of {name!r} "
+            f"among them, from 0 to {X.shape[1] - 1}."
+        )
+    names = [str(column) for column in X.columns]
+    if name not in names:
+        raise InputError(f"column: {name!r} is not valid. {suggest(name, names)}")
+    return names.index(name)

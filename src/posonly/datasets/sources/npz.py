@@ -1,0 +1,88 @@
+"""Arrays saved by `numpy.savez`."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from posonly._utils import InputError, Rows, suggest
+from posonly.datasets.sources._classes import mark_positives
+from posonly.datasets.sources._features import as_rows
+from posonly.datasets.sources._keys import Classes, Text
+from posonly.datasets.sources._source import Source
+from posonly.datasets.sources._stacking import mask_of_test, stack_rows
+
+
+def load(
+    path: Path,
+    positive: Classes | None = None,
+    features: Text = "X",
+    classes: Text = "y",
+    groups: Text | None = None,
+    test_features: Text | None = None,
+    test_classes: Text | None = None,
+    test_groups: Text | None = None,
+) -> Source:
+    """The keys after `positive` name arrays. An optional one has a usual name, used if present."""
+    archive = _Archive(path)
+    groups = groups or archive.if_present("groups")
+    test_features = test_features or archive.if_present("X_test")
+    X = archive.rows(features)
+    labels = archive.column(classes, X.shape[0])
+    row_groups = archive.column(groups, X.shape[0]) if groups else None
+    test = None
+    if test_features or test_classes or test_groups:
+        X_test = archive.rows(test_features or "X_test")
+        n_test = X_test.shape[0]
+        test = mask_of_test(X.shape[0], n_test)
+        X = stack_rows(X, X_test)
+        labels = np.concatenate([labels, archive.column(test_classes or "y_test", n_test)])
+        if row_groups is not None:
+            of_test = archive.column(test_groups or "groups_test", n_test)
+            row_groups = np.concatenate([row_groups, of_test])
+    return Source(X, mark_positives(labels, positive, path), groups=row_groups, test=test)
+
+
+class _Archive:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            if not zipfile.is_zipfile(file):
+                raise InputError(f"{path} is not a whole .npz file; write one with numpy.savez.")
+        with np.load(path, allow_pickle=False) as arrays:
+            self._names = list(arrays)
+
+    def if_present(self, name: str) -> str | None:
+        return name if name in self._names else None
+
+    def rows(self, name: str) -> Rows:
+        """Images and the like are flattened, each to a row."""
+        array = self._array(name)
+        if array.dtype.names:
+            return as_rows(pd.DataFrame(array), name)
+        return as_rows(array.reshape(len(array), -1), name)
+
+    def column(self, name: str, n_rows: int) -> np.ndarray:
+        array = self._array(name)
+        if array.shape not in ((n_rows,), (n_rows, 1)):
+            raise InputError(
+                f"In {self._path}, {name!r} must have one value for each of {n_rows:,} rows, "
+                f"but has the shape {array.shape}."
+            )
+        return array.ravel()
+
+    def _array(self, name: str) -> np.ndarray:
+        if name not in self._names:
+            raise InputError(f"{self._path} has no array {name!r}. {suggest(name, self._names)}")
+        with np.load(self._path, allow_pickle=False) as arrays:
+            try:
+                array = arrays[name]
+            except ValueError as error:
+                raise InputError(
+                    f"Cannot read {name!r} in {self._path} ({error}). Save numbers or text: "
+                    "an array of objects is never loaded, since that could run code."
+                ) from error
+        if array.ndim == 0 or array.size == 0:
+            raise InputError(f"In {self._path}, {name!r} has no rows.")
+        return np.char.decode(array) if array.dtype.kind == "S" else array

@@ -1,0 +1,56 @@
+"""A file in the sparse format of SVMlight and LIBSVM, and perhaps its test file."""
+
+import bz2
+import lzma
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from sklearn.datasets import load_svmlight_files
+
+from posonly._utils import InputError
+from posonly.datasets.sources._classes import mark_positives
+from posonly.datasets.sources._keys import Classes
+from posonly.datasets.sources._source import Source
+from posonly.datasets.sources._stacking import mask_of_test, stack_rows
+from posonly.files import open_bytes
+
+_BZIP2_SIGNATURE = b"BZh"
+_XZ_SIGNATURE = b"\xfd7zXZ"
+
+
+def load(path: Path, positive: Classes | None = None, test_path: Path | None = None) -> Source:
+    if test_path is None:
+        X, labels = _read([path])
+        return Source(X, mark_positives(labels, positive, path))
+    X, labels, X_test, test_labels = _read([path, test_path])
+    y = mark_positives(np.concatenate([labels, test_labels]), positive, path)
+    return Source(stack_rows(X, X_test), y, test=mask_of_test(len(labels), len(test_labels)))
+
+
+def _read(paths: list[Path]) -> list[np.ndarray]:
+    """Files that are read together get one width, and count their columns from the same number."""
+    with ExitStack() as stack:
+        files = [stack.enter_context(_open(path)) for path in paths]
+        try:
+            parts = load_svmlight_files(files)
+        except ValueError as error:
+            raise InputError(
+                f"Cannot read {' or '.join(map(str, paths))} as svmlight ({error}). "
+                "A line is a class and then rising column:value pairs, as in `1 3:0.5 7:2`."
+            ) from error
+    for path, labels in zip(paths, parts[1::2], strict=True):
+        if len(labels) == 0:
+            raise InputError(f"{path} has no rows; check that it is the right file.")
+    return parts
+
+
+def _open(path: Path) -> IO[bytes]:
+    with path.open("rb") as file:
+        start = file.read(len(_XZ_SIGNATURE))
+    if start.startswith(_BZIP2_SIGNATURE):
+        return bz2.open(path)
+    if start == _XZ_SIGNATURE:
+        return lzma.open(path)
+    return open_bytes(path)
