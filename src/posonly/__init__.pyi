@@ -16,6 +16,8 @@ from .methods.svm.linear import WeightedLinearSVC as WeightedLinearSVC
 from .methods.svm.soft_label import SoftLabelClassifier as SoftLabelClassifier
 from .methods.svm.tuneless import TunelessBiasedSVC as TunelessBiasedSVC
 from .metrics.criteria import lee_liu_score as lee_liu_score
+from .metrics.criteria import proxy_accuracy_score as proxy_accuracy_score
+from .metrics.criteria import proxy_auc_score as proxy_auc_score
 from .metrics.criteria import pseudo_f_score as pseudo_f_score
 from .metrics.estimated import estimated_auc as estimated_auc
 from .metrics.estimated import estimated_average_precision as estimated_average_precision

@@ -2,6 +2,9 @@ from ._scores import read_scores as read_scores
 from ._shares import ends_of_ties as ends_of_ties
 from ._shares import shares_above as shares_above
 from .criteria import lee_liu as lee_liu
+from .criteria import lee_liu_score as lee_liu_score
+from .criteria import proxy_accuracy_score as proxy_accuracy_score
+from .criteria import proxy_auc_score as proxy_auc_score
 from .estimated import estimated_precision as estimated_precision
 from .estimated import estimated_precision_recall_curve as estimated_precision_recall_curve
 from .estimated import estimated_recall as estimated_recall

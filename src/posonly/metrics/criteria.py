@@ -1,9 +1,12 @@
 """Criteria for choosing among classifiers when no negative is known."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from posonly._utils import check_between
+from posonly._utils import check_between, check_choice
 from posonly.metrics._calls import read_calls
+from posonly.metrics._scores import read_scores
+from posonly.metrics._shares import shares_above
 
 
 def lee_liu(recall: float, share_called: float) -> float:
@@ -40,3 +43,49 @@ def pseudo_f_score(s: ArrayLike, predicted: ArrayLike, *, prior: float) -> float
     check_between("prior", prior, 0, 1)
     labelled, called = read_calls(s, predicted)
     return float(called[labelled].mean() / (called[~labelled].mean() + prior))
+
+
+def proxy_auc_score(s: ArrayLike, scores: ArrayLike) -> float:
+    """Return the AUC of the known positives against the unlabelled rows.
+
+    If the known positives are a random sample of the positives, its expectation is
+    (1 - prior) AUC + prior / 2. So it orders classifiers as the true AUC does, with no prior.
+    It cannot choose a cut.
+
+    Examples
+    --------
+    >>> proxy_auc_score([1, 1, 0, 0], [0.9, 0.6, 0.7, 0.1])
+    0.75
+    """
+    labelled, values = read_scores(s, scores)
+    _, known, unlabelled = shares_above(values, labelled)
+    return float(np.trapezoid(np.append(0, known), np.append(0, unlabelled)))
+
+
+def proxy_accuracy_score(
+    s: ArrayLike, predicted: ArrayLike, *, prior: float, target: str = "unlabelled"
+) -> float:
+    """Return 2 prior recall + the share of unlabelled rows called negative.
+
+    If the known positives are a random sample of the positives, its expectation is the accuracy
+    on the unlabelled rows plus `prior`, so it can exceed 1.
+
+    `prior` is always the share of positives among the unlabelled rows. With `target="all"` the
+    formula takes all rows and their share of positives, which follows from `prior` and `s`.
+
+    Examples
+    --------
+    >>> proxy_accuracy_score([1, 1, 0, 0, 0, 0], [1, 1, 1, 0, 0, 0], prior=0.25)
+    1.25
+    """
+    check_between("prior", prior, 0, 1)
+    check_choice("target", target, ("unlabelled", "all"))
+    labelled, called = read_calls(s, predicted)
+    recall = called[labelled].mean()
+    if target == "all":
+        share_positive = labelled.mean() + prior * (~labelled).mean()
+        share_called = called.mean()
+    else:
+        share_positive = prior
+        share_called = called[~labelled].mean()
+    return float(2 * share_positive * recall + 1 - share_called)

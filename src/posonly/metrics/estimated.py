@@ -11,6 +11,7 @@ from posonly._utils import check_between, check_choice
 from posonly.metrics._calls import read_calls
 from posonly.metrics._scores import read_scores
 from posonly.metrics._shares import shares_above
+from posonly.metrics.criteria import proxy_auc_score
 
 
 def _precision_and_recall(
@@ -76,9 +77,7 @@ def estimated_f1(
 def estimated_auc(s: ArrayLike, scores: ArrayLike, *, prior: float) -> float:
     """Return the AUC of positives against negatives, from that of P against U."""
     check_between("prior", prior, 0, 1)
-    labelled, values = read_scores(s, scores)
-    _, known, unlabelled = shares_above(values, labelled)
-    against_unlabelled = np.trapezoid(np.append(0, known), np.append(0, unlabelled))
+    against_unlabelled = proxy_auc_score(s, scores)
     # Against the hidden positives in U, the AUC is a half.
     against_negatives = (against_unlabelled - prior / 2) / (1 - prior)
     return float(np.clip(against_negatives, 0, 1))

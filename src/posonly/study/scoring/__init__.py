@@ -1,4 +1,4 @@
-"""A fold's calls against the true classes, and the metrics of that."""
+"""What a method gave for a fold against the truth, and the metrics of that."""
 
 import lazy_loader
 

@@ -7,8 +7,15 @@ from posonly._utils import kernel
 
 def auc(scores: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> float:
     """Each row counts as so much of a positive and of a negative. NaN if a class is absent."""
+    return auc_in_order(np.argsort(scores), scores, positive, negative)
+
+
+def auc_in_order(
+    order: np.ndarray, scores: np.ndarray, positive: np.ndarray, negative: np.ndarray
+) -> float:
+    """As `auc`, given the `order` that sorts the scores, so that one sort serves several areas."""
     masses = np.asarray(positive, dtype=float), np.asarray(negative, dtype=float)
-    return _auc(np.argsort(scores), scores, *masses)
+    return _auc(order, scores, *masses)
 
 
 @kernel
@@ -18,7 +25,7 @@ def _auc(
     area = 0.0
     positives = 0.0
     negatives = 0.0
-    negatives_below = 0.0  # the rows that tie with this one
+    negatives_below = 0.0  # those with a lower score than this row's
     tied_positives = 0.0
     for place in range(len(order)):
         row = order[place]

@@ -1,51 +1,55 @@
-"""The two contracts of a metric. Either way, higher is better and tables show it in percent."""
+"""The contracts of a metric, one for each value of `needs`.
 
-from dataclasses import dataclass
+Arrays of rows have one dimension and at least one entry, and come in no particular order. `y_true`
+is each scored row's true class, the integer 1 or 0. NaN says that a metric is undefined for a fold.
+"""
+
 from typing import Protocol
 
 import numpy as np
 
+from posonly.study.scoring._counts import Counts
 
-@dataclass(frozen=True)
-class Counts:
-    """What training stored, with an entry for each of many folds.
 
-    `tp_p` and `fn_p` count the known positives that were and were not called positive. The next
-    four count the unlabelled rows. On a sampled network, those on P are 0 and those on U are exact
-    probabilities.
-    """
+class CountsMetric(Protocol):
+    """`needs: counts`. It is far quicker than one on rows, and works on a sampled network too."""
 
-    tp_p: np.ndarray
-    fn_p: np.ndarray
-    tp_u: np.ndarray
-    fp_u: np.ndarray
-    fn_u: np.ndarray
-    tn_u: np.ndarray
-    auc: np.ndarray
-
-    @property
-    def found(self) -> np.ndarray:
-        return self.tp_p + self.tp_u
-
-    @property
-    def missed(self) -> np.ndarray:
-        return self.fn_p + self.fn_u
+    def __call__(self, counts: Counts, /, **params: object) -> np.ndarray:
+        """Return a score for each fold."""
 
 
 class CallsMetric(Protocol):
     """`needs: calls`."""
 
     def __call__(self, y_true: np.ndarray, calls: np.ndarray, /, **params: object) -> float:
-        """Score one fold from its held-out rows' classes and calls, 1 or 0, in any order."""
+        """Score one fold. A call is the integer 1 for positive, or 0."""
 
 
-class CountsMetric(Protocol):
-    """`needs: counts`. It is far quicker, and works on a sampled network too."""
+class ScoresMetric(Protocol):
+    """`needs: scores`."""
 
-    def __call__(self, counts: Counts, /, **params: object) -> np.ndarray:
-        """Return a score for each fold."""
+    def __call__(self, y_true: np.ndarray, scores: np.ndarray, /, **params: object) -> float:
+        """Score one fold. Scores are float64, higher for a positive, and may tie or be infinite."""
 
 
-def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """0 where `bottom` is 0."""
-    return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0)
+class ProbabilitiesMetric(Protocol):
+    """`needs: probabilities`."""
+
+    def __call__(self, y_true: np.ndarray, probabilities: np.ndarray, /, **params: object) -> float:
+        """Score one fold from each row's probability of being positive, as float64."""
+
+
+class PriorMetric(Protocol):
+    """`needs: prior`."""
+
+    def __call__(self, true_prior: float, estimated_prior: float, /, **params: object) -> float:
+        """Score one fit's estimate of the share of positives among its unlabelled rows."""
+
+
+class IntervalMetric(Protocol):
+    """`needs: interval`."""
+
+    def __call__(
+        self, true_prior: float, interval: tuple[float, float], /, **params: object
+    ) -> float:
+        """Score one fit's interval `(low, high)` for that share."""

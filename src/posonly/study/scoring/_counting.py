@@ -1,4 +1,4 @@
-"""Compare a fold's calls and scores with the true classes. What results is all that is stored."""
+"""Compare a fold's calls and scores with the true classes. Every study stores what results."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from posonly._utils import kernel
 from posonly.study.config import HALVES
-from posonly.study.scoring._auc import auc
+from posonly.study.scoring._auc import auc, auc_in_order
 
 
 class StoredCounts(NamedTuple):
@@ -19,6 +19,7 @@ class StoredCounts(NamedTuple):
     fn_u: float
     tn_u: float
     auc: float
+    auc_u: float  # on the unlabelled rows alone
 
 
 def count_rows(
@@ -26,7 +27,10 @@ def count_rows(
 ) -> StoredCounts:
     kind = positive.astype(np.intp) + labelled  # 0: negative, 1: hidden, 2: known
     tn_u, fp_u, fn_u, tp_u, fn_p, tp_p = np.bincount(2 * kind + called, minlength=6).astype(float)
-    return StoredCounts(tp_p, fn_p, tp_u, fp_u, fn_u, tn_u, auc(scores, positive, ~positive))
+    order = np.argsort(scores)
+    auc_all = auc_in_order(order, scores, positive, ~positive)
+    auc_u = auc_in_order(order, scores, positive & ~labelled, ~positive)
+    return StoredCounts(tp_p, fn_p, tp_u, fp_u, fn_u, tn_u, auc_all, auc_u)
 
 
 def count_states(
@@ -36,6 +40,7 @@ def count_states(
     negative, positive = likelihoods
     wrong, rejected = _split_mass(called, negative)
     found, missed = _split_mass(called, positive)
+    area = auc(scores, positive, negative)
     return StoredCounts(
         tp_p=0.0,
         fn_p=0.0,
@@ -43,7 +48,8 @@ def count_states(
         fp_u=wrong * (1 - prior),
         fn_u=missed * prior,
         tn_u=rejected * (1 - prior),
-        auc=auc(scores, positive, negative),
+        auc=area,
+        auc_u=area,
     )
 
 
