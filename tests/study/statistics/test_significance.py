@@ -1,50 +1,135 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import false_discovery_control, wilcoxon
 
-from posonly.study.statistics import Family
-from posonly.study.statistics._significance import compare
-from posonly.study.statistics._summary import summarise
+from posonly.study.statistics import replicates_needed
+from posonly.study.statistics._correction import adjust
 
-FAMILY = Family(None, ["a", "twin", "near", "far"], ["f1"])
-
-
-def fold_means(n):
-    rng = np.random.default_rng(0)
-    frames = []
-    for source in ("x", "y"):
-        base = rng.random(n)
-        scores = {
-            "a": base,
-            "twin": base,
-            "near": base - rng.normal(0, 0.01, n) ** 3 - 1e-7,
-            "far": base - 0.1 - base / 9,
-        }
-        scores["near"] += (base - scores["near"]).mean() - 1e-9
-        frames += [
-            pd.DataFrame({"source": source, "method": m, "replicate": range(n), "f1": v})
-            for m, v in scores.items()
-        ]
-    return pd.concat(frames)
+BASE = np.linspace(0.5, 0.8, 50)
+WOBBLE = np.tile([0.001, -0.001], 25)
+METHODS = {"a": BASE, "near": BASE + WOBBLE, "far": BASE - 0.1}
+METHODS["near"][0] = BASE[0] - 0.001  # a little behind, and not significantly
 
 
-def test_tests_agree_with_scipy():
-    means = fold_means(30)
-    tests = compare(means, ["source"], "f1", 0.01)
-    assert tests.best.tolist() == ["a"] * 6
-    wide = means[means.source == "y"].pivot(index="replicate", columns="method", values="f1")
-    assert tests.p_value[3:].tolist() == [1, wilcoxon(wide.a, wide.near).pvalue, 2 / 2**30]
-    assert tests.p_adjusted.tolist() == pytest.approx(
-        false_discovery_control(tests.p_value, method="by")
-    )
-    summary = summarise(means, ["source"], tests, FAMILY)
-    assert summary.f1_best.tolist() == [True, True, True, False] * 2
+def bold(frames):
+    summary = frames["summary"]
+    verdicts = [None if verdict is pd.NA else verdict for verdict in summary["m_best"]]
+    return dict(zip(summary["method"], verdicts, strict=True))
 
 
-def test_too_few_replicates_claim_no_tie():
-    means = fold_means(5)
-    tests = compare(means, ["source"], "f1", 0.01)
-    assert not tests.decidable.any()
-    summary = summarise(means, ["source"], tests, FAMILY)
-    assert summary.f1_best.isna().tolist() == [False, True, True, True] * 2
+def rows(frame, *columns):
+    return list(frame[list(columns)].itertuples(index=False, name=None))
+
+
+def failing(values, replicates):
+    values = values.copy()
+    values[replicates] = np.nan
+    return values
+
+
+def test_the_best_against_each(analysed):
+    frames = analysed({"near": BASE + WOBBLE - 1e-14, "a": BASE, "far": BASE - 0.1})
+    assert rows(frames["tests"], "best", "against", "method", "p_value", "tied", "outcome") == [
+        ("a", "a", "near", 1, True, "tie"),
+        ("a", "a", "far", 2 / 2**50, False, "win"),
+    ]
+    assert bold(frames) == {"near": True, "a": True, "far": False}
+
+
+def test_a_method_ahead_by_ranks_stays_bold(analysed):
+    collapsing = np.concatenate([[0, 0], BASE[2:] + 0.01])
+    frames = analysed({"steady": BASE, "collapsing": collapsing})
+    assert rows(frames["tests"], "best", "tied", "outcome") == [("steady", False, "loss")]
+    assert bold(frames) == {"steady": True, "collapsing": True}
+    every_pair = analysed({"steady": BASE, "collapsing": collapsing}, pairs="all")
+    assert bold(every_pair) == {"steady": False, "collapsing": True}
+
+
+def test_lower_is_better(analysed):
+    frames = analysed(METHODS, lower_is_better=["m"])
+    assert bold(frames) == {"a": False, "near": False, "far": True}
+    assert frames["summary"]["m_mean"].tolist() == pytest.approx([0.65, 0.65, 0.55], abs=1e-3)
+    assert frames["ranks"]["mean_rank"].tolist() == [3, 2, 1]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"told_the_answer": {"m": ["a"]}}, {"tested": ["near", "far"], "reference": ["a"]}],
+)
+def test_a_method_that_is_only_shown_takes_no_bold(analysed, settings):
+    frames = analysed(METHODS, **settings)
+    assert bold(frames) == {"a": None, "near": True, "far": False}
+    assert frames["ranks"]["method"].tolist() == ["near", "far"]
+
+
+def test_all_pairs_are_counted_from_both_sides(analysed):
+    frames = analysed(METHODS, METHODS | {"far": BASE + 0.1}, METHODS, pairs="all")
+    assert len(frames["tests"]) == 9
+    assert rows(frames["wins"], "against", "method", "wins", "ties", "losses") == [
+        ("a", "near", 0, 3, 0),
+        ("a", "far", 2, 0, 1),
+        ("near", "a", 0, 3, 0),
+        ("near", "far", 2, 0, 1),
+        ("far", "a", 1, 0, 2),
+        ("far", "near", 1, 0, 2),
+    ]
+
+
+def test_a_named_method_against_the_rest(analysed):
+    frames = analysed(METHODS, against="near")
+    assert rows(frames["wins"], "against", "method", "wins", "ties") == [
+        ("near", "a", 0, 1),
+        ("near", "far", 1, 0),
+    ]
+    assert bold(frames) == {"a": True, "near": True, "far": False}
+    beaten = analysed(METHODS | {"top": BASE + 0.1}, against="near")
+    assert bold(beaten) == {"a": None, "near": False, "far": False, "top": True}
+
+
+@pytest.mark.parametrize("settings", [{}, {"pairs": "all"}, {"against": "far"}])
+def test_too_few_replicates_claim_no_tie(analysed, settings):
+    frames = analysed({"a": BASE[:5], "twin": BASE[:5], "far": BASE[:5] - 0.1}, **settings)
+    assert set(rows(frames["tests"], "decidable", "outcome")) == {(False, "undecided")}
+    assert frames["tests"]["tied"].isna().all()
+    assert bold(frames) == {"a": True, "twin": None, "far": None}
+
+
+@pytest.mark.parametrize(("correction", "needed"), [("holm", 8), ("benjamini-yekutieli", 7)])
+def test_the_replicates_needed_are_just_enough(analysed, correction, needed):
+    assert replicates_needed(4, 0.05, correction) == needed
+    for n in (needed - 1, needed):
+        cell = {method: values[:n] for method, values in METHODS.items()}
+        tests = analysed(cell, cell, correction=correction)["tests"]
+        assert tests["decidable"].tolist() == [n == needed] * 4
+
+
+def test_corrections_by_hand():
+    p_values = np.array([0.04, 0.01, 0.03, 0.6])
+    assert adjust(p_values, "holm") == pytest.approx([0.09, 0.04, 0.09, 0.6])
+    harmonic = 1 + 1 / 2 + 1 / 3 + 1 / 4
+    expected = [0.16 / 3 * harmonic, 0.04 * harmonic, 0.16 / 3 * harmonic, 1]
+    assert adjust(p_values, "benjamini-yekutieli") == pytest.approx(expected)
+
+
+def test_a_failure_costs_no_other_pair(analysed):
+    broken = {"flaky": failing(BASE - 0.2, slice(10)), "dead": failing(BASE, slice(None))}
+    frames = analysed(METHODS | broken)
+    assert rows(frames["tests"], "method", "n_pairs") == [("near", 50), ("far", 50), ("flaky", 40)]
+    assert bold(frames) == {"a": True, "near": True, "far": False, "flaky": False, "dead": None}
+
+
+@pytest.mark.parametrize(("n_failed", "verdict"), [(25, False), (48, None)])
+def test_failing_on_the_hard_replicates_wins_nothing(analysed, n_failed, verdict):
+    frames = analysed({"flaky": failing(BASE - 0.01, slice(n_failed)), "a": BASE})
+    assert frames["summary"]["m_mean"].idxmax() == 0
+    assert bold(frames) == {"flaky": verdict, "a": True}
+
+
+def test_a_method_that_is_ahead_is_the_best_despite_a_failure(analysed):
+    frames = analysed(METHODS | {"top": failing(BASE + 0.1, 0)})
+    assert bold(frames) == {"a": False, "near": False, "far": False, "top": True}
+
+
+def test_methods_without_a_common_replicate_are_undecided(analysed):
+    frames = analysed({"a": failing(BASE, slice(25)), "b": failing(BASE, slice(25, None))})
+    assert rows(frames["tests"], "n_pairs", "outcome") == [(0, "undecided")]

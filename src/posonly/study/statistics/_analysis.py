@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from posonly.study.config import AxisValue, Coordinates
+from posonly.study.config import AxisValue, Coordinates, Correction, Pairs
 
 SELECTION_FILE = "selection.parquet"
-SELECTION_METRICS = ("accuracy", "auc")  # those that are also scored on each half of a fold
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,14 @@ class Family:
     metrics: list[str]
     reference: list[str] = field(default_factory=list)  # methods that are shown but not tested
     where: dict[str, list[AxisValue]] = field(default_factory=dict)  # the values kept, by axis
+    pairs: Pairs = "best"  # the best against each other, or every pair
+    against: str | None = None  # instead of `pairs`: this method against each other
+    correction: Correction = "benjamini-yekutieli"
+    # By metric, the methods that were told its answer, such as the true prior. They are only shown.
+    told_the_answer: dict[str, list[str]] = field(default_factory=dict)
+
+    def tested_on(self, metric: str) -> list[str]:
+        return [name for name in self.tested if name not in self.told_the_answer.get(metric, [])]
 
     @property
     def shown(self) -> list[str]:
@@ -38,8 +45,16 @@ class Family:
     def tests_file(self) -> str:
         return str(self.folder / "tests.parquet")
 
+    @property
+    def wins_file(self) -> str:
+        return str(self.folder / "wins.parquet")
+
+    @property
+    def ranks_file(self) -> str:
+        return str(self.folder / "ranks.parquet")
+
     def includes(self, cell: Coordinates) -> bool:
-        return all(cell[axis] in values for axis, values in self.where.items())
+        return all(cell.get(axis) in values for axis, values in self.where.items())
 
 
 @dataclass(frozen=True)
@@ -57,12 +72,13 @@ class Analysis:
     Of methods with equal means, the earliest counts as the best.
     """
 
-    axes: list[str]
-    cells: list[Coordinates]
+    axes: list[str]  # the columns that name a cell
+    cells: list[Coordinates]  # each has only the axes that apply to it
     methods: list[str]
     alpha: float
     families: list[Family]  # the study itself comes first
     selection: Selection | None = None
+    lower_is_better: list[str] = field(default_factory=list)  # metrics
 
     def cells_of(self, family: Family) -> list[Coordinates]:
         return [cell for cell in self.cells if family.includes(cell)]
@@ -72,7 +88,7 @@ def analysis_files(analysis: Analysis) -> list[str]:
     """Return the keys of what `analyse` returns: paths relative to the study's folder."""
     files = []
     for family in analysis.families:
-        files += [family.summary_file, family.tests_file]
+        files += [family.summary_file, family.tests_file, family.wins_file, family.ranks_file]
     if analysis.selection:
         files.append(SELECTION_FILE)
     return files

@@ -1,35 +1,38 @@
 """Choose among methods on one half of a held-out fold, and report on the other half.
 
-The reporting rows neither train the candidates nor choose among them, so picking the best of
-many earns no credit that it does not deserve.
+The choice is made by the true classes, which a user of PU methods does not have. The reporting
+rows neither train the candidates nor choose among them, so picking the best of many earns no
+credit that it does not deserve.
 """
-
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from posonly.study.statistics._analysis import SELECTION_METRICS, Selection
-
-HALF_COLUMNS = [
-    f"{metric}_{half}" for metric, half in product(SELECTION_METRICS, ("choice", "report"))
-]
+from posonly.study.config import HALF_METRICS
+from posonly.study.statistics._analysis import Selection
+from posonly.study.statistics._cells import CELL
 
 
-def select(scores: pd.DataFrame, axes: list[str], selection: Selection) -> pd.DataFrame:
-    """Return a row per metric, cell, replicate and fold, except where a candidate has no score."""
-    by_metric = [_select_by(metric, scores, axes, selection) for metric in SELECTION_METRICS]
+def select(fits: pd.DataFrame, selection: Selection) -> pd.DataFrame:
+    """Return a row per metric, cell, replicate and fold, in that order.
+
+    A failed fit is never chosen. A fold is left out if every candidate failed, or if one that did
+    not fail has no score.
+    """
+    by_metric = [_select_by(metric, fits, selection) for metric in HALF_METRICS]
     return pd.concat(by_metric, ignore_index=True)
 
 
-def _select_by(
-    metric: str, scores: pd.DataFrame, axes: list[str], selection: Selection
-) -> pd.DataFrame:
-    fold_keys = [*axes, "replicate", "fold"]
-    choosing = scores.pivot(index=fold_keys, columns="method", values=f"{metric}_choice")
-    choosing = choosing[selection.candidates].dropna()
-    reporting = scores.pivot(index=fold_keys, columns="method", values=f"{metric}_report")
-    reporting = reporting.loc[choosing.index]
+def _select_by(metric: str, fits: pd.DataFrame, selection: Selection) -> pd.DataFrame:
+    def by_method(column: str, methods: list[str]) -> pd.DataFrame:
+        wide = fits.pivot(index=[CELL, "replicate", "fold"], columns="method", values=column)
+        return wide.reindex(columns=methods)
+
+    failed = by_method("n_failed", selection.candidates) == 1
+    choosing = by_method(f"{metric}_choice", selection.candidates).mask(failed, -np.inf)
+    choosing = choosing[~failed.all(axis="columns")].dropna()
+    methods = list(dict.fromkeys(selection.candidates + selection.baselines))
+    reporting = by_method(f"{metric}_report", methods).loc[choosing.index]
 
     folds = np.arange(len(choosing))
     winners = choosing.to_numpy().argmax(axis=1)

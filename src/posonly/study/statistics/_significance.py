@@ -1,66 +1,84 @@
-"""Test each cell's best method against the others."""
+"""Test pairs of methods in each cell."""
+
+from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import wilcoxon
-from statsmodels.stats.multitest import multipletests
 
-_TEST_COLUMNS = {"metric": str, "best": str, "method": str, "p_value": float, "n_pairs": int}
+from posonly.study.statistics._analysis import Family
+from posonly.study.statistics._cells import CELL
+from posonly.study.statistics._correction import adjust
+from posonly.study.statistics._signed_ranks import least_p, signed_rank_test
+
+# By method, in the analysis's order: a score for each replicate, or NaN. Greater is better.
+CellScores = dict[str, np.ndarray]
+
+_TEST_COLUMNS = {
+    CELL: int,
+    "best": str,
+    "against": str,
+    "method": str,
+    "p_value": float,
+    "direction": int,
+    "n_pairs": int,
+}
 
 
-def compare(means: pd.DataFrame, axes: list[str], metric: str, alpha: float) -> pd.DataFrame:
-    """Return a row per cell and method other than its best, corrected as one family of tests.
+@dataclass(frozen=True)
+class Compared:
+    """One metric's tests in one family."""
 
-    `means` has a row per cell, method and replicate. `tied` is empty where there are too few
-    replicates for the test to be `decidable`.
-    """
-    tests = _best_against_each(means, axes, metric)
+    tests: pd.DataFrame  # a row per cell and pair
+    best: dict[int, str]  # for each cell in which a tested method has a score
+
+
+def compare(cells: dict[int, CellScores], family: Family, alpha: float) -> Compared:
+    """The tests of all cells are corrected together."""
+    best = {cell: best_method(scores, alpha) for cell, scores in cells.items()}
+    rows = []
+    for cell, scores in cells.items():
+        for against, method in _pairs(list(scores), best[cell], family):
+            test = signed_rank_test(scores[against], scores[method])
+            rows.append((cell, best[cell], against, method, *test))
+    tests = pd.DataFrame(rows, columns=list(_TEST_COLUMNS)).astype(_TEST_COLUMNS)
+
     p_values = tests["p_value"].to_numpy()
-    tests["p_adjusted"] = _adjust(p_values)
+    tests["p_adjusted"] = adjust(p_values, family.correction)
     # Decidable: the test would pass if every test had the least p that its pairs can give.
-    least = np.minimum(_least_p(tests["n_pairs"].to_numpy()), p_values)
-    tests["decidable"] = _adjust(least) <= alpha
+    least = np.minimum([least_p(n_pairs) for n_pairs in tests["n_pairs"]], p_values)
+    tests["decidable"] = adjust(least, family.correction) <= alpha
     tied = tests["p_adjusted"] > alpha
     tests["tied"] = tied.astype("boolean").where(tests["decidable"])
-    return tests
+    cases = [~tests["decidable"], tied, tests.pop("direction") > 0]
+    tests["outcome"] = pd.Series(np.select(cases, ["undecided", "tie", "win"], "loss"), dtype=str)
+    return Compared(tests, best)
 
 
-def _best_against_each(means: pd.DataFrame, axes: list[str], metric: str) -> pd.DataFrame:
-    rows = []
-    for axis_values, of_cell in means.groupby(axes, sort=False):
-        paired = _paired_scores(of_cell, metric)
-        if paired.empty:
+def best_method(scores: CellScores, alpha: float) -> str:
+    """Return the method with the best mean, of those with the most replicates.
+
+    A mean over fewer replicates may lack the hard ones. Such a method takes over only if it is
+    ahead on the replicates that both have, in the mean and by the uncorrected test.
+    """
+    counts = {method: np.count_nonzero(~np.isnan(values)) for method, values in scores.items()}
+    most = max(counts.values())
+    fullest = [method for method in scores if counts[method] == most]
+    best = max(fullest, key=lambda method: np.nanmean(scores[method]))
+    for method in scores:
+        if counts[method] == most:
             continue
-        best = paired.mean().idxmax()
-        for method in paired.columns.drop(best):
-            differences = (paired[best] - paired[method]).to_numpy()
-            p_value = _signed_rank_p(differences)
-            rows.append((*axis_values, metric, best, method, p_value, len(paired)))
-    types = dict(means.dtypes[axes]) | _TEST_COLUMNS
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+        test = signed_rank_test(scores[method], scores[best])
+        is_ahead = test.p_value <= alpha and test.direction > 0
+        if is_ahead and np.nanmean(scores[method] - scores[best]) > 0:
+            best = method
+    return best
 
 
-def _paired_scores(of_cell: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Return a column per method that has scores, and a row per replicate that all of them have."""
-    scores = of_cell.pivot(index="replicate", columns="method", values=metric)
-    in_given_order = scores[of_cell["method"].unique()]
-    return in_given_order.dropna(axis="columns", how="all").dropna()
-
-
-def _signed_rank_p(differences: np.ndarray) -> float:
-    """Wilcoxon's two-sided test, by SciPy's default method."""
-    if np.count_nonzero(differences) < 2:  # either sign of a lone difference is as extreme
-        return 1.0
-    return float(wilcoxon(differences).pvalue)
-
-
-def _least_p(n_pairs: np.ndarray) -> np.ndarray:
-    """Of the 2^n patterns of signs, two are the most extreme: all plus, and all minus."""
-    return 2.0 ** (1 - n_pairs)
-
-
-def _adjust(p_values: np.ndarray) -> np.ndarray:
-    """By Benjamini and Yekutieli, which holds although a cell's tests share its best method."""
-    if len(p_values) == 0:
-        return p_values
-    return multipletests(p_values, method="fdr_by")[1]
+def _pairs(methods: list[str], best: str, family: Family) -> list[tuple[str, str]]:
+    if family.against is None and family.pairs == "all":
+        return list(combinations(methods, 2))
+    against = family.against or best
+    if against not in methods:
+        return []
+    return [(against, method) for method in methods if method != against]

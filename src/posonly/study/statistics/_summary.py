@@ -1,29 +1,27 @@
-"""Means and deviations over replicates, with the verdict of the tests."""
+"""Means over replicates, with their deviations and intervals."""
 
+import numpy as np
 import pandas as pd
+from scipy.stats import t as student
 
-from posonly.study.statistics._analysis import Family
+from posonly.study.statistics._cells import CELL
+from posonly.study.statistics._scores import FIT_COUNTS, REPLICATE_KEYS
+
+_CONFIDENCE = 0.95
 
 
-def summarise(
-    means: pd.DataFrame, axes: list[str], tests: pd.DataFrame, family: Family
-) -> pd.DataFrame:
-    """Return a row per cell and method. `means` has one per cell, method and replicate.
-
-    `<metric>_best` is true for the best and its ties, and empty where no test can tell.
-    """
-    keys = [*axes, "method"]
-    measures = list(means.columns.drop([*keys, "replicate"]))
-    groups = means.groupby(keys, sort=False)
-    summary = groups[measures].agg(["mean", "std"])
-    summary.columns = [f"{measure}_{statistic}" for measure, statistic in summary.columns]
-    summary.insert(0, "n_replicates", groups.size())
-    summary = summary.reset_index()
-    for metric in family.metrics:
-        outcomes = tests.loc[tests["metric"] == metric, [*keys, "tied"]]
-        matched = summary[keys].merge(outcomes, how="left", on=keys, indicator="found_in")
-        competes = summary["method"].isin(family.tested) & summary[f"{metric}_mean"].notna()
-        # Every competitor has a test against the best, except the best itself.
-        is_best = competes & (matched["found_in"] == "left_only")
-        summary[f"{metric}_best"] = matched["tied"].astype("boolean").mask(is_best, True)
-    return summary
+def summarise(means: pd.DataFrame, index: pd.MultiIndex) -> pd.DataFrame:
+    """Return a row for each cell and method in `index`. `means` has one for each replicate."""
+    measures = list(means.columns.drop([*REPLICATE_KEYS, *FIT_COUNTS]))
+    groups = means.assign(n_replicates=means["n_failed"] == 0).groupby([CELL, "method"])
+    counts = groups[["n_replicates", *FIT_COUNTS]].sum().reindex(index, fill_value=0)
+    columns = dict(counts.items())
+    for measure in measures:
+        found = groups[measure].agg(["mean", "std", "count"]).reindex(index)
+        quantile = student.ppf((1 + _CONFIDENCE) / 2, found["count"] - 1)
+        margin = quantile * found["std"] / np.sqrt(found["count"])
+        columns[f"{measure}_mean"] = found["mean"]
+        columns[f"{measure}_std"] = found["std"]
+        columns[f"{measure}_low"] = found["mean"] - margin
+        columns[f"{measure}_high"] = found["mean"] + margin
+    return pd.DataFrame(columns)
