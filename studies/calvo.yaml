@@ -7,6 +7,7 @@ studies:
     block: 50
     folds: 5
     alpha: 0.01
+    keep_scores: false  # they would be a billion numbers
     metrics: [f1, f1_unlabelled]
     cells:
       - sources: [synthetic-2, synthetic-3, synthetic-4]

@@ -22,15 +22,11 @@ studies:
       - sources: [ads, theorems, theorems-unproved]
         labelling: {rule: correlation, share: 0.2}
     methods:
-      [optimal, en-single, en-double, bsvm, snob-scale-single, snob-scale-double, snob-mc-single,
-       snob-mc-double, snob-gmm-single, snob-gmm-double, pca-scale-single, pca-scale-double,
-       pca-mc-single, pca-mc-double, pca-gmm-single, pca-gmm-double, tuneless-scale, tuneless-mc,
-       tuneless-gmm, tuneless-scale-repaired, tuneless-mc-repaired, tuneless-gmm-repaired, auto]
+      [optimal, en-single, en-double, bsvm, soft-label-svms, draft-tuneless-svms,
+       repaired-tuneless-svms, auto]
+    test_upper_bounds: true
     selection:
-      candidates:
-        [snob-scale-single, snob-scale-double, snob-mc-single, snob-mc-double, snob-gmm-single,
-         snob-gmm-double, pca-scale-single, pca-scale-double, pca-mc-single, pca-mc-double,
-         pca-gmm-single, pca-gmm-double]
+      candidates: [soft-label-svms]
       baselines: [en-double, bsvm]
     comparisons:
       pu-methods:
@@ -53,7 +49,5 @@ studies:
         cells: {source: [theorems, theorems-unproved]}
       draft-tables-3-4:
         title: The draft's Tables 3 and 4, tuneless against tuned
-        methods:
-          [bsvm, tuneless-scale, tuneless-mc, tuneless-gmm, tuneless-scale-repaired,
-           tuneless-mc-repaired, tuneless-gmm-repaired]
+        methods: [bsvm, draft-tuneless-svms, repaired-tuneless-svms]
         metrics: [accuracy, auc]

@@ -10,6 +10,7 @@ from posonly.study.planning import (
     allowed_mem_mb,
     allowed_minutes,
     conda_file,
+    own_environment,
     stage_command,
 )
 
@@ -70,6 +71,10 @@ class JobOf:
 
     def title(self, wildcards):
         return self.job(wildcards).title
+
+    def environment(self, wildcards):
+        own = self.job(wildcards).resources.conda
+        return own_environment(own) if own else ENVIRONMENT
 
     def threads(self, wildcards):
         return self.job(wildcards).resources.threads

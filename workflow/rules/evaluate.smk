@@ -32,7 +32,7 @@ TEST = JobOf("test")
 
 
 rule stage_test:
-    """Summarise each cell, and test its best method against the others."""
+    """Summarise each cell, and test the methods against each other."""
     input:
         scores=TEST.input("scores"),
     output:

@@ -1,4 +1,4 @@
-# Only these are submitted to a cluster. Threads, memory and time come from the method's entry.
+# Only these are submitted to a cluster. All that they ask for comes from the method's entry.
 TRAIN = JobOf("train")
 
 
@@ -15,7 +15,7 @@ rule stage_train:
     benchmark:
         f"{STAGES}/train/{{job}}/benchmark.tsv"
     conda:
-        ENVIRONMENT
+        TRAIN.environment
     threads: TRAIN.threads
     resources:
         cpus_per_task=TRAIN.threads,  # `threads` is capped by the login node's cores
@@ -49,7 +49,7 @@ rule stage_train_batch:
     benchmark:
         f"{STAGES}/train_batch/{{job}}/benchmark.tsv"
     conda:
-        ENVIRONMENT
+        TRAIN_BATCH.environment
     threads: TRAIN_BATCH.threads
     resources:
         cpus_per_task=TRAIN_BATCH.threads,  # `threads` is capped by the login node's cores

@@ -1,15 +1,17 @@
-from types import SimpleNamespace
+from collections import Counter
 
 import pytest
+from in_process import PLAIN_RUN
 from workspaces import ROOT, tiny_config
 
-from posonly._utils import InputError
-from posonly.study.config import grids_of, make_config, read_config
+from posonly._utils import InputError, build
+from posonly.study.config import grids_of, keeps_groups_together, make_config, read_config
 from posonly.study.planning import Workspace
+from posonly.study.planning._analysis import analysis_of
 
 SHIPPED = read_config(ROOT / "config.yaml", {}, [])
-PLAIN_RUN = SimpleNamespace(forced_rules=set, forced_files=set, submits_jobs=lambda: False)
 CELLS = "studies.tiny.cells.0"
+METHOD = "method_definitions.wpnb"
 
 
 def labelled(**labelling):
@@ -53,8 +55,42 @@ def labelled(**labelling):
         (CELLS, labelled(rule="distance", share=0.001), "0 labelled .* The least is 5"),
         (CELLS, labelled(rule="gone.py:f", share=0.5), "labelling: The file gone.py"),
         (CELLS, labelled(rule="distance", share=0.5, params={"k": 1}), "cannot be called with"),
+        (CELLS, labelled(rule="feature", share=0.5, params={"colum": 1}), "Did you mean 'column'"),
+        (f"{METHOD}", {"class": "sklearn.dummy:DummyClassifier", "prior_param": "p"}, "no 'p'"),
         ("default_studies", "tinny", "default_studies: .* Did you mean 'tiny'"),
-        ("version", 2, "key version"),
+        ("version", 3, "key version"),
+        (f"{METHOD}.prior_parm", "prior", "wpnb.prior_parm: unknown key. .* 'prior_param'"),
+        (f"{METHOD}.prior_param", "n_round", "wpnb.prior_param: .* Did you mean 'n_rounds'"),
+        (f"{METHOD}.prior_scale", [1, 2], "wpnb: `prior_scale` needs `prior_param`"),
+        (f"{METHOD}.grid", {"n_round": [1, 2]}, r"wpnb\[n_round=1\]: .* mean 'n_rounds'"),
+        (f"{METHOD}.grid", {"n_rounds": []}, "wpnb.grid.n_rounds"),
+        (f"{METHOD}.select_by", "proxy-auc", "wpnb.select_by: .* Did you mean 'proxy_auc'"),
+        (f"{METHOD}.select_by", "lee_liu", "wpnb: `select_by` needs a `grid`"),
+        (METHOD, {"grid": {"n_rounds": [1, 0]}, "select_by": "lee_liu"}, "wpnb: n_rounds must"),
+        (METHOD, {"grid": {"n_rounds": [1, 2]}, "variant_id": "x"}, "wpnb: two variants .* 'x'"),
+        (METHOD, {"prior_param": "n_bins", "prior_from": "wen"}, "wpnb.prior_from: .* 'wen-nb'"),
+        (METHOD, {"prior_param": "n_bins", "prior_from": "optimal"}, "prior_from: .*`supervised`"),
+        (METHOD, {"whole_sample": True, "population_param": "x"}, "drop `population_param`"),
+        (CELLS, labelled(rule="easy", share=0.5, params={"form": "rnak"}), "form: .* 'rank'"),
+        (CELLS, labelled(rule="subclass", share=0.5, params={"chances": [1, 2]}), "chances: "),
+        (CELLS, labelled(rule="feature", share=0.5, params={"column": 7}), "column: .* got 7"),
+        (CELLS, labelled(rule="easy", share=0.5, params={"n_pairs": 1}), "n_pairs: the results"),
+        (f"{METHOD}.timeout", 0, "wpnb.timeout"),
+        (f"{METHOD}.conda", "gone.yaml", "wpnb .* `conda` file gone.yaml does not exist"),
+        (f"{METHOD}.conda", "torch", "wpnb .* add --sdm conda"),
+        ("studies.tiny.on_failure", "skip", "tiny.on_failure: 'skip' is not valid"),
+        ("studies.tiny.scored_rows", "unlabeled", "scored_rows: .* Did you mean 'unlabelled'"),
+        ("studies.tiny.protocol", "test-set", "on net, .* needs a source with a test set"),
+        ("studies.tiny.against", "wpn", "tiny.against: .* Did you mean 'wpnb'"),
+        ("studies.tiny.correction", "holms", "tiny.correction: .* Did you mean 'holm'"),
+        ("studies.tiny.tables", {"rows": "priors"}, "tables.rows: .* Did you mean 'prior'"),
+        ("studies.tiny.figures", {"x": "priors"}, "figures.x.* Did you mean 'prior'"),
+        ("metric_definitions.f1.needs", "score", "f1.needs: .* Did you mean 'scores'"),
+        ("metric_definitions.f1.needs", "scores", r"f1: .* called with \(y_true, scores\)"),
+        (f"{CELLS}.labelling", {"rule": "easy", "share": 0.5}, "`share` does not go with"),
+        (f"{CELLS}.labelling", {"rule": "math:gone"}, "cells.0: math has no 'gone'"),
+        (CELLS, labelled(rule="easy", share=0.5, params={"fold": 1}), "params.fold: the results"),
+        (CELLS, labelled(rule="feature", share=0.5, params={"column": [0, "x"]}), "all be numbers"),
     ],
 )
 def test_a_wrong_config_is_refused(tmp_path, monkeypatch, key, value, message):
@@ -78,9 +114,83 @@ def test_the_grid_is_the_papers():
 
 def test_the_released_config_means_what_it_did():
     released = read_config(ROOT / "tests/workflow/version_1/config.yaml", {}, [])
-    for section in ("studies", "source_definitions", "method_definitions"):
-        assert getattr(released, section) == getattr(SHIPPED, section)
-    assert released == SHIPPED
+    for name, study in released.studies.items():
+        assert study.test_upper_bounds
+        assert study.model_dump(exclude={"test_upper_bounds"}) == SHIPPED.studies[name].model_dump(
+            exclude={"test_upper_bounds"}
+        )
+    assert SHIPPED.studies["youngs"].test_upper_bounds  # the only one that has such a method
+    assert released.source_definitions == SHIPPED.source_definitions
+    for name, method in released.method_definitions.items():
+        shipped = SHIPPED.method_definitions[name]
+        assert method == shipped.model_copy(update={"seconds_per_fit": method.seconds_per_fit})
+    others = {"version", "studies", "method_definitions"}
+    assert released.model_dump(exclude=others) == SHIPPED.model_dump(exclude=others)
+
+
+@pytest.mark.parametrize(("version", "tested", "group_folds"), [(1, 2, False), (2, 1, True)])
+def test_version_1_keeps_its_defaults(version, tested, group_folds):
+    settings = tiny_config() | {"version": version}
+    settings["studies"]["tiny"]["methods"] = ["optimal", "wpnb"]
+    config = make_config(settings)
+    family = analysis_of("tiny", config).families[0]
+    assert (len(family.tested), len(family.shown)) == (tested, 2)
+    assert keeps_groups_together(config.studies["tiny"], "table", config) == group_folds
+
+
+def test_an_oracle_is_not_tested_nor_a_told_method_on_the_prior():
+    settings = tiny_config()
+    settings["method_definitions"] = {
+        "pnb": {"prior_param": "prior"},
+        "ptan": {"grid": {"prior": [0.2, 0.4]}, "select_by": "oracle"},
+    }
+    settings["studies"]["tiny"] |= {"methods": ["pnb", "ptan", "wpnb"]}
+    settings["studies"]["tiny"] |= {"metrics": ["f1", "prior_error"]}
+    analysis = analysis_of("tiny", make_config(settings))
+    family = analysis.families[0]
+    assert family.reference == ["ptan"]
+    assert family.tested_on("f1") == ["pnb", "wpnb"]
+    assert family.tested_on("prior_error") == ["wpnb"]
+    assert analysis.lower_is_better == ["prior_error"]
+
+
+def test_a_metric_of_rows_needs_them_kept():
+    with pytest.raises(InputError, match=r"calvo\.keep_scores: the metric 'brier' needs"):
+        config = make_config({"studies": {"calvo": {"metrics": ["brier"]}}})
+        Workspace(config, PLAIN_RUN).outputs("calvo")
+
+
+def test_a_grid_gives_named_variants_that_can_be_amended_and_asked_for():
+    swept = {"class": "x:A", "label": "A {C}", "grid": {"C": ["1e-2", 1], "kind": ["a b"]}}
+    swept["latex_label"] = "$A_{C}$ {kind}"
+    methods = {"swept": swept, "swept[C=1,kind=a b]": {"params": {"tol": 2}}}
+    config = make_config({"method_definitions": methods}, {"methods": ["swept", "pnb"]})
+    assert config.methods == ["swept[C=0.01,kind=a b]", "swept[C=1,kind=a b]", "pnb"]
+    first, second = (config.method_definitions[name] for name in config.methods[:2])
+    assert (first.label, first.params) == ("A 0.01 (kind=a b)", {"C": 0.01, "kind": "a b"})
+    assert first.latex_label == "$A_{0.01}$ {a b}"
+    assert second.params == {"C": 1, "kind": "a b", "tol": 2}
+
+
+def test_a_built_in_metrics_parameters_are_checked_before_any_job():
+    settings = {"metric_definitions": {"calibration_error": {"params": {"bins": 0}}}}
+    settings["studies"] = {"youngs": {"metrics": ["calibration_error"]}}
+    with pytest.raises(InputError, match=r"calibration_error: .*bins"):
+        Workspace(make_config(settings), PLAIN_RUN).outputs("youngs")
+
+
+def test_a_built_in_family_is_amended_as_a_whole():
+    methods = {"soft-label-svms": {"timeout": 60}, "pca-mc-single": {"timeout": 9}}
+    definitions = make_config({"method_definitions": methods}).method_definitions
+    assert Counter(method.timeout for method in definitions.values() if method.timeout) == {
+        60: 11,
+        9: 1,
+    }
+
+
+def test_a_grid_reaches_a_nested_parameter():
+    config = make_config({"method_definitions": {"en-single": {"grid": {"estimator__C": [3]}}}})
+    assert build(config.method_definitions["en-single[estimator__C=3]"].recipe()).estimator.C == 3
 
 
 def config_with(own=None, overrides=None):

@@ -8,10 +8,10 @@ from sklearn.base import TransformerMixin
 
 from posonly.datasets import CaseControl, SingleSample, Source
 from posonly.study.config import Block, Cell, labelling_rules
+from posonly.study.stages._fold_runner import FoldRunner
 from posonly.study.stages._preparing import prepare_unlabelled
 from posonly.study.stages.simulate import simulate
 from posonly.study.stages.tasks import TrainTask
-from posonly.study.stages.train import FoldRunner
 
 LOGISTIC = {"class": "sklearn.linear_model:LogisticRegression"}
 
@@ -29,13 +29,13 @@ class Spy:
 @pytest.fixture
 def seen(monkeypatch):
     """What the method was fitted to."""
-    monkeypatch.setattr("posonly.study.stages.train.build", lambda recipe: Spy())
+    monkeypatch.setattr("posonly.study.stages._fitting.build", lambda recipe: Spy())
     Spy.seen.clear()
     return Spy.seen
 
 
 def run_folds(source, design, estimator=LOGISTIC, prepare=(), supervised=False):
-    cell = Cell({"source": "any"}, design)
+    cell = Cell({"source": "any", "scheme": "single-sample", "labelling": "any", "bias": 0}, design)
     dataset = simulate(source, cell, replicate=0, study_seed=0, folds=5)
     task = TrainTask(Block([cell], 0, 1), 5, list(prepare), estimator, supervised)
     folds = [FoldRunner(task, source).run_fold(dataset, fold) for fold in range(5)]

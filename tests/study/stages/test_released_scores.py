@@ -14,10 +14,10 @@ from posonly._utils import load
 from posonly.datasets.sources import Loader, fetch_files, loader_path
 from posonly.study.config import Block, grids_of, read_config
 from posonly.study.scoring import Counts
+from posonly.study.stages._fold_runner import FoldRunner
 from posonly.study.stages._preparing import prepare_unlabelled
 from posonly.study.stages.simulate import simulate
 from posonly.study.stages.tasks import TrainTask
-from posonly.study.stages.train import FoldRunner
 
 CONFIG = read_config(ROOT / "config.yaml", {}, [])
 RELEASED = pd.read_csv(Path(__file__).with_name("released_scores.csv"))
@@ -45,7 +45,8 @@ def test_the_same_seed_gives_the_released_data_sets_and_scores(study, name, requ
         request.getfixturevalue("mirror")
     released = RELEASED[(RELEASED.study == study) & (RELEASED.source == name)]
     cells = [cell for grid in grids_of(study, CONFIG) for cell in grid.cells]
-    (cell,) = [cell for cell in cells if cell.axes.items() <= released.iloc[0].to_dict().items()]
+    axes = released.iloc[0][["source", "n_labelled", "prior", "labelling", "bias"]].dropna()
+    (cell,) = [cell for cell in cells if axes.to_dict().items() <= cell.axes.items()]
     source = source_named(name)
     prepare = [step.recipe() for step in CONFIG.source_definitions[name].prepare]
     prepared = replace(source, X=prepare_unlabelled(prepare, source.X, seed=0))

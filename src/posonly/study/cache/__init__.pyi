@@ -2,6 +2,9 @@ from ._facts import SourceFacts as SourceFacts
 from ._fingerprints import ABSENT as ABSENT
 from ._fingerprints import PresentFiles as PresentFiles
 from ._fingerprints import portable_name as portable_name
+from ._fits import FitPolicy as FitPolicy
+from ._fits import FitTally as FitTally
+from ._fits import Status as Status
 from ._hashing import digest as digest
 from ._hashing import file_digest as file_digest
 from ._hashing import from_json as from_json
@@ -10,6 +13,8 @@ from ._job import DataFile as DataFile
 from ._job import Job as Job
 from ._job import Resources as Resources
 from ._job import Stored as Stored
+from ._packages import distributions as distributions
+from ._packages import imported_libraries as imported_libraries
 from ._provenance import Provenance as Provenance
 from ._provenance import provenance_of as provenance_of
 from ._published import is_published as is_published

@@ -12,3 +12,5 @@ class SourceFacts:
     sha256: dict[str, str] = field(default_factory=dict)  # of each file, by its role
     # Its other counts. These are only recorded, in provenance.json.
     details: dict[str, object] = field(default_factory=dict)
+    test_rows: int = 0  # of the publisher's test set
+    test_positives: int = 0

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from posonly._utils import write_text
+from posonly.study.cache._fits import FitPolicy
 from posonly.study.cache._hashing import from_json, to_json
 
 JOB_FILE = "job.json"
@@ -36,6 +37,7 @@ class Resources:
     threads: int = 1
     mem_mb: int = 1000
     seconds: float = 10  # expected, not allowed
+    conda: str | None = None  # an environment of its own
 
 
 @dataclass
@@ -53,12 +55,15 @@ class Job:
     resources: Resources = Resources()
     cache_stem: str | None = None  # its copies in a shared cache have names that begin so
     forced: bool = False  # then it is computed, whatever that cache holds
+    policy: FitPolicy = field(default_factory=FitPolicy)
+    resumes: str | None = None  # the folder of an earlier version, whose other fits it keeps
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         values = from_json((folder / JOB_FILE).read_text(encoding="utf-8"))
         values["folder"] = folder
         values["resources"] = Resources(**values["resources"])
+        values["policy"] = FitPolicy(**values.get("policy", {}))
         for role, inputs in values["inputs"].items():
             values["inputs"][role] = [Stored(Path(path), key) for path, key in inputs]
         for role, (path, sha256) in values["data_files"].items():

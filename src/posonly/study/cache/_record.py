@@ -7,6 +7,7 @@ from typing import Self
 
 from posonly._utils import InputError, write_text
 from posonly.study.cache._fingerprints import Fingerprint, PresentFiles
+from posonly.study.cache._fits import FitTally
 from posonly.study.cache._hashing import digest, file_digest
 from posonly.study.cache._job import OUTPUT_NAMES, Job
 
@@ -21,10 +22,13 @@ class Record:
     data_files: dict[str, str]  # role: SHA-256
     written: dict[str, str]  # path within the job's folder: SHA-256
     sizes: dict[str, int]  # of the same files
+    tally: FitTally  # empty unless it is a training job
     format_version: int = _RECORD_VERSION
 
     @classmethod
-    def of(cls, job: Job, reads: dict[str, Fingerprint], inputs: list[str]) -> Self:
+    def of(
+        cls, job: Job, reads: dict[str, Fingerprint], inputs: list[str], tally: FitTally
+    ) -> Self:
         files = [path for path in (job.output, *job.output.rglob("*")) if path.is_file()]
         names = {path.relative_to(job.folder).as_posix(): path for path in sorted(files)}
         return cls(
@@ -33,6 +37,7 @@ class Record:
             {role: file.sha256 for role, file in job.data_files.items()},
             {name: file_digest(path) for name, path in names.items()},
             {name: path.stat().st_size for name, path in names.items()},
+            tally,
         )
 
     @classmethod
@@ -41,7 +46,8 @@ class Record:
         try:
             values = json.loads((folder / RECORD_FILE).read_text(encoding="utf-8"))
             reads = {name: Fingerprint(*hashes) for name, hashes in values["reads"].items()}
-            record = cls(**values | {"reads": reads})
+            tally = FitTally(**values.get("tally", {}))
+            record = cls(**values | {"reads": reads, "tally": tally})
         except (OSError, ValueError, TypeError, KeyError):
             return None
         return record if record.format_version == _RECORD_VERSION else None

@@ -41,7 +41,9 @@ def copy_from_cache(job: Job, inputs: list[str]) -> bool:
     files = PresentFiles()
     for folder in Shelf().folders(Path(job.cache_stem)):
         record = Record.read(folder)
-        if record and record.holds_for(job, inputs, files) and _is_intact(record, folder):
+        if record is None or not record.tally.settles(job.policy):
+            continue
+        if record.holds_for(job, inputs, files) and _is_intact(record, folder):
             _copy_result(record, folder, job.folder)
             logging.info("copied from the cache at %s", folder)
             return True
@@ -49,7 +51,8 @@ def copy_from_cache(job: Job, inputs: list[str]) -> bool:
 
 
 def copy_to_cache(job: Job, record: Record) -> None:
-    if job.cache_stem is None:
+    """A failure may be this machine's alone, so results with one are not shared."""
+    if job.cache_stem is None or record.tally.has_failures:
         return
     version = digest([record.reads, record.inputs, record.data_files])
     folder = Path(f"{job.cache_stem}.{version}")

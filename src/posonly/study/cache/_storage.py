@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -38,10 +38,20 @@ def _checked(text: bytes, stored: Stored) -> Provenance:
     return Provenance(**values)
 
 
-def write_parquet(path: Path, table: pa.Table, provenance: Provenance) -> None:
+def write_parquet(
+    path: Path, table: pa.Table, provenance: Provenance, float_lists: Collection[str] = ()
+) -> None:
+    """The columns in `float_lists` are stored byte by byte, so that rounding makes them smaller."""
     table = table.replace_schema_metadata({PROVENANCE_FIELD: to_json(provenance)})
     with atomic(path) as scratch:
-        pq.write_table(table, scratch, write_page_checksum=True)
+        pq.write_table(
+            table,
+            scratch,
+            compression="zstd" if float_lists else "snappy",
+            use_dictionary=[name for name in table.column_names if name not in float_lists],
+            use_byte_stream_split=[f"{name}.list.element" for name in float_lists],
+            write_page_checksum=True,
+        )
 
 
 def read_parquet(stored: Stored, columns: list[str] | None = None) -> tuple[pa.Table, Provenance]:
@@ -96,5 +106,6 @@ def read_source(stored: Stored) -> Source:
         likelihoods=arrays.get("likelihoods"),
         groups=arrays.get("groups"),
         given=arrays.get("given"),
+        test=arrays.get("test"),
         note=str(arrays["note"]),
     )

@@ -1,18 +1,31 @@
 """A cell of a study, and a block of its data sets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from posonly.datasets import CaseControl, SingleSample
 from posonly.study.cache import digest
 
 AxisValue = str | int | float
-Coordinates = dict[str, AxisValue]  # a cell's value on each axis
+Coordinates = dict[str, AxisValue]  # a cell's value on each axis that applies to it
+
+# The results of every study have these columns, empty where they do not apply.
+COMMON_AXES: dict[str, type] = {
+    "source": str,
+    "scheme": str,
+    "labelling": str,
+    "share": float,
+    "bias": float,
+    "n_labelled": int,
+    "prior": float,
+    "n_unlabelled": int,
+}
+DRAW_AXES: tuple[str, ...] = ("n_positives", "n_negatives")
 
 # The halves of a held-out fold. A score on one of them has its name as a suffix.
-HALVES = ("choice", "report")
-HALF_SUFFIXES = tuple(f"_{half}" for half in HALVES)
+HALVES: tuple[str, ...] = ("choice", "report")
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,11 @@ class Cell:
     def id(self) -> str:
         """Two studies may give the same axes to other designs, so this hashes both."""
         return digest(self)
+
+
+def axes_of(cells: Iterable[Coordinates]) -> list[str]:
+    """Return the columns that name these cells."""
+    return list(dict.fromkeys(chain(COMMON_AXES, *cells)))
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
-from posonly.datasets import CaseControl, Draw, SingleSample
 from posonly.study.config._cell import Cell
-from posonly.study.config._schema import Cells, Config, Labelling, Sampling
+from posonly.study.config._schema import Config, Study
+from posonly.study.config._sweeping import cells_of
+
+# Every study stores these, whether or not it tests them.
+USUAL_METRICS = ("f1", "f1_unlabelled", "precision", "recall", "accuracy", "auc")
 
 
 @dataclass(frozen=True)
@@ -18,39 +21,6 @@ class Grid:
     config_key: str
 
 
-def cells_of(source: str, entry: Cells) -> list[Cell]:
-    if entry.sampling:
-        return _case_control_cells(source, entry.sampling)
-    draw = Draw(entry.draw.positives, entry.draw.negatives) if entry.draw else None
-    cells = []
-    for labelling in entry.labelling or []:
-        cells += _single_sample_cells(source, labelling, draw)
-    return cells
-
-
-def _case_control_cells(source: str, sampling: Sampling) -> list[Cell]:
-    return [
-        Cell(
-            {"source": source, "n_labelled": n_labelled, "prior": prior},
-            CaseControl(n_labelled, sampling.n_unlabelled, prior),
-        )
-        for n_labelled in sampling.n_labelled
-        for prior in sampling.prior
-    ]
-
-
-def _single_sample_cells(source: str, labelling: Labelling, draw: Draw | None) -> list[Cell]:
-    rule = labelling.as_rule()
-    default_bias = 0.0 if rule.reads == "nothing" else 1.0
-    return [
-        Cell(
-            {"source": source, "labelling": labelling.name or labelling.rule, "bias": bias},
-            SingleSample(rule, labelling.share, bias, draw),
-        )
-        for bias in labelling.bias or [default_bias]
-    ]
-
-
 def grids_of(name: str, config: Config) -> list[Grid]:
     """Return the study's grids, narrowed by the config's `sources` and `replicates`."""
     study = config.studies[name]
@@ -58,25 +28,27 @@ def grids_of(name: str, config: Config) -> list[Grid]:
     for number, entry in enumerate(study.cells):
         replicates = config.replicates or entry.replicates or study.replicates
         block = entry.block or study.block
-        key = f"studies.{name}.cells.{number}.{'sampling' if entry.sampling else 'labelling'}"
+        key = f"studies.{name}.cells.{number}"
+        if not (entry.sampling and entry.labelling):
+            key += ".sampling" if entry.sampling else ".labelling"
         for source in entry.sources:
             if config.sources is None or source in config.sources:
                 grids.append(Grid(source, cells_of(source, entry), replicates, block, key))
     return grids
 
 
+def keeps_groups_together(study: Study, source: str, config: Config) -> bool:
+    """Groups that decide the labelling are broad kinds, such as species, and too few for folds."""
+    choice = config.source_definitions[source].group_folds
+    if choice is not None:
+        return choice
+    entries = [entry for entry in study.cells if source in entry.sources]
+    return not any(labelling.groups for entry in entries for labelling in entry.labelling or [])
+
+
 def methods_of(name: str, config: Config) -> list[str]:
     methods = config.studies[name].methods
     return [method for method in methods if config.methods is None or method in config.methods]
-
-
-def metrics_of(name: str, config: Config) -> list[str]:
-    """Return those that the study or one of its comparisons tests."""
-    study = config.studies[name]
-    metrics = list(study.metrics)
-    for comparison in study.comparisons.values():
-        metrics += comparison.metrics or []
-    return list(dict.fromkeys(metrics))
 
 
 def narrowing_note(name: str, config: Config) -> str:
@@ -89,5 +61,5 @@ def narrowing_note(name: str, config: Config) -> str:
     if methods_of(name, config) != methods_of(name, whole):
         parts.append("methods " + ", ".join(methods_of(name, config)))
     if config.replicates and any(config.replicates < grid.replicates for grid in all_grids):
-        parts.append(f"{config.replicates} replicates")
+        parts.append("1 replicate" if config.replicates == 1 else f"{config.replicates} replicates")
     return f"Narrowed run: {'; '.join(parts)}." if parts else ""

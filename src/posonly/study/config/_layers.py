@@ -6,11 +6,18 @@ from pathlib import Path
 import yaml
 
 from posonly._utils import InputError, separate_imports, suggest, unknown_parameters
+from posonly.study.config._expanding import (
+    Families,
+    define_precisions_at,
+    expand_methods,
+    name_variants,
+)
+from posonly.study.config._migration import keep_meaning_of_version_1
 from posonly.study.config._parsing import parse
 from posonly.study.config._references import check_references
 from posonly.study.config._scalars import Place, quoted_places, with_typed_params
 from posonly.study.config._schema import Config
-from posonly.study.config._shipped import Settings, shipped_layers
+from posonly.study.config._shipped import Settings, built_in_families, shipped_layers
 
 # The sections of named entries, each with the keys that make an entry a whole definition.
 _DEFINING_KEYS = {
@@ -33,12 +40,18 @@ def make_config(
     quoted: frozenset[tuple[Place, str]] = frozenset(),
 ) -> Config:
     settings: Settings = {section: {} for section in _DEFINING_KEYS}
-    for layer in (*shipped_layers(), own):
+    for layer in (*shipped_layers(), _with_families_spelt_out(own)):
         settings = _amended(_without_redefined(settings, layer), layer)
-    overrides = overrides or {}
+    overrides = _with_families_spelt_out(overrides or {})
     settings = _amended(_without_misfits(settings, overrides), overrides)
+    settings, families = _with_variants(with_typed_params(settings, quoted))
     _check_amended_names(settings)
-    config = parse(Config, with_typed_params(settings, quoted))
+    config = parse(Config, settings)
+    if config.version == 1:
+        keep_meaning_of_version_1(config)
+    name_variants(config, {n: ids for n, ids in built_in_families().items() if n not in families})
+    name_variants(config, families)
+    define_precisions_at(config)
     check_references(config)
     return config
 
@@ -71,6 +84,28 @@ def _entries(settings: Settings, section: str) -> dict[str, Settings]:
     if not isinstance(entries, dict):
         return {}
     return {name: entry for name, entry in entries.items() if isinstance(entry, dict)}
+
+
+def _with_families_spelt_out(layer: Settings) -> Settings:
+    """An amendment of a built-in family is one of each of its variants, which their own go over."""
+    entries = _entries(layer, "method_definitions")
+    for family, ids in built_in_families().items():
+        if family in entries and family not in ids and "class" not in entries[family]:
+            written = dict(layer["method_definitions"])
+            amendment = written.pop(family)
+            spelt_out = _amended(dict.fromkeys(ids, amendment), written)
+            layer = layer | {"method_definitions": spelt_out}
+    return layer
+
+
+def _with_variants(settings: Settings) -> tuple[Settings, Families]:
+    """An entry without a `class` may amend one variant of another."""
+    written = settings["method_definitions"]
+    if not isinstance(written, dict):
+        return settings, {}
+    variants, families = expand_methods(written)
+    amendments = {name: entry for name, entry in written.items() if name not in families}
+    return settings | {"method_definitions": _amended(variants, amendments)}, families
 
 
 def _check_amended_names(settings: Settings) -> None:

@@ -41,6 +41,8 @@ def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
         return f"{error['input']!r} is not valid. {suggest(error['input'], expected.split(', '))}"
     if error["type"] == "string_pattern_mismatch" and "," in str(error["input"]):
         return f"{error['input']!r} is not a name. A list is written in brackets: [a,b]."
+    if error["type"] == "string_pattern_mismatch" and "A-Z" in error["ctx"]["pattern"]:
+        return f"{error['input']!r} is not a name: up to 60 letters, digits and . _ -"
     return error["msg"].removeprefix("Value error, ")
 
 

@@ -60,7 +60,8 @@ def with_typed_params(settings: Settings, quoted: frozenset[tuple[Place, str]]) 
             return {
                 convert(key, place): convert(item, (*place, key)) for key, item in value.items()
             }
-        if isinstance(value, str) and "params" in place and (place, value) not in quoted:
+        is_parameter = "params" in place or "grid" in place
+        if isinstance(value, str) and is_parameter and (place, value) not in quoted:
             return _typed(value)
         return value
 

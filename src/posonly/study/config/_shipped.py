@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from posonly.catalogue import read_catalogue
+from posonly.catalogue import read_catalogue, read_families
 from posonly.datasets.labelling import Rule
 
 Settings = dict[str, Any]  # as YAML gives them, not yet validated
@@ -33,8 +33,9 @@ def labelling_rules() -> dict[str, Rule]:
     return {name: Rule(**entry) for name, entry in _definitions()["labelling_rules"].items()}
 
 
-def built_in_metrics() -> list[str]:
-    return list(_definitions()["metric_definitions"])
+@cache
+def built_in_families() -> dict[str, list[str]]:
+    return {name: list(variants) for name, variants in read_families().items()}
 
 
 def shipped_layers() -> list[Settings]:

@@ -15,6 +15,7 @@ source_definitions:
   tcdb:
     kind: tcdb
     label: TCDB
+    group_folds: false  # its groups are species, for the labelling rule
     prepare: [class: "posonly:TrainingVocabulary", class: "sklearn.preprocessing:Normalizer"]
   theorems:
     kind: theorems
@@ -28,18 +29,90 @@ source_definitions:
     prepare: [class: "sklearn.preprocessing:StandardScaler"]
 
 metric_definitions:
-  f1: {call: "posonly.study.scoring.metrics.f1:metric", needs: counts}
-  f1_unlabelled: {call: "posonly.study.scoring.metrics.f1_unlabelled:metric", needs: counts}
-  precision: {call: "posonly.study.scoring.metrics.precision:metric", needs: counts}
-  recall: {call: "posonly.study.scoring.metrics.recall:metric", needs: counts}
-  accuracy: {call: "posonly.study.scoring.metrics.accuracy:metric", needs: counts}
-  auc: {call: "posonly.study.scoring.metrics.auc:metric", needs: counts}
+  f1:
+    call: posonly.study.scoring.metrics.f1:metric
+    needs: counts
+    label: F
+    percent: true
+  f1_unlabelled:
+    call: posonly.study.scoring.metrics.f1_unlabelled:metric
+    needs: counts
+    label: F on the unlabelled rows
+    percent: true
+  precision:
+    call: posonly.study.scoring.metrics.precision:metric
+    needs: counts
+    label: precision
+    percent: true
+  recall:
+    call: posonly.study.scoring.metrics.recall:metric
+    needs: counts
+    label: recall
+    percent: true
+  accuracy:
+    call: posonly.study.scoring.metrics.accuracy:metric
+    needs: counts
+    label: accuracy
+    percent: true
+  auc:
+    call: posonly.study.scoring.metrics.auc:metric
+    needs: counts
+    label: AUC
+    percent: true
+  balanced_accuracy:
+    call: posonly.study.scoring.metrics.balanced_accuracy:metric
+    needs: counts
+    label: balanced accuracy
+    percent: true
+  mcc:
+    call: posonly.study.scoring.metrics.mcc:metric
+    needs: counts
+    label: MCC
+  average_precision:
+    call: posonly.study.scoring.metrics.average_precision:metric
+    needs: scores
+    label: average precision
+    percent: true
+  precision_at_k:
+    call: posonly.study.scoring.metrics.precision_at_k:metric
+    needs: scores
+    label: precision at k
+    percent: true
+  brier:
+    call: posonly.study.scoring.metrics.brier:metric
+    needs: probabilities
+    label: Brier score
+    greater_is_better: false
+  calibration_error:
+    call: posonly.study.scoring.metrics.calibration_error:metric
+    needs: probabilities
+    label: calibration error
+    greater_is_better: false
+  prior_error:
+    call: posonly.study.scoring.metrics.prior_error:metric
+    needs: prior
+    label: error of the prior
+    greater_is_better: false
+  interval_coverage:
+    call: posonly.study.scoring.metrics.interval_coverage:metric
+    needs: interval
+    label: coverage of the prior's interval
+    percent: true
+  interval_width:
+    call: posonly.study.scoring.metrics.interval_width:metric
+    needs: interval
+    label: width of the prior's interval
+    greater_is_better: false
 
 # datasets/labelling/_rule.py explains `picks` and `reads`.
 labelling_rules:
   random: {call: "posonly.datasets.labelling.random:weights", picks: heaviest, reads: nothing}
   distance: {call: "posonly.datasets.labelling.distance:weights", picks: heaviest}
   correlation: {call: "posonly.datasets.labelling.correlation:weights", picks: heaviest}
+  easy: {call: "posonly.datasets.labelling.easy:weights"}
+  hard: {call: "posonly.datasets.labelling.hard:weights"}
+  feature: {call: "posonly.datasets.labelling.feature:weights"}
+  subclass: {call: "posonly.datasets.labelling.subclass:weights"}
   group: {call: "posonly.datasets.labelling.group:weights", picks: all, reads: groups}
   given: {call: "posonly.datasets.labelling.given:weights", picks: all, reads: given}
   exchanged: {call: "posonly.datasets.labelling.exchanged:weights", picks: all, reads: given}

@@ -1,5 +1,6 @@
 """Plan the jobs that studies share: simulating and training, a block of data sets each."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,17 +10,18 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from posonly._utils import InputError, paths_in
-from posonly.datasets import SingleSample
-from posonly.datasets.labelling import Rule
-from posonly.study.cache import Job, Resources
+from posonly.study.cache import Job
 from posonly.study.config import Block, Cell, Config, Grid, Study
-from posonly.study.planning._checks import check_cells, check_method, check_prepare
+from posonly.study.planning._checks import check_method, check_prepare
 from posonly.study.planning._cover import cover
 from posonly.study.planning._sources import Sources
+from posonly.study.planning._tasks import NO_BLOCK, fit_policy, resources, simulate_task, train_task
+from posonly.study.planning._trial_draws import check_cells
 from posonly.study.planning._versions import Versions
-from posonly.study.stages.tasks import BlockTask, Recipe, SimulateTask, TrainTask
+from posonly.study.stages.tasks import BlockTask
 
-_NO_BLOCK = Block([], 0, 0)
+_UNFIT_FOR_A_PATH = re.compile(r"[^A-Za-z0-9_.=-]+")
+_LONGEST_FOLDER_NAME = 100
 _SERIES_LENGTH = 8  # it only narrows the search; the key decides
 _TASK_READER = TypeAdapter(BlockTask)
 
@@ -42,26 +44,25 @@ class BlockPlanner:
         self._versions = versions
         self._sources = sources
         self._planned: dict[str, list[Block]] = defaultdict(list)  # by series, for later studies
-        self._checked: set[tuple[str, str]] = set()
+        self._checked: set[str] = set()
 
     def simulations(self, grid: Grid, study: Study) -> list[Part]:
         """Each labelling rule gets jobs of its own, so that an edit to one reruns no other's."""
         cells_by_rule: dict[str | None, list[Cell]] = defaultdict(list)
         for cell in grid.cells:
-            rule = _rule_of(cell)
+            rule = cell.design.rule
             cells_by_rule[rule.call if rule else None].append(cell)
         parts = []
         for cells in cells_by_rule.values():
             parts += self._simulations(grid, study, Block(cells, 0, grid.replicates))
         if self._has_work(parts):
-            check_cells(grid, self._sources.preview(grid.source), study.folds)
+            check_cells(grid, self._sources.preview(grid.source), study, self._config)
         return parts
 
     def _simulations(self, grid: Grid, study: Study, wanted: Block) -> list[Part]:
-        rule = _rule_of(wanted.cells[0])
-        prepare = self._prepare(grid.source) if rule and rule.reads == "features" else []
-        task = SimulateTask(_NO_BLOCK, study.folds, self._config.seed, prepare)
-        code = [*paths_in(prepare), *([rule.call] if rule else [])]
+        rule = wanted.cells[0].design.rule
+        task = simulate_task(grid.source, rule, study, self._config)
+        code = [*paths_in(task.prepare), *([rule.call] if rule else [])]
         inputs = {"source": [self._sources.job(grid.source)]}
 
         def draft(block: Block, name: str) -> Job:
@@ -76,40 +77,33 @@ class BlockPlanner:
 
     def trainings(self, grid: Grid, study: Study, simulation: Part, name: str) -> list[Part]:
         method = self._config.method_definitions[name]
-        task = TrainTask(
-            _NO_BLOCK,
-            study.folds,
-            self._prepare(grid.source),
-            method.recipe(),
-            method.supervised,
-            method.population_param,
-            study.predictions,
-        )
-        code = list(paths_in([task.estimator, task.prepare]))
+        task = train_task(grid.source, method, study, self._config)
+        code = list(paths_in([*task.recipes(), task.prepare]))
         inputs = {"source": [self._sources.job(grid.source)], "datasets": [simulation.job]}
 
         def draft(block: Block, folder_name: str) -> Job:
             title = f"train {name} on {_describe(grid, block)}"
             own = replace(task, block=block)
             job = self._versions.draft("train", folder_name, title, own, inputs, code)
-            seconds = method.seconds_per_fit * len(block) * study.folds
-            job.resources = Resources(method.threads, method.mem_mb, seconds)
+            job.resources = resources(method, own)
+            job.policy = fit_policy(method, study, self._config)
             return job
 
+        directory = f"{grid.source}/{_folder_name(name)}/"
         try:
-            parts = self._parts(
-                draft, f"{grid.source}/{name}/", simulation.block, grid.most_replicates
-            )
+            parts = self._parts(draft, directory, simulation.block, grid.most_replicates)
         except InputError as error:
             raise InputError(f"Config key method_definitions.{name}: {error}") from error
         if self._has_work(parts):
-            self._check_once(check_method, name)
-            self._check_once(check_prepare, grid.source)
+            if self._is_first(f"method {name} for {study.tested_metrics}"):
+                check_method(name, task, study.tested_metrics, self._config)
+            if self._is_first(f"source {grid.source}"):
+                check_prepare(grid.source, self._config)
         return parts
 
     def _parts(self, draft: Drafter, directory: str, wanted: Block, most: int) -> list[Part]:
         """Jobs that differ only in their block form a series, whose folders' names begin alike."""
-        without_block = draft(_NO_BLOCK, directory)
+        without_block = draft(NO_BLOCK, directory)
         name = directory + without_block.key[:_SERIES_LENGTH]
         series = f"{without_block.stage}/{name}"
 
@@ -126,21 +120,19 @@ class BlockPlanner:
         self._planned[series] += blocks
         return [Part(self._versions.place(draft_of(b)), b.within(wanted)) for b in blocks]
 
-    def _prepare(self, source: str) -> list[Recipe]:
-        return [step.recipe() for step in self._config.source_definitions[source].prepare]
-
     def _has_work(self, parts: list[Part]) -> bool:
         """What has run before needs no check, and checks are slow: they import the code."""
         return any(self._versions.record(part.job) is None for part in parts)
 
-    def _check_once(self, check: Callable[[str, Config], None], name: str) -> None:
-        if (check.__name__, name) not in self._checked:
-            check(name, self._config)
-            self._checked.add((check.__name__, name))
+    def _is_first(self, check: str) -> bool:
+        is_new = check not in self._checked
+        self._checked.add(check)
+        return is_new
 
 
-def _rule_of(cell: Cell) -> Rule | None:
-    return cell.design.rule if isinstance(cell.design, SingleSample) else None
+def _folder_name(method: str) -> str:
+    """A variant's id may hold any text. The key tells apart two that get one name."""
+    return _UNFIT_FOR_A_PATH.sub("_", method.removesuffix("]"))[:_LONGEST_FOLDER_NAME]
 
 
 def _blocks_in(folders: list[Path]) -> list[Block]:

@@ -2,17 +2,31 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from inspect import signature
 
-from posonly._utils import InputError, build, load, separate_imports
-from posonly.datasets import SingleSample, Source
+import numpy as np
+
+from posonly._utils import InputError, build, load, separate_imports, suggest, unknown_parameters
 from posonly.study.cache.watcher import ignore_local_bytecode
-from posonly.study.config import Cell, Config, Grid, labelling_rules
+from posonly.study.config import (
+    Config,
+    Needs,
+)
+from posonly.study.stages.tasks import Recipe, TrainTask, with_params
+
+_METRIC_ARGUMENTS: dict[Needs, tuple[str, ...]] = {
+    "calls": ("y_true", "calls"),
+    "scores": ("y_true", "scores"),
+    "probabilities": ("y_true", "probabilities"),
+    "prior": ("true_prior", "estimated_prior"),
+    "interval": ("true_prior", "interval"),
+    "counts": ("counts",),
+}
+_ANY_PRIOR = 0.5
 
 
 @contextmanager
-def _blaming(key: str) -> Iterator[None]:
+def blaming(key: str) -> Iterator[None]:
     """Each check imports a user's code afresh, as its job will."""
     ignore_local_bytecode()
     try:
@@ -22,51 +36,76 @@ def _blaming(key: str) -> Iterator[None]:
         raise InputError(f"Config key {key}: {error}") from error
 
 
-def check_method(name: str, config: Config) -> None:
+def check_method(name: str, task: TrainTask, metrics: list[str], config: Config) -> None:
+    """One with a conda environment of its own cannot be imported here."""
+    if task.conda:
+        return
+    key = f"method_definitions.{name}"
+    scores_prior = any(config.metric_definitions[metric].scores_prior for metric in metrics)
+    may_lack_calls = scores_prior and not task.tuning
+    params: dict[str, object] = {}
+    if task.population_param:
+        _check_parameter(f"{key}.population_param", task.estimator, task.population_param)
+        params[task.population_param] = task.population
+    if task.prior and task.prior.param:
+        _check_parameter(f"{key}.prior_param", task.estimator, task.prior.param)
+        params[task.prior.param] = _ANY_PRIOR
+    with blaming(key):
+        for candidate in task.tuning.candidates if task.tuning else [{}]:
+            _check_contract(with_params(task.estimator, candidate | params), may_lack_calls)
+    if task.prior and task.prior.estimator:
+        with blaming(f"{key}.prior_from"):
+            _check_contract(task.prior.estimator, may_lack_calls=True)
+
+
+def _check_contract(recipe: Recipe, may_lack_calls: bool) -> None:
     from posonly.methods import check_method_contract  # loads scikit-learn
 
-    with _blaming(f"method_definitions.{name}"):
-        check_method_contract(build(config.method_definitions[name].recipe()))
+    check_method_contract(build(recipe), may_lack_calls)
+
+
+def _check_parameter(key: str, recipe: Recipe, name: str) -> None:
+    """A nested one is left for building to check."""
+    path = str(recipe["class"])
+    with blaming(key):
+        if "__" not in name and unknown_parameters(path, [name]):
+            hint = suggest(name, signature(load(path)).parameters)
+            raise InputError(f"{path} has no {name!r}. {hint}")
 
 
 def check_prepare(source: str, config: Config) -> None:
-    with _blaming(f"source_definitions.{source}.prepare"):
+    with blaming(f"source_definitions.{source}.prepare"):
         for step in config.source_definitions[source].prepare:
             build(step.recipe())
 
 
-def check_metric(name: str, config: Config) -> None:
+def check_metric(name: str, study: str, config: Config) -> None:
     metric = config.metric_definitions[name]
-    arguments = ("y_true", "calls") if metric.needs == "calls" else ("counts",)
-    with _blaming(f"metric_definitions.{name}"):
-        _check_call(metric.call, arguments, metric.params)
+    if metric.needs_rows and not config.studies[study].stores_rows:
+        raise InputError(
+            f"Config key studies.{study}.keep_scores: the metric {name!r} needs each row's "
+            f"{metric.needs}, so this must be true."
+        )
+    with blaming(f"metric_definitions.{name}"):
+        check_call(metric.call, _METRIC_ARGUMENTS[metric.needs], metric.params)
+        # Ours check their parameters on any rows. A user's may need rows that we cannot guess.
+        if is_built_in(metric.call) and metric.params and metric.needs_rows:
+            load(metric.call)(np.array([0, 1]), np.array([0.0, 1.0]), **metric.params)
 
 
-def check_cells(grid: Grid, source: Source | None, folds: int) -> None:
-    """Draw one data set of each cell, if the source is at hand, to see that it can supply it."""
-    from posonly.study.stages.simulate import simulate
-
-    for cell in grid.cells:
-        with _blaming(grid.config_key):
-            if isinstance(cell.design, SingleSample):
-                _check_call(cell.design.rule.call, ("X", "y", "rng"), cell.design.rule.params)
-            if source is not None:
-                try:
-                    simulate(source, _cheap_twin(cell), replicate=0, study_seed=0, folds=folds)
-                except InputError as error:
-                    raise InputError(f"on {grid.source}, {error}") from error
+def is_built_in(path: str) -> bool:
+    return path.startswith("posonly.")
 
 
-def _cheap_twin(cell: Cell) -> Cell:
-    """Random labelling gives the same sizes as a rule that needs the prepared features."""
-    if isinstance(cell.design, SingleSample) and cell.design.share is not None:
-        return replace(cell, design=replace(cell.design, rule=labelling_rules()["random"]))
-    return cell
-
-
-def _check_call(path: str, arguments: tuple[str, ...], params: dict[str, object]) -> None:
+def check_call(path: str, arguments: tuple[str, ...], params: dict[str, object]) -> None:
+    accepted = signature(load(path))
     try:
-        signature(load(path)).bind(*arguments, **params)
+        accepted.bind(*arguments, **params)
     except TypeError as error:
         shown = ", ".join([*arguments, *(f"{name}=..." for name in params)])
-        raise InputError(f"{path} cannot be called with ({shown}): {error}.") from error
+        message = f"{path} cannot be called with ({shown}): {error}."
+        own = list(accepted.parameters)[len(arguments) :]
+        unknown = unknown_parameters(path, params)
+        if unknown and own:
+            message += f" {suggest(unknown[0], own)}"
+        raise InputError(message) from error

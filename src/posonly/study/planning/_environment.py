@@ -4,6 +4,8 @@ import shlex
 import sys
 from pathlib import Path
 
+from posonly._utils import InputError
+from posonly.study.cache import Job
 from posonly.study.cache.watcher import PACKAGE
 from posonly.study.config import shipped_folder
 
@@ -15,6 +17,22 @@ def conda_file(workspace: Path) -> Path:
     """A workspace may have its own, with further packages."""
     own = workspace / _CONDA_FILE
     return own.absolute() if own.is_file() else shipped_folder() / _CONDA_FILE
+
+
+def own_environment(conda: str) -> str:
+    """Snakemake would look for a relative path beside the rule. Anything else is a name."""
+    path = Path(conda)
+    return str(path.absolute()) if path.exists() else conda
+
+
+def check_environment(job: Job, uses_conda: bool) -> None:
+    conda = job.resources.conda
+    if conda is None:
+        return
+    if conda.endswith((".yaml", ".yml")) and not Path(conda).is_file():
+        raise InputError(f"Cannot {job.title}: its `conda` file {conda} does not exist.")
+    if not uses_conda:
+        raise InputError(f"Cannot {job.title}: it has a `conda` environment, so add --sdm conda.")
 
 
 def stage_command(in_conda: bool) -> str:

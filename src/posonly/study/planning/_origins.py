@@ -7,7 +7,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from posonly._utils import split_path
-from posonly.study.cache import portable_name
+from posonly.study.cache import distributions, portable_name
 from posonly.study.cache.watcher import is_local
 
 
@@ -34,10 +34,5 @@ def _origin(package: str, workspace: Path) -> str:
     if spec and spec.origin and is_local(spec.origin):
         return portable_name(Path(spec.origin))
     return ", ".join(
-        f"{name} {metadata.version(name)}" for name in _distributions().get(package, [])
+        f"{name} {metadata.version(name)}" for name in distributions().get(package, [])
     )
-
-
-@cache
-def _distributions() -> dict[str, list[str]]:
-    return dict(metadata.packages_distributions())

@@ -1,26 +1,27 @@
 """Plan a study's jobs, from its sources to its report."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from posonly._utils import InputError
 from posonly.study.cache import Job, is_published
 from posonly.study.config import (
     PSEUDO_F,
+    USUAL_METRICS,
     Config,
     Grid,
-    built_in_metrics,
     grids_of,
     methods_of,
-    metrics_of,
 )
+from posonly.study.planning._analysis import analysis_of
 from posonly.study.planning._blocks import BlockPlanner, Part
 from posonly.study.planning._checks import check_metric
-from posonly.study.planning._presentation import analysis_of, view_of
+from posonly.study.planning._presentation import style_of, view_of
 from posonly.study.planning._pseudo_f import pseudo_f_grid
 from posonly.study.planning._sources import Sources
+from posonly.study.planning._templates import own_templates
 from posonly.study.planning._versions import Versions
-from posonly.study.report import TableStyle
 from posonly.study.stages.tasks import MetricTask, PresentTask, PseudoFTask, ScoreGroup, ScoreTask
 
 _TITLES = {
@@ -54,40 +55,55 @@ class Planner:
         config = self._config
         analysis = analysis_of(name, config)
         view = view_of(name, config)
-        style = TableStyle(config.tables.decimals, config.tables.font_size)
+        style = style_of(name, config)
+        templates = own_templates(Path(config.templates))
         score = self._score(name)
         test = self._place("test", name, analysis, {"scores": [score]})
         sources = [self._sources.job(source) for source in view.source_labels]
         results = {"summaries": [test], "sources": sources}
-        tables = self._place("tables", name, PresentTask(view, analysis, style), results)
-        figures = self._place("figures", name, PresentTask(view, analysis), results)
+        task = PresentTask(view, analysis, templates=templates)
+        tables = self._place("tables", name, replace(task, style=style), results)
+        figures = self._place("figures", name, task, results)
         everything = results | {"scores": [score], "figures": [figures]}
-        report = self._place("report", name, PresentTask(view, analysis), everything)
+        report = self._place("report", name, task, everything)
         return [score, test, tables, figures, report]
 
     def _score(self, name: str) -> Job:
-        study = self._config.studies[name]
+        config = self._config
+        study = config.studies[name]
+        grids = grids_of(name, config)
+        methods = methods_of(name, config)
+        metrics = self._metrics(name)
         counts: list[Job] = []
         groups = []
-        for grid in grids_of(name, self._config):
+        for grid in grids:
             simulations = self._blocks.simulations(grid, study)
-            for method in methods_of(name, self._config):
+            for method in methods:
                 parts = []
                 for simulation in simulations:
                     parts += self._blocks.trainings(grid, study, simulation, method)
                 groups += _score_groups(grid, method, parts, first_input=len(counts))
                 counts += [part.job for part in parts]
-        metrics = self._metrics(name)
-        task = ScoreTask(groups, metrics, study.predictions)
+        cells = {cell.id: cell.axes for grid in grids for cell in grid.cells}
+        has_single_sample = any(axes["scheme"] == "single-sample" for axes in cells.values())
+        criteria = {method: config.method_definitions[method].select_by for method in methods}
+        task = ScoreTask(
+            groups,
+            cells,
+            metrics,
+            study.scored_rows,
+            selected_by={method: by for method, by in criteria.items() if by},
+            has_halves=has_single_sample and study.protocol == "folds",
+            marks_failures=study.on_failure == "mark",
+            predictions=study.predictions,
+        )
         code = [metric.call for metric in metrics.values()]
         return self._place("score", name, task, {"counts": counts}, code)
 
     def _metrics(self, name: str) -> dict[str, MetricTask]:
-        """The built-in ones are always stored, whether or not the study tests them."""
-        for metric in metrics_of(name, self._config):
-            check_metric(metric, self._config)
         metrics = {}
-        for metric in [*built_in_metrics(), *metrics_of(name, self._config)]:
+        for metric in [*USUAL_METRICS, *self._config.studies[name].tested_metrics]:
+            check_metric(metric, name, self._config)
             definition = self._config.metric_definitions[metric]
             metrics[metric] = MetricTask(definition.call, definition.needs, definition.params)
         return metrics

@@ -11,11 +11,16 @@ def pseudo_f_grid(config: Config) -> Grid:
         raise InputError("Config key pseudo_f: give its `study` and `source`.")
     name = config.pseudo_f.study
     require("pseudo_f.study", [name], config.studies)
-    if not config.studies[name].is_case_control:
-        raise InputError(f"Config key pseudo_f.study: {name!r} does not use `sampling`.")
     grids = grids_of(name, config.model_copy(update={"sources": None}))
     require("pseudo_f.source", [config.pseudo_f.source], [grid.source for grid in grids])
-    return next(grid for grid in grids if grid.source == config.pseudo_f.source)
+    grid = next(grid for grid in grids if grid.source == config.pseudo_f.source)
+    axes = [cell.axes for cell in grid.cells]
+    if any("labelling" in cell for cell in axes) or len({c["n_unlabelled"] for c in axes}) > 1:
+        raise InputError(
+            f"Config key pseudo_f.study: {name!r} does not use `sampling` alone on that source, "
+            "with one `n_unlabelled`."
+        )
+    return grid
 
 
 def pseudo_f_files(config: Config) -> dict[str, list[OutputFile]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from posonly._utils import write_text
 from posonly.study.config import PSEUDO_F
+from posonly.study.planning._failures import failure_count
 from posonly.study.planning._progress import show_progress
 from posonly.study.planning._workspace import Workspace
 
@@ -49,6 +50,12 @@ class Run:
                     hint = "" if study == PSEUDO_F else ": open report.html"
                     line = f"Results are in {folder}/{hint}"
                 print(line, file=sys.stderr)
+                if not stale and self._marks_failures(study):
+                    print(failure_count(folder / "scores.parquet"), file=sys.stderr)
+
+    def _marks_failures(self, name: str) -> bool:
+        study = self._workspace.config.studies.get(name)
+        return study is not None and study.on_failure == "mark"
 
     def _list_failures(self) -> None:
         for job in self._workspace.jobs.values():

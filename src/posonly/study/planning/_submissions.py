@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from math import ceil
 from pathlib import Path
 
@@ -24,14 +25,14 @@ def allowed_mem_mb(job: Job, attempt: int) -> int:
 
 
 def batches_of(jobs: list[Job], minutes: float, root: Path) -> Iterator[tuple[Job, list[Job]]]:
-    """Yield each batch with its members: short jobs that need the same cores and memory.
+    """Yield each batch with its members: short jobs that need the same resources.
 
     A job that is expected to take `minutes` or more is submitted alone.
     """
-    alike: dict[tuple[int, int], list[Job]] = defaultdict(list)
+    alike: dict[Resources, list[Job]] = defaultdict(list)
     for job in jobs:
         if expected_seconds([job]) < 60 * minutes:
-            alike[job.resources.threads, job.resources.mem_mb].append(job)
+            alike[replace(job.resources, seconds=0)].append(job)
     for short_jobs in alike.values():
         for members in _runs(short_jobs, 60 * minutes):
             if len(members) > 1:
@@ -65,7 +66,6 @@ def _batch(members: list[Job], root: Path) -> Job:
     inputs: dict[str, list[Stored]] = {}
     for role in members[0].inputs:
         inputs[role] = list(dict.fromkeys(job.input(role) for job in members))
-    needs = members[0].resources
     return Job(
         "train_batch",
         f"train a batch of {len(members)} jobs",
@@ -74,5 +74,5 @@ def _batch(members: list[Job], root: Path) -> Job:
         inputs=inputs,
         folder=root / "train_batch" / key,
         members=folders,
-        resources=Resources(needs.threads, needs.mem_mb, expected_seconds(members)),
+        resources=replace(members[0].resources, seconds=expected_seconds(members)),
     )

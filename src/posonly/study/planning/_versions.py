@@ -54,13 +54,18 @@ class Versions:
         if stem not in self._by_stem:
             found = self.finished_version(draft)
             forced = self._is_forced(found or draft) or self._was_left_forced(stem)
-            if found and not forced:
-                job = found
-                self._records[job.folder] = Record.finished(job.folder)
-            else:
+            record = Record.read(found.folder) if found else None
+            if found is None or record is None or forced:
                 job = replace(draft, folder=self._unused_folder(stem), forced=forced)
+            elif record.tally.settles(draft.policy):
+                job = found
+                self._records[job.folder] = record
+            else:
+                job = replace(draft, folder=self._unused_folder(stem), resumes=str(found.folder))
             self._by_stem[stem] = job
             self.jobs[job.folder] = job
+        elif draft.policy.mark_failures:  # a study that stops at failures does so when it is scored
+            self._by_stem[stem].policy = draft.policy
         return self._by_stem[stem]
 
     def record(self, job: Job) -> Record | None:

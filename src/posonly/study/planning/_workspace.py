@@ -7,6 +7,7 @@ from typing import Protocol
 from posonly._utils import InputError
 from posonly.study.cache import Job
 from posonly.study.config import PSEUDO_F, Config, require
+from posonly.study.planning._environment import check_environment
 from posonly.study.planning._planner import Planner
 from posonly.study.planning._publications import (
     Publication,
@@ -30,6 +31,8 @@ class Invocation(Protocol):
         """Let --until and --omit-from treat `other` as they do `rule`."""
 
     def submits_jobs(self) -> bool: ...
+
+    def uses_conda(self) -> bool: ...
 
 
 class Workspace:
@@ -90,7 +93,10 @@ class Workspace:
 
     def stale_stages(self, replan: bool = False) -> dict[str, list[str]]:
         """For each planned study, the stages whose files in its folder are not current."""
-        planner = Planner(self.config, is_forced=lambda job: False) if replan else self._planner
+        planner = self._planner
+        if replan:
+            once_retried = self.config.model_copy(update={"retry_failed": False})
+            planner = Planner(once_retried, is_forced=lambda job: False)
         stale = {}
         for study, planned in self._plans.items():
             try:
@@ -125,6 +131,8 @@ class Workspace:
         if study not in self._plans:
             self._plans[study] = self._planner.plan(study)
             new = [job for job in self._versions.jobs.values() if job.folder not in self.jobs]
+            for job in self._to_train(new):
+                check_environment(job, self._invocation.uses_conda())
             if self._invocation.submits_jobs():
                 new += self._batches(new)
             self.jobs |= {job.folder: job for job in new}

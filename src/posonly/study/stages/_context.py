@@ -1,9 +1,10 @@
 """What a stage is handed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from posonly.study.cache import Job, Provenance, Tracker, provenance_of
+from posonly.study.cache import FitTally, Job, Provenance, Tracker, provenance_of
 
 Task = TypeVar("Task")
 
@@ -18,12 +19,12 @@ class Context:
 
         return TypeAdapter(kind).validate_python(self.job.task)
 
-    def provenance(self) -> Provenance:
-        return provenance_of(self.job, self.tracker.code_fingerprint())
+    def provenance(self, libraries: Iterable[str] = ()) -> Provenance:
+        return provenance_of(self.job, self.tracker.code_fingerprint(), libraries)
 
 
 class Stage(Protocol):
     """A module of this package."""
 
-    def run(self, context: Context) -> None:
-        """Write `context.job.output`."""
+    def run(self, context: Context) -> FitTally | None:
+        """Write `context.job.output`. Training also says what came of its fits."""

@@ -49,17 +49,29 @@ def pack_datasets(block: Block, datasets: Iterator[Dataset], folds: int) -> dict
     }
 
 
-def read_datasets(simulation: Stored, block: Block) -> Iterator[Dataset]:
-    """Yield the data sets of `block`. The simulation may hold more."""
-    stored = read_arrays(simulation)
-    cells = stored["cells"].tolist()
-    replicates = stored["replicates"].tolist()
-    for cell, replicate in block.datasets():
-        number = cells.index(cell.id) * len(replicates) + replicates.index(replicate)
+class Simulation:
+    """A stored block of data sets."""
+
+    def __init__(self, stored: Stored) -> None:
+        self._arrays = read_arrays(stored)
+        self._cells = self._arrays["cells"].tolist()
+        self._replicates = self._arrays["replicates"].tolist()
+        self._latest: Dataset | None = None  # its folds ask for it one after another
+
+    def dataset(self, cell: Cell, replicate: int) -> Dataset:
+        latest = self._latest
+        if latest is None or (latest.cell.id, latest.replicate) != (cell.id, replicate):
+            latest = self._latest = self._unpack(cell, replicate)
+        return latest
+
+    def _unpack(self, cell: Cell, replicate: int) -> Dataset:
+        stored = self._arrays
+        first_of_cell = self._cells.index(cell.id) * len(self._replicates)
+        number = first_of_cell + self._replicates.index(replicate)
         span = slice(stored["bounds"][number], stored["bounds"][number + 1])
         marks = stored["marks"][span]
         half, fold = np.divmod(marks >> _PART_SHIFT, int(stored["folds"]))
-        yield Dataset(
+        return Dataset(
             cell,
             replicate,
             seed=int(stored["seeds"][number]),

@@ -9,4 +9,6 @@ def read_results(job: Job, task: PresentTask) -> Results:
     facts = {}
     for name, source in zip(task.view.source_labels, job.inputs["sources"], strict=True):
         facts[name] = SourceFacts(**from_json(str(read_arrays(source, ["facts"])["facts"])))
-    return Results.read(job.input("summaries").path, task.view, task.analysis, facts)
+    return Results.read(
+        job.input("summaries").path, task.view, task.analysis, facts, task.templates
+    )

@@ -17,20 +17,18 @@ from posonly._utils import InputError, write_text
 from posonly.study.cache import (
     RECORD_FILE,
     UNSETTLED,
+    FitTally,
     Job,
     Record,
     Tracker,
     copy_from_cache,
     copy_to_cache,
 )
+from posonly.study.stages._causes import describe_death, describe_error
 from posonly.study.stages._context import Context, Stage
 from posonly.study.stages._place import last_place, note_place
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
-_SIGNAL_HINTS: dict[int, str] = {
-    signal.SIGKILL: "It may have run out of memory.",
-    signal.SIGTERM: "It may have run out of time.",
-}
 
 
 def supervise(job: Job, threads: int) -> bool:
@@ -49,7 +47,7 @@ def supervise(job: Job, threads: int) -> bool:
     if exit_code == 0 and Record.read(job.folder):
         return True
     if not job.failure.exists():
-        _report(job, _describe_death(exit_code))
+        _report(job, describe_death(exit_code))
     return False
 
 
@@ -72,8 +70,7 @@ def _work(job: Job, journal: Path) -> int:
             _compute(job, inputs, Tracker(journal, job.task))
     except Exception as error:
         logging.exception(job.title)
-        is_clear = isinstance(error, InputError)
-        _report(job, str(error) if is_clear else f"{type(error).__name__}: {error}")
+        _report(job, describe_error(error))
         return 1
     return 0
 
@@ -84,13 +81,17 @@ def _compute(job: Job, inputs: list[str], tracker: Tracker) -> None:
     gc.freeze()
     gc.enable()
     workspace = Path.cwd()
-    stage.run(Context(job, tracker))
+    tally = stage.run(Context(job, tracker)) or FitTally()
     os.chdir(workspace)
     note_place()
     # The record has these in fields of their own.
     declared = [job.folder, *(stored.path.parent for stored in job.all_inputs())]
     declared += [file.path for file in job.data_files.values()]
-    record = Record.of(job, tracker.reads(ignored=declared), inputs)
+    earlier_reads = {}
+    if job.resumes:  # the fits that it kept depend on what they read then
+        declared.append(Path(job.resumes))
+        earlier_reads = Record.finished(Path(job.resumes)).reads
+    record = Record.of(job, tracker.reads(ignored=declared) | earlier_reads, inputs, tally)
     record.save(job.folder)
     for name, fingerprint in record.reads.items():
         if fingerprint == UNSETTLED:
@@ -104,15 +105,6 @@ def _compute(job: Job, inputs: list[str], tracker: Tracker) -> None:
 def _warn(job: Job, message: str) -> None:
     logging.warning(message)
     print(f"WARNING: {job.title}: {message}", file=sys.stderr)
-
-
-def _describe_death(exit_code: int) -> str:
-    if exit_code == -signal.SIGINT:
-        return "It was interrupted."
-    if exit_code >= 0:
-        return f"Python exited early, with the code {exit_code}."
-    hint = _SIGNAL_HINTS.get(-exit_code, "")
-    return f"Python was ended by signal {-exit_code} ({signal.strsignal(-exit_code)}). {hint}"
 
 
 def _report(job: Job, cause: str) -> None:

@@ -13,7 +13,7 @@ from posonly.preprocessing import Discretiser
 from posonly.study.cache import read_source, write_parquet
 from posonly.study.report import write_pseudo_f_figures
 from posonly.study.stages._context import Context
-from posonly.study.stages._datasets import Dataset, read_datasets
+from posonly.study.stages._datasets import Dataset, Simulation
 from posonly.study.stages.tasks import PseudoFTask
 
 _STRUCTURES = {"pnb": "naive", "ptan": "tan"}
@@ -29,9 +29,10 @@ def run(context: Context) -> None:
     source = read_source(job.input("source"))
     priors = np.array(task.training_priors)
     parts: list[pd.DataFrame] = []
-    for simulation, block in zip(job.inputs["datasets"], task.blocks, strict=True):
-        for dataset in read_datasets(simulation, block):
-            parts += _curves(dataset, source, priors)
+    for stored, block in zip(job.inputs["datasets"], task.blocks, strict=True):
+        simulation = Simulation(stored)
+        for cell, replicate in block.datasets():
+            parts += _curves(simulation.dataset(cell, replicate), source, priors)
     curves = pd.concat(parts)
     table = pa.Table.from_pandas(curves, preserve_index=False)
     write_parquet(job.output / "curves.parquet", table, context.provenance())

@@ -8,11 +8,16 @@ from posonly.study.stages._context import Context
 from posonly.study.stages._results import read_results
 from posonly.study.stages.tasks import PresentTask
 
+_OUTCOME_COLUMNS = ["method", "status", "failure", "chosen"]
+
 
 def run(context: Context) -> None:
     job = context.job
     results = read_results(job, context.task(PresentTask))
     scores = job.input("scores")
-    _, of_scores = read_parquet(Stored(scores.path / "scores.parquet", scores.key), columns=[])
+    stored = Stored(scores.path / "scores.parquet", scores.key)
+    outcomes, of_scores = read_parquet(stored, _OUTCOME_COLUMNS)
+    fits = outcomes.group_by(_OUTCOME_COLUMNS, use_threads=False).aggregate([([], "count_all")])
+    counted = fits.to_pandas().rename(columns={"count_all": "count"})
     provenance = replace(context.provenance(), methods=of_scores.methods)
-    write_report(results, job.input("figures").path, asdict(provenance), job.output)
+    write_report(results, job.input("figures").path, asdict(provenance), job.output, counted)

@@ -44,4 +44,6 @@ def _facts(source: Source, sha256: dict[str, str]) -> SourceFacts:
         details["given"] = int(source.given[positive].sum())
     if source.groups is not None:
         details["groups"] = dict(Counter(map(str, source.groups[positive])))
-    return SourceFacts(source.note, int(positive.sum()), sha256, details)
+    tested = positive[source.test] if source.test is not None else np.empty(0)
+    n_positives = int(positive.sum())
+    return SourceFacts(source.note, n_positives, sha256, details, len(tested), int(tested.sum()))

@@ -1,101 +1,137 @@
-"""Stage: fit one method to every fold of a block of data sets, and store its counts."""
+"""Stage: fit one method to every fold of a block of data sets, and store a row for each fit."""
 
-import time
-from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from posonly._utils import SEED_LIMIT, build, seed_estimator
-from posonly.datasets import CaseControl, Source, take_rows
-from posonly.methods import Method, Outputs
-from posonly.study.cache import read_source, write_parquet
-from posonly.study.scoring import count_rows, count_states, score_halves
+from posonly._utils import InputError
+from posonly.study.cache import (
+    FitTally,
+    Job,
+    Status,
+    Stored,
+    imported_libraries,
+    read_parquet,
+    read_source,
+    write_parquet,
+)
+from posonly.study.config import Cell
 from posonly.study.stages._context import Context
-from posonly.study.stages._datasets import Dataset, read_datasets
+from posonly.study.stages._datasets import Simulation
+from posonly.study.stages._fit_table import FLOAT_LISTS, SCHEMA, Columns, Outcome
+from posonly.study.stages._fold_runner import FoldRunner
 from posonly.study.stages._place import note_place
+from posonly.study.stages._stopwatch import Stopwatch
 from posonly.study.stages.tasks import TrainTask
 
 # A method that is expected to fit within this gets an untimed first fit, which loads its kernels.
 _QUICK_FIT_SECONDS = 1.0
 
 
-def run(context: Context) -> None:
+class _Place(NamedTuple):
+    cell: Cell
+    replicate: int
+    fold: int
+
+
+class _Kept(NamedTuple):
+    """The fits of an earlier version of the job that still hold."""
+
+    numbers: set[int]
+    table: pa.Table
+    packages: dict[str, str]
+
+
+def run(context: Context) -> FitTally:
     job = context.job
-    task = context.task(TrainTask)
-    runner = FoldRunner(task, read_source(job.input("source")))
-    fits_left = len(task.block) * task.folds
-    needs_warming = job.resources.seconds / fits_left < _QUICK_FIT_SECONDS
-    columns: dict[str, list[object]] = defaultdict(list)
-    for dataset in read_datasets(job.input("datasets"), task.block):
-        for fold in range(task.folds):
-            place = dataset.cell.axes | {"replicate": dataset.replicate, "fold": fold}
-            note_place(**place)
-            if needs_warming:
-                runner.run_fold(dataset, fold)
-                needs_warming = False
-            fits_left -= 1
-            if fits_left == 0:
-                context.tracker.before_last_fit()
-            row = {"cell_id": dataset.cell.id, **place, **runner.run_fold(dataset, fold)}
-            for name, value in row.items():
-                columns[name].append(value)
+    fits = _Fits(job, context.task(TrainTask))
+    kept = _kept_fits(job)
+    numbers = [number for number in range(len(fits.places)) if number not in kept.numbers]
+    if job.policy.mark_failures or job.policy.timeout is not None:
+        from posonly.study.stages._worker import Worker  # so only then depended on
+
+        with closing(Worker(fits.make, job.policy.timeout)) as worker:
+            rows = _make_all(context, fits, numbers, worker.fit)
+        libraries = worker.libraries
+    else:
+        rows = _make_all(context, fits, numbers, fits.make)
+        libraries = imported_libraries()
     note_place()
-    write_parquet(job.output, pa.table(columns), context.provenance())
+    table = pa.Table.from_pylist(rows, SCHEMA)
+    if kept.numbers:
+        order = np.argsort([*sorted(kept.numbers), *numbers])
+        table = pa.concat_tables([kept.table.cast(SCHEMA), table]).take(order)
+    provenance = context.provenance(libraries)
+    provenance = replace(provenance, packages=kept.packages | provenance.packages)
+    write_parquet(job.output, table, provenance, FLOAT_LISTS)
+    return _tally(table)
 
 
-class FoldRunner:
-    def __init__(self, task: TrainTask, source: Source) -> None:
-        self._task = task
-        self._source = source
-        self._is_case_control = isinstance(task.block.cells[0].design, CaseControl)
-        # A sampled distribution is scored exactly, on all its states, and not on held-out rows.
-        self._is_exact = self._is_case_control and source.likelihoods is not None
-        # Column by column, as the Bayesian methods read them.
-        self._states = np.asfortranarray(source.X) if self._is_exact else None
-        self._recipe = dict(task.estimator)
-        if task.population_param:
-            assert isinstance(task.estimator["params"], dict)
-            population = "unlabelled" if self._is_exact else "all"
-            self._recipe["params"] = task.estimator["params"] | {task.population_param: population}
+class _Fits:
+    """The fits of a job, by number."""
 
-    def run_fold(self, dataset: Dataset, fold: int) -> dict[str, object]:
-        """Return the fold's stored columns."""
-        held = dataset.fold == fold
-        seed = (dataset.seed + fold) % SEED_LIMIT
-        s = dataset.labelled[~held].astype(np.int64)
-        train = take_rows(self._source.X, dataset.rows[~held])
-        test = self._states if self._is_exact else take_rows(self._source.X, dataset.rows[held])
-        if self._task.prepare:
-            from posonly.study.stages._preparing import prepare_fold  # so only then depended on
+    def __init__(self, job: Job, task: TrainTask) -> None:
+        self.places = [
+            _Place(cell, replicate, fold)
+            for cell, replicate in task.block.datasets()
+            for fold in range(task.fits_per_dataset)
+        ]
+        self._simulation = Simulation(job.input("datasets"))
+        self._runner = FoldRunner(task, read_source(job.input("source")))
+        self._needs_warming = job.resources.seconds / len(self.places) < _QUICK_FIT_SECONDS
 
-            train, test = prepare_fold(self._task.prepare, train, s, test, seed)
-        labels = dataset.positive[~held].astype(np.int64) if self._task.supervised else s
-        np.random.seed(seed)  # noqa: NPY002  (outside methods may draw from it)
-        model: Method = seed_estimator(build(self._recipe), seed)
-        start = time.perf_counter()
-        model.fit(train, labels)
-        fit_seconds = time.perf_counter() - start
-        return {"fit_seconds": fit_seconds} | self._evaluate(Outputs(model, test), dataset, held)
+    def describe(self, number: int) -> Columns:
+        """Return the columns that a fit has even if it fails."""
+        cell, replicate, fold = self.places[number]
+        true_prior = self._runner.true_prior(self._simulation.dataset(cell, replicate), fold)
+        return {"cell_id": cell.id, "replicate": replicate, "fold": fold, "true_prior": true_prior}
 
-    def _evaluate(self, outputs: Outputs, dataset: Dataset, held: np.ndarray) -> dict[str, object]:
-        called = outputs.called
-        scores = outputs.score
-        rows = dataset.rows[held]
-        labelled = dataset.labelled[held]
-        positive = dataset.positive[held]
-        design = dataset.cell.design
-        likelihoods = self._source.likelihoods
-        if isinstance(design, CaseControl) and likelihoods is not None:
-            counts = count_states(called, scores, likelihoods, design.prior)
-            called = called[rows]
-            scores = scores[rows]
-        else:
-            counts = count_rows(called, scores, labelled, positive)
-        result: dict[str, object] = counts._asdict()
-        if not self._is_case_control:
-            result |= score_halves(called, scores, positive, dataset.half[held])
-        if self._task.predictions:
-            result |= {"row": rows, "labelled": labelled, "positive": positive}
-            result |= {"score": scores, "predicted": called}
-        return result
+    def make(self, number: int, new_stopwatch: Callable[[], Stopwatch] = Stopwatch) -> Outcome:
+        cell, replicate, fold = self.places[number]
+        dataset = self._simulation.dataset(cell, replicate)
+        if self._needs_warming:
+            self._runner.run_fold(dataset, fold, new_stopwatch())
+            self._needs_warming = False
+        stopwatch = new_stopwatch()
+        columns = self._runner.run_fold(dataset, fold, stopwatch)
+        return Outcome("ok", stopwatch.seconds, columns)
+
+
+def _make_all(
+    context: Context, fits: _Fits, numbers: list[int], make: Callable[[int], Outcome]
+) -> list[Columns]:
+    rows = []
+    for number in numbers:
+        cell, replicate, fold = fits.places[number]
+        note_place(**cell.axes, replicate=replicate, fold=fold)
+        if number == numbers[-1]:
+            context.tracker.before_last_fit()
+        outcome = make(number)
+        if outcome.failure and not context.job.policy.mark_failures:
+            raise InputError(outcome.failure)
+        rows.append(fits.describe(number) | outcome.as_row())
+    return rows
+
+
+def _kept_fits(job: Job) -> _Kept:
+    if job.resumes is None:
+        return _Kept(set(), SCHEMA.empty_table(), {})
+    table, provenance = read_parquet(Stored(Path(job.resumes, job.output.name), job.key))
+    holds = [not job.policy.repeats(status, seconds) for status, seconds in _outcomes(table)]
+    return _Kept(set(np.flatnonzero(holds).tolist()), table.filter(holds), provenance.packages)
+
+
+def _tally(table: pa.Table) -> FitTally:
+    longest: dict[Status, float] = {}
+    for status, seconds in _outcomes(table):
+        longest[status] = max(seconds, longest.get(status, 0.0))
+    return FitTally(longest)
+
+
+def _outcomes(table: pa.Table) -> Iterator[tuple[Status, float]]:
+    return zip(table["status"].to_pylist(), table["timed_seconds"].to_pylist(), strict=True)

@@ -1,7 +1,11 @@
 from ._blocks import BlockTask as BlockTask
+from ._blocks import GivenPrior as GivenPrior
+from ._blocks import Keep as Keep
 from ._blocks import Recipe as Recipe
 from ._blocks import SimulateTask as SimulateTask
 from ._blocks import TrainTask as TrainTask
+from ._blocks import Tuning as Tuning
+from ._blocks import with_params as with_params
 from ._source import SourceTask as SourceTask
 from ._study import MetricTask as MetricTask
 from ._study import PresentTask as PresentTask

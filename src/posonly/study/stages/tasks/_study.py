@@ -1,9 +1,8 @@
 """The tasks of the stages that make one study's results."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
 
-from posonly.study.config import Block
+from posonly.study.config import Block, Coordinates, Criterion, Needs, Population
 from posonly.study.report import TableStyle, View
 from posonly.study.statistics import Analysis
 
@@ -11,7 +10,7 @@ from posonly.study.statistics import Analysis
 @dataclass(frozen=True)
 class MetricTask:
     call: str
-    needs: Literal["calls", "counts"]
+    needs: Needs
     params: dict[str, object]
 
 
@@ -29,8 +28,13 @@ class ScoreGroup:
 @dataclass(frozen=True)
 class ScoreTask:
     groups: list[ScoreGroup]
+    cells: dict[str, Coordinates]  # by id
     metrics: dict[str, MetricTask]
-    predictions: bool
+    scored_rows: Population = "all"
+    selected_by: dict[str, Criterion] = field(default_factory=dict)  # of the tuned methods
+    has_halves: bool = False
+    marks_failures: bool = False
+    predictions: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class PresentTask:
     view: View
     analysis: Analysis
     style: TableStyle | None = None  # only the tables have one
+    templates: dict[str, str] = field(default_factory=dict)  # the workspace's own, by file name
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,40 @@
+"""The installed packages that a process has imported, with their versions."""
+
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+
+from posonly.study.cache.watcher import is_local
+
+# Every job imports these. To look their distributions up would cost it most of a second.
+_DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml", "dateutil": "python-dateutil"}
+
+
+def imported_libraries() -> set[str]:
+    """Return the top-level modules that are neither Python's, posonly's nor the user's."""
+    libraries = set()
+    for name, module in list(sys.modules.items()):
+        attributes = getattr(module, "__dict__", {})  # getattr would wake a lazy module
+        file = attributes.get("__file__")
+        if isinstance(file, str) and not is_local(file):
+            libraries.add(str(attributes.get("__name__", name)).partition(".")[0])
+    return {name for name in libraries - sys.stdlib_module_names if not name.startswith("_")}
+
+
+def versions_of(libraries: Iterable[str]) -> dict[str, str]:
+    versions = {}
+    for library in sorted(libraries):
+        name = _DISTRIBUTIONS.get(library, library)
+        try:
+            versions[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            for name in distributions().get(library, []):
+                versions[name] = metadata.version(name)
+    return versions
+
+
+@cache
+def distributions() -> dict[str, list[str]]:
+    """Return the names of the distributions that provide each top-level module."""
+    return dict(metadata.packages_distributions())

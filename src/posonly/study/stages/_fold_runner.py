@@ -1,0 +1,167 @@
+"""Split a data set as the protocol says, have the method fitted, and score it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from posonly._utils import SEED_LIMIT, Rows, build
+from posonly.datasets import CaseControl, Source, take_rows
+from posonly.study.cache import to_json
+from posonly.study.config import Population
+from posonly.study.scoring import count_rows, count_states, score_halves
+from posonly.study.stages._answers import (
+    Answers,
+    answers_of,
+    joined,
+    out_of_fold_answers,
+    required_prior,
+)
+from posonly.study.stages._datasets import Dataset
+from posonly.study.stages._fit_table import ON_UNLABELLED, Columns, shortened
+from posonly.study.stages._fitting import Fit, Fitter, TrainingRows
+from posonly.study.stages._folds import check_folds, units_of
+from posonly.study.stages._stopwatch import Stopwatch
+from posonly.study.stages.tasks import TrainTask
+
+
+class _Scored(NamedTuple):
+    """The rows that a fit is judged on."""
+
+    rows: np.ndarray  # positions in the source
+    labelled: np.ndarray
+    positive: np.ndarray
+    half: np.ndarray | None = None
+
+
+class FoldRunner:
+    def __init__(self, task: TrainTask, source: Source) -> None:
+        self._task = task
+        self._source = source
+        is_case_control = isinstance(task.block.cells[0].design, CaseControl)
+        is_sampled = is_case_control and source.likelihoods is not None
+        # A sampled distribution is scored exactly, on all its states, and not on held-out rows.
+        self._is_exact = is_sampled and task.protocol == "folds"
+        # Column by column, as the Bayesian methods read them.
+        self._states = np.asfortranarray(source.X) if self._is_exact else None
+        self._has_halves = not is_case_control and task.protocol == "folds"
+        # Under case-control, U is drawn like the population, and so like states or a test set.
+        is_like_unlabelled = self._is_exact or (is_case_control and task.protocol == "test-set")
+        self._population: Population = "unlabelled" if is_like_unlabelled else task.population
+        self._whole_sample = task.whole_sample and not is_case_control
+        build(task.recipes())  # now, so that importing counts towards no fit's time
+
+    def true_prior(self, dataset: Dataset, fold: int) -> float:
+        return float(dataset.positive[self._trained_on(dataset, fold) & ~dataset.labelled].mean())
+
+    def run_fold(self, dataset: Dataset, fold: int, stopwatch: Stopwatch | None = None) -> Columns:
+        stopwatch = stopwatch or Stopwatch()
+        seed = (dataset.seed + fold) % SEED_LIMIT
+        fitter = Fitter(self._task, seed, self._population, self._whole_sample)
+        rows = self._training_rows(dataset, self._trained_on(dataset, fold))
+        scored = self._scored(dataset, fold)
+        test = self._states if self._is_exact else take_rows(self._source.X, scored.rows)
+        fit = fitter.fit(rows, test, stopwatch)
+        result = _describe(fit)
+        if not hasattr(fit.model, "predict"):  # a prior estimator alone
+            required_prior(fit.model, "has no `predict`")
+            return result
+        if self._task.protocol != "transductive":
+            answers = self._predicted(fit, stopwatch)
+        elif self._task.supervised:
+            answers = self._cross_fitted(fitter, dataset, stopwatch)
+        else:
+            answers = self._out_of_fold(fit, rows, stopwatch)
+        return result | self._evaluate(answers, scored, dataset)
+
+    def _trained_on(self, dataset: Dataset, fold: int) -> np.ndarray:
+        if self._task.protocol == "folds":
+            return dataset.fold != fold
+        return np.ones(len(dataset.rows), dtype=bool)
+
+    def _training_rows(self, dataset: Dataset, mask: np.ndarray) -> TrainingRows:
+        rows = dataset.rows[mask]
+        units = units_of(self._source, rows, self._task.group_folds)
+        X = take_rows(self._source.X, rows)
+        return TrainingRows(X, dataset.labelled[mask], dataset.positive[mask], units)
+
+    def _scored(self, dataset: Dataset, fold: int) -> _Scored:
+        if self._task.protocol == "test-set":
+            assert self._source.test is not None
+            rows = np.flatnonzero(self._source.test)
+            return _Scored(rows, np.zeros(len(rows), dtype=bool), self._source.classes()[rows])
+        mask = dataset.fold == fold if self._task.protocol == "folds" else ~dataset.labelled
+        half = dataset.half[mask] if self._has_halves else None
+        return _Scored(dataset.rows[mask], dataset.labelled[mask], dataset.positive[mask], half)
+
+    def _predicted(self, fit: Fit, stopwatch: Stopwatch) -> Answers:
+        with stopwatch.running():
+            return answers_of(fit.model, fit.test, with_probabilities=self._task.keep != "counts")
+
+    def _out_of_fold(self, fit: Fit, rows: TrainingRows, stopwatch: Stopwatch) -> Answers:
+        """A method that has no such answers predicts the rows that it was fitted to."""
+        n_copies = int(rows.labelled.sum()) if self._whole_sample else 0
+        answers = out_of_fold_answers(fit.model, len(rows.labelled) + n_copies)
+        if answers is None:
+            return self._predicted(fit, stopwatch)
+        return answers.take(np.flatnonzero(~rows.labelled))
+
+    def _cross_fitted(self, fitter: Fitter, dataset: Dataset, stopwatch: Stopwatch) -> Answers:
+        """A supervised method would have been shown the very classes that it is asked for."""
+        check_folds(dataset.fold, dataset.labelled, self._task.folds, "folds")
+        parts = []
+        places = []
+        for fold in np.unique(dataset.fold[~dataset.labelled]):
+            held = dataset.fold == fold
+            asked = np.flatnonzero(held & ~dataset.labelled)
+            test: Rows = take_rows(self._source.X, dataset.rows[asked])
+            fit = fitter.fit(self._training_rows(dataset, ~held), test, stopwatch)
+            parts.append(self._predicted(fit, stopwatch))
+            places.append(asked)
+        return joined(parts).take(np.argsort(np.concatenate(places)))
+
+    def _evaluate(self, answers: Answers, scored: _Scored, dataset: Dataset) -> Columns:
+        if self._is_exact:
+            design = dataset.cell.design
+            likelihoods = self._source.likelihoods
+            assert isinstance(design, CaseControl) and likelihoods is not None
+            counts = count_states(answers.called, answers.scores, likelihoods, design.prior)
+            answers = answers.take(scored.rows)
+        else:
+            counts = count_rows(answers.called, answers.scores, scored.labelled, scored.positive)
+        result: Columns = {"is_exact": self._is_exact, **counts._asdict()}
+        return result | _halves(answers, scored) | self._kept(answers, scored)
+
+    def _kept(self, answers: Answers, scored: _Scored) -> Columns:
+        if self._task.keep == "counts":
+            return {}
+        kept: Columns = {"labelled": scored.labelled, "positive": scored.positive}
+        kept |= {"predicted": answers.called, "has_scores": answers.has_scores}
+        if self._task.keep == "predictions":
+            kept |= {"row": scored.rows, "score": answers.scores}
+            return kept | {"probability": answers.probabilities}
+        if answers.probabilities is not None:
+            kept["probability"] = shortened(answers.probabilities)
+        return kept | {"score": shortened(answers.scores)}
+
+
+def _describe(fit: Fit) -> Columns:
+    low, high = fit.interval or (None, None)
+    return {
+        "fit_seconds": fit.seconds,
+        "given_prior": fit.given_prior,
+        "estimated_prior": fit.estimated_prior,
+        "prior_low": low,
+        "prior_high": high,
+        "chosen": None if fit.chosen is None else to_json(fit.chosen),
+    }
+
+
+def _halves(answers: Answers, scored: _Scored) -> Columns:
+    if scored.half is None:
+        return {}
+    result: Columns = {}
+    for prefix, rows in (("", slice(None)), (ON_UNLABELLED, ~scored.labelled)):
+        columns = answers.called, answers.scores, scored.positive, scored.half
+        scores = score_halves(*(column[rows] for column in columns))
+        result |= {prefix + name: value for name, value in scores.items()}
+    return result

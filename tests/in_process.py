@@ -1,0 +1,37 @@
+"""Plan a study and run its stages up to the scores in this process, without Snakemake."""
+
+from importlib import import_module
+from types import SimpleNamespace
+
+import pandas as pd
+
+from posonly._utils import separate_imports
+from posonly.study.cache import FitTally, Job, Record
+from posonly.study.config import make_config
+from posonly.study.planning import Workspace
+from posonly.study.stages._context import Context
+
+PLAIN_RUN = SimpleNamespace(
+    forced_rules=set, forced_files=set, submits_jobs=lambda: False, uses_conda=lambda: False
+)
+NO_TRACKING = SimpleNamespace(code_fingerprint=str, before_last_fit=lambda: None)
+STAGES = ("source", "simulate", "train", "score")
+
+
+def run_stages(settings):
+    """Return the scores of the config's study `it`, and the jobs that had to run."""
+    workspace = Workspace(make_config(settings), PLAIN_RUN)
+    workspace.outputs("it")
+    ran = []
+    for planned in workspace.jobs.values():
+        if planned.stage in STAGES and Record.read(planned.folder) is None:
+            planned.save()
+            job = Job.read(planned.folder)
+            inputs = [Record.finished(stored.path.parent).content for stored in job.all_inputs()]
+            stage = import_module(f"posonly.study.stages.{job.stage}")
+            with separate_imports():
+                fits = stage.run(Context(job, NO_TRACKING)) or FitTally()
+            Record.of(job, {}, inputs, fits).save(job.folder)
+            ran.append(job)
+    (score,) = [job for job in workspace.jobs.values() if job.stage == "score"]
+    return pd.read_parquet(score.output / "scores.parquet"), ran

@@ -1,0 +1,118 @@
+"""Sources whose rows tell who they are, and methods that write down what they are given."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+N_ROWS = 400
+N_POSITIVES = 160
+N_TEST_ROWS = 100
+
+
+def rows():
+    """Column 0 is the row's number, and column 1 its class, blurred."""
+    y = np.arange(N_ROWS) < N_POSITIVES
+    signal = y + np.random.default_rng(0).normal(scale=0.6, size=N_ROWS)
+    return np.column_stack([np.arange(N_ROWS), signal]), y
+
+
+def grouped(size):
+    X, y = rows()
+    return X, y, np.arange(N_ROWS) // size
+
+
+def with_test_set():
+    X, y = rows()
+    test = np.arange(N_ROWS) % (N_ROWS // N_TEST_ROWS) == 0
+    return X[~test], y[~test], X[test], y[test]
+
+
+def below(X, y, rng, limit):
+    return X[:, 0] < limit
+
+
+def note(**values):
+    with Path("calls.jsonl").open("a") as file:
+        file.write(json.dumps(values) + "\n")
+
+
+class Probe:
+    def __init__(self, prior=None, sign=1, cut=0.5, target=None):
+        self.prior = prior
+        self.sign = sign
+        self.cut = cut
+        self.target = target
+
+    def fit(self, X, s):
+        self.rows = X[:, 0].astype(int).tolist()
+        note(kind="fit", rows=self.rows, s=s.tolist(), prior=self.prior, target=self.target)
+        if self.prior is not None:
+            self.prior_ = self.prior
+
+    def decision_function(self, X):
+        return self.sign * (X[:, 1] - self.cut)
+
+    def predict(self, X):
+        note(kind="predict", rows=X[:, 0].astype(int).tolist(), fitted_to=self.rows)
+        return (self.decision_function(X) > 0) * 1
+
+
+class Probable(Probe):
+    def predict_proba(self, X):
+        positive = np.clip(X[:, 1], 0, 1)
+        return np.column_stack([1 - positive, positive])
+
+
+class OutOfFold(Probe):
+    """Its out-of-fold scores are perfect, and its others are not."""
+
+    def fit(self, X, s):
+        super().fit(X, s)
+        self.oof_decision_ = np.where(X[:, 0] < N_POSITIVES, 1.0, -1.0)
+
+
+class CallsAlone:
+    def fit(self, X, s):
+        pass
+
+    def predict(self, X):
+        return (X[:, 1] > 0.5) * 1
+
+
+class PriorAlone:
+    def fit(self, X, s):
+        self.prior_ = 0.25
+        self.prior_interval_ = (0.2, 0.3)
+
+
+class Unlucky(Probe):
+    """While the file `unlucky` exists, it goes wrong in the fold that holds row 0 out."""
+
+    def __init__(self, how):
+        super().__init__()
+        self.how = how
+
+    def fit(self, X, s):
+        super().fit(X, s)
+        if 0 in self.rows or not Path("unlucky").exists():
+            return
+        if self.how == "raise":
+            raise RuntimeError("no luck")
+        if self.how == "exit":
+            sys.exit(3)
+        if self.how == "crash":
+            os.kill(os.getpid(), 9)
+        if self.how == "hang":
+            child = subprocess.Popen(["sleep", "600"])
+            note(kind="hang", pids=[os.getpid(), child.pid])
+        time.sleep(600 if self.how == "hang" else 0.3)
+
+    def predict_proba(self, X):
+        if self.how == "in predict_proba" and 0 not in self.rows:
+            raise FloatingPointError
+        return np.full((len(X), 2), 0.5)
