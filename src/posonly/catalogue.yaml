@@ -92,78 +92,23 @@ en-double:
 bsvm:
   class: posonly:BiasedSVC
   seconds_per_fit: 2.5
-snob-scale-single:
+soft-label-svms:
   class: posonly:SoftLabelClassifier
-  params: {projection: snob, probability: scale, copies: single}
-  seconds_per_fit: 0.05
-snob-scale-double:
-  class: posonly:SoftLabelClassifier
-  params: {projection: snob, probability: scale, copies: double}
-  seconds_per_fit: 0.05
-snob-mc-single:
-  class: posonly:SoftLabelClassifier
-  params: {projection: snob, probability: mc, copies: single}
-  seconds_per_fit: 0.05
-snob-mc-double:
-  class: posonly:SoftLabelClassifier
-  params: {projection: snob, probability: mc, copies: double}
-  seconds_per_fit: 0.05
-snob-gmm-single:
-  class: posonly:SoftLabelClassifier
-  params: {projection: snob, probability: gmm, copies: single}
-  seconds_per_fit: 0.12
-snob-gmm-double:
-  class: posonly:SoftLabelClassifier
-  params: {projection: snob, probability: gmm, copies: double}
-  seconds_per_fit: 0.12
-pca-scale-single:
-  class: posonly:SoftLabelClassifier
-  params: {projection: pca, probability: scale, copies: single}
-  seconds_per_fit: 0.05
-pca-scale-double:
-  class: posonly:SoftLabelClassifier
-  params: {projection: pca, probability: scale, copies: double}
-  seconds_per_fit: 0.05
-pca-mc-single:
-  class: posonly:SoftLabelClassifier
-  params: {projection: pca, probability: mc, copies: single}
-  seconds_per_fit: 0.05
-pca-mc-double:
-  class: posonly:SoftLabelClassifier
-  params: {projection: pca, probability: mc, copies: double}
-  seconds_per_fit: 0.05
-pca-gmm-single:
-  class: posonly:SoftLabelClassifier
-  params: {projection: pca, probability: gmm, copies: single}
-  seconds_per_fit: 0.12
-pca-gmm-double:
-  class: posonly:SoftLabelClassifier
-  params: {projection: pca, probability: gmm, copies: double}
-  seconds_per_fit: 0.12
-tuneless-scale:
+  grid: {projection: [snob, pca], probability: [scale, mc, gmm], copies: [single, double]}
+  variant_id: "{projection}-{probability}-{copies}"
+  seconds_per_fit: 0.07
+draft-tuneless-svms:
   class: posonly:TunelessBiasedSVC
-  params: {probability: scale, costs: draft}
-  seconds_per_fit: 0.04
-tuneless-mc:
+  params: {costs: draft}
+  grid: {probability: [scale, mc, gmm]}
+  variant_id: "tuneless-{probability}"
+  seconds_per_fit: 0.06
+repaired-tuneless-svms:
   class: posonly:TunelessBiasedSVC
-  params: {probability: mc, costs: draft}
-  seconds_per_fit: 0.04
-tuneless-gmm:
-  class: posonly:TunelessBiasedSVC
-  params: {probability: gmm, costs: draft}
-  seconds_per_fit: 0.1
-tuneless-scale-repaired:
-  class: posonly:TunelessBiasedSVC
-  params: {probability: scale, costs: repaired}
-  seconds_per_fit: 0.04
-tuneless-mc-repaired:
-  class: posonly:TunelessBiasedSVC
-  params: {probability: mc, costs: repaired}
-  seconds_per_fit: 0.04
-tuneless-gmm-repaired:
-  class: posonly:TunelessBiasedSVC
-  params: {probability: gmm, costs: repaired}
-  seconds_per_fit: 0.1
+  params: {costs: repaired}
+  grid: {probability: [scale, mc, gmm]}
+  variant_id: "tuneless-{probability}-repaired"
+  seconds_per_fit: 0.06
 auto-biased:
   class: posonly:AutoPUClassifier
   params: {labelling: biased}

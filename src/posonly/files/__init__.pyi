@@ -1,8 +1,10 @@
 from ._cells import ColumnKind as ColumnKind
 from ._columns import Column as Column
 from ._columns import ColumnReader as ColumnReader
+from ._free_text import is_free_text as is_free_text
 from ._gzip import open_bytes as open_bytes
 from ._labels import read_label as read_label
+from ._pages import page_environment as page_environment
 from ._pages import render_page as render_page
 from ._plots import picture as picture
 from ._plots import plot_style as plot_style

@@ -3,7 +3,7 @@
 import base64
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, StrictUndefined
 
 _SHARED_TEMPLATES = Path(__file__).parent / "templates"
 
@@ -12,13 +12,19 @@ def _png_address(image: bytes) -> str:
     return "data:image/png;base64," + base64.b64encode(image).decode()
 
 
-def render_page(template: Path, **values: object) -> str:
+def page_environment(loader: BaseLoader) -> Environment:
+    """The templates that `loader` finds can extend "page.html"."""
     environment = Environment(
-        loader=FileSystemLoader([template.parent, _SHARED_TEMPLATES]),
+        loader=ChoiceLoader([loader, FileSystemLoader(_SHARED_TEMPLATES)]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["png"] = _png_address
+    return environment
+
+
+def render_page(template: Path, **values: object) -> str:
+    environment = page_environment(FileSystemLoader(template.parent))
     return environment.get_template(template.name).render(**values)

@@ -6,21 +6,32 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from posonly._utils import atomic
 
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Their yellow is too pale for
+# a line on white, so Paul Tol's indigo takes its place.
+_PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288")
 
-def plot_style() -> AbstractContextManager[None]:
+
+def plot_style(font_size: float = 9, dpi: int = 110) -> AbstractContextManager[None]:
     return matplotlib.rc_context(
         {
             "text.parse_math": False,  # a dollar sign in a name is a dollar sign
-            "font.size": 9,
-            "axes.titlesize": 10,
+            "font.size": font_size,
+            "axes.titlesize": "medium",
+            "axes.prop_cycle": cycler(color=_PALETTE),
+            "axes.axisbelow": True,
+            "axes.linewidth": 0.6,
+            "grid.color": "0.9",
+            "grid.linewidth": 0.5,
             "axes.spines.top": False,
             "axes.spines.right": False,
             "legend.frameon": False,
             "figure.constrained_layout.use": True,
-            "savefig.dpi": 110,
+            "figure.constrained_layout.wspace": 0.05,  # so that a label is clearly its own panel's
+            "figure.dpi": dpi,
             "pdf.fonttype": 42,  # TrueType, since many journals refuse Type 3
         }
     )
@@ -36,6 +47,7 @@ def picture(figure: Figure, kind: str = "png") -> bytes:
 
 def save_figure(figure: Figure, stem: Path) -> list[Path]:
     """Write it as PNG and as PDF, and return the two paths."""
+    _fix_layout(figure)
     paths = []
     for kind in ("png", "pdf"):
         path = stem.with_name(f"{stem.name}.{kind}")
@@ -43,3 +55,12 @@ def save_figure(figure: Figure, stem: Path) -> list[Path]:
             scratch.write_bytes(picture(figure, kind))
         paths.append(path)
     return paths
+
+
+def _fix_layout(figure: Figure) -> None:
+    """Lay it out once. Otherwise each format does so anew, and draws everything twice."""
+    engine = figure.get_layout_engine()
+    if engine is not None and figure.axes:
+        engine.execute(figure)
+    with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)

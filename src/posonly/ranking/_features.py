@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
-from posonly.files import MAX_CATEGORIES, Column, ColumnKind, ColumnReader, plain
+from posonly.files import MAX_CATEGORIES, Column, ColumnKind, ColumnReader, is_free_text, plain
 from posonly.ranking._request import Request
 from posonly.ranking._rows import LabelledRows
-from posonly.ranking._screening import is_free_text, is_id, restates_label
+from posonly.ranking._screening import is_id, restates_label
 
 _WORDS_FOR_KINDS = {"number": "numbers", "date": "dates", "text": "free text"}
 _COLUMNS_LISTED = 6  # in an error, which is one line

@@ -1,4 +1,4 @@
-"""Columns that need care: free text, IDs, and those that restate the label.
+"""Columns that need care: IDs, and those that restate the label.
 
 These are rules of thumb. A looser limit catches more such columns, and more ordinary ones too.
 """
@@ -13,9 +13,6 @@ from posonly.metrics import shares_above
 
 _FEW_ROWS = 20  # below this, being distinct or matching the label may be chance
 
-_DISTINCT_TEXTS = 0.5  # the least share; values that repeat more serve as categories
-_SPACES_IN_TEXT = 3  # on average; names and places have fewer
-
 _ID_WORD = re.compile(r"(^|[^a-z])(id|uuid|key|no|nr|index|row)\W*$", re.IGNORECASE)
 _ID_SUFFIX = re.compile(r"[a-z]I[dD]$")  # as in customerId
 _NAMELESS_INDEX = re.compile(r"^unnamed|^column 1$", re.IGNORECASE)
@@ -26,15 +23,6 @@ _COUNTER_RANGE = 1.5  # times the rows, which leaves room for deleted ones
 _EXCEPTIONS = 0.02  # of the smaller of P and U: a copy of the label may have slips
 _ROWS_A_CATEGORY = 5  # on average; with fewer, the categories would fit any labels
 _EXTREME = 1e300  # beyond any real value, yet finite
-
-
-def is_free_text(column: Column) -> bool:
-    if column.kind != "category":
-        return False
-    values = column.values.dropna()
-    if values.nunique() < max(_FEW_ROWS, _DISTINCT_TEXTS * len(values)):
-        return False
-    return bool(values.str.count(" ").mean() >= _SPACES_IN_TEXT)
 
 
 def is_id(name: str, column: Column, file_of_row: np.ndarray) -> bool:

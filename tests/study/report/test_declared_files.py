@@ -12,11 +12,12 @@ from pydantic import TypeAdapter
 
 from posonly._utils import InputError
 from posonly.study import report
+from posonly.study.config import HALF_SCORES
 from posonly.study.statistics import Analysis, Family, Selection
-from posonly.study.statistics._selection import HALF_COLUMNS
 
 METRIC = "my-metric.2"
 PROVENANCE = {"format_version": 1, "key": "abc", "methods": {}}
+FITS = pd.DataFrame(columns=["method", "status", "failure", "chosen", "count"])
 
 
 def grid(**axes):
@@ -24,13 +25,17 @@ def grid(**axes):
 
 
 def case_control(n_methods=2, n_priors=2):
-    cells = grid(source=["x"], n_labelled=[50], prior=[n / 100 for n in range(1, n_priors + 1)])
+    priors = [n / 100 for n in range(1, n_priors + 1)]
+    sizes = {"n_labelled": [50], "n_unlabelled": [1000]}
+    cells = grid(source=["x"], scheme=["case-control"], prior=priors, **sizes)
     methods = [f"m{number}" for number in range(n_methods)]
     return Analysis(list(cells[0]), cells, methods, 0.05, [Family(None, methods, [METRIC])])
 
 
 def single_sample(sources="xy"):
-    cells = grid(source=sources, labelling=["random", "distance"], bias=[0.0])
+    cells = grid(
+        source=sources, scheme=["single-sample"], labelling=["random", "distance"], bias=[0.0]
+    )
     methods = ["optimal", "a", "b"]
     one_cell = {"source": ["x"], "labelling": ["random"]}
     families = [
@@ -45,7 +50,7 @@ def scores_for(analysis, missing=False):
     runs = grid(replicate=[0, 1], fold=[0], method=analysis.methods)
     scores = pd.DataFrame(cell | run for cell, run in product(analysis.cells, runs))
     rng = np.random.default_rng(0)
-    for column in (METRIC, "fit_seconds", *HALF_COLUMNS):
+    for column in (METRIC, "fit_seconds", *HALF_SCORES):
         scores[column] = np.nan if missing else rng.random(len(scores))
     return scores
 
@@ -66,13 +71,16 @@ def test_tables_figures_and_report(results_of, tmp_path, make, missing):
     results = results_of(scores_for(analysis, missing), analysis)
     report.write_tables(results, report.TableStyle(), tmp_path / "t")
     report.write_figures(results, tmp_path / "f")
-    report.write_report(results, tmp_path / "f", PROVENANCE, tmp_path / "r")
+    report.write_report(results, tmp_path / "f", PROVENANCE, tmp_path / "r", FITS)
 
     assert written(tmp_path / "t") == paths(report.table_files(results.view, analysis))
     assert written(tmp_path / "f") == paths(report.figure_files(results.view, analysis))
     assert written(tmp_path / "r") == ["provenance.json", "report.html"]
     record = json.loads((tmp_path / "r/provenance.json").read_text())
-    keys = "title narrowed seed folds sources methods units titles statistics"
+    keys = (
+        "title narrowed seed folds protocol scored_rows metrics sources methods units titles "
+        "layouts statistics"
+    )
     assert list(record["config"]) == keys.split()
     for plan in (analysis, results.view, results.facts["x"]):
         adapter = TypeAdapter(type(plan))
@@ -115,7 +123,7 @@ def test_pseudo_f_figures(tmp_path, value):
 def test_naming_files_loads_no_heavy_library():
     code = (
         "import sys\n"
-        "from posonly.study.report import View, figure_files, table_files\n"
+        "from posonly.study.report import View, figure_files, table_files, template_names\n"
         "from posonly.study.statistics import analysis_files\n"
         "print({'pandas', 'scipy', 'matplotlib', 'jinja2'} & set(sys.modules))"
     )

@@ -1,0 +1,15 @@
+from ._kinds import CostsPlan as CostsPlan
+from ._kinds import DatasetsPlan as DatasetsPlan
+from ._kinds import OverviewPlan as OverviewPlan
+from ._kinds import PartsPlan as PartsPlan
+from ._kinds import RanksPlan as RanksPlan
+from ._kinds import ScoresPlan as ScoresPlan
+from ._kinds import SelectionPlan as SelectionPlan
+from ._kinds import TablePlan as TablePlan
+from ._kinds import WinsPlan as WinsPlan
+from ._plans import plan_tables as plan_tables
+from ._plans import table_files as table_files
+from ._table import Table as Table
+from ._table import unmarked as unmarked
+from ._writing import make_table as make_table
+from ._writing import write_tables as write_tables

@@ -1,0 +1,63 @@
+"""The table of the data sets that a study draws."""
+
+from itertools import pairwise
+
+from posonly.study.config import AxisValue
+from posonly.study.report.common import (
+    CellGroup,
+    Results,
+    View,
+    axis_label,
+    bias_goes_without_saying,
+    join_sentences,
+    notes,
+    phrases,
+    present_axes,
+    value_label,
+    varying_axes,
+)
+from posonly.study.report.tables._kinds import DatasetsPlan
+from posonly.study.report.tables._table import NOT_APPLICABLE, Table, unmarked
+
+_MOST_LISTED = 4  # of more values at equal steps, the middle ones are left out
+_STEP_DECIMALS = 9  # steps that differ only by rounding error are equal
+
+
+def datasets_table(results: Results, plan: DatasetsPlan) -> Table:
+    view = results.view
+    cells = results.analysis.cells
+    axes = present_axes(cells)
+    scheme = ""
+    if not varying_axes(cells, ["scheme"]):
+        axes.remove("scheme")
+        scheme = f", by {cells[0]['scheme']} sampling"
+    if all(bias_goes_without_saying(cell) for cell in cells if "bias" in cell):
+        axes = [axis for axis in axes if axis != "bias"]
+    rows = []
+    for group in view.cell_groups:
+        counts = [f"{n:,}" for n in (len(group.cells), group.replicates, group.n_datasets)]
+        rows.append(unmarked(*(_values(view, group, axis) for axis in axes), *counts))
+
+    total = sum(group.n_datasets for group in view.cell_groups)
+    caption = join_sentences(
+        f"The {phrases.counted(total, 'data set')} drawn from the sources{scheme}.",
+        "A cell is one combination of settings, and has a data set for each replicate.",
+        phrases.key_to_axes(axes),
+        notes(results, list(view.source_labels)),
+    )
+    header = [*map(axis_label, axes), "Cells", "Replicates", "Data sets"]
+    return Table(plan.name, plan.label(view), caption, header, rows, n_text_columns=len(axes))
+
+
+def _values(view: View, group: CellGroup, axis: str) -> str:
+    values = list(dict.fromkeys(cell[axis] for cell in group.cells if axis in cell))
+    labels = [value_label(view, axis, value) for value in values]
+    if len(values) > _MOST_LISTED and _has_equal_steps(values):
+        labels = [*labels[:2], "...", labels[-1]]
+    return "; ".join(labels) or NOT_APPLICABLE
+
+
+def _has_equal_steps(values: list[AxisValue]) -> bool:
+    numbers = [value for value in values if not isinstance(value, str)]
+    steps = {round(later - earlier, _STEP_DECIMALS) for earlier, later in pairwise(numbers)}
+    return numbers == values and len(steps) == 1

@@ -1,0 +1,91 @@
+"""Tables compile and fit the page, from our template or a workspace's."""
+
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from posonly._utils import InputError
+from posonly.study import report
+from posonly.study.report import Layout, MethodView, TableLayout, TableStyle
+from posonly.study.report.tables._parts import parts_of
+from posonly.study.report.tables._table import Table, TableEntry
+
+AWKWARD = "[1] _%&#${}~^\\<>| -- é \N{GREEK SMALL LETTER LAMDA}\N{GREEK CAPITAL LETTER OMEGA}"
+METHODS = {
+    f"m{number}": MethodView(f"A Rather Wordy Method, Number {number}", f"Group {number // 5}")
+    for number in range(13)
+} | {"awkward": MethodView(AWKWARD), "own": MethodView("Ours", latex_label=r"\textsc{Ours}$_1$")}
+CELL = {"source": "x", "scheme": "case-control", "n_labelled": 1000, "n_unlabelled": 5000}
+
+
+@pytest.fixture(scope="module")
+def results(make_results):
+    cells = [CELL | {"prior": prior} for prior in (0.1, 0.5)]
+    layout = Layout(TableLayout(columns=["method"], spread="interval"))
+    return make_results(cells, METHODS, replicates=3, positives=9999, layout=layout)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.parametrize("font_size", ["scriptsize", "normalsize"])
+def test_fifteen_methods_fit_the_page(results, tmp_path, font_size):
+    report.write_tables(results, TableStyle(font_size=font_size), tmp_path)
+    document = tmp_path / "tables.tex"
+    document.write_text(document.read_text().replace(",graphicx", ""))  # so that nothing shrinks
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", document.name]
+    log = subprocess.check_output(command, cwd=tmp_path, text=True, errors="replace")
+    assert not re.search("Overfull|too large|multiply|Missing character", log)
+
+    latex = (tmp_path / "tables/x-f1.tex").read_text()
+    assert latex.count(r"\begin{table}") > 1
+    assert len(re.findall(r"\d\d\.\d\d \{\[\}", latex)) == 2 * len(METHODS)
+
+
+def test_labels_stay_text_unless_they_are_latex(results, tmp_path):
+    report.write_tables(results, TableStyle(), tmp_path)
+    costs = (tmp_path / "tables/costs.tex").read_text()
+    escaped = r"{[}1] \_\%\&\#\$\{\}\textasciitilde{}\textasciicircum{}\textbackslash{}$<$$>$$|$"
+    assert escaped + r" -{}- \'{e} $\lambda$$\Omega$ &" in costs
+    assert r"{\textsc{Ours}$_1$} &" in costs
+    assert results.view.method_label("own") == "Ours"
+
+
+def test_a_long_table_is_cut_and_each_part_names_its_block():
+    rows = [[TableEntry("", ditto="block"), TableEntry(str(number))] for number in range(100)]
+    rows[0][0] = TableEntry("block")
+    parts = parts_of(Table("t", "tab:t", "Long.", ["A", "B"], rows), "scriptsize")
+    assert [row[1] for part in parts for row in part.rows] == [row[1] for row in rows]
+    assert [part.rows[0][0].text for part in parts] == ["block", "block"]
+    assert [part.label for part in parts] == ["tab:t", "tab:t:part2"]
+
+
+def test_a_workspace_s_template_can_extend_ours(results, tmp_path):
+    own = '<% extends "posonly/table.tex" %><% block below %>Key: << table.name >>\n<% endblock %>'
+    report.check_template("table.tex", own)
+    report.write_tables(replace(results, templates={"table.tex": own}), TableStyle(), tmp_path)
+    costs = (tmp_path / "tables/costs.tex").read_text()
+    assert r"\toprule" in costs
+    assert "Key: costs" in costs
+    assert {"table.tex", "report.html"} <= set(report.template_names())
+
+
+@pytest.mark.parametrize(("name", "text"), [("table.tex", "<% if %>"), ("report.html", "{% if %}")])
+def test_a_syntax_error_is_refused_with_its_line(name, text):
+    with pytest.raises(InputError, match=f"templates/{name}, line 2"):
+        report.check_template(name, f"fine\n{text}")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<< tabel.name >>", "'tabel' is undefined"),
+        ("<< table.name | shout >>", "No filter named 'shout'"),
+        ('<% extends "table.tex" %>', "posonly/table.tex"),
+    ],
+)
+def test_other_mistakes_in_a_template_are_named(results, tmp_path, text, cause):
+    results = replace(results, templates={"table.tex": f"\n{text}"})
+    with pytest.raises(InputError, match=f"templates/table.tex, line 2: .*{cause}"):
+        report.write_tables(results, TableStyle(), tmp_path)
