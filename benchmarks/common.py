@@ -12,7 +12,7 @@ from posonly._utils import build
 from posonly.datasets import Draw, SingleSample
 from posonly.datasets.sources import Loader, fetch_files, loader_path
 from posonly.study.config import read_config
-from posonly.study.config._schema import Labelling
+from posonly.study.config._cell_entries import Labelling
 
 ROOT = Path(__file__).parents[1]
 CONFIG = read_config(ROOT / "config.yaml", {}, [])
@@ -31,10 +31,10 @@ def source(name):
     return loaded
 
 
-def labelled(name, rng, bias=1.0, draw=None, **entry):
-    """`entry` has the keys of a study's `labelling`."""
+def labelled(name, rng, bias=1.0, draw=None, share=None, **entry):
+    """`entry` has the other keys of a study's `labelling`."""
     labelling = Labelling(**entry)
-    design = SingleSample(labelling.as_rule(), labelling.share, bias, draw and Draw(**draw))
+    design = SingleSample(labelling.as_rule(), share, bias, draw and Draw(**draw))
     rows, s, y = design.sample(source(name), rng)
     return source(name).X[rows], s, y
 

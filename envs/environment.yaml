@@ -12,10 +12,10 @@ dependencies:
       - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2
+      - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
       - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1
-      - statsmodels==0.15.0

@@ -10,6 +10,9 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
 if os.environ.get("POSONLY_DATA"):
     os.environ["POSONLY_DATA"] = str(Path(os.environ["POSONLY_DATA"]).resolve())
 
+# With the short tests last, the workers finish together and no core is left idle.
+SLOW_FIRST = ("test_slurm.py", "test_docs.py::test_snippets", "workflow/", "test_read_only.py")
+
 
 @pytest.fixture(scope="session")
 def mirror():
@@ -17,3 +20,11 @@ def mirror():
     if not folder or not Path(folder).is_dir():
         pytest.skip("POSONLY_DATA does not name a mirror of the real data sets")
     return Path(folder)
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        slow = (n for n, name in enumerate(SLOW_FIRST) if name in item.nodeid)
+        return next(slow, len(SLOW_FIRST))
+
+    items.sort(key=place)

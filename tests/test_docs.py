@@ -1,11 +1,13 @@
 """Run every snippet of the manual, page by page, in a new workspace.
 
+A block marked `output` must be in what the last snippet printed.
 POSONLY_TEST_BIN names the bin folder of another installation, such as one from the built wheel.
 """
 
 import doctest
 import os
 import re
+import shutil
 import subprocess
 import sys
 from importlib import import_module
@@ -31,6 +33,8 @@ def merge(config, addition):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "```" in p.read_text()], ids=lambda p: p.name)
 def test_snippets(page, tmp_path):
+    if "\npdflatex " in page.read_text() and not shutil.which("pdflatex"):
+        pytest.skip("this page needs pdflatex")
     init_workspace(tmp_path)
     folder = os.environ.get("POSONLY_TEST_BIN", Path(sys.executable).parent)
     env = os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
@@ -38,12 +42,19 @@ def test_snippets(page, tmp_path):
     def run(*command):
         result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert result.returncode == 0, f"{command[-1]}\n{result.stdout}\n{result.stderr}"
+        return result.stdout + result.stderr
 
     program = ""
+    printed = ""
     for note, language, code in BLOCK.findall(page.read_text()):
         assert language in ("python", "sh", "yaml", "text"), code
         if note.startswith("file: "):
             (tmp_path / note.removeprefix("file: ")).write_text(code)
+        elif note == "output":
+            if program:
+                printed = run("python", "-c", program)
+                program = ""
+            assert " ".join(code.split()) in " ".join(printed.split())
         elif language == "yaml":
             config = yaml.safe_load((tmp_path / "config.yaml").read_text())
             merge(config, yaml.safe_load(code))
@@ -61,7 +72,7 @@ def test_snippets(page, tmp_path):
                 if line not in RUN_BY_CI and not line.startswith(RUN_BY_CI[2])
             ]
             script = "\n".join(line + " --dry-run" * (note == "long") for line in lines)
-            run("bash", "-ec", script.replace("./run ", ""))
+            printed = run("bash", "-ec", script.replace("./run ", ""))
     if program:
         run("python", "-c", program)
 

@@ -18,7 +18,8 @@ def private_imports(code, package):
             parents = (
                 package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
             )
-            paths = [".".join([*parents, node.module, alias.name]) for alias in node.names]
+            modules = [*parents, node.module] if node.module else parents
+            paths = [".".join([*modules, alias.name]) for alias in node.names]
         else:
             continue
         for path in paths:

@@ -1,5 +1,6 @@
 """A small workspace with its own copy of the source, in which tests run Snakemake."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import yaml
+from forking import TIMEOUT, run_snakemake
 
 import posonly
 from posonly.study import init_workspace
@@ -111,25 +113,34 @@ class Workspace:
         assert old in text
         (self.folder / name).write_text(text.replace(old, new))
 
-    def start(self, *arguments, wrapper=(), cwd=None, **env):
+    def _environment(self, env):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         env = os.environ | {"PYTHONPATH": str(self.folder / "src"), "PATH": path} | env
         for name in ("PYTHONDONTWRITEBYTECODE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
             env.pop(name, None)
+        return env
+
+    def start(self, *arguments, wrapper=(), cwd=None, **env):
         return subprocess.Popen(
             [*wrapper, sys.executable, "-m", "snakemake", *arguments],
             cwd=cwd or self.folder,
-            env=env,
+            env=self._environment(env),
             text=True,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
 
-    def run(self, *arguments, succeeds=True, **options):
-        process = self.start(*arguments, **options)
-        output = process.communicate(timeout=600)[0]
-        assert (process.returncode == 0) == succeeds, output
+    def run(self, *arguments, succeeds=True, fresh=False, wrapper=(), cwd=None, **env):
+        """Return the output. With `fresh`, Snakemake gets a new Python in place of a fork."""
+        sets_up_python = any(name.startswith("PYTHON") for name in env)
+        if fresh or wrapper or sets_up_python:
+            process = self.start(*arguments, wrapper=wrapper, cwd=cwd, **env)
+            output = process.communicate(timeout=TIMEOUT)[0]
+            code = process.returncode
+        else:
+            code, output = run_snakemake(arguments, cwd or self.folder, self._environment(env))
+        assert (code == 0) == succeeds, output
         return output
 
     def planned(self, *arguments):
@@ -139,6 +150,26 @@ class Workspace:
         return pd.read_parquet(self.folder / results / "tiny/scores.parquet").drop(
             columns="fit_seconds"
         )
+
+
+def shared_workspace(tmp_path_factory, name, prepare):
+    """Return a workspace that one test worker makes for all. Change only a copy of it.
+
+    `prepare(workspace)` runs it, and returns the text that becomes its `output`.
+    """
+    root = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        root = root.parent
+    folder, output = root / name, root / f"{name}.txt"
+    with (root / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            shutil.rmtree(folder, ignore_errors=True)  # what a failed attempt left
+            folder.mkdir()
+            output.write_text(prepare(Workspace.create(folder)))
+    workspace = Workspace(folder)
+    workspace.output = output.read_text()
+    return workspace
 
 
 def jobs_in(output):

@@ -8,8 +8,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 from workspaces import jobs_in
 
-pytestmark = pytest.mark.xdist_group("faults")
-
 SCORES = "results/tiny/scores.parquet"
 
 
@@ -39,7 +37,8 @@ def test_failures_are_named_and_other_jobs_finish(workspace):
 
     workspace.configure(change)
     output = workspace.run(succeeds=False, POSONLY_DATA="")
-    assert "train own on net, replicates 0-1: At source=net, n_labelled=50, prior=0.3" in output
+    place = "At source=net, scheme=case-control, n_labelled=50, prior=0.3"
+    assert f"train own on net, replicates 0-1: {place}" in output
     assert "RuntimeError: no luck" in output
     assert "data/magic/magic04.data has the SHA-256 checksum" in output
     assert "static/public/76/nursery.zip. Put it at data/nursery/nursery.data" in output
@@ -78,7 +77,8 @@ def test_a_crash_names_its_method_and_cell(workspace, death, cause):
     )
     workspace.use({"dying": {"class": "dying.py:Dying"}})
     last_lines = workspace.run(succeeds=False).splitlines()[-2:]
-    place = "At source=table, n_labelled=50, prior=0.6, replicate=0, fold=2"
+    cell = "source=table, scheme=case-control, n_labelled=50, prior=0.6, n_unlabelled=200"
+    place = f"At {cell}, replicate=0, fold=2"
     assert last_lines[0].startswith(f"FAILED: train dying on table, replicates 0-1: {place}")
     assert cause in last_lines[0]
 

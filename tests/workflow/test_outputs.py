@@ -7,8 +7,6 @@ import pyarrow.parquet as pq
 import pytest
 from workspaces import ROOT
 
-pytestmark = pytest.mark.xdist_group("faults")
-
 AWKWARD = "50% & $x_1^2$ {a} \\input{b} <script>alert(1)</script> ~#é漢 [*]"
 
 
@@ -26,7 +24,13 @@ def test_stored_results(finished):
     scores = pd.read_parquet(folder / "scores.parquet")
     keys = ["source", "n_labelled", "prior", "replicate", "fold", "method"]
     metrics = ["f1", "f1_unlabelled", "precision", "recall", "accuracy", "auc"]
-    assert list(scores) == [*keys, *metrics, "fit_seconds"]
+    assert list(scores) == [
+        *("source", "scheme", "labelling", "share", "bias", "n_labelled", "prior", "n_unlabelled"),
+        *("replicate", "fold", "method", *metrics, "fit_seconds"),
+        *("true_prior", "given_prior", "estimated_prior"),
+        *("status", "failure", "chosen", "selected_by"),
+    ]
+    assert scores.n_labelled.dtype == int
     assert len(scores) == len(scores.drop_duplicates(keys)) == 2 * 2 * 2 * 5 * 2
     assert scores[metrics].stack().between(0, 1).all()
     summary = pd.read_parquet(folder / "summary.parquet").set_index(["source", "prior", "method"])
@@ -37,7 +41,7 @@ def test_stored_results(finished):
     assert record["format_version"] == 1
     assert record["methods"]["wpnb"]["params"] == {"structure": "naive"}
     assert record["methods"]["wpnb"]["packages"][0]["pandas"] == pd.__version__
-    assert "too few replicates" in (folder / "tables/net-f1.tex").read_text()
+    assert "no test could decide" in (folder / "tables/net-f1.tex").read_text()
     assert not (folder / "UNFINISHED.txt").exists()
 
 

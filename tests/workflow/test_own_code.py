@@ -3,10 +3,7 @@
 import os
 import py_compile
 
-import pytest
 from workspaces import jobs_in
-
-pytestmark = pytest.mark.xdist_group("reruns")
 
 SCORES = "results/tiny/scores.parquet"
 # It calls every row alike, so its recall shows what `answer` gave.

@@ -8,8 +8,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 from workspaces import jobs_in, published_in
 
-pytestmark = pytest.mark.xdist_group("reruns")
-
 PRESENTATION = {"write the tables of", "draw the figures of", "write the report of"}
 AGGREGATION = {"score", "test", *PRESENTATION}
 SOURCES = ("net", "table")
@@ -190,7 +188,7 @@ def test_a_new_built_in_takes_one_module_and_one_entry_and_trains_nothing_else(w
     )
     export = "from .methods.meta.floor import Floor as Floor\n"
     workspace.edit("src/posonly/__init__.pyi", "__version__", export + "__version__")
-    assert workspace.planned(SCORES) == {"score"}
+    assert workspace.planned(SCORES) == set()
 
     def use_them(config):
         study(config).update(methods=["own", "floor"], metrics=["n_rows"])

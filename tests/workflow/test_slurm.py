@@ -7,8 +7,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 from workspaces import jobs_in
 
-pytestmark = pytest.mark.xdist_group("cluster")
-
 # Slurm kills this on its first attempt, for filling 1,600 MB where 1,500 were asked for.
 HUNGRY = """\
 import os, time

@@ -6,8 +6,6 @@ import zipfile
 import pytest
 from workspaces import jobs_in, published_in
 
-pytestmark = pytest.mark.xdist_group("faults")
-
 N_JOBS = 13  # two sources and simulations, four trainings and five later stages
 
 
@@ -82,7 +80,7 @@ def test_snakemakes_report_has_every_table_and_figure(workspace):
         names = {name.rpartition("/")[2] for name in archive.namelist()}
     folder = workspace.folder / "results/tiny"
     shown = [*folder.glob("tables/*.tex"), *folder.glob("figures/*.png")]
-    assert len(shown) == 7
+    assert len(shown) == 10
     assert {path.name for path in shown} <= names
 
 

@@ -1,6 +1,7 @@
 """version_1/ is a workspace that release 01c76e1 wrote, and ran `tiny` in, less its logs."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -14,9 +15,8 @@ from posonly.cli import main
 from posonly.study import init_workspace, upgrade_workspace
 from posonly.study.cache import Stored, read_arrays, read_parquet, read_source
 
-pytestmark = pytest.mark.xdist_group("reruns")
-
 VERSION_1 = Path(__file__).with_name("version_1")
+SCORE = re.compile(r"\b\d\d\.\d\d\b")
 
 
 def contents(folder):
@@ -59,11 +59,14 @@ def test_an_old_workspace_asks_for_an_upgrade_and_then_gives_the_same_results(ol
         now, then = (
             pd.read_parquet(root / "results/tiny" / name) for root in (old.folder, VERSION_1)
         )
-        assert list(now) == list(then)
-        untimed = [column for column in now if "seconds" not in column]
+        assert set(now) > set(then)
+        untimed = [column for column in then if "seconds" not in column]
         assert_frame_equal(now[untimed], then[untimed])
     table = "results/tiny/tables/net-f1.tex"
-    assert (old.folder / table).read_text() == (VERSION_1 / table).read_text()
+    now, then = (SCORE.findall((root / table).read_text()) for root in (old.folder, VERSION_1))
+    assert now == then != []
+    for path in contents(VERSION_1 / "results/tiny"):
+        assert path.parts[0] == ".jobs" or (old.folder / "results/tiny" / path).is_file()
     stages = contents(VERSION_1 / "results/stages")
     assert stages.items() <= contents(old.folder / "results/stages").items()
 
