@@ -42,7 +42,15 @@ nav:
       - api.md
       - methods.md
   - Running studies:
+      - tutorial.md
       - studies.md
+      - protocols.md
+      - sources.md
+      - study-methods.md
+      - metrics.md
+      - statistics.md
+      - tables.md
+      - figures.md
       - config.md
       - reruns.md
       - clusters.md
