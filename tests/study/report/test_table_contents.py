@@ -65,7 +65,7 @@ def test_failures_are_told_from_metrics_that_a_method_lacks(results):
     assert "estimator" not in entries
     assert "Without such a value: estimator." in table.caption
     assert [name for name, entry in entries.items() if entry.marks] == ["b"]
-    assert "13 of 144 fits failed; means and tests use only complete replicates" in table.caption
+    assert "13 of 120 fits failed; means and tests use only complete replicates" in table.caption
     assert "failed" not in table_of(results, "v-f1", "named").caption
 
 
