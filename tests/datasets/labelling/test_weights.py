@@ -129,8 +129,8 @@ def wide_matrix():
 def test_any_input_needs_no_parameters_and_only_the_generator(rule, X, monkeypatch):
     to_array = sparse.csr_array.toarray
 
-    def narrow_only(matrix):  # k-means starts from single rows
-        assert min(matrix.shape) == 1 or matrix.shape[1] < 20_000
+    def narrow_only(matrix):  # k-means starts from a few rows
+        assert matrix.shape[0] < 10 or matrix.shape[1] < 20_000
         return to_array(matrix)
 
     monkeypatch.setattr(sparse.csr_array, "toarray", narrow_only)
