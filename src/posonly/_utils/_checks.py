@@ -63,6 +63,18 @@ def read_labels(s: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
     return classes, labels == positive
 
 
+def read_weights(sample_weight: ArrayLike | None, labelled: np.ndarray) -> np.ndarray:
+    """Return a weight for each row: 1, unless they are given."""
+    if sample_weight is None:
+        return np.ones(len(labelled))
+    weights = np.array(sample_weight, dtype=float)
+    if weights.shape != labelled.shape or not np.isfinite(weights).all() or (weights < 0).any():
+        raise ValueError("sample_weight must hold a finite weight of at least 0 for each row.")
+    if not weights[labelled].any() or not weights[~labelled].any():
+        raise ValueError("sample_weight is zero for every row of one class; both are needed.")
+    return weights
+
+
 def _are_integers(labels: np.ndarray) -> bool:
     return labels.dtype.kind in "iub"  # signed, unsigned or boolean
 

@@ -138,7 +138,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
             return int(column)
         raise ValueError(f"There is no text column {column!r}. {suggest(column, self._names)}")
 
-    def _fit(self, X: Rows, labelled: np.ndarray) -> None:
+    def _fit(self, X: Rows, labelled: np.ndarray, weights: np.ndarray) -> None:
         rng = generator(self.random_state)
         n_sampled = min(len(labelled), _IMPORTANCE_ROWS)
         self._sample = take(X, rng.choice(len(labelled), n_sampled, replace=False))
@@ -153,7 +153,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
             warnings.warn(bias_message(self.bias_test_), LabellingBiasWarning, stacklevel=3)
 
         self._calibration = self._scorer.calibrate(scores, labelled, self.prior)
-        self._record_prior(self._calibration.prior, labelled)
+        self._record_prior(self._calibration.prior, labelled, weights)
         self.prior_interval_ = self._calibration.interval
         self._target_shift = self._shift_to_target(labelled)
 

@@ -1,4 +1,5 @@
 from ._scores import read_scores as read_scores
+from ._shares import effective_size as effective_size
 from ._shares import ends_of_ties as ends_of_ties
 from ._shares import shares_above as shares_above
 from .criteria import lee_liu as lee_liu

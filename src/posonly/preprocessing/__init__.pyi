@@ -5,4 +5,6 @@ from ._columns import validated_table as validated_table
 from ._discretiser import Discretiser as Discretiser
 from ._features import FeatureBlocks as FeatureBlocks
 from ._features import FeatureMaker as FeatureMaker
+from ._standardiser import Standardiser as Standardiser
+from ._standardiser import StandardRows as StandardRows
 from .numeric import NumericEncoder as NumericEncoder

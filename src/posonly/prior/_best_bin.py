@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posonly.metrics import shares_above
+from posonly.metrics import effective_size, shares_above
 
 # The chance that the confidence bound fails, and a factor on its width: delta and 1 + gamma in
 # the paper. A wider bound picks a larger bin, which is steadier but holds more negatives.
@@ -19,15 +19,19 @@ class BestBin(NamedTuple):
     error: float  # its standard error
 
 
-def best_bin(scores: np.ndarray, labelled: np.ndarray) -> BestBin:
+def best_bin(
+    scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray | None = None
+) -> BestBin:
     """Estimate the prior from out-of-fold scores.
 
     Above any threshold, U's share over P's share is at least the prior, and equals it where no
     negative is left. The threshold taken minimises an upper confidence bound on that ratio.
     """
-    shares = shares_above(scores, labelled)
-    n_known = int(np.count_nonzero(labelled))
-    n_unlabelled = len(labelled) - n_known
+    if weights is None:
+        weights = np.ones(len(labelled))
+    shares = shares_above(scores, labelled, weights)
+    n_known = effective_size(weights[labelled])
+    n_unlabelled = effective_size(weights[~labelled])
     slack = _WIDENING * (_deviation_bound(n_known) + _deviation_bound(n_unlabelled))
     with np.errstate(divide="ignore"):
         best = np.argmin((shares.unlabelled + slack) / shares.known)
@@ -39,10 +43,10 @@ def best_bin(scores: np.ndarray, labelled: np.ndarray) -> BestBin:
     return BestBin(float(prior), float(np.sqrt(variance) / known))
 
 
-def _deviation_bound(n_rows: int) -> float:
+def _deviation_bound(n_rows: float) -> float:
     """How far a sample's share may be off at any threshold (Dvoretzky, Kiefer and Wolfowitz)."""
     return np.sqrt(np.log(4 / _FAILURE_CHANCE) / (2 * n_rows))
 
 
-def _variance(share: float, n_rows: int) -> float:
+def _variance(share: float, n_rows: float) -> float:
     return (share * (1 - share) + _PSEUDO_ROWS / n_rows) / n_rows

@@ -38,7 +38,7 @@ def test_a_new_method_needs_no_network_parameters():
         def _make_learner(self):
             return EstimatorLearner(LogisticRegression(), random_state=0)
 
-        def _fit(self, X, labelled):
+        def _fit(self, X, labelled, weights):
             self._model = self._learner.trainer(X).fit(labelled)
 
         def _decide(self, X):

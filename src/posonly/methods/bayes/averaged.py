@@ -45,7 +45,7 @@ class AveragedPositiveBayesClassifier(NetworkClassifier):
         check_between("alpha", self.alpha, 0)
         check_between("beta", self.beta, 1)
 
-    def _fit(self, X: Coded, labelled: np.ndarray) -> None:
+    def _fit(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
         counter = Counter(X, self.structure)
         layout = counter.layout
         known, unlabelled = counter.count_labels(labelled)
@@ -57,4 +57,4 @@ class AveragedPositiveBayesClassifier(NetworkClassifier):
         negative = layout.normalised(np.where(above_zero, excess / (self.beta - 1), uniform))
         prior = self.alpha / (self.alpha + self.beta)
         self._keep(build_networks(positive, negative, np.array([prior]), layout))
-        self._record_prior(prior, labelled)
+        self._record_prior(prior, labelled, weights)

@@ -46,7 +46,7 @@ class PositiveBayesClassifier(NetworkClassifier):
         super()._check_parameters()
         check_between("prior", self.prior, 0, 1)
 
-    def _fit(self, X: Coded, labelled: np.ndarray) -> None:
+    def _fit(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
         counter = Counter(X, self.structure)
         self._keep(network_of_all_rows(counter, labelled, self.prior))
-        self._record_prior(self.prior, labelled)
+        self._record_prior(self.prior, labelled, weights)

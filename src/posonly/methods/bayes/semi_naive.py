@@ -50,14 +50,14 @@ class SemiNaivePositiveBayesClassifier(NetworkClassifier):
         check_between("prior", self.prior, 0, 1)
         check_between("tol", self.tol, -1, 1)
 
-    def _fit(self, X: Coded, labelled: np.ndarray) -> None:
+    def _fit(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
         prior = float(self.prior)
         rng = generator(self.random_state)
         search = forward_search(X, labelled, rng, prior=prior, tol=self.tol, joins=True)
         self.groups_ = search.attributes
         counter = Counter(join(X, self.groups_), "naive")
         self._model = network_of_all_rows(counter, labelled, prior)
-        self._record_prior(prior, labelled)
+        self._record_prior(prior, labelled, weights)
 
     def _decide(self, X: Coded) -> np.ndarray:
         return self._model.log_odds(join(X, self.groups_))

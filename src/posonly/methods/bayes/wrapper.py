@@ -96,7 +96,7 @@ class WrapperPositiveBayesClassifier(NetworkClassifier):
         check_choice("share", self.share, ("unlabelled", "uniform"))
         check_choice("criterion_prior", self.criterion_prior, ("training", "estimated"))
 
-    def _fit(self, X: Coded, labelled: np.ndarray) -> None:
+    def _fit(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
         rng = generator(self.random_state)
         counter = Counter(X, self.structure)
         folds = repeated_known_folds(labelled, self.n_folds, self.n_repeats, rng)

@@ -101,7 +101,7 @@ class ElkanNotoClassifier(MetaClassifier):
         if self.copies == "single" and not self.corrected:
             raise ValueError("corrected=False concerns the weights of copies='double'.")
 
-    def _fit(self, X: object, labelled: np.ndarray) -> None:
+    def _fit(self, X: object, labelled: np.ndarray, weights: np.ndarray) -> None:
         trainer = self._learner.trainer(X)
         training, validation = self._split(labelled)
         self._model = self._fit_g(trainer, labelled, training)
@@ -116,12 +116,12 @@ class ElkanNotoClassifier(MetaClassifier):
         self.c_ = max(c, _LEAST_C)
         hidden_per_known = (1 - self.c_) / self.c_
         prior = hidden_per_known * labelled.sum() / (~labelled).sum()
-        self._record_prior(min(prior, 1), labelled)
+        self._record_prior(min(prior, 1), labelled, weights)
 
         if self.copies == "double":
             odds = np.exp(np.minimum(log_odds, _MAX_LOG_ODDS))
-            weights = hidden_per_known * odds if self.corrected else g
-            soft_labels = np.where(labelled, 1.0, np.minimum(weights, _MAX_SOFT_LABEL))
+            posterior = hidden_per_known * odds if self.corrected else g
+            soft_labels = np.where(labelled, 1.0, np.minimum(posterior, _MAX_SOFT_LABEL))
             self._refit(trainer, X, soft_labels)
 
     def _holdout_share(self) -> float:

@@ -81,7 +81,7 @@ class SpyEMClassifier(MetaClassifier):
         if not self._make_learner().gives_log_odds:
             raise ValueError("Spy-EM needs an estimator with predict_proba.")
 
-    def _fit(self, X: object, labelled: np.ndarray) -> None:
+    def _fit(self, X: object, labelled: np.ndarray, weights: np.ndarray) -> None:
         trainer = self._learner.trainer(X)
         self.reliable_negatives_ = self._find_reliable_negatives(trainer, X, labelled)
         model = trainer.fit(labelled, self.reliable_negatives_)
@@ -94,7 +94,7 @@ class SpyEMClassifier(MetaClassifier):
             model = next_model
             scores = next_scores
         self._model = model
-        self._record_prior(expit(scores[~labelled]).mean(), labelled)
+        self._record_prior(expit(scores[~labelled]).mean(), labelled, weights)
 
     def _find_reliable_negatives(
         self, trainer: Trainer, X: object, labelled: np.ndarray

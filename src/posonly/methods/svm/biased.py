@@ -102,7 +102,7 @@ class BiasedSVC(CostSensitiveSVC):
         _check_axis("unlabelled_costs", self.unlabelled_costs)
         _check_axis("cost_ratios", self.cost_ratios)
 
-    def _fit(self, X: Matrix, labelled: np.ndarray) -> None:
+    def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         costs = UNLABELLED_COSTS if self.unlabelled_costs is None else self.unlabelled_costs
         ratios = COST_RATIOS if self.cost_ratios is None else self.cost_ratios
         self.grid_scores_ = self._score_grid(

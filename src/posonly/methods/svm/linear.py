@@ -9,7 +9,7 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from posonly._utils import Features, check_between, read_labels
-from posonly.methods.svm._base import read_numbers
+from posonly.methods import read_numbers
 from posonly.methods.svm._squared_hinge import TOLERANCE, SquaredHinge
 
 

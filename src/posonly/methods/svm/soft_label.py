@@ -76,13 +76,13 @@ class SoftLabelClassifier(CostSensitiveSVC):
         check_count("n_components", self.n_components, 1)
         check_between("C", self.C, 0)
 
-    def _fit(self, X: Matrix, labelled: np.ndarray) -> None:
+    def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         projected = self._project(X, labelled)
         membership = MEMBERSHIPS[self.probability](projected, labelled)
         self.soft_labels_ = np.where(labelled, 1.0, membership)
         positive, negative = COPIES[self.copies](self.soft_labels_)
         self._solve(X, self.C * positive, self.C * negative)
-        self._record_prior(membership[~labelled].mean(), labelled)
+        self._record_prior(membership[~labelled].mean(), labelled, weights)
 
     def _project(self, X: Matrix, labelled: np.ndarray) -> np.ndarray:
         if self.projection == "pca":

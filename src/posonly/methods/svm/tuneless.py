@@ -62,9 +62,9 @@ class TunelessBiasedSVC(CostSensitiveSVC):
         check_choice("probability", self.probability, tuple(MEMBERSHIPS))
         check_choice("costs", self.costs, tuple(COSTS))
 
-    def _fit(self, X: Matrix, labelled: np.ndarray) -> None:
+    def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         membership = MEMBERSHIPS[self.probability](snob(X, labelled), labelled)
-        self._record_prior(membership[~labelled].mean(), labelled)
+        self._record_prior(membership[~labelled].mean(), labelled, weights)
         n_rows = len(labelled)
         n_known = int(labelled.sum())
         positives = self.overall_prior_ * n_rows
