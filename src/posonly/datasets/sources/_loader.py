@@ -1,7 +1,7 @@
 """Call a source's function, built in or a user's, as its config entry says."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -10,6 +10,9 @@ from posonly._utils import InputError, load
 from posonly.datasets.sources._parameters import Signature
 from posonly.datasets.sources._remote_file import RemoteFile, RemoteNames
 from posonly.datasets.sources._source import LoadFunction, Source
+
+# A file, or a function that chooses it from the config entry.
+_Listed = RemoteFile | Callable[[Mapping[str, object]], RemoteFile]
 
 
 class Loader:
@@ -28,7 +31,10 @@ class Loader:
     def files(self, params: Mapping[str, object]) -> dict[str, RemoteFile | Path]:
         """Return the files that the function needs, by parameter name."""
         values = self._signature.defaults | self._validate(params)
-        files: dict[str, RemoteFile | Path] = dict(self._remote)
+        files: dict[str, RemoteFile | Path] = {
+            name: file if isinstance(file, RemoteFile) else file(values)
+            for name, file in self._remote.items()
+        }
         for name in self._signature.file_names:
             own = values.get(name)
             if isinstance(own, str | Path):
@@ -79,7 +85,7 @@ class Loader:
         return values
 
 
-def _remote_files(function: LoadFunction, file_names: list[str]) -> dict[str, RemoteFile]:
+def _remote_files(function: LoadFunction, file_names: list[str]) -> dict[str, _Listed]:
     """Return this function's entries in its module's `REMOTE_FILES`, in the order listed."""
     listed = getattr(inspect.getmodule(function), "REMOTE_FILES", None)
     if not isinstance(listed, dict):
@@ -87,5 +93,5 @@ def _remote_files(function: LoadFunction, file_names: list[str]) -> dict[str, Re
     return {
         name: file
         for name, file in listed.items()
-        if name in file_names and isinstance(file, RemoteFile)
+        if name in file_names and (isinstance(file, RemoteFile) or callable(file))
     }

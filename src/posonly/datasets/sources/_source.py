@@ -62,9 +62,10 @@ class LoadFunction(Protocol):
     A parameter without one, and `**kwargs`, get the config's values untouched.
 
     A parameter annotated `Path` names a file. The function's module may have a dict `REMOTE_FILES`,
-    from such parameters' names to `RemoteFile` files. Where the config leaves one out, it gets the
-    path of that file, found or downloaded. A parameter annotated `RemoteNames` is no config
-    key: it gets the names of the parameters that were filled so.
+    from such parameters' names to `RemoteFile` files, or to functions that choose one from the
+    config entry. Where the config leaves such a parameter out, it gets the path of that file, found
+    or downloaded. A parameter annotated `RemoteNames` is no config key: it gets the names of the
+    parameters that were filled so.
     """
 
     def __call__(self, **params: object) -> Loaded: ...

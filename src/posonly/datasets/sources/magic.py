@@ -19,8 +19,11 @@ REMOTE_FILES = {
 _BINS = 3  # of equal frequency, as in Calvo et al.
 
 
-def load(data: Path) -> tuple[np.ndarray, np.ndarray]:
+def load(data: Path, binned: bool = True) -> tuple[np.ndarray, np.ndarray]:
     rows = read_rows(data)
-    binned = rows.iloc[:, :-1].apply(pd.qcut, q=_BINS, labels=False)
-    is_gamma = rows.iloc[:, -1] == "g"
-    return np.ascontiguousarray(binned, np.uint8), is_gamma.to_numpy()
+    features = rows.iloc[:, :-1]
+    is_gamma = (rows.iloc[:, -1] == "g").to_numpy()
+    if not binned:
+        return np.ascontiguousarray(features, float), is_gamma
+    bins = features.apply(pd.qcut, q=_BINS, labels=False)
+    return np.ascontiguousarray(bins, np.uint8), is_gamma

@@ -27,6 +27,65 @@ source_definitions:
     positive: unproved
     label: Unproved theorems
     prepare: [class: "sklearn.preprocessing:StandardScaler"]
+  magic-unbinned:
+    kind: magic
+    binned: false
+    label: Magic (unbinned)
+    prepare: [class: "sklearn.preprocessing:StandardScaler"]
+  wine:
+    kind: public
+    name: wine
+    positive: red
+    label: Wine
+    prepare: [class: "sklearn.preprocessing:StandardScaler"]
+  pageblock:
+    kind: public
+    name: pageblock
+    positive: [2, 3, 4, 5]
+    label: Page blocks
+    prepare: [class: "sklearn.preprocessing:StandardScaler"]
+  concrete:
+    kind: public
+    name: concrete
+    positive: strong
+    label: Concrete
+    prepare: [class: "sklearn.preprocessing:StandardScaler"]
+  adult:
+    kind: public
+    name: adult
+    positive: ">50K"
+    label: Adult
+    prepare: [class: "posonly:NumericEncoder"]
+  caravan:
+    kind: public
+    name: caravan
+    positive: "Yes"
+    label: Caravan
+    prepare: [class: "sklearn.preprocessing:StandardScaler"]
+  penbased:
+    kind: public
+    name: penbased
+    positive: [0, 2, 4, 6, 8]
+    label: Pen digits
+    prepare: [class: "sklearn.preprocessing:StandardScaler"]
+  optdigits:
+    kind: public
+    name: optdigits
+    positive: [0, 2, 4, 6, 8]
+    label: Optical digits
+    prepare: [class: "sklearn.preprocessing:StandardScaler"]
+  texture:
+    kind: public
+    name: texture
+    positive: [2, 4, 6, 8, 10, 12, 14]
+    label: Texture
+    prepare: [class: "sklearn.preprocessing:StandardScaler"]
+  marketing:
+    kind: public
+    name: marketing
+    positive: [6, 7, 8, 9]
+    label: Marketing
+    prepare: [class: "sklearn.preprocessing:StandardScaler"]
 
 metric_definitions:
   f1:
