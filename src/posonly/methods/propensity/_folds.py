@@ -1,0 +1,15 @@
+"""Folds for as few as two known positives."""
+
+import numpy as np
+
+from posonly._utils import SEED_LIMIT, check_enough
+from posonly.model_selection import PUKFold, Split
+
+_N_FOLDS = 5
+
+
+def folds_of(labelled: np.ndarray, rng: np.random.Generator) -> list[Split]:
+    check_enough(labelled, 2, 2, "Cross-validation")
+    n_folds = min(_N_FOLDS, np.count_nonzero(labelled), np.count_nonzero(~labelled))
+    folds = PUKFold(int(n_folds), random_state=int(rng.integers(SEED_LIMIT)))
+    return [Split(train, test) for train, test in folds.split(labelled, labelled)]
