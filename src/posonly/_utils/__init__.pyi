@@ -4,6 +4,7 @@ from ._checks import check_between as check_between
 from ._checks import check_choice as check_choice
 from ._checks import check_count as check_count
 from ._checks import check_enough as check_enough
+from ._checks import check_grid as check_grid
 from ._checks import read_labels as read_labels
 from ._checks import read_weights as read_weights
 from ._errors import InputError as InputError

@@ -1,6 +1,7 @@
 """Checks of parameters and labels, shared by estimators and metrics."""
 
 import warnings
+from collections.abc import Sequence
 from numbers import Integral, Real
 
 import numpy as np
@@ -28,6 +29,14 @@ def check_between(name: str, value: object, low: float, high: float = np.inf) ->
 def check_count(name: str, value: object, least: int) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+
+
+def check_grid(name: str, values: Sequence[float]) -> None:
+    """Require a list of numbers above 0."""
+    if np.ndim(values) != 1 or len(values) == 0:
+        raise ValueError(f"{name} must be a list of numbers; got {values!r}.")
+    for value in values:
+        check_between(f"Each of {name}", value, 0)
 
 
 def check_enough(labelled: np.ndarray, positives: int, unlabelled: int, user: str) -> None:

@@ -2,6 +2,7 @@ from ._base import ProbabilisticPUClassifier as ProbabilisticPUClassifier
 from ._base import PUClassifier as PUClassifier
 from ._estimator import PUEstimator as PUEstimator
 from ._numeric import NumericPUClassifier as NumericPUClassifier
+from ._numeric import as_dense as as_dense
 from ._numeric import read_numbers as read_numbers
 from ._outputs import Method as Method
 from ._outputs import Outputs as Outputs

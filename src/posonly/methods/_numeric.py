@@ -8,9 +8,24 @@ from sklearn.utils.validation import validate_data
 from posonly._utils import Features, Matrix
 from posonly.methods._base import ProbabilisticPUClassifier
 
+_MOST_CELLS_MADE_DENSE = 250_000_000  # 2 GB
+
 
 def read_numbers(estimator: BaseEstimator, X: Features, *, reset: bool) -> Matrix:
     return validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64)
+
+
+def as_dense(X: Matrix, user: BaseEstimator) -> np.ndarray:
+    """For a method that cannot work on a sparse matrix as it is."""
+    if isinstance(X, np.ndarray):
+        return X
+    n_rows, n_columns = X.shape
+    if n_rows * n_columns > _MOST_CELLS_MADE_DENSE:
+        raise ValueError(
+            f"{type(user).__name__} makes a sparse matrix dense, up to {_MOST_CELLS_MADE_DENSE:,} "
+            f"cells; this one has {n_rows:,} rows of {n_columns:,} columns. Use fewer columns."
+        )
+    return X.toarray()
 
 
 class NumericPUClassifier(ProbabilisticPUClassifier):

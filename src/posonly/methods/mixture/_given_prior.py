@@ -1,0 +1,30 @@
+"""The prior of a method that needs one, whether or not the user knows it."""
+
+import numpy as np
+
+from posonly._utils import Matrix, check_between, check_enough
+from posonly.metrics import effective_size
+
+
+def check_prior(prior: float | None) -> None:
+    if prior is not None:
+        check_between("prior", prior, 0, 1)
+
+
+def prior_or_estimate(
+    prior: float | None,
+    X: Matrix,
+    labelled: np.ndarray,
+    weights: np.ndarray,
+    rng: np.random.Generator,
+) -> float:
+    """Return the given prior, or else the best-bin estimate, kept half a row from 0 and 1."""
+    if prior is not None:
+        return float(prior)
+    # Here, so that a method that is told the prior does not load, or depend on, the estimator.
+    from posonly.methods.mixture.best_bin import BestBinEstimator
+
+    check_enough(labelled, 2, 2, "Estimating the prior")
+    estimator = BestBinEstimator(random_state=rng).fit(X, labelled, sample_weight=weights)
+    half_a_row = 0.5 / effective_size(weights[~labelled])
+    return float(np.clip(estimator.prior_, half_a_row, 1 - half_a_row))

@@ -1,0 +1,90 @@
+"""Out-of-fold scores of P against U, from which most estimators of the prior start."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler
+
+from posonly._utils import SEED_LIMIT, Matrix, seed_estimator
+from posonly.methods.meta import EstimatorTrainer, Model
+from posonly.model_selection import PUKFold
+
+_N_FOLDS = 5
+
+# Hidden positives make the labels noisy, so the trees are shallow and their leaves are shrunk.
+_BOOSTING = {
+    "max_iter": 60,
+    "learning_rate": 0.12,
+    "max_depth": 5,
+    "max_features": 0.5,
+    "max_bins": 64,
+    "l2_regularization": 5.0,
+    "early_stopping": False,
+}
+_LEAF_ROWS = 10
+_LEAST_LEAVES = 8  # a tiny table gets smaller leaves, so that there is room for this many
+
+_MOST_BOOSTED_SPARSE_COLUMNS = 1000  # more are taken for words, which a linear model suits
+_LOGISTIC_ITERATIONS = 1000
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """Log odds of P against U, as if the two had the same weight."""
+
+    out_of_fold: np.ndarray  # for each training row
+    models: list[Model]
+
+    def log_odds(self, X: Matrix) -> np.ndarray:
+        """Score new rows by the mean of the folds' models."""
+        return np.mean([model.log_odds(X) for model in self.models], axis=0)
+
+
+def check_scorer(estimator: BaseEstimator | None, *, needs_probabilities: bool = False) -> None:
+    if estimator is None:
+        return
+    if not hasattr(estimator, "fit"):
+        raise ValueError(f"estimator must be a classifier or None; got {estimator!r}.")
+    if needs_probabilities and not hasattr(estimator, "predict_proba"):
+        raise ValueError(f"estimator needs predict_proba, which {estimator!r} lacks.")
+
+
+def cross_fit(
+    estimator: BaseEstimator | None,
+    X: Matrix,
+    labelled: np.ndarray,
+    weights: np.ndarray,
+    rng: np.random.Generator,
+) -> CrossFit:
+    scorer = _default_scorer(X) if estimator is None else clone(estimator)
+    seed_estimator(scorer, rng)
+    half = len(labelled) / 2
+    positive = half * weights * labelled / weights[labelled].sum()
+    negative = half * weights * ~labelled / weights[~labelled].sum()
+
+    n_folds = min(_N_FOLDS, np.count_nonzero(labelled), np.count_nonzero(~labelled))
+    folds = PUKFold(int(n_folds), random_state=int(rng.integers(SEED_LIMIT)))
+    out_of_fold = np.empty(len(labelled))
+    models: list[Model] = []
+    for train, test in folds.split(X, labelled):
+        model = EstimatorTrainer(X[train], scorer).fit(positive[train], negative[train])
+        out_of_fold[test] = model.log_odds(X[test])
+        models.append(model)
+    return CrossFit(out_of_fold, models)
+
+
+def _default_scorer(X: Matrix) -> BaseEstimator:
+    n_rows, n_columns = X.shape
+    if not isinstance(X, np.ndarray) and n_columns > _MOST_BOOSTED_SPARSE_COLUMNS:
+        return make_pipeline(MaxAbsScaler(), LogisticRegression(max_iter=_LOGISTIC_ITERATIONS))
+    leaf_rows = int(np.clip(n_rows // _LEAST_LEAVES, 1, _LEAF_ROWS))
+    boosting = HistGradientBoostingClassifier(min_samples_leaf=leaf_rows, **_BOOSTING)
+    return make_pipeline(FunctionTransformer(dense), boosting)
+
+
+def dense(X: Matrix) -> np.ndarray:
+    return X if isinstance(X, np.ndarray) else X.toarray()

@@ -1,0 +1,53 @@
+"""Best-bin estimation over a classifier."""
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from posonly._utils import Matrix, Seed, generator
+from posonly.methods.mixture._base import PriorOnlyEstimator
+from posonly.methods.mixture._scorer import check_scorer, cross_fit
+from posonly.prior import best_bin, interval_around
+
+
+class BestBinEstimator(PriorOnlyEstimator):
+    """Estimate the prior from U's share of the top scores over P's (BBE; Garg et al. 2021).
+
+    It suits either scheme, and assumes random labelling. It estimates an upper bound, which is
+    the prior if the top scores are free of negatives.
+
+    Parameters
+    ----------
+    estimator : classifier or None
+        It scores P against U in five folds, and needs `sample_weight`. None is gradient boosting,
+        or logistic regression for a sparse matrix of over 1,000 columns.
+    random_state : int, generator or None
+
+    Attributes
+    ----------
+    prior_, overall_prior_ : float
+        The share of positives among the unlabelled rows, and among all rows.
+    prior_interval_ : (float, float)
+        A 95% interval for that upper bound.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(1000, 2)) + 5 * (np.arange(1000) < 440)[:, None]
+    >>> s = np.arange(1000) < 200  # 240 of the 800 unlabelled rows are positive
+    >>> round(BestBinEstimator(random_state=0).fit(X, s).prior_, 1)
+    0.3
+    """
+
+    def __init__(
+        self, *, estimator: BaseEstimator | None = None, random_state: Seed = None
+    ) -> None:
+        self.estimator = estimator
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        check_scorer(self.estimator)
+
+    def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
+        scorer = cross_fit(self.estimator, X, labelled, weights, generator(self.random_state))
+        estimate = best_bin(scorer.out_of_fold, labelled, weights)
+        self._record_prior(estimate.prior, labelled, weights)
+        self.prior_interval_ = interval_around(estimate.prior, estimate.error)

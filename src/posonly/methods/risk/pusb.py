@@ -1,0 +1,109 @@
+"""PU learning with a selection bias."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.preprocessing import MaxAbsScaler
+
+from posonly._utils import Matrix, Seed, check_count, check_grid, generator
+from posonly.methods import NumericPUClassifier
+from posonly.methods.mixture import check_prior, prior_or_estimate
+from posonly.methods.risk._bump_search import bumps, fit_bumps, held_out_risks
+from posonly.methods.risk._samples import shares_within
+
+# The authors' grid.
+_WIDTHS = (0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 20)
+_PENALTIES = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5)
+
+
+class PUSBClassifier(NumericPUClassifier):
+    """Rank by a kernel model of the PU risk, and call the top share positive (Kato et al. 2019).
+
+    It is written for the case-control scheme, and suits either. Labelling need not be random, if
+    a row that is likelier to be positive is also likelier to be labelled. Probabilities are for a
+    row drawn like the unlabelled ones, and are not calibrated: they pass a half at the cut.
+
+    Parameters
+    ----------
+    prior : float or None
+        The share of positives among the unlabelled rows. None asks `BestBinEstimator`, which
+        does assume random labelling.
+    n_bumps : int
+        Gaussian bumps at random rows, on columns divided by their greatest magnitudes.
+    widths, penalties : sequence of float
+        The pair with the least risk in five folds is taken.
+    random_state : int, generator or None
+
+    Attributes
+    ----------
+    width_, penalty_ : float
+    prior_, overall_prior_ : float
+        The share of positives that it took among the unlabelled rows, and so among all rows.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(1000, 2)) + 5 * (np.arange(1000) < 440)[:, None]
+    >>> s = np.arange(1000) < 200  # 240 of the 800 unlabelled rows are positive
+    >>> model = PUSBClassifier(prior=0.3, n_bumps=20, random_state=0).fit(X, s)
+    >>> int(model.predict(X[~s]).sum())
+    240
+    """
+
+    _least_rows = 2
+
+    def __init__(
+        self,
+        *,
+        prior: float | None = None,
+        n_bumps: int = 300,
+        widths: Sequence[float] = _WIDTHS,
+        penalties: Sequence[float] = _PENALTIES,
+        random_state: Seed = None,
+    ) -> None:
+        self.prior = prior
+        self.n_bumps = n_bumps
+        self.widths = widths
+        self.penalties = penalties
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        check_prior(self.prior)
+        check_count("n_bumps", self.n_bumps, 1)
+        check_grid("widths", self.widths)
+        check_grid("penalties", self.penalties)
+
+    def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
+        rng = generator(self.random_state)
+        prior = prior_or_estimate(self.prior, X, labelled, weights, rng)
+        self._record_prior(prior, labelled, weights)
+        self._scaler = MaxAbsScaler().fit(X)
+        self._centres = self._scaler.transform(X[rng.permutation(len(labelled))[: self.n_bumps]])
+        squares = self._square_distances(X)
+
+        risks = held_out_risks(squares, labelled, weights, prior, self.widths, self.penalties, rng)
+        row, column = divmod(int(np.argmin(risks)), len(self.penalties))
+        self.width_ = float(self.widths[row])
+        self.penalty_ = float(self.penalties[column])
+
+        features = bumps(squares, self.width_)
+        positive = prior * shares_within(labelled, weights)[:, None]
+        unlabelled = shares_within(~labelled, weights)[:, None]
+        model = fit_bumps(features, positive, unlabelled, np.array([self.penalty_]))
+        self._weights = model[:-1, 0]
+        scores = features[~labelled] @ self._weights
+        self._cut = cut_below_top(scores, weights[~labelled], prior)
+
+    def _square_distances(self, X: Matrix) -> np.ndarray:
+        return euclidean_distances(self._scaler.transform(X), self._centres, squared=True)
+
+    def _decide(self, X: Matrix) -> np.ndarray:
+        return bumps(self._square_distances(X), self.width_) @ self._weights - self._cut
+
+
+def cut_below_top(scores: np.ndarray, weights: np.ndarray, share: float) -> float:
+    """Return a threshold between two rows, with about this share of the weight above it."""
+    falling = np.argsort(-scores)
+    shares_above = np.cumsum(weights[falling])[:-1] / weights.sum()
+    last = np.argmin(np.abs(shares_above - share))
+    return float(scores[falling[last : last + 2]].mean())

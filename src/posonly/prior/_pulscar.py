@@ -1,0 +1,97 @@
+"""PULSCAR (Kumar and Lambert 2024): how much of P's density of scores fits under U's."""
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.special import betaln, expit, xlog1py, xlogy
+
+from posonly.metrics import effective_size
+from posonly.prior._mixture import Mixture
+
+# The authors' settings.
+_SCOTT_FACTOR = 3.5
+_MOST_BINS = 512
+_BANDWIDTHS = np.geomspace(0.01, 0.5, 25)
+_CANDIDATES = np.arange(10_000) / 10_000
+_LEAST_DENSITY = 1e-10
+_N_CALIBRATION_BINS = 100
+
+_LEAST_BINS = 4  # so that two points lie in the upper half
+_DECIMALS = 4  # rows with the same rounded score are taken together, which bounds the time
+
+
+def pulscar(log_odds: np.ndarray, labelled: np.ndarray, weights: np.ndarray) -> Mixture:
+    """`log_odds` are out of fold, from a model of P against U with the two weighted equally."""
+    scores = expit(log_odds)
+    points = np.linspace(0, 1, _n_bins(scores, weights))
+    distinct, place = np.unique(scores.round(_DECIMALS), return_inverse=True)
+    known = np.bincount(place, weights * labelled)
+    unlabelled = np.bincount(place, weights * ~labelled)
+
+    bandwidth = _choose_bandwidth(distinct, known + unlabelled, points)
+    kernels = beta_kernels(distinct, points, bandwidth)
+    prior = choose_prior(_to_shares(kernels @ known), _to_shares(kernels @ unlabelled), points)
+    return _calibrated(prior, log_odds, labelled, weights)
+
+
+def _n_bins(scores: np.ndarray, weights: np.ndarray) -> int:
+    """The power of two that is nearest to Scott's rule."""
+    variance = np.average((scores - np.average(scores, weights=weights)) ** 2, weights=weights)
+    width = _SCOTT_FACTOR * np.sqrt(variance) / np.cbrt(effective_size(weights))
+    n_bins = np.ptp(scores) / width if width > 0 else _LEAST_BINS
+    return 2 ** round(np.log2(np.clip(n_bins, _LEAST_BINS, _MOST_BINS)))
+
+
+def beta_kernels(scores: np.ndarray, points: np.ndarray, bandwidth: float) -> np.ndarray:
+    """Return, for each point, its Beta density at every score (Chen 1999)."""
+    rise = points[:, None] / bandwidth
+    fall = (1 - points[:, None]) / bandwidth
+    return np.exp(xlogy(rise, scores) + xlog1py(fall, -scores) - betaln(rise + 1, fall + 1))
+
+
+def _to_shares(masses: np.ndarray) -> np.ndarray:
+    return masses / masses.sum()
+
+
+def _choose_bandwidth(scores: np.ndarray, weights: np.ndarray, points: np.ndarray) -> float:
+    """Take the one whose density is nearest to the histogram."""
+    histogram, _ = np.histogram(scores, len(points), range=(0, 1), weights=weights)
+
+    def error(bandwidth: float) -> float:
+        density = _to_shares(beta_kernels(scores, points, bandwidth) @ weights)
+        return ((density - _to_shares(histogram)) ** 2).sum()
+
+    return min(_BANDWIDTHS, key=error)
+
+
+def choose_prior(known: np.ndarray, unlabelled: np.ndarray, points: np.ndarray) -> float:
+    """Take the sharpest bend in the log of the least gap between U's density and P's part."""
+    upper = points > 0.5
+    least_gap = (unlabelled[upper] - _CANDIDATES[:, None] * known[upper]).min(axis=1)
+    log_gap = np.log(np.abs(least_gap) + (known.min() or _LEAST_DENSITY))
+    return float(_CANDIDATES[1:-1][np.argmax(np.abs(np.diff(log_gap, 2)))])
+
+
+def _calibrated(
+    prior: float, log_odds: np.ndarray, labelled: np.ndarray, weights: np.ndarray
+) -> Mixture:
+    """Spread the hidden positives over the scores as P is spread, and fit a rising curve."""
+    bins = np.minimum(expit(log_odds) * _N_CALIBRATION_BINS, _N_CALIBRATION_BINS - 1).astype(int)
+    known = np.bincount(bins, weights * labelled)
+    unlabelled = np.bincount(bins, weights * ~labelled)
+    hidden = place_hidden(prior * unlabelled.sum() * _to_shares(known), room=unlabelled)
+
+    filled = unlabelled > 0
+    knots = np.bincount(bins, weights * ~labelled * log_odds)[filled] / unlabelled[filled]
+    curve = isotonic_regression(hidden[filled] / unlabelled[filled], weights=unlabelled[filled])
+    return Mixture(prior, knots, curve.x)
+
+
+def place_hidden(wanted: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """Fill the bins from the top. What one has no room for goes to the next."""
+    placed = np.zeros(len(wanted))
+    waiting = 0.0
+    for index in reversed(range(len(wanted))):
+        waiting += wanted[index]
+        placed[index] = min(waiting, room[index])
+        waiting -= placed[index]
+    return placed
