@@ -85,6 +85,15 @@ class EstimatorModel:
     def log_odds(self, rows: Rows) -> np.ndarray:
         return Outputs(self._estimator, rows).log_odds
 
+    def probability(self, rows: Rows) -> np.ndarray:
+        return Outputs(self._estimator, rows).probability
+
+
+def takes_weights(estimator: BaseEstimator) -> bool:
+    if isinstance(estimator, Pipeline):
+        return takes_weights(estimator.steps[-1][1])
+    return isinstance(estimator, TakesBothWeights) or has_fit_parameter(estimator, "sample_weight")
+
 
 def _weight_parameter(estimator: BaseEstimator) -> str:
     """Return the keyword by which `fit` passes weights to the classifier itself."""
