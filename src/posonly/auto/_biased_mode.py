@@ -15,8 +15,8 @@ from posonly._utils import Matrix, Rows
 from posonly.auto._rows import draw_folds
 from posonly.methods.svm import SoftLabelClassifier, by_mixture
 from posonly.model_selection import Split, splits_between
-from posonly.preprocessing import NumericEncoder
-from posonly.prior import Calibration, shift_to_prior
+from posonly.preprocessing import NumericEncoder, weighted_deviation, weighted_mean
+from posonly.prior import Calibration, shift_to_prior, weight_of_a_row
 
 _SVMS = {
     "SVM on PCA soft labels": SoftLabelClassifier(
@@ -45,7 +45,11 @@ class SoftLabelScorer:
             return X
         return self._encoder.transform(X)
 
-    def fit(self, X: Rows, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def fit(
+        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        # One factor for P and U alike, since soft labels depend on their proportion.
+        weights = weights / weight_of_a_row(weights)
         if not sparse.issparse(X):
             self._encoder.fit(X)
         numbers = self._numbers(X)
@@ -57,8 +61,8 @@ class SoftLabelScorer:
         self._coefficients = np.zeros(numbers.shape[1] + 1)
         self._svm_priors = []
         for name, svm in _SVMS.items():
-            models, margins = _cross_fit(svm, numbers, labelled, splits)
-            factor = self.weights[name] / max(margins.std(), _LEAST_SPREAD)
+            models, margins = _cross_fit(svm, numbers, labelled, weights, splits)
+            factor = self.weights[name] / max(weighted_deviation(margins, weights), _LEAST_SPREAD)
             scores += factor * margins
             coefficients = [np.append(model.coef_, model.intercept_) for model in models]
             self._coefficients += factor * np.mean(coefficients, axis=0)
@@ -69,29 +73,40 @@ class SoftLabelScorer:
         return self._numbers(X) @ self._coefficients[:-1] + self._coefficients[-1]
 
     def calibrate(
-        self, scores: np.ndarray, labelled: np.ndarray, prior: float | None
+        self, scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray, prior: float | None
     ) -> Calibration:
         """The prior is the mass of the scores' upper cluster. The interval spans the SVMs' too."""
-        knots = scores.mean() + np.array([-_REACH, _REACH])
-        knot_log_odds = _SLOPE * (knots - scores.mean())
-        if prior is not None:
-            return shift_to_prior(knots, knot_log_odds, scores[~labelled], prior)
+        centre = np.average(scores, weights=weights)
+        knots = centre + np.array([-_REACH, _REACH])
+        knot_log_odds = _SLOPE * (knots - centre)
 
-        in_upper_cluster = by_mixture(scores[:, None], labelled)
-        estimate = float(np.clip(in_upper_cluster[~labelled].mean(), *_PRIOR_LIMITS))
-        calibration = shift_to_prior(knots, knot_log_odds, scores[~labelled], estimate)
+        def shifted_to(share: float) -> Calibration:
+            return shift_to_prior(
+                knots, knot_log_odds, scores[~labelled], share, weights[~labelled]
+            )
+
+        if prior is not None:
+            return shifted_to(prior)
+
+        in_upper_cluster = by_mixture(scores[:, None], labelled, weights)
+        mass = weighted_mean(in_upper_cluster, weights, among=~labelled)
+        estimate = float(np.clip(mass, *_PRIOR_LIMITS))
         guesses = [estimate, *self._svm_priors]
-        return replace(calibration, interval=(min(guesses), max(guesses)))
+        return replace(shifted_to(estimate), interval=(min(guesses), max(guesses)))
 
 
 def _cross_fit(
-    svm: SoftLabelClassifier, X: Matrix, labelled: np.ndarray, splits: list[Split]
+    svm: SoftLabelClassifier,
+    X: Matrix,
+    labelled: np.ndarray,
+    weights: np.ndarray,
+    splits: list[Split],
 ) -> tuple[list[SoftLabelClassifier], np.ndarray]:
     """Return each fold's model, and the out-of-fold margins."""
     models = []
     margins = np.empty(len(labelled))
     for train, test in splits:
-        model = clone(svm).fit(X[train], labelled[train])
+        model = clone(svm).fit(X[train], labelled[train], sample_weight=weights[train])
         margins[test] = model.decision_function(X[test])
         models.append(model)
     return models, margins

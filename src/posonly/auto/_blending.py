@@ -50,10 +50,15 @@ class BlendLoss:
     then a known positive with odds f |P| / (prior |U|).
     """
 
-    def __init__(self, known: np.ndarray, unlabelled: np.ndarray, prior: float) -> None:
+    def __init__(
+        self, known: np.ndarray, unlabelled: np.ndarray, row_weights: np.ndarray, prior: float
+    ) -> None:
+        """`row_weights` has those of `known`, and then those of `unlabelled`."""
         n_learners = known.shape[1]
         self._n_known = len(known)
-        self._known_per_unlabelled = len(known) / len(unlabelled)
+        self._row_weights = row_weights
+        known_weights, unlabelled_weights = np.split(row_weights, [len(known)])
+        self._known_per_unlabelled = known_weights.sum() / unlabelled_weights.sum()
         self._design = np.ones((n_learners + 2, len(known) + len(unlabelled)))
         self._design[:n_learners] = np.vstack([known, unlabelled]).T
 
@@ -74,26 +79,32 @@ class BlendLoss:
 
         derivatives = self._design * (1 - f)  # of the log odds of being labelled
         derivatives[-1] = prior - 1
-        variances = labelled_chance * (1 - labelled_chance)
+        variances = self._row_weights * labelled_chance * (1 - labelled_chance)
         distance = point - self._centre
         pull = self._penalty @ distance
-        misfit = np.log1p(odds).sum() - np.log(odds[: self._n_known]).sum()
+        known = slice(self._n_known)
+        misfit = (self._row_weights * np.log1p(odds)).sum()
+        misfit -= (self._row_weights[known] * np.log(odds[known])).sum()
         return Evaluation(
             point,
             loss=misfit + pull @ distance / 2,
-            gradient=derivatives @ residuals + pull,
+            gradient=derivatives @ (self._row_weights * residuals) + pull,
             information=(derivatives * variances) @ derivatives.T + self._penalty,
         )
 
 
-def blend_weights(scores: np.ndarray, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def blend_weights(
+    scores: np.ndarray, labelled: np.ndarray, row_weights: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """Return weights of at least 0 that sum to 1, for standardised (n_rows, n_learners) scores."""
     n_learners = scores.shape[1]
-    prior = float(np.clip(best_bin(scores.mean(axis=1), labelled).prior, *_PILOT_PRIOR_LIMITS))
+    pilot = best_bin(scores.mean(axis=1), labelled, row_weights)
+    prior = float(np.clip(pilot.prior, *_PILOT_PRIOR_LIMITS))
     known = rng.permutation(np.flatnonzero(labelled))
     unlabelled = rng.permutation(np.flatnonzero(~labelled))
     most = min(_MAX_SURPLUS_ROWS + min(len(known), len(unlabelled)), _MAX_ROWS)
-    loss = BlendLoss(scores[known[:most]], scores[unlabelled[:most]], prior)
+    taken = np.append(known[:most], unlabelled[:most])
+    loss = BlendLoss(scores[known[:most]], scores[unlabelled[:most]], row_weights[taken], prior)
 
     equal_weights = np.full(n_learners, _STARTING_SLOPE / n_learners)
     start = np.append(equal_weights, [logit(prior), logit(prior)])

@@ -17,14 +17,18 @@ class Cut(NamedTuple):
 
 
 def choose_cut(
-    scores: np.ndarray, probability: np.ndarray, precision: float | None, recall: float | None
+    scores: np.ndarray,
+    probability: np.ndarray,
+    weights: np.ndarray,
+    precision: float | None,
+    recall: float | None,
 ) -> Cut:
     """Maximise the expected F, or give the most that a requested precision or recall allows."""
     order = np.argsort(-scores)
     ordered = scores[order]
     ends = ends_of_ties(ordered)
-    n_called = ends + 1
-    n_found = np.cumsum(probability[order])[ends]
+    n_called = np.cumsum(weights[order])[ends]
+    n_found = np.cumsum((weights * probability)[order])[ends]
     n_positives = n_found[-1]
     precisions = n_found / n_called
     recalls = n_found / n_positives

@@ -14,8 +14,8 @@ from posonly.auto._rows import draw_folds, take
 from posonly.auto.learners import BayesLearners, Learner
 from posonly.methods.bayes import Folds
 from posonly.model_selection import splits_between
-from posonly.preprocessing import Discretiser
-from posonly.prior import Calibration, calibrate
+from posonly.preprocessing import Discretiser, weighted_deviation
+from posonly.prior import Calibration, calibrate, effective_weights
 
 _log = logging.getLogger(__name__)
 
@@ -28,7 +28,11 @@ _CELLS_PER_SPARSE_ROW = 50  # about as many dense columns are made from it
 
 
 class Ensemble:
-    """A `Scorer`. `text` holds the positions of the columns of free text."""
+    """A `Scorer`. `text` holds the positions of the columns of free text.
+
+    The learners and the blend see weights that sum to the effective sizes of P and of U, so they
+    smooth as much as the evidence needs. Bins and scales of columns count each row once.
+    """
 
     def __init__(self, text: Sequence[int], *, only_bayes: bool) -> None:
         self._text = text
@@ -37,26 +41,33 @@ class Ensemble:
         self._learners: list[Learner] = []
         self.weights: dict[str, float] = {}
 
-    def fit(self, X: Rows, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def fit(
+        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        weights = effective_weights(weights, labelled)
         folds = draw_folds(labelled, rng)
         scores: dict[str, np.ndarray] = {}
         has_columns_to_count = not sparse.issparse(X) and X.shape[1] > len(self._text)
         if has_columns_to_count:
-            scores |= self._fit_bayes(X, labelled, folds)
+            scores |= self._fit_bayes(X, labelled, weights, folds)
         if not self._only_bayes:
-            scores |= self._fit_learners(X, labelled, folds, int(rng.integers(SEED_LIMIT)))
-        blended = self._blend(scores, labelled, rng)
+            seed = int(rng.integers(SEED_LIMIT))
+            scores |= self._fit_learners(X, labelled, weights, folds, seed)
+        blended = self._blend(scores, labelled, weights, rng)
         if self._bayes is not None:
             self._bayes.pool(self._factors)
         return blended
 
-    def _fit_bayes(self, X: Rows, labelled: np.ndarray, folds: Folds) -> dict[str, np.ndarray]:
+    def _fit_bayes(
+        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, folds: Folds
+    ) -> dict[str, np.ndarray]:
         self._encoder = Discretiser(n_bins=_N_BINS, nearest=True)
         self._bayes = BayesLearners()
-        return self._bayes.fit(self._encoder.fit_transform(self._without_text(X)), labelled, folds)
+        rows = self._encoder.fit_transform(self._without_text(X))
+        return self._bayes.fit(rows, labelled, weights, folds)
 
     def _fit_learners(
-        self, X: Rows, labelled: np.ndarray, folds: Folds, seed: int
+        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, folds: Folds, seed: int
     ) -> dict[str, np.ndarray]:
         # Here, so that the Bayesian learners alone do not pay for these imports.
         from posonly.auto.learners import learners_for
@@ -69,26 +80,30 @@ class Ensemble:
         scores = {}
         for learner in self._learners:
             _log.info("fitting %s", learner.name)
-            scores[learner.name] = learner.fit(blocks, labelled, splits, seed)
+            scores[learner.name] = learner.fit(blocks, labelled, weights, splits, seed)
         return scores
 
     def _blend(
-        self, scores: dict[str, np.ndarray], labelled: np.ndarray, rng: np.random.Generator
+        self,
+        scores: dict[str, np.ndarray],
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        rng: np.random.Generator,
     ) -> np.ndarray:
         """Weight the learners' standardised scores, and return their sum."""
         matrix = np.array(list(scores.values()))
-        centres = matrix.mean(axis=1)
-        spreads = matrix.std(axis=1)
+        centres = np.average(matrix, axis=1, weights=weights)
+        spreads = np.array([weighted_deviation(values, weights) for values in matrix])
         spreads[spreads < _LEAST_SPREAD] = np.inf
         standardised = ((matrix - centres[:, None]) / spreads[:, None]).T
-        weights = blend_weights(standardised, labelled, rng)
-        self.weights = dict(zip(scores, weights.tolist(), strict=True))
+        shares = blend_weights(standardised, labelled, weights, rng)
+        self.weights = dict(zip(scores, shares.tolist(), strict=True))
 
         # For new rows, the same sum in terms of the learners' own scores.
-        factors = weights / spreads
+        factors = shares / spreads
         self._factors = dict(zip(scores, factors, strict=True))
         self._offset = factors @ centres
-        return standardised @ weights
+        return standardised @ shares
 
     def _without_text(self, X: Rows) -> Rows:
         if not self._text:
@@ -118,6 +133,6 @@ class Ensemble:
         return total
 
     def calibrate(
-        self, scores: np.ndarray, labelled: np.ndarray, prior: float | None
+        self, scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray, prior: float | None
     ) -> Calibration:
-        return calibrate(scores, labelled, prior)
+        return calibrate(scores, labelled, prior, weights)

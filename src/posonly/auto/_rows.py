@@ -6,6 +6,7 @@ from scipy import sparse
 
 from posonly._utils import Rows
 from posonly.methods.bayes import Folds
+from posonly.preprocessing import unless_all_one
 
 _N_FOLDS = 5  # each model sees 80% of the rows; more folds cost time in proportion
 
@@ -18,6 +19,14 @@ def take(X: Rows, positions: np.ndarray | slice) -> Rows:
     if isinstance(X, pd.DataFrame):
         return X.iloc[positions]
     return X[positions]
+
+
+def draw_rows(weights: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """Return the positions of a sample that stands for the weighted rows."""
+    count = min(len(weights), most)
+    if unless_all_one(weights) is None:
+        return rng.choice(len(weights), count, replace=False)
+    return rng.choice(len(weights), count, p=weights / weights.sum())
 
 
 def draw_folds(labelled: np.ndarray, rng: np.random.Generator) -> Folds:

@@ -16,11 +16,11 @@ from posonly.auto._cut import choose_cut
 from posonly.auto._ensemble import Ensemble
 from posonly.auto._explanation import bias_message, explanation
 from posonly.auto._importance import importances
-from posonly.auto._rows import spare_rows, take
+from posonly.auto._rows import draw_rows, spare_rows, take
 from posonly.auto._scorer import Scorer
 from posonly.methods import ProbabilisticPUClassifier
 from posonly.preprocessing import as_table
-from posonly.prior import LabellingBiasWarning, bias_test
+from posonly.prior import LabellingBiasWarning, bias_test, effective_weights, relative_weights
 
 _IMPORTANCE_ROWS = 400  # kept with the model, and scored once for each column
 _BIAS_ALPHA = 0.01  # the test runs unasked on every fit, so false alarms must be rare
@@ -32,6 +32,14 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     It takes arrays, DataFrames of any column types and, with `learners="all"`, sparse matrices.
     For the training rows use `fit_predict` and `oof_proba_`: in `predict`, trees remember a
     hidden positive as unlabelled. The cut is seldom at a probability of 0.5.
+
+    It assumes random labelling, unless `labelling` says otherwise. Probabilities are for a row
+    drawn like the unlabelled ones, and hold under either scheme of sampling. With `target="all"`
+    they are for a row drawn like all rows, which assumes single-sample data, as do the bias test
+    and `labelling="biased"`.
+
+    Only the ratios of `sample_weight` matter. The interval and the bias test rest on the rows
+    that are there, however many they stand for.
 
     Parameters
     ----------
@@ -140,27 +148,26 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
 
     def _fit(self, X: Rows, labelled: np.ndarray, weights: np.ndarray) -> None:
         rng = generator(self.random_state)
-        n_sampled = min(len(labelled), _IMPORTANCE_ROWS)
-        self._sample = take(X, rng.choice(len(labelled), n_sampled, replace=False))
+        weights = relative_weights(weights)
+        sampled = draw_rows(effective_weights(weights, labelled), _IMPORTANCE_ROWS, rng)
+        self._sample = take(X, sampled)
         self._importances: np.ndarray | None = None
 
         self._scorer = self._make_scorer()
-        scores = self._fit_scorer(X, labelled, rng)
+        scores = self._fit_scorer(X, labelled, weights, rng)
         self.weights_ = self._scorer.weights
 
-        self.bias_test_ = bias_test(labelled, scores, _BIAS_ALPHA)
+        self.bias_test_ = bias_test(labelled, scores, _BIAS_ALPHA, weights)
         if self.labelling == "random" and self.bias_test_.biased:
             warnings.warn(bias_message(self.bias_test_), LabellingBiasWarning, stacklevel=3)
 
-        self._calibration = self._scorer.calibrate(scores, labelled, self.prior)
+        self._calibration = self._scorer.calibrate(scores, labelled, weights, self.prior)
         self._record_prior(self._calibration.prior, labelled, weights)
         self.prior_interval_ = self._calibration.interval
-        self._target_shift = self._shift_to_target(labelled)
+        self._target_shift = self._shift_to_target(labelled, weights)
 
-        self._choose_cut(scores, labelled)
-        self.oof_decision_ = scores - self._threshold
-        positive = self._probability(self.oof_decision_)
-        self.oof_proba_ = np.column_stack([1 - positive, positive])
+        self._choose_cut(scores, labelled, weights)
+        self._record_out_of_fold(scores - self._threshold)
 
     def _make_scorer(self) -> Scorer:
         if self.labelling == "biased":
@@ -170,29 +177,33 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
             return SoftLabelScorer(self._text_positions())
         return Ensemble(self._text_positions(), only_bayes=self.learners == "bayes")
 
-    def _fit_scorer(self, X: Rows, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _fit_scorer(
+        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
         """Return out-of-fold scores. Rows too many to learn from are scored as new ones."""
         spare = spare_rows(X, labelled, rng)
         if not spare.any():
-            return self._scorer.fit(X, labelled, rng)
+            return self._scorer.fit(X, labelled, weights, rng)
         scores = np.empty(len(labelled))
-        scores[~spare] = self._scorer.fit(take(X, np.flatnonzero(~spare)), labelled[~spare], rng)
+        used = np.flatnonzero(~spare)
+        scores[used] = self._scorer.fit(take(X, used), labelled[used], weights[used], rng)
         scores[spare] = self._scorer.score(take(X, np.flatnonzero(spare)))
         return scores
 
-    def _shift_to_target(self, labelled: np.ndarray) -> float:
+    def _shift_to_target(self, labelled: np.ndarray, weights: np.ndarray) -> float:
         """Return what the known positives add to the log odds, if the target includes them."""
         if self.target == "unlabelled":
             return 0.0
-        n_hidden = self.prior_ * (~labelled).sum()
-        return np.log1p(labelled.sum() / n_hidden)
+        n_hidden = self.prior_ * weights[~labelled].sum()
+        return np.log1p(weights[labelled].sum() / n_hidden)
 
-    def _choose_cut(self, scores: np.ndarray, labelled: np.ndarray) -> None:
+    def _choose_cut(self, scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray) -> None:
         probability = np.where(labelled, 1.0, expit(self._calibration.log_odds(scores)))
         if self.target == "unlabelled":
             scores = scores[~labelled]
             probability = probability[~labelled]
-        cut = choose_cut(scores, probability, self.precision, self.recall)
+            weights = weights[~labelled]
+        cut = choose_cut(scores, probability, weights, self.precision, self.recall)
         self._threshold = cut.threshold
         self.estimated_precision_ = cut.precision
         self.estimated_recall_ = cut.recall
@@ -213,10 +224,15 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         return self._probability(self._decide(X))
 
     def fit_predict(
-        self, X: Features, y: ArrayLike | None = None, *, s: ArrayLike | None = None
+        self,
+        X: Features,
+        y: ArrayLike | None = None,
+        *,
+        s: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> np.ndarray:
         """Fit, and return out-of-fold calls for the training rows."""
-        self.fit(X, y, s=s)
+        self.fit(X, y, s=s, sample_weight=sample_weight)
         called = self.oof_decision_ > 0
         return self.classes_[called.astype(np.intp)]
 

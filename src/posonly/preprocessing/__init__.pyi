@@ -1,5 +1,6 @@
 from ._categories import MAX_CATEGORIES as MAX_CATEGORIES
 from ._coded import Coded as Coded
+from ._columns import DenseRows as DenseRows
 from ._columns import as_table as as_table
 from ._columns import validated_table as validated_table
 from ._discretiser import Discretiser as Discretiser
@@ -7,4 +8,8 @@ from ._features import FeatureBlocks as FeatureBlocks
 from ._features import FeatureMaker as FeatureMaker
 from ._standardiser import Standardiser as Standardiser
 from ._standardiser import StandardRows as StandardRows
+from ._weights import unless_all_one as unless_all_one
+from ._weights import weighted_deviation as weighted_deviation
+from ._weights import weighted_mean as weighted_mean
+from ._weights import weighted_variance as weighted_variance
 from .numeric import NumericEncoder as NumericEncoder

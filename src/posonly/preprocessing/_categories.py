@@ -12,7 +12,9 @@ class Categories:
     Missing values have the last code, if training had any. An unseen value gets `size`.
     """
 
-    def __init__(self, column: pd.Series, limit: int = MAX_CATEGORIES) -> None:
+    def __init__(
+        self, column: pd.Series, limit: int = MAX_CATEGORIES, weights: np.ndarray | None = None
+    ) -> None:
         try:
             positions, self._values = _factorise(column)
         except TypeError as error:
@@ -20,7 +22,8 @@ class Categories:
                 f"In column {column.name!r}, each argument must be a string or a number: {error}."
             ) from None
         present = positions >= 0
-        counts = np.bincount(positions[present], minlength=len(self._values))
+        present_weights = None if weights is None else weights[present]
+        counts = np.bincount(positions[present], present_weights, minlength=len(self._values))
         # Values tied at the limit are all pooled, so a column of IDs becomes one value.
         highest_pooled_count = np.sort(counts)[-limit] if len(counts) > limit else 0
         self._kept = counts > highest_pooled_count

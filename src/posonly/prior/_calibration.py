@@ -9,7 +9,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
+from posonly.preprocessing import weighted_deviation
 from posonly.prior._best_bin import BestBin, best_bin
+from posonly.prior._effective import effective_weights
 from posonly.prior._sigmoids import Bins, Posterior, bin_scores, fit_sigmoids
 
 _LEAST_ROWS = 0.5  # of each class in U, so that the prior is never 0 or 1
@@ -39,32 +41,44 @@ class Calibration:
         return np.interp(scores, self.knots, self.knot_log_odds)
 
 
-def calibrate(scores: np.ndarray, labelled: np.ndarray, prior: float | None = None) -> Calibration:
-    """Estimate the curve, and the prior unless it is given."""
-    centre = scores.mean()
-    spread = scores.std() or 1.0
-    bins = bin_scores((scores - centre) / spread, labelled)
+def calibrate(
+    scores: np.ndarray,
+    labelled: np.ndarray,
+    prior: float | None = None,
+    weights: np.ndarray | None = None,
+) -> Calibration:
+    """Estimate the curve, and the prior unless it is given. The scale of `weights` is ignored."""
+    weights = np.ones(len(scores)) if weights is None else effective_weights(weights, labelled)
+    centre = np.average(scores, weights=weights)
+    spread = weighted_deviation(scores, weights) or 1.0
+    bins = bin_scores((scores - centre) / spread, labelled, weights)
     posterior = fit_sigmoids(bins)
 
     standard_knots = _place_knots(bins)
     knots = centre + spread * standard_knots
     knot_log_odds = _mean_curve(posterior, standard_knots)
     if prior is not None:
-        return shift_to_prior(knots, knot_log_odds, scores[~labelled], prior)
+        return shift_to_prior(knots, knot_log_odds, scores[~labelled], prior, weights[~labelled])
 
     estimate, error = _mean_prior(posterior, bins.unlabelled.sum())
-    interval = _interval(estimate, error, best_bin(scores, labelled))
+    probabilities = expit(np.interp(scores[~labelled], knots, knot_log_odds))
+    n_errors = _INTERVAL_ERRORS * _widening(probabilities - estimate, weights[~labelled])
+    interval = _interval(estimate, error, best_bin(scores, labelled, weights), n_errors)
     return Calibration(knots, knot_log_odds, estimate, interval)
 
 
 def shift_to_prior(
-    knots: np.ndarray, knot_log_odds: np.ndarray, unlabelled_scores: np.ndarray, prior: float
+    knots: np.ndarray,
+    knot_log_odds: np.ndarray,
+    unlabelled_scores: np.ndarray,
+    prior: float,
+    unlabelled_weights: np.ndarray | None = None,
 ) -> Calibration:
     """Raise or lower a curve until the mean probability over U is a known prior."""
     log_odds = np.interp(unlabelled_scores, knots, knot_log_odds)
 
     def excess(shift: float) -> float:
-        return expit(log_odds + shift).mean() - prior
+        return np.average(expit(log_odds + shift), weights=unlabelled_weights) - prior
 
     shift = brentq(excess, -_MAX_SHIFT, _MAX_SHIFT)
     return Calibration(knots, knot_log_odds + shift, prior, (prior, prior))
@@ -100,13 +114,23 @@ def _mean_prior(posterior: Posterior, n_unlabelled: float) -> tuple[float, float
     return prior, np.sqrt(variance + prior * (1 - prior) / n_unlabelled)
 
 
-def _interval(prior: float, error: float, bound: BestBin) -> tuple[float, float]:
+def _widening(deviations: np.ndarray, weights: np.ndarray) -> float:
+    """Return a factor on the errors, above 1 if the rows that move the prior are the heavy ones.
+
+    The effective size, to which `weights` sum, supposes that weights have no bearing on classes.
+    """
+    supposed = (weights * deviations**2).sum()
+    actual = (weights**2 * deviations**2).sum()
+    return float(np.sqrt(actual / supposed)) if actual > supposed else 1.0
+
+
+def _interval(prior: float, error: float, bound: BestBin, n_errors: float) -> tuple[float, float]:
     """Span the sigmoids' estimate and the best-bin one, which assumes no sigmoid.
 
     Where the second is higher, the gap between the two is allowed for once more below.
     """
-    margin = _INTERVAL_ERRORS * error
-    bound_margin = _INTERVAL_ERRORS * bound.error
+    margin = n_errors * error
+    bound_margin = n_errors * bound.error
     gap = max(bound.prior - prior, 0)
     low = min(prior - margin - gap, bound.prior - bound_margin)
     high = max(prior + margin, bound.prior + bound_margin)

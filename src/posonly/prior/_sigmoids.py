@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from posonly.preprocessing import unless_all_one
+
 # Bins for each of P and U, and points on each axis of the grid. More are finer and slower.
 _N_BINS = 32
 _N_SLOPES = 6
@@ -55,25 +57,37 @@ class Posterior(NamedTuple):
     priors: np.ndarray  # what each sigmoid implies, in the same shape
 
 
-def bin_scores(scores: np.ndarray, labelled: np.ndarray) -> Bins:
+def bin_scores(scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray) -> Bins:
     """Cut at the quantiles of P and at those of U, so that both get fine bins where they lie."""
-    known = np.sort(scores[labelled])
-    unlabelled = np.sort(scores[~labelled])
-    edges = np.unique([_quantiles(known), _quantiles(unlabelled)])
-    n_known, known_sums = _counts_and_sums(known, edges)
-    n_unlabelled, unlabelled_sums = _counts_and_sums(unlabelled, edges)
+    known = _in_order(scores[labelled], weights[labelled])
+    unlabelled = _in_order(scores[~labelled], weights[~labelled])
+    edges = np.unique([_quantiles(*known), _quantiles(*unlabelled)])
+    n_known, known_sums = _counts_and_sums(*known, edges)
+    n_unlabelled, unlabelled_sums = _counts_and_sums(*unlabelled, edges)
     means = (known_sums + unlabelled_sums) / (n_known + n_unlabelled)
     return Bins(means, n_known, n_unlabelled)
 
 
-def _quantiles(ordered: np.ndarray) -> np.ndarray:
-    return ordered[np.arange(_N_BINS) * len(ordered) // _N_BINS]
+def _in_order(scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if unless_all_one(weights) is None:  # sorting is several times quicker than finding the order
+        return np.sort(scores), weights
+    order = np.argsort(scores)
+    return scores[order], weights[order]
 
 
-def _counts_and_sums(ordered: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _quantiles(ordered: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    running_weight = np.cumsum(weights)
+    weight_below = np.arange(_N_BINS) * running_weight[-1] / _N_BINS
+    return ordered[np.searchsorted(running_weight, weight_below, side="right")]
+
+
+def _counts_and_sums(
+    ordered: np.ndarray, weights: np.ndarray, edges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     bounds = np.append(np.searchsorted(ordered, edges), len(ordered))
-    running_sum = np.append(0, np.cumsum(ordered))
-    return np.diff(bounds).astype(float), np.diff(running_sum[bounds])
+    running_weight = np.append(0, np.cumsum(weights))
+    running_sum = np.append(0, np.cumsum(weights * ordered))
+    return np.diff(running_weight[bounds]), np.diff(running_sum[bounds])
 
 
 def fit_sigmoids(bins: Bins) -> Posterior:

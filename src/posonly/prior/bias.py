@@ -8,6 +8,8 @@ from scipy.special import bdtr
 
 from posonly._utils import check_between
 from posonly.metrics import read_scores, shares_above
+from posonly.preprocessing import unless_all_one
+from posonly.prior._effective import weight_of_a_row
 
 # Regions at the top of the ranking, by the share of P that they hold. A small one shows bias most
 # sharply, and a large one has the rows to prove it. The bulk is what they are compared with; it
@@ -20,6 +22,8 @@ _BULK = 0.7
 # Guaranteeing more finds more bias, and raises more false alarms.
 _LEAST_HIDDEN = 0.15
 _OVERLAP = 5.0
+
+_DECIMALS = 6  # of a number of rows; what lies beyond is rounding noise
 
 
 class LabellingBiasWarning(UserWarning):
@@ -63,17 +67,26 @@ def labelling_bias_test(s: ArrayLike, scores: ArrayLike, *, alpha: float = 0.01)
     return bias_test(labelled, values, alpha)
 
 
-def bias_test(labelled: np.ndarray, scores: np.ndarray, alpha: float) -> BiasTest:
-    """`labelling_bias_test` for arguments that are already checked."""
-    shares = shares_above(scores, labelled)
+def bias_test(
+    labelled: np.ndarray, scores: np.ndarray, alpha: float, weights: np.ndarray | None = None
+) -> BiasTest:
+    """`labelling_bias_test` for arguments that are already checked.
+
+    With `weights`, rates are those of the weights, and the evidence is counted in effective rows.
+    """
+    shares = shares_above(scores, labelled, unless_all_one(weights))
+    if weights is None:
+        weights = np.ones(len(scores))
     ends = np.searchsorted(shares.known, [*_TOPS, _BULK])
-    n_known = np.round(shares.known[ends] * labelled.sum()).astype(int)
-    n_unlabelled = np.round(shares.unlabelled[ends] * (~labelled).sum()).astype(int)
+    regions = scores >= shares.thresholds[ends, None]
+    n_known, known_unit = _effective_rows(regions[:, labelled], weights[labelled])
+    n_unlabelled, unlabelled_unit = _effective_rows(regions[:, ~labelled], weights[~labelled])
 
     bulk_rate = n_unlabelled[-1] / n_known[-1]
-    least_rate = max(_LEAST_HIDDEN, bulk_rate / _OVERLAP)
-    top_known = n_known[:-1]
-    top_unlabelled = n_unlabelled[:-1]
+    least_rate = max(_LEAST_HIDDEN * known_unit / unlabelled_unit, bulk_rate / _OVERLAP)
+    # A part of a row counts against bias.
+    top_known = np.floor(n_known[:-1].round(_DECIMALS)).astype(int)
+    top_unlabelled = np.ceil(n_unlabelled[:-1].round(_DECIMALS)).astype(int)
     # The binomial chance of so few unlabelled rows in each region.
     p_values = bdtr(top_unlabelled, top_known + top_unlabelled, least_rate / (1 + least_rate))
 
@@ -85,3 +98,16 @@ def bias_test(labelled: np.ndarray, scores: np.ndarray, alpha: float) -> BiasTes
         observed=int(top_unlabelled[region]),
         expected=float(least_rate * top_known[region]),
     )
+
+
+def _effective_rows(regions: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return the rows in each region, and the weight that counts as one.
+
+    That is the greater of the bulk's and of all rows': heavy rows may gather in the bulk, or be
+    missing from it by chance.
+    """
+    unit = weight_of_a_row(weights)
+    in_bulk = regions[-1]
+    if in_bulk.any():
+        unit = max(unit, weight_of_a_row(weights[in_bulk]))
+    return regions @ weights / unit, unit

@@ -25,7 +25,7 @@ def test_pooled_tables_equal_the_weighted_models():
     encoder = Discretiser(5)
     folds = Folds(s == 1, 5, np.random.default_rng(0))
     learners = BayesLearners()
-    scores = learners.fit(encoder.fit_transform(X), s == 1, folds)
+    scores = learners.fit(encoder.fit_transform(X), s == 1, np.ones(len(s)), folds)
     rows = encoder.transform(X + (X[:, :1] == 1))
     bounds = np.array([0, len(X)])
     weights = {name: n + 0.5 for n, name in enumerate(scores)}

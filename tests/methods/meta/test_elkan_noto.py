@@ -30,7 +30,7 @@ def test_the_three_estimators_of_c():
     g = np.array([0.6, 0.4, 0.8, 0.2])
     labelled = np.array([True, True, False, False])
     assert [
-        label_frequency(g * [1, 1, 1, 5], labelled, e) for e in ("e1", "e2", "e3")
+        label_frequency(g * [1, 1, 1, 5], labelled, np.ones(4), e) for e in ("e1", "e2", "e3")
     ] == pytest.approx([0.5, 1 / 2.8, 1])
 
 

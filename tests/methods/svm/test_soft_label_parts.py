@@ -8,6 +8,7 @@ from posonly.methods.svm._memberships import by_mixture, by_monte_carlo, by_scal
 from posonly.methods.svm._projections import principal_components, snob
 from posonly.methods.svm.soft_label import single_copy
 
+ONES = np.ones(400)  # a weight for each row of `gaussians`
 forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 
 
@@ -16,24 +17,20 @@ def test_snob_by_hand(form):
     # Weights: 2/3 for column 0; 0 for the positive and 1/4 for the negative part of column 1.
     X = form([[2.0, -1, 0], [1, 4, 0], [0, -3, 0], [0, 0, 0]])
     labelled = np.arange(4) < 1
-    assert_allclose(snob(X, labelled)[:, 0], [4 / 3 + 1 / 4, 2 / 3, 3 / 4, 0])
-    assert_allclose(snob(X, labelled, mean=True)[:, 0], [19 / 36, 2 / 15, 1 / 4, 0])
+    assert_allclose(snob(X, labelled, np.ones(4))[:, 0], [4 / 3 + 1 / 4, 2 / 3, 3 / 4, 0])
+    assert_allclose(snob(X, labelled, np.ones(4), mean=True)[:, 0], [19 / 36, 2 / 15, 1 / 4, 0])
 
 
 def test_sparse_components_equal_dense_ones():
     X, s, _ = gaussians(columns=15)
-    dense = principal_components(X, s == 1, 10)
-    assert_allclose(principal_components(sparse.csr_array(X), s == 1, 10), dense, atol=1e-6)
+    dense = principal_components(X, s == 1, ONES, 10)
+    assert_allclose(principal_components(sparse.csr_array(X), s == 1, ONES, 10), dense, atol=1e-6)
     assert dense[s == 1, 0].mean() > 0
 
 
 def test_scaling_and_single_copies_by_hand():
-    assert by_scaling(np.array([[4.0], [1], [8], [-1]]), np.arange(4) < 1).tolist() == [
-        1,
-        0.25,
-        1,
-        0,
-    ]
+    scaled = by_scaling(np.array([[4.0], [1], [8], [-1]]), np.arange(4) < 1, np.ones(4))
+    assert scaled.tolist() == [1, 0.25, 1, 0]
     assert_allclose(single_copy(np.array([0.9, 0.5, 0.2])), [[0.9, 0, 0], [0, 0.5, 0.8]])
 
 
@@ -43,10 +40,10 @@ def test_monte_carlo_is_the_limit_of_drawing():
     known, other = (rng.normal(X[s == v].mean(), X[s == v].std(), 100_000) for v in (1, 0))
     below = (known < X[:20]).sum(axis=1)
     above = (other > X[:20]).sum(axis=1)
-    assert_allclose(by_monte_carlo(X, s == 1)[:20], below / (below + above), atol=0.01)
-    assert_allclose(by_monte_carlo(-X, s == 1), by_monte_carlo(X, s == 1))
+    assert_allclose(by_monte_carlo(X, s == 1, ONES)[:20], below / (below + above), atol=0.01)
+    assert_allclose(by_monte_carlo(-X, s == 1, ONES), by_monte_carlo(X, s == 1, ONES))
 
 
 def test_the_mixture_frees_hidden_positives():
     X, s, y = gaussians(distance=8)
-    assert ((by_mixture(X, s == 1) > 0.5) == y).all()
+    assert ((by_mixture(X, s == 1, ONES) > 0.5) == y).all()

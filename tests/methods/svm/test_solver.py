@@ -48,6 +48,6 @@ def test_warm_starts_end_where_cold_fits_do():
     costs = np.array([0.01, 0.1, 0.6])
     ratios = np.array([2.0, 10, 50])
     for w, (cost, ratio) in zip(
-        follow_grid(X, s == 1, costs, ratios), product(costs, ratios), strict=True
+        follow_grid(X, s == 1, np.ones(400), costs, ratios), product(costs, ratios), strict=True
     ):
         assert_allclose(w, liblinear(X, s, np.where(s, cost * ratio, cost)), atol=0.02)

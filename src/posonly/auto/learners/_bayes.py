@@ -6,7 +6,7 @@ from posonly.auto.learners._discriminant import discriminants
 from posonly.auto.learners._fold_networks import FoldCounts, cautious_networks, em_step
 from posonly.methods.bayes import Folds
 from posonly.methods.bayes.kernels import Counter, Layout, Networks, Pooled
-from posonly.preprocessing import Coded
+from posonly.preprocessing import Coded, weighted_deviation
 from posonly.prior import best_bin
 
 # Over all columns; beyond it, only naive Bayes is tried. The pairs' counts grow with its square,
@@ -27,7 +27,9 @@ class BayesLearners:
     def __init__(self) -> None:
         self._networks: dict[str, Networks] = {}
 
-    def fit(self, rows: Coded, labelled: np.ndarray, folds: Folds) -> dict[str, np.ndarray]:
+    def fit(
+        self, rows: Coded, labelled: np.ndarray, weights: np.ndarray, folds: Folds
+    ) -> dict[str, np.ndarray]:
         """Return out-of-fold scores by the learner's name."""
         self._sizes = rows.sizes
         scores: dict[str, np.ndarray] = {}
@@ -40,8 +42,8 @@ class BayesLearners:
             scores[name][folds.order] = networks.log_odds_by_sample(in_fold_order, folds.bounds)[0]
 
         with_pairs = len(rows.sizes) > 1 and rows.sizes.sum() <= _MAX_VALUES_FOR_PAIRS
-        naive_counter = Counter(rows, "naive")
-        counter = Counter(rows, "tan") if with_pairs else naive_counter
+        naive_counter = Counter(rows, "naive", weights)
+        counter = Counter(rows, "tan", weights) if with_pairs else naive_counter
         known_counts, unlabelled_counts = folds.training_counts(counter)
         counts = FoldCounts(known_counts, unlabelled_counts, counter)
         naive_counts = counts.narrowed_to(naive_counter)
@@ -53,7 +55,7 @@ class BayesLearners:
                 "linear discriminant",
                 discriminants(counts.known, counts.unlabelled, counter.layout),
             )
-        prior = _pilot_prior(list(scores.values()), labelled)
+        prior = _pilot_prior(list(scores.values()), labelled, weights)
 
         naive = cautious_networks(naive_counts, prior)
         add("naive Bayes after EM", em_step(naive, naive_counts, folds, unlabelled))
@@ -81,8 +83,9 @@ def _has_every_pair(layout: Layout) -> bool:
     return len(layout.pairs) == n_columns * (n_columns - 1) // 2
 
 
-def _pilot_prior(scores: list[np.ndarray], labelled: np.ndarray) -> float:
+def _pilot_prior(scores: list[np.ndarray], labelled: np.ndarray, weights: np.ndarray) -> float:
     combined = scores[0]
     if len(scores) > 1:
-        combined = np.sum([values / (values.std() or 1) for values in scores], axis=0)
-    return float(np.clip(best_bin(combined, labelled).prior, *_PILOT_PRIOR_LIMITS))
+        scaled = [values / (weighted_deviation(values, weights) or 1) for values in scores]
+        combined = np.sum(scaled, axis=0)
+    return float(np.clip(best_bin(combined, labelled, weights).prior, *_PILOT_PRIOR_LIMITS))

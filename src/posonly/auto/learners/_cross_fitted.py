@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 
 from posonly._utils import Matrix
 from posonly.model_selection import Split
-from posonly.preprocessing import FeatureBlocks
+from posonly.preprocessing import FeatureBlocks, unless_all_one
 
 
 class CrossFitted(ABC):
@@ -22,13 +22,19 @@ class CrossFitted(ABC):
         """Return an unfitted classifier with `decision_function`, for so many training rows."""
 
     def fit(
-        self, X: FeatureBlocks, labelled: np.ndarray, splits: list[Split], seed: int
+        self,
+        X: FeatureBlocks,
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        splits: list[Split],
+        seed: int,
     ) -> np.ndarray:
         matrix = self._matrix(X)
         scores = np.empty(len(labelled))
         self._models = []
         for train, test in splits:
-            model = self._classifier(len(train), seed).fit(matrix[train], labelled[train])
+            model = self._classifier(len(train), seed)
+            model.fit(matrix[train], labelled[train], sample_weight=unless_all_one(weights[train]))
             scores[test] = model.decision_function(matrix[test])
             self._models.append(model)
         return scores

@@ -59,16 +59,19 @@ def em_step(networks: Networks, counts: FoldCounts, folds: Folds, unlabelled: Co
     posteriors = expit(networks.log_odds_by_sample(unlabelled, np.array([0, len(positions)])))
     bounds = np.cumsum([0, *map(len, folds.unlabelled)])
     samples = []
-    sample_weights = []
+    sample_posteriors = []
     for posterior, (start, stop) in zip(posteriors, pairwise(bounds), strict=True):
         held_out = slice(start, stop)
         samples.append(np.delete(positions, held_out))
-        sample_weights.append(np.delete(posterior, held_out))
-    weights = np.concatenate(sample_weights)
-    hidden = counts.counter.count(samples, weights)
+        sample_posteriors.append(np.delete(posterior, held_out))
+    positive_shares = np.concatenate(sample_posteriors)
+    hidden = counts.counter.count(samples, positive_shares)
 
     layout = counts.counter.layout
     positive = laplace_tables(counts.known + hidden, layout)
     negative = laplace_tables(np.maximum(counts.unlabelled - hidden, 0), layout)
-    priors = np.clip([weights.mean()], *_EM_PRIOR_LIMITS)
+    weights = counts.counter.weights
+    if weights is not None:
+        weights = weights[np.concatenate(samples)]
+    priors = np.clip([np.average(positive_shares, weights=weights)], *_EM_PRIOR_LIMITS)
     return build_networks(positive, negative, priors, layout)

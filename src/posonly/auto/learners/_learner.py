@@ -21,7 +21,12 @@ class Learner(Protocol):
     name: str  # as shown in `weights_` and `explain()`
 
     def fit(
-        self, X: "FeatureBlocks", labelled: np.ndarray, splits: list[Split], seed: int
+        self,
+        X: "FeatureBlocks",
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        splits: list[Split],
+        seed: int,
     ) -> np.ndarray:
         """Learn, and return a score for each row from a model that did not see its label.
 

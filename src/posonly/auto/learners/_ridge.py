@@ -38,37 +38,43 @@ class LinearRidge:
             yield rows, np.column_stack([expanded, np.ones(len(expanded))])
 
     def fit(
-        self, X: FeatureBlocks, labelled: np.ndarray, splits: list[Split], seed: int
+        self,
+        X: FeatureBlocks,
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        splits: list[Split],
+        seed: int,
     ) -> np.ndarray:
-        target = labelled - labelled.mean()
+        target = labelled - np.average(labelled, weights=weights)
         # There are two passes over the design. One that fits in a batch is made only once.
         kept = list(self._batches(X)) if len(target) <= _BATCH_ROWS else None
 
         gram = np.zeros(())
         moment = np.zeros(())
         for rows, design in kept or self._batches(X):
-            gram = gram + design.T @ design
-            moment = moment + target[rows] @ design
+            rooted = design * np.sqrt(weights[rows, None])
+            gram = gram + rooted.T @ rooted
+            moment = moment + (weights[rows] * target[rows]) @ design
 
         # In the Gram matrix's eigenvectors, each penalty is only another scaling.
         eigenvalues, eigenvectors = np.linalg.eigh(gram)
         shrinkage = 1 / (np.maximum(eigenvalues, 0)[:, None] + self._penalties)
-        rotated_weights = (moment @ eigenvectors)[:, None] * shrinkage
+        rotated_coefficients = (moment @ eigenvectors)[:, None] * shrinkage
 
         left_out = np.empty((len(target), len(self._penalties)))
         for rows, design in kept or self._batches(X):
             rotated = design @ eigenvectors
-            leverage = rotated**2 @ shrinkage
-            fitted = rotated @ rotated_weights
+            leverage = weights[rows, None] * (rotated**2 @ shrinkage)
+            fitted = rotated @ rotated_coefficients
             left_out[rows] = (fitted - leverage * target[rows, None]) / (1 - leverage)
 
-        squared_errors = ((left_out - target[:, None]) ** 2).sum(axis=0)
+        squared_errors = (weights[:, None] * (left_out - target[:, None]) ** 2).sum(axis=0)
         best = np.argmin(squared_errors)
-        self._weights = eigenvectors @ rotated_weights[:, best]
+        self._coefficients = eigenvectors @ rotated_coefficients[:, best]
         return left_out[:, best]
 
     def score(self, X: FeatureBlocks) -> np.ndarray:
-        return np.concatenate([design @ self._weights for _, design in self._batches(X)])
+        return np.concatenate([design @ self._coefficients for _, design in self._batches(X)])
 
 
 class KernelRidge(LinearRidge):
@@ -79,7 +85,12 @@ class KernelRidge(LinearRidge):
         return self._kernels.transform(scaled.astype(float))
 
     def fit(
-        self, X: FeatureBlocks, labelled: np.ndarray, splits: list[Split], seed: int
+        self,
+        X: FeatureBlocks,
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        splits: list[Split],
+        seed: int,
     ) -> np.ndarray:
         n_rows, n_columns = X.scaled.shape
         total_variance = float(X.scaled.var(axis=0).sum()) or 1
@@ -89,4 +100,4 @@ class KernelRidge(LinearRidge):
             random_state=seed,
         )
         self._kernels.fit(X.scaled.astype(float))
-        return super().fit(X, labelled, splits, seed)
+        return super().fit(X, labelled, weights, splits, seed)

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingClassifier
 
 from posonly.auto.learners._cross_fitted import CrossFitted
+from posonly.auto.learners._weighted_forest import WeightedForest
 from posonly.model_selection import Split
-from posonly.preprocessing import FeatureBlocks
+from posonly.preprocessing import FeatureBlocks, unless_all_one
 
 _N_TREES = 100  # about 37 of them leave out any one row, and so give its score
 _LEAST_LEAF_ROWS = 4  # so that a leaf holds a rate of labelling, not one row's label
@@ -38,10 +39,15 @@ class Forest:
     name = "extra trees"
 
     def fit(
-        self, X: FeatureBlocks, labelled: np.ndarray, splits: list[Split], seed: int
+        self,
+        X: FeatureBlocks,
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        splits: list[Split],
+        seed: int,
     ) -> np.ndarray:
         n_rows, n_columns = X.plain.shape
-        self._floor = _RATE_FLOOR * labelled.mean()
+        self._floor = _RATE_FLOOR * np.average(labelled, weights=weights)
         self._model = ExtraTreesRegressor(
             n_estimators=_N_TREES,
             min_samples_leaf=_LEAST_LEAF_ROWS,
@@ -51,9 +57,12 @@ class Forest:
             oob_score=True,
             random_state=seed,
         )
-        self._model.fit(X.plain, labelled.astype(float))
-        rates = self._model.oob_prediction_
-        del self._model.oob_prediction_  # a value per row, which the fitted model need not carry
+        if unless_all_one(weights) is None:
+            rates = self._model.fit(X.plain, labelled.astype(float)).oob_prediction_
+            del self._model.oob_prediction_  # a value per row, which the model need not carry
+        else:
+            self._model = WeightedForest(self._model)
+            rates = self._model.fit(X.plain, labelled.astype(float), weights)
         return np.log(rates + self._floor)
 
     def score(self, X: FeatureBlocks) -> np.ndarray:

@@ -1,12 +1,14 @@
 """The part that Bayesian network classifiers share: reading columns and scoring rows."""
 
+from abc import abstractmethod
+
 import numpy as np
 from sklearn.utils import Tags
 
 from posonly._utils import Features, check_choice, check_count
 from posonly.methods import ProbabilisticPUClassifier
 from posonly.methods.bayes.kernels import Networks
-from posonly.preprocessing import MAX_CATEGORIES, Coded, Discretiser, validated_table
+from posonly.preprocessing import MAX_CATEGORIES, Coded, DenseRows, Discretiser, validated_table
 
 
 def check_network_parameters(structure: str, n_bins: int) -> None:
@@ -16,8 +18,8 @@ def check_network_parameters(structure: str, n_bins: int) -> None:
         raise ValueError(f"n_bins can be at most {MAX_CATEGORIES}; got {n_bins}.")
 
 
-class NetworkClassifier(ProbabilisticPUClassifier[Coded]):
-    """A variant supplies `_fit`, which hands its one network to `_keep`."""
+class NetworkClassifier(ProbabilisticPUClassifier[DenseRows]):
+    """A variant supplies `_fit_coded`, which hands its one network to `_keep`."""
 
     structure: str
     n_bins: int
@@ -25,19 +27,23 @@ class NetworkClassifier(ProbabilisticPUClassifier[Coded]):
     def _check_parameters(self) -> None:
         check_network_parameters(self.structure, self.n_bins)
 
-    def _read(self, X: Features, *, reset: bool) -> Coded:
-        table = validated_table(self, X, reset=reset)
-        if reset:
-            self._discretiser = Discretiser(self.n_bins)
-            return self._discretiser.fit_transform(table)
-        return self._discretiser.transform(table)
+    def _read(self, X: Features, *, reset: bool) -> DenseRows:
+        return validated_table(self, X, reset=reset)
+
+    def _fit(self, X: DenseRows, labelled: np.ndarray, weights: np.ndarray) -> None:
+        self._discretiser = Discretiser(self.n_bins)
+        self._fit_coded(self._discretiser.fit_transform(X, weights), labelled, weights)
+
+    @abstractmethod
+    def _fit_coded(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
+        """As `_fit`, for rows whose values have become codes."""
 
     def _keep(self, network: Networks) -> None:
         self._model = network
         self.parents_ = network.parents[0]
 
-    def _decide(self, X: Coded) -> np.ndarray:
-        return self._model.log_odds(X)
+    def _decide(self, X: DenseRows) -> np.ndarray:
+        return self._model.log_odds(self._discretiser.transform(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

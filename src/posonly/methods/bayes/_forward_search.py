@@ -11,7 +11,7 @@ import numpy as np
 from posonly.methods.bayes._folds import Folds
 from posonly.methods.bayes.kernels import Counter
 from posonly.metrics import shares_above
-from posonly.preprocessing import Coded
+from posonly.preprocessing import Coded, unless_all_one
 
 _N_FOLDS = 5  # more folds train on more of the rows, and take longer
 _MAX_JOINT_VALUES = 1000  # more values allow larger joins, but leave few rows for each
@@ -50,6 +50,7 @@ def join(rows: Coded, attributes: list[Attribute]) -> Coded:
 def forward_search(
     rows: Coded,
     labelled: np.ndarray,
+    weights: np.ndarray | None,
     rng: np.random.Generator,
     *,
     prior: float,
@@ -58,7 +59,8 @@ def forward_search(
     max_columns: int | None = None,
 ) -> Search:
     """Add a column a step, alone or joined to an attribute, while the AUC gains over `tol`."""
-    terms = _Terms(rows, labelled, prior, rng)
+    weights = unless_all_one(weights)
+    terms = _Terms(rows, labelled, weights, prior, rng)
     chosen: dict[Attribute, np.ndarray] = {}  # and the term of each
     unused = list(range(len(rows.sizes)))
     aucs: list[float] = []
@@ -69,7 +71,7 @@ def forward_search(
         step_aucs = []
         for step in steps:
             without_host = total - chosen.get(step.host, 0)
-            step_aucs.append(_auc(without_host + terms.of(step.attribute), labelled))
+            step_aucs.append(_auc(without_host + terms.of(step.attribute), labelled, weights))
         best = int(np.argmax(step_aucs))
         if aucs and step_aucs[best] <= aucs[-1] + tol:
             break
@@ -85,11 +87,17 @@ class _Terms:
     """Naive Bayes is a sum of a term per attribute, so a candidate costs one term, not a model."""
 
     def __init__(
-        self, rows: Coded, labelled: np.ndarray, prior: float, rng: np.random.Generator
+        self,
+        rows: Coded,
+        labelled: np.ndarray,
+        weights: np.ndarray | None,
+        prior: float,
+        rng: np.random.Generator,
     ) -> None:
         n_folds = min(_N_FOLDS, labelled.sum(), (~labelled).sum())
         self._folds = Folds(labelled, n_folds, rng)
         self._rows = rows
+        self._weights = weights
         self._prior = prior
         self._of_single_columns: dict[Attribute, np.ndarray] = {}  # joins are too many to keep
 
@@ -98,7 +106,7 @@ class _Terms:
         if attribute in self._of_single_columns:
             return self._of_single_columns[attribute]
         joint = join(self._rows, [attribute])
-        term = self._folds.log_odds(joint, Counter(joint, "naive"), self._prior)
+        term = self._folds.log_odds(joint, Counter(joint, "naive", self._weights), self._prior)
         if len(attribute) == 1:
             self._of_single_columns[attribute] = term
         return term
@@ -114,6 +122,6 @@ def _possible_steps(unused: list[int], hosts: list[Attribute], sizes: np.ndarray
     return steps
 
 
-def _auc(scores: np.ndarray, labelled: np.ndarray) -> float:
-    _, known, unlabelled = shares_above(scores, labelled)
+def _auc(scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray | None) -> float:
+    _, known, unlabelled = shares_above(scores, labelled, weights)
     return float(np.trapezoid(np.append(0, known), np.append(0, unlabelled)))

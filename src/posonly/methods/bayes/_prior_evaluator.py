@@ -23,7 +23,7 @@ class PriorEvaluator:
     """Recall and the share called positive at any training prior, from counts taken once.
 
     Each fold of P is a sample whose model scores that fold. One more sample holds all of P,
-    and its model scores the reference rows.
+    and its model scores the reference rows. If the counter has weights, those rows need theirs.
     """
 
     def __init__(
@@ -33,6 +33,7 @@ class PriorEvaluator:
         counter: Counter,
         folds: list[np.ndarray],
         reference: Coded,
+        reference_weights: np.ndarray | None = None,
     ) -> None:
         self._layout = counter.layout
         n_samples = len(folds) + 1
@@ -49,9 +50,13 @@ class PriorEvaluator:
         self._positive_information = mutual_information(self._positive, self._layout)
         self._unlabelled_by_sample = np.repeat(self._unlabelled, n_samples, axis=1)
 
-        held_out = rows.rows(np.concatenate(folds))
+        positions = np.concatenate(folds)
+        held_out = rows.rows(positions)
         self._scored = Coded(np.hstack([held_out.codes, reference.codes]), rows.sizes)
         self._bounds = np.append(bounds_of(folds), self._scored.shape[0])
+        self._scored_weights: np.ndarray | None = None
+        if counter.weights is not None:
+            self._scored_weights = np.concatenate([counter.weights[positions], reference_weights])
 
     def evaluate(self, priors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return, for each prior, the mean recall and the share of reference rows called."""
@@ -75,5 +80,8 @@ class PriorEvaluator:
         negative = negative_tables(positive, self._unlabelled_by_sample, priors, layout.starts)
         networks = build_networks(positive, negative, priors, layout, self._positive_information)
         called = networks.log_odds_by_sample(self._scored, self._bounds) > 0
-        n_called = np.add.reduceat(called, self._bounds[:-1], axis=1, dtype=np.int32)
-        return n_called / np.diff(self._bounds)
+        starts = self._bounds[:-1]
+        weights = self._scored_weights
+        if weights is None:  # whole numbers add up more quickly
+            return np.add.reduceat(called, starts, axis=1, dtype=np.int32) / np.diff(self._bounds)
+        return np.add.reduceat(called * weights, starts, axis=1) / np.add.reduceat(weights, starts)

@@ -16,7 +16,8 @@ class AveragedPositiveBayesClassifier(NetworkClassifier):
     """PNB or PTAN with the negatives' tables averaged over a Beta-distributed prior.
 
     These are APNB and APTAN of Calvo et al. 2012. An averaged probability that is not above 0
-    becomes 1 / (number of values). Probabilities are for a row drawn like the unlabelled ones.
+    becomes 1 / (number of values). It assumes random labelling, under either scheme of sampling.
+    Probabilities are for a row drawn like the unlabelled ones.
 
     Parameters
     ----------
@@ -45,8 +46,8 @@ class AveragedPositiveBayesClassifier(NetworkClassifier):
         check_between("alpha", self.alpha, 0)
         check_between("beta", self.beta, 1)
 
-    def _fit(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
-        counter = Counter(X, self.structure)
+    def _fit_coded(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
+        counter = Counter(X, self.structure, weights)
         layout = counter.layout
         known, unlabelled = counter.count_labels(labelled)
         positive = laplace_tables(known, layout)

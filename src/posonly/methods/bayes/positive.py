@@ -13,7 +13,10 @@ class PositiveBayesClassifier(NetworkClassifier):
     """Positive naive Bayes (PNB) and positive tree-augmented naive Bayes (PTAN).
 
     The negatives' tables are U's, less the positives that `prior` expects there (Calvo et al.
-    2012, eq. 1). Probabilities are for a row drawn like the unlabelled ones.
+    2012, eq. 1). It assumes random labelling, under either scheme of sampling. Probabilities are
+    for a row drawn like the unlabelled ones.
+
+    Smoothing adds one row to every count, so weights far below 1 smooth the tables away.
 
     Parameters
     ----------
@@ -46,7 +49,7 @@ class PositiveBayesClassifier(NetworkClassifier):
         super()._check_parameters()
         check_between("prior", self.prior, 0, 1)
 
-    def _fit(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
-        counter = Counter(X, self.structure)
+    def _fit_coded(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
+        counter = Counter(X, self.structure, weights)
         self._keep(network_of_all_rows(counter, labelled, self.prior))
         self._record_prior(self.prior, labelled, weights)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import ClassifierTags, Tags, check_consistent_length
+from sklearn.utils import ClassifierTags, Tags, _safe_indexing, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from posonly._utils import (
@@ -17,6 +17,7 @@ from posonly._utils import (
     check_enough,
     generator,
     read_labels,
+    read_weights,
 )
 from posonly.methods.bayes._forward_search import forward_search
 from posonly.preprocessing import Discretiser, validated_table
@@ -25,7 +26,8 @@ from posonly.preprocessing import Discretiser, validated_table
 class SelectivePUSelector(SelectorMixin, BaseEstimator):
     """Keep the columns that forward selection with PNB finds useful.
 
-    Followed by `PositiveBayesClassifier` in a pipeline, it makes selective PNB.
+    Followed by `PositiveBayesClassifier` in a pipeline, it makes selective PNB. It assumes
+    random labelling, under either scheme of sampling.
 
     Parameters
     ----------
@@ -65,16 +67,28 @@ class SelectivePUSelector(SelectorMixin, BaseEstimator):
         self.n_bins = n_bins
         self.random_state = random_state
 
-    def fit(self, X: Features, y: ArrayLike | None = None) -> Self:
-        """Choose the columns. `y` is 1 for a known positive and 0 for an unlabelled row."""
+    def fit(
+        self, X: Features, y: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Choose the columns. `y` is 1 for a known positive and 0 for an unlabelled row.
+
+        `sample_weight` says how many rows each stands for. A row of weight 0 is left out.
+        """
         self._check_parameters()
         table = validated_table(self, X, reset=True)
         _, labelled = read_labels(y)
         check_consistent_length(table, labelled)
+        weights = read_weights(sample_weight, labelled)
+        if not weights.all():
+            kept = np.flatnonzero(weights)
+            table = _safe_indexing(table, kept)
+            labelled = labelled[kept]
+            weights = weights[kept]
         check_enough(labelled, positives=2, unlabelled=2, user=type(self).__name__)
         search = forward_search(
-            Discretiser(self.n_bins).fit_transform(table),
+            Discretiser(self.n_bins).fit_transform(table, weights),
             labelled,
+            weights,
             generator(self.random_state),
             prior=self.prior,
             tol=self.tol,

@@ -7,14 +7,15 @@ from posonly.methods.bayes._base import NetworkClassifier
 from posonly.methods.bayes._forward_search import forward_search, join
 from posonly.methods.bayes._positive_networks import network_of_all_rows
 from posonly.methods.bayes.kernels import Counter
-from posonly.preprocessing import Coded
+from posonly.preprocessing import Coded, DenseRows
 
 
 class SemiNaivePositiveBayesClassifier(NetworkClassifier):
     """PNB over attributes that may each join several columns (after Pazzani 1997).
 
     The search is that of `SelectivePUSelector`, but a column may also join a chosen attribute.
-    Probabilities are for a row drawn like the unlabelled ones.
+    It assumes random labelling, under either scheme of sampling. Probabilities are for a row
+    drawn like the unlabelled ones.
 
     Parameters
     ----------
@@ -50,14 +51,14 @@ class SemiNaivePositiveBayesClassifier(NetworkClassifier):
         check_between("prior", self.prior, 0, 1)
         check_between("tol", self.tol, -1, 1)
 
-    def _fit(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
+    def _fit_coded(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
         prior = float(self.prior)
         rng = generator(self.random_state)
-        search = forward_search(X, labelled, rng, prior=prior, tol=self.tol, joins=True)
+        search = forward_search(X, labelled, weights, rng, prior=prior, tol=self.tol, joins=True)
         self.groups_ = search.attributes
-        counter = Counter(join(X, self.groups_), "naive")
+        counter = Counter(join(X, self.groups_), "naive", weights)
         self._model = network_of_all_rows(counter, labelled, prior)
         self._record_prior(prior, labelled, weights)
 
-    def _decide(self, X: Coded) -> np.ndarray:
-        return self._model.log_odds(join(X, self.groups_))
+    def _decide(self, X: DenseRows) -> np.ndarray:
+        return self._model.log_odds(join(self._discretiser.transform(X), self.groups_))

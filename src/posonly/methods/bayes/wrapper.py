@@ -21,8 +21,8 @@ class WrapperPositiveBayesClassifier(NetworkClassifier):
     """PNB or PTAN at the training prior with the highest pseudo F (wPNB, wPTAN).
 
     The search of Calvo et al. 2012, section 2.2: each round tries evenly spaced priors, and the
-    next narrows to the best one's neighbours. Probabilities are for a row drawn like the
-    unlabelled ones.
+    next narrows to the best one's neighbours. It assumes random labelling, under either scheme of
+    sampling. Probabilities are for a row drawn like the unlabelled ones.
 
     Parameters
     ----------
@@ -96,15 +96,17 @@ class WrapperPositiveBayesClassifier(NetworkClassifier):
         check_choice("share", self.share, ("unlabelled", "uniform"))
         check_choice("criterion_prior", self.criterion_prior, ("training", "estimated"))
 
-    def _fit(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
+    def _fit_coded(self, X: Coded, labelled: np.ndarray, weights: np.ndarray) -> None:
         rng = generator(self.random_state)
-        counter = Counter(X, self.structure)
+        counter = Counter(X, self.structure, weights)
         folds = repeated_known_folds(labelled, self.n_folds, self.n_repeats, rng)
         if self.share == "uniform":
             reference = uniform_rows(X.sizes, rng)
+            reference_weights = np.ones(reference.shape[0])
         else:
             reference = X.rows(np.flatnonzero(~labelled))
-        evaluator = PriorEvaluator(X, labelled, counter, folds, reference)
+            reference_weights = weights[~labelled]
+        evaluator = PriorEvaluator(X, labelled, counter, folds, reference, reference_weights)
         estimate = None
         if self.criterion_prior == "estimated":
             estimate = self._estimate_prior(X, labelled, counter, rng)
@@ -115,7 +117,7 @@ class WrapperPositiveBayesClassifier(NetworkClassifier):
         self, rows: Coded, labelled: np.ndarray, counter: Counter, rng: np.random.Generator
     ) -> float:
         scores = Folds(labelled, self.n_folds, rng).log_odds(rows, counter, _PILOT_PRIOR)
-        estimate = best_bin(scores, labelled)[0]
+        estimate = best_bin(scores, labelled, counter.weights)[0]
         one_row = 1 / len(labelled)  # keeps the pseudo F's denominator above 0
         return max(estimate, one_row)
 

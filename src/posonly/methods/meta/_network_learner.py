@@ -11,7 +11,10 @@ from posonly.preprocessing import Coded, Discretiser, validated_table
 
 
 class NetworkLearner:
-    """It takes columns of any type, and codes them once for all its models."""
+    """It takes columns of any type, and codes them once for all its models.
+
+    That happens before any weight is known, so each row counts once towards the bins.
+    """
 
     gives_log_odds = True
 

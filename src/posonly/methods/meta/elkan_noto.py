@@ -9,7 +9,9 @@ from posonly.methods.meta._base import MetaClassifier
 from posonly.methods.meta._choice import estimator_or_network
 from posonly.methods.meta._learner import BaseLearner, Model, Trainer
 from posonly.methods.meta._platt import Scaling, platt_scale, scale_through_zero
+from posonly.methods.meta._weighted_trainer import with_weights
 from posonly.model_selection import hold_out
+from posonly.preprocessing import weighted_mean
 
 # An estimator may remember its training rows, which would inflate c. A larger share steadies c,
 # and leaves fewer rows to learn g from.
@@ -20,20 +22,22 @@ _MAX_LOG_ODDS = 500  # so that the odds stay finite, also when divided by c
 _MAX_SOFT_LABEL = 1 - 1e-12  # short of 1, so that an estimator always meets both classes
 
 
-def label_frequency(g: np.ndarray, labelled: np.ndarray, c_estimator: str) -> float:
+def label_frequency(
+    g: np.ndarray, labelled: np.ndarray, weights: np.ndarray, c_estimator: str
+) -> float:
     """Estimate c = P(labelled | positive) from g = P(labelled | x) on validation rows."""
     if c_estimator == "e1":
-        return float(g[labelled].mean())
+        return weighted_mean(g, weights, among=labelled)
     if c_estimator == "e2":
-        return float(g[labelled].sum() / g.sum())
+        return float((weights * g)[labelled].sum() / (weights * g).sum())
     return float(g.max())
 
 
 class ElkanNotoClassifier(MetaClassifier):
     """Learn g(x) = P(labelled | x), and correct it by c = P(labelled | positive).
 
-    The methods of Elkan and Noto 2008. They assume that the known positives are a random sample
-    of all positives. Probabilities are for a row drawn like all rows.
+    The methods of Elkan and Noto 2008. They assume single-sample data, in which the known
+    positives are a random sample of all positives. Probabilities are for a row drawn like all rows.
 
     Parameters
     ----------
@@ -41,7 +45,7 @@ class ElkanNotoClassifier(MetaClassifier):
         None uses naive Bayes or TAN. One without `predict_proba`, such as `WeightedLinearSVC`,
         is first fitted with balanced classes and Platt-scaled on the hold-out.
     structure, n_bins
-        As in `PositiveBayesClassifier`; used when `estimator` is None.
+        As in `PositiveBayesClassifier`; used when `estimator` is None. The bins ignore weights.
     copies : {"double", "single"}
         "single" scores g / c. "double" refits with each unlabelled row as both a positive and
         a negative, weighted by (1 - c) / c * g / (1 - g) and its complement.
@@ -102,27 +106,31 @@ class ElkanNotoClassifier(MetaClassifier):
             raise ValueError("corrected=False concerns the weights of copies='double'.")
 
     def _fit(self, X: object, labelled: np.ndarray, weights: np.ndarray) -> None:
-        trainer = self._learner.trainer(X)
+        trainer = with_weights(self._learner.trainer(X), weights)
         training, validation = self._split(labelled)
-        self._model = self._fit_g(trainer, labelled, training)
+        self._model = self._fit_g(trainer, labelled, weights, training)
         scores = self._model.log_odds(X)
         self._scaling = Scaling()
         if not self._learner.gives_log_odds:
-            self._scaling = platt_scale(scores[validation], labelled[validation])
+            self._scaling = platt_scale(
+                scores[validation], labelled[validation], weights[validation]
+            )
         log_odds = self._scaling.log_odds(scores)
         g = expit(log_odds)
 
-        c = label_frequency(g[validation], labelled[validation], self.c_estimator)
+        c = label_frequency(
+            g[validation], labelled[validation], weights[validation], self.c_estimator
+        )
         self.c_ = max(c, _LEAST_C)
         hidden_per_known = (1 - self.c_) / self.c_
-        prior = hidden_per_known * labelled.sum() / (~labelled).sum()
+        prior = hidden_per_known * weights[labelled].sum() / weights[~labelled].sum()
         self._record_prior(min(prior, 1), labelled, weights)
 
         if self.copies == "double":
             odds = np.exp(np.minimum(log_odds, _MAX_LOG_ODDS))
             posterior = hidden_per_known * odds if self.corrected else g
             soft_labels = np.where(labelled, 1.0, np.minimum(posterior, _MAX_SOFT_LABEL))
-            self._refit(trainer, X, soft_labels)
+            self._refit(trainer, X, soft_labels, weights)
 
     def _holdout_share(self) -> float:
         if self.holdout != "auto":
@@ -140,23 +148,29 @@ class ElkanNotoClassifier(MetaClassifier):
         held = hold_out(labelled, share, generator(self.random_state))
         return ~held, held
 
-    def _fit_g(self, trainer: Trainer, labelled: np.ndarray, training: np.ndarray) -> Model:
+    def _fit_g(
+        self, trainer: Trainer, labelled: np.ndarray, weights: np.ndarray, training: np.ndarray
+    ) -> Model:
         """Fit a model of P against U."""
         known = labelled & training
         unlabelled = ~labelled & training
         if not self._learner.gives_log_odds:
             # Unbalanced, an SVM calls every row unlabelled and learns no direction.
-            half = training.sum() / 2
-            return trainer.fit(known * half / known.sum(), unlabelled * half / unlabelled.sum())
+            half = weights[training].sum() / 2
+            as_positive = known * half / weights[known].sum()
+            as_negative = unlabelled * half / weights[unlabelled].sum()
+            return trainer.fit(as_positive, as_negative)
         if training.all():
             return trainer.fit(known)
         return trainer.fit(known, unlabelled)
 
-    def _refit(self, trainer: Trainer, X: object, soft_labels: np.ndarray) -> None:
+    def _refit(
+        self, trainer: Trainer, X: object, soft_labels: np.ndarray, weights: np.ndarray
+    ) -> None:
         """Replace the model of being labelled with one of being positive."""
         self._model = trainer.fit(soft_labels)
         if not self._learner.gives_log_odds:
-            self._scaling = scale_through_zero(self._model.log_odds(X), soft_labels)
+            self._scaling = scale_through_zero(self._model.log_odds(X), soft_labels, weights)
 
     def _decide(self, X: object) -> np.ndarray:
         log_odds = self._scaling.log_odds(self._model.log_odds(X))

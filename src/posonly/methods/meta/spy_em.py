@@ -4,24 +4,27 @@ import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator
 
-from posonly._utils import Seed, check_between, check_count, generator
+from posonly._utils import Features, Seed, check_between, check_count, generator
 from posonly.methods.meta._base import MetaClassifier
 from posonly.methods.meta._choice import estimator_or_network
 from posonly.methods.meta._learner import BaseLearner, Model, Trainer
+from posonly.methods.meta._weighted_trainer import with_weights
 from posonly.model_selection import draw_share
+from posonly.preprocessing import weighted_mean
 
 
 class SpyEMClassifier(MetaClassifier):
     """Find reliable negatives with the help of spies, then run EM (Liu et al. 2002).
 
-    Probabilities are for a row drawn like all rows.
+    It assumes single-sample data and random labelling. Probabilities are for a row drawn like
+    all rows.
 
     Parameters
     ----------
     estimator : classifier or None
         It needs `predict_proba` and `sample_weight`. None uses naive Bayes or TAN.
     structure, n_bins
-        As in `PositiveBayesClassifier`; used when `estimator` is None.
+        As in `PositiveBayesClassifier`; used when `estimator` is None. The bins ignore weights.
     spy_share : float
         The share of P hidden in U.
     noise : float
@@ -35,7 +38,7 @@ class SpyEMClassifier(MetaClassifier):
     Attributes
     ----------
     reliable_negatives_ : boolean array of shape (n_rows,)
-        If no row is below the threshold, the lowest of U is taken.
+        If no row is below the threshold, the lowest of U is taken. None has a weight of 0.
     prior_, overall_prior_ : float
         The mean posterior of the unlabelled rows, and the share of all rows that it implies.
 
@@ -82,22 +85,28 @@ class SpyEMClassifier(MetaClassifier):
             raise ValueError("Spy-EM needs an estimator with predict_proba.")
 
     def _fit(self, X: object, labelled: np.ndarray, weights: np.ndarray) -> None:
-        trainer = self._learner.trainer(X)
-        self.reliable_negatives_ = self._find_reliable_negatives(trainer, X, labelled)
+        trainer = with_weights(self._learner.trainer(X), weights)
+        self.reliable_negatives_ = self._find_reliable_negatives(trainer, X, labelled, weights)
         model = trainer.fit(labelled, self.reliable_negatives_)
         scores = model.log_odds(X)
         for _ in range(self.n_iterations):
             next_model = _em_step(trainer, labelled, scores)
             next_scores = next_model.log_odds(X)
-            if self.stop_early and error_change(scores > 0, next_scores > 0, labelled) > 0:
+            if self.stop_early and error_change(scores > 0, next_scores > 0, labelled, weights) > 0:
                 break
             model = next_model
             scores = next_scores
         self._model = model
-        self._record_prior(expit(scores[~labelled]).mean(), labelled, weights)
+        prior = weighted_mean(expit(scores), weights, among=~labelled)
+        self._record_prior(prior, labelled, weights)
+
+    def _add_weightless_rows(self, X: Features, weightless: np.ndarray) -> None:
+        reliable = np.zeros(len(weightless), dtype=bool)
+        reliable[~weightless] = self.reliable_negatives_
+        self.reliable_negatives_ = reliable
 
     def _find_reliable_negatives(
-        self, trainer: Trainer, X: object, labelled: np.ndarray
+        self, trainer: Trainer, X: object, labelled: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
         spies = draw_share(np.flatnonzero(labelled), self.spy_share, generator(self.random_state))
         still_labelled = labelled.copy()
@@ -106,8 +115,7 @@ class SpyEMClassifier(MetaClassifier):
         for _ in range(self.n_spy_iterations):
             scores = _em_step(trainer, still_labelled, scores).log_odds(X)
 
-        # The spy's own score: a quantile that is the same for posteriors and for log odds.
-        threshold = np.sort(scores[spies])[int(self.noise * len(spies))]
+        threshold = spy_threshold(scores[spies], weights[spies], self.noise)
         reliable = ~labelled & (scores < threshold)
         if not reliable.any():
             lowest_unlabelled = np.argmin(np.where(labelled, np.inf, scores))
@@ -118,14 +126,27 @@ class SpyEMClassifier(MetaClassifier):
         return self._model.log_odds(X)
 
 
+def spy_threshold(scores: np.ndarray, weights: np.ndarray, noise: float) -> float:
+    """Return the highest score with at most a share `noise` of the spies' weight below it.
+
+    It is a spy's own score: a quantile that is the same for posteriors and for log odds.
+    """
+    order = np.argsort(scores)
+    running_weight = np.cumsum(weights[order])
+    n_below = np.searchsorted(running_weight, noise * running_weight[-1], side="right")
+    return float(scores[order[n_below]])
+
+
 def _em_step(trainer: Trainer, labelled: np.ndarray, log_odds: np.ndarray) -> Model:
     """Refit with the labelled rows as positives, and the rest weighted by their posteriors."""
     return trainer.fit(np.where(labelled, 1.0, expit(log_odds)))
 
 
-def error_change(before: np.ndarray, after: np.ndarray, labelled: np.ndarray) -> float:
+def error_change(
+    before: np.ndarray, after: np.ndarray, labelled: np.ndarray, weights: np.ndarray
+) -> float:
     """Estimate how the error changes between two models' calls."""
-    share_before = before[~labelled].mean()
-    share_after = after[~labelled].mean()
-    more_missed = before[labelled].mean() - after[labelled].mean()
+    share_before = weighted_mean(before, weights, ~labelled)
+    share_after = weighted_mean(after, weights, ~labelled)
+    more_missed = weighted_mean(before, weights, labelled) - weighted_mean(after, weights, labelled)
     return float(share_after - share_before + 2 * more_missed * share_before)

@@ -14,10 +14,12 @@ _LOG_ODDS_PER_MARGIN = 2
 class CostSensitiveSVC(NumericPUClassifier):
     """A variant's `_fit` works out a cost per row for each kind of error, and calls `_solve`."""
 
-    def _solve(self, X: Matrix, positive: np.ndarray, negative: np.ndarray) -> None:
-        weights = SquaredHinge(X, TOLERANCE).solve(positive.astype(float), negative.astype(float))
-        self.coef_ = weights[None, :-1]
-        self.intercept_ = weights[-1:]
+    def _solve(
+        self, X: Matrix, positive: np.ndarray, negative: np.ndarray, weights: np.ndarray
+    ) -> None:
+        solution = SquaredHinge(X, TOLERANCE).solve(weights * positive, weights * negative)
+        self.coef_ = solution[None, :-1]
+        self.intercept_ = solution[-1:]
 
     def _decide(self, X: Matrix) -> np.ndarray:
         return X @ self.coef_[0] + self.intercept_[0]

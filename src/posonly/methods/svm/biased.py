@@ -18,23 +18,25 @@ _SEARCH_TOLERANCE = 1e-4  # the search needs only the hold-out's calls; the refi
 
 
 def follow_grid(
-    X: Matrix, labelled: np.ndarray, costs: np.ndarray, ratios: np.ndarray
+    X: Matrix, labelled: np.ndarray, weights: np.ndarray, costs: np.ndarray, ratios: np.ndarray
 ) -> Iterator[np.ndarray]:
-    """Yield the weights at each grid point, row by row, each started from its neighbours."""
+    """Yield the solution at each grid point, row by row, each started from its neighbours."""
     solver = SquaredHinge(X, _SEARCH_TOLERANCE)
+    known = weights * labelled
+    unlabelled = weights * ~labelled
     above: list[np.ndarray] = []
     for cost in costs:
         row: list[np.ndarray] = []
         for ratio in ratios:
             start = _warm_start(above, row)
-            weights = solver.solve(cost * ratio * labelled, cost * ~labelled, start)
-            row.append(weights)
-            yield weights
+            solution = solver.solve(cost * ratio * known, cost * unlabelled, start)
+            row.append(solution)
+            yield solution
         above = row
 
 
 def _warm_start(above: list[np.ndarray], row: list[np.ndarray]) -> np.ndarray | None:
-    """Guess the next weights in `row`, from those so far and the finished row above it."""
+    """Guess the next solution in `row`, from those so far and the finished row above it."""
     if above and row:  # expect the same change as between the two points above
         column = len(row)
         return above[column] + row[-1] - above[column - 1]
@@ -58,7 +60,9 @@ class BiasedSVC(CostSensitiveSVC):
     """An SVM of P against U that charges more for errors on P (Liu et al. 2003).
 
     It tries every pair of costs, keeps the first with the highest Lee-Liu metric on a hold-out,
-    and refits: 621 fits by default. Input and `predict_proba` are as in `SoftLabelClassifier`.
+    and refits: 621 fits by default. It assumes single-sample data, and the metric assumes random
+    labelling. It takes dense or sparse numbers. Probabilities are for a row drawn like all rows,
+    but only squash the margin and are not calibrated.
 
     Parameters
     ----------
@@ -106,21 +110,28 @@ class BiasedSVC(CostSensitiveSVC):
         costs = UNLABELLED_COSTS if self.unlabelled_costs is None else self.unlabelled_costs
         ratios = COST_RATIOS if self.cost_ratios is None else self.cost_ratios
         self.grid_scores_ = self._score_grid(
-            X, labelled, np.asarray(costs, dtype=float), np.asarray(ratios, dtype=float)
+            X, labelled, weights, np.asarray(costs, dtype=float), np.asarray(ratios, dtype=float)
         )
         row, column = divmod(int(np.argmax(self.grid_scores_)), len(ratios))
         self.cost_unlabelled_ = float(costs[row])
         self.cost_positive_ = float(costs[row] * ratios[column])
-        self._solve(X, self.cost_positive_ * labelled, self.cost_unlabelled_ * ~labelled)
+        self._solve(X, self.cost_positive_ * labelled, self.cost_unlabelled_ * ~labelled, weights)
 
     def _score_grid(
-        self, X: Matrix, labelled: np.ndarray, costs: np.ndarray, ratios: np.ndarray
+        self,
+        X: Matrix,
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        costs: np.ndarray,
+        ratios: np.ndarray,
     ) -> np.ndarray:
         held = hold_out(labelled, self.holdout, generator(self.random_state))
         held_rows = X[held]
-        held_labelled = labelled[held]
+        held_weights = weights[held]
+        known_weights = held_weights * labelled[held]
         scores = []
-        for weights in follow_grid(X[~held], labelled[~held], costs, ratios):
-            called = held_rows @ weights[:-1] + weights[-1] > 0
-            scores.append(lee_liu(called[held_labelled].mean(), called.mean()))
+        for solution in follow_grid(X[~held], labelled[~held], weights[~held], costs, ratios):
+            called = held_rows @ solution[:-1] + solution[-1] > 0
+            recall = known_weights @ called / known_weights.sum()
+            scores.append(lee_liu(recall, held_weights @ called / held_weights.sum()))
         return np.reshape(scores, (len(costs), len(ratios)))

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from posonly._utils import Matrix, check_between, check_choice, check_count
+from posonly._utils import Features, Matrix, check_between, check_choice, check_count
 from posonly.methods.svm._base import CostSensitiveSVC
 from posonly.methods.svm._memberships import MEMBERSHIPS
 from posonly.methods.svm._projections import principal_components, snob
+from posonly.preprocessing import weighted_mean
 
 
 def single_copy(probability: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -25,8 +26,8 @@ COPIES = {"single": single_copy, "double": double_copy}
 class SoftLabelClassifier(CostSensitiveSVC):
     """A linear SVM on soft labels, meant for biased labelling (Youngs, Shasha and Bonneau).
 
-    It takes dense or sparse numbers. `predict_proba` squashes the margin: it refers to a row
-    drawn like all rows, and is not calibrated.
+    It assumes single-sample data, and takes dense or sparse numbers. Probabilities are for a row
+    drawn like all rows, but only squash the margin and are not calibrated.
 
     Parameters
     ----------
@@ -43,6 +44,7 @@ class SoftLabelClassifier(CostSensitiveSVC):
     Attributes
     ----------
     soft_labels_ : array of shape (n_rows,)
+        NaN for a row of weight 0.
     coef_, intercept_ : arrays of shape (1, n_columns) and (1,)
     prior_, overall_prior_ : float
         The mean soft label of the unlabelled rows, and of all rows.
@@ -77,15 +79,20 @@ class SoftLabelClassifier(CostSensitiveSVC):
         check_between("C", self.C, 0)
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
-        projected = self._project(X, labelled)
-        membership = MEMBERSHIPS[self.probability](projected, labelled)
+        projected = self._project(X, labelled, weights)
+        membership = MEMBERSHIPS[self.probability](projected, labelled, weights)
         self.soft_labels_ = np.where(labelled, 1.0, membership)
         positive, negative = COPIES[self.copies](self.soft_labels_)
-        self._solve(X, self.C * positive, self.C * negative)
-        self._record_prior(membership[~labelled].mean(), labelled, weights)
+        self._solve(X, self.C * positive, self.C * negative, weights)
+        self._record_prior(weighted_mean(membership, weights, among=~labelled), labelled, weights)
 
-    def _project(self, X: Matrix, labelled: np.ndarray) -> np.ndarray:
+    def _add_weightless_rows(self, X: Features, weightless: np.ndarray) -> None:
+        soft_labels = np.full(len(weightless), np.nan)
+        soft_labels[~weightless] = self.soft_labels_
+        self.soft_labels_ = soft_labels
+
+    def _project(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> np.ndarray:
         if self.projection == "pca":
             n_components = self.n_components if self.probability == "gmm" else 1
-            return principal_components(X, labelled, n_components)
-        return snob(X, labelled, mean=self.projection == "snob-mean")
+            return principal_components(X, labelled, weights, n_components)
+        return snob(X, labelled, weights, mean=self.projection == "snob-mean")

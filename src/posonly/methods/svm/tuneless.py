@@ -6,11 +6,12 @@ from posonly._utils import Matrix, check_choice
 from posonly.methods.svm._base import CostSensitiveSVC
 from posonly.methods.svm._memberships import MEMBERSHIPS
 from posonly.methods.svm._projections import snob
+from posonly.preprocessing import weighted_mean
 
 _LEAST_NEGATIVES = 1e-9  # the draft's formula divides by their expected number
 
 
-def draft_costs(n_known: int, n_rows: int, positives: float) -> tuple[float, float]:
+def draft_costs(n_known: float, n_rows: float, positives: float) -> tuple[float, float]:
     """Return the costs on P and on U. Their ratio is always below 2."""
     negatives = max(n_rows - positives, _LEAST_NEGATIVES)
     on_known = 2 * negatives / n_rows
@@ -18,7 +19,7 @@ def draft_costs(n_known: int, n_rows: int, positives: float) -> tuple[float, flo
     return on_known, on_unlabelled
 
 
-def repaired_costs(n_known: int, n_rows: int, positives: float) -> tuple[float, float]:
+def repaired_costs(n_known: float, n_rows: float, positives: float) -> tuple[float, float]:
     """Return costs that cut at P(labelled | x) = c / 2, and that sum to the number of rows."""
     ratio = 2 * positives / n_known - 1
     on_unlabelled = n_rows / (ratio * n_known + n_rows - n_known)
@@ -31,8 +32,10 @@ COSTS = {"draft": draft_costs, "repaired": repaired_costs}
 class TunelessBiasedSVC(CostSensitiveSVC):
     """A biased SVM whose costs follow from the expected number of positives.
 
-    That number comes from the SNOB score (Youngs, Shasha and Bonneau). Input and
-    `predict_proba` are as in `SoftLabelClassifier`.
+    That number comes from the SNOB score (Youngs, Shasha and Bonneau). It assumes
+    single-sample data, and not that labelling is random. It takes dense or sparse numbers.
+    Probabilities are for a row drawn like all rows, but only squash the margin and are not
+    calibrated.
 
     Parameters
     ----------
@@ -63,10 +66,10 @@ class TunelessBiasedSVC(CostSensitiveSVC):
         check_choice("costs", self.costs, tuple(COSTS))
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
-        membership = MEMBERSHIPS[self.probability](snob(X, labelled), labelled)
-        self._record_prior(membership[~labelled].mean(), labelled, weights)
-        n_rows = len(labelled)
-        n_known = int(labelled.sum())
+        membership = MEMBERSHIPS[self.probability](snob(X, labelled, weights), labelled, weights)
+        self._record_prior(weighted_mean(membership, weights, among=~labelled), labelled, weights)
+        n_rows = float(weights.sum())
+        n_known = float(weights[labelled].sum())
         positives = self.overall_prior_ * n_rows
         self.cost_positive_, self.cost_unlabelled_ = COSTS[self.costs](n_known, n_rows, positives)
-        self._solve(X, self.cost_positive_ * labelled, self.cost_unlabelled_ * ~labelled)
+        self._solve(X, self.cost_positive_ * labelled, self.cost_unlabelled_ * ~labelled, weights)

@@ -11,7 +11,7 @@ import numpy as np
 
 from posonly._utils import kernel
 from posonly.methods.bayes.kernels._layout import Layout, layout_for
-from posonly.preprocessing import Coded
+from posonly.preprocessing import Coded, unless_all_one
 
 # Larger groups take fewer passes over the rows, but their joint tables take longer to unpack.
 _MAX_GROUP_VALUES = 16
@@ -30,17 +30,22 @@ def bounds_of(samples: list[np.ndarray]) -> np.ndarray:
 
 
 class Counter:
-    """Counts any samples of one set of rows."""
+    """Counts any samples of one set of rows, each row as often as its weight says."""
 
-    def __init__(self, rows: Coded, structure: str) -> None:
+    def __init__(self, rows: Coded, structure: str, weights: np.ndarray | None = None) -> None:
+        self.weights = unless_all_one(weights)
         self.layout = layout_for(rows.sizes, structure)
         self._groups = _Groups(*_pack(rows.codes, self.layout.sizes))
 
-    def count(self, samples: list[np.ndarray], weights: np.ndarray | None = None) -> np.ndarray:
-        """Return (n_cells, n_samples) counts. `weights` follows the samples' rows in order."""
+    def count(self, samples: list[np.ndarray], factors: np.ndarray | None = None) -> np.ndarray:
+        """Return (n_cells, n_samples) counts.
+
+        `factors` multiply the rows' weights, and follow the samples' rows in order.
+        """
         members = np.concatenate(samples).astype(np.uintp)
-        if weights is None:
-            weights = np.ones(len(members))
+        weights = np.ones(len(members)) if factors is None else factors
+        if self.weights is not None:
+            weights = weights * self.weights[members]
         return _count(self._groups, self.layout, members, weights, bounds_of(samples))
 
     def count_labels(self, labelled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,43 @@
+"""Extra trees on weighted rows, with a fair out-of-bag score for every row.
+
+scikit-learn's forest draws each tree's rows by their weights, so a heavy row is never left out.
+Here all rows are drawn alike, and carry their weights into the tree.
+"""
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.tree import ExtraTreeRegressor
+
+from posonly._utils import SEED_LIMIT
+
+
+class WeightedForest:
+    """It takes its settings from an unfitted forest."""
+
+    def __init__(self, settings: ExtraTreesRegressor) -> None:
+        self._settings = settings
+        self._trees: list[ExtraTreeRegressor] = []
+
+    def fit(self, X: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return each row's mean prediction from the trees that left it out."""
+        settings = self._settings
+        rng = np.random.default_rng(settings.random_state)
+        n_rows = len(target)
+        totals = np.zeros(n_rows)
+        n_votes = np.zeros(n_rows)
+        for _ in range(settings.n_estimators):
+            draws = np.bincount(rng.integers(n_rows, size=settings.max_samples), minlength=n_rows)
+            tree = ExtraTreeRegressor(
+                min_samples_leaf=settings.min_samples_leaf,
+                max_features=settings.max_features,
+                random_state=int(rng.integers(SEED_LIMIT)),
+            )
+            self._trees.append(tree.fit(X, target, sample_weight=draws * weights))
+            left_out = draws == 0
+            totals += left_out * tree.predict(X)
+            n_votes += left_out
+        return totals / np.maximum(n_votes, 1)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        total = sum((tree.predict(X) for tree in self._trees), np.zeros(len(X)))
+        return total / len(self._trees)
