@@ -128,5 +128,5 @@ def test_kernels_use_nothing_from_other_files():
             global_names = set(kernel.py_func.__code__.co_names) & set(vars(module))
             for name in global_names - {"np"}:
                 definitions = (f"\ndef {name}(", f"\nclass {name}(", f"\n{name} = ")
-            assert any(text in source for text in definitions), (kernel, name)
+                assert any(text in source for text in definitions), (kernel, name)
     assert n_kernels > 10
