@@ -59,7 +59,7 @@ def random_labelling_test(
 
     **Give a prior that you know from elsewhere.** One that is too high causes false alarms, so if
     in doubt give the lowest that you believe. An estimate assumes random labelling and absorbs
-    most of a bias: the test then seldom fires, and its silence says little.
+    much of a bias: the test then fires about half as often, and its silence says little.
 
     Parameters
     ----------
@@ -71,7 +71,7 @@ def random_labelling_test(
     method : {"excess", "ks"}
         "excess" looks among the top scores for a column's tail with more labels than the prior
         allows, which overlapping classes cannot cause. "ks" is the authors' sum of
-        Kolmogorov-Smirnov statistics. It finds more bias, but does not hold its level where the
+        Kolmogorov-Smirnov statistics. It finds a little more bias, but loses its level where the
         classes overlap, even with the true prior, and less so the more rows there are.
     alpha : float
     n_resamples : int
