@@ -19,6 +19,8 @@ MethodEntry = TypedDict(
         "group": NotRequired[str],
         "supervised": NotRequired[bool],
         "population_param": NotRequired[str],
+        "prior_param": NotRequired[str],
+        "out_of_fold": NotRequired[bool],
         "seconds_per_fit": NotRequired[float],
         "threads": NotRequired[int],
         "mem_mb": NotRequired[int],

@@ -119,3 +119,89 @@ auto:
   params: {learners: all}
   population_param: target
   seconds_per_fit: 2
+unlabelled-as-negative:
+  class: posonly:UnlabelledAsNegativeClassifier
+  label: U as negative
+  seconds_per_fit: 0.01
+upu:
+  class: posonly:UPUClassifier
+  label: uPU
+  prior_param: prior
+  seconds_per_fit: 0.02
+nnpu:
+  class: posonly:NNPUClassifier
+  label: nnPU
+  prior_param: prior
+  out_of_fold: true
+  seconds_per_fit: 0.3
+nnpu-linear:
+  class: posonly:NNPUClassifier
+  params: {hidden_units: 0}
+  label: nnPU, linear
+  prior_param: prior
+  seconds_per_fit: 0.06
+pusb:
+  class: posonly:PUSBClassifier
+  label: PUSB
+  prior_param: prior
+  out_of_fold: true
+  seconds_per_fit: 1
+bagging:
+  class: posonly:PUBaggingClassifier
+  label: PU bagging
+  seconds_per_fit: 1
+pu-extra-trees:
+  class: posonly:PUExtraTreesClassifier
+  label: PU Extra Trees
+  prior_param: prior
+  out_of_fold: true
+  seconds_per_fit: 0.06
+pu-logistic:
+  class: posonly:PULogisticRegression
+  label: PU logistic
+  population_param: target
+  seconds_per_fit: 0.05
+sar-em:
+  class: posonly:SAREMClassifier
+  label: SAR-EM
+  population_param: target
+  seconds_per_fit: 0.5
+lbe:
+  class: posonly:SAREMClassifier
+  params: {start: lbe, refit: false}
+  label: LBE
+  population_param: target
+  seconds_per_fit: 0.5
+tedn:
+  class: posonly:TEDnClassifier
+  label: TEDn
+  out_of_fold: true
+  seconds_per_fit: 0.2
+dedpul:
+  class: posonly:DEDPULClassifier
+  label: DEDPUL
+  seconds_per_fit: 1
+pulscar:
+  class: posonly:PULSCARClassifier
+  label: PULSCAR
+  seconds_per_fit: 1
+pulsnar:
+  class: posonly:PULSNARClassifier
+  label: PULSNAR
+  seconds_per_fit: 3
+bbe:
+  class: posonly:BestBinEstimator
+  label: BBE
+  seconds_per_fit: 1
+tice:
+  class: posonly:TIcEEstimator
+  label: TIcE
+  seconds_per_fit: 0.06
+km2:
+  class: posonly:KM2Estimator
+  label: KM2
+  seconds_per_fit: 1
+elkan-noto-e1:
+  class: posonly:ElkanNotoEstimator
+  label: Elkan-Noto e1
+  seconds_per_fit: 1

@@ -9,13 +9,12 @@ from posonly.prior._mixture import Mixture
 
 # The authors' settings.
 _SCOTT_FACTOR = 3.5
-_MOST_BINS = 512
 _BANDWIDTHS = np.geomspace(0.01, 0.5, 25)
 _CANDIDATES = np.arange(10_000) / 10_000
 _LEAST_DENSITY = 1e-10
 _N_CALIBRATION_BINS = 100
 
-_LEAST_BINS = 4  # so that two points lie in the upper half
+_BIN_COUNTS = (4, 8, 16, 32, 64, 128, 256, 512)  # from 4, so that two lie in the upper half
 _DECIMALS = 4  # rows with the same rounded score are taken together, which bounds the time
 
 
@@ -37,8 +36,8 @@ def _n_bins(scores: np.ndarray, weights: np.ndarray) -> int:
     """The power of two that is nearest to Scott's rule."""
     variance = np.average((scores - np.average(scores, weights=weights)) ** 2, weights=weights)
     width = _SCOTT_FACTOR * np.sqrt(variance) / np.cbrt(effective_size(weights))
-    n_bins = np.ptp(scores) / width if width > 0 else _LEAST_BINS
-    return 2 ** round(np.log2(np.clip(n_bins, _LEAST_BINS, _MOST_BINS)))
+    n_bins = np.ptp(scores) / width if width > 0 else 0
+    return min(_BIN_COUNTS, key=lambda count: abs(count - n_bins))
 
 
 def beta_kernels(scores: np.ndarray, points: np.ndarray, bandwidth: float) -> np.ndarray:

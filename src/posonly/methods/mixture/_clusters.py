@@ -19,7 +19,7 @@ _FOREST = {"n_estimators": 30, "max_depth": 8, "min_samples_leaf": 5, "class_wei
 
 # Added to each variance, where the most important column has 1. Without it, BIC rewards clusters
 # in which some column is constant, as is common with counts and indicators.
-_VARIANCE_FLOOR = 1e-2
+_VARIANCE_FLOOR = 1e-3
 
 
 def cluster_known(

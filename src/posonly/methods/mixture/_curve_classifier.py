@@ -28,7 +28,7 @@ class CurveClassifier(NumericPUClassifier):
         """Find the prior and the curve from out-of-fold scores."""
 
     def _check_parameters(self) -> None:
-        check_scorer(self.estimator, needs_probabilities=True)
+        check_scorer(self.estimator)
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         self._scorer = cross_fit(self.estimator, X, labelled, weights, generator(self.random_state))

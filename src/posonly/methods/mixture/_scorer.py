@@ -17,10 +17,10 @@ _N_FOLDS = 5
 
 # Hidden positives make the labels noisy, so the trees are shallow and their leaves are shrunk.
 _BOOSTING = {
-    "max_iter": 60,
-    "learning_rate": 0.12,
+    "max_iter": 80,
+    "learning_rate": 0.08,
     "max_depth": 5,
-    "max_features": 0.5,
+    "max_features": 0.3,
     "max_bins": 64,
     "l2_regularization": 5.0,
     "early_stopping": False,
@@ -38,19 +38,18 @@ class CrossFit:
 
     out_of_fold: np.ndarray  # for each training row
     models: list[Model]
+    shift: float  # from a model's log odds to these
 
     def log_odds(self, X: Matrix) -> np.ndarray:
         """Score new rows by the mean of the folds' models."""
-        return np.mean([model.log_odds(X) for model in self.models], axis=0)
+        return np.mean([model.log_odds(X) for model in self.models], axis=0) + self.shift
 
 
-def check_scorer(estimator: BaseEstimator | None, *, needs_probabilities: bool = False) -> None:
-    if estimator is None:
-        return
-    if not hasattr(estimator, "fit"):
-        raise ValueError(f"estimator must be a classifier or None; got {estimator!r}.")
-    if needs_probabilities and not hasattr(estimator, "predict_proba"):
-        raise ValueError(f"estimator needs predict_proba, which {estimator!r} lacks.")
+def check_scorer(estimator: BaseEstimator | None) -> None:
+    if estimator is not None and not hasattr(estimator, "predict_proba"):
+        raise ValueError(
+            f"estimator must be a classifier with predict_proba, or None; got {estimator!r}."
+        )
 
 
 def cross_fit(
@@ -62,9 +61,8 @@ def cross_fit(
 ) -> CrossFit:
     scorer = _default_scorer(X) if estimator is None else clone(estimator)
     seed_estimator(scorer, rng)
-    half = len(labelled) / 2
-    positive = half * weights * labelled / weights[labelled].sum()
-    negative = half * weights * ~labelled / weights[~labelled].sum()
+    positive = labelled * weights / weights.mean()
+    negative = ~labelled * weights / weights.mean()
 
     n_folds = min(_N_FOLDS, np.count_nonzero(labelled), np.count_nonzero(~labelled))
     folds = PUKFold(int(n_folds), random_state=int(rng.integers(SEED_LIMIT)))
@@ -74,7 +72,8 @@ def cross_fit(
         model = EstimatorTrainer(X[train], scorer).fit(positive[train], negative[train])
         out_of_fold[test] = model.log_odds(X[test])
         models.append(model)
-    return CrossFit(out_of_fold, models)
+    shift = np.log(negative.sum() / positive.sum())
+    return CrossFit(out_of_fold + shift, models, shift)
 
 
 def _default_scorer(X: Matrix) -> BaseEstimator:

@@ -18,7 +18,7 @@ class BestBinEstimator(PriorOnlyEstimator):
     Parameters
     ----------
     estimator : classifier or None
-        It scores P against U in five folds, and needs `sample_weight`. None is gradient boosting,
+        It scores P against U in five folds, and needs `predict_proba`. None is gradient boosting,
         or logistic regression for a sparse matrix of over 1,000 columns.
     random_state : int, generator or None
 

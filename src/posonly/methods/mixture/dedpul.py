@@ -15,8 +15,8 @@ class DEDPULClassifier(CurveClassifier):
     Parameters
     ----------
     estimator : classifier or None
-        It scores P against U in five folds, and needs `predict_proba` and `sample_weight`. None
-        is gradient boosting, or logistic regression for a sparse matrix of over 1,000 columns.
+        It scores P against U in five folds, and needs `predict_proba`. None is gradient boosting,
+        or logistic regression for a sparse matrix of over 1,000 columns.
     random_state : int, generator or None
 
     Attributes

@@ -58,7 +58,7 @@ class PULSNARClassifier(NumericPUClassifier):
         self.random_state = random_state
 
     def _check_parameters(self) -> None:
-        check_scorer(self.estimator, needs_probabilities=True)
+        check_scorer(self.estimator)
         check_count("max_clusters", self.max_clusters, 1)
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:

@@ -51,11 +51,11 @@ class NNPUClassifier(RiskMinimiser):
         prior: float | None = None,
         hidden_units: int = 100,
         loss: str = "sigmoid",
-        weight_decay: float = 0.005,
+        weight_decay: float = 0.0005,
         learning_rate: float = 0.01,
         batch_size: int = 256,
         max_epochs: int = 100,
-        holdout: float = 0.2,
+        holdout: float = 0,
         random_state: Seed = None,
     ) -> None:
         self.prior = prior

@@ -74,6 +74,7 @@ class Study(Testing):
     metrics: Several[str] = ["f1"]
     replicates: Count = 20
     block: Count = 50
+    jobs_by_rule: bool = True
     protocol: StudyProtocol = "folds"
     folds: int = Field(5, ge=2, le=30)  # a row's fold is stored in a few bits
     scored_rows: Population = "all"

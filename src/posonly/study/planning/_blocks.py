@@ -47,11 +47,11 @@ class BlockPlanner:
         self._checked: set[str] = set()
 
     def simulations(self, grid: Grid, study: Study) -> list[Part]:
-        """Each labelling rule gets jobs of its own, so that an edit to one reruns no other's."""
+        """With `jobs_by_rule`, an edit to one labelling rule reruns no other's jobs."""
         cells_by_rule: dict[str | None, list[Cell]] = defaultdict(list)
         for cell in grid.cells:
             rule = cell.design.rule
-            cells_by_rule[rule.call if rule else None].append(cell)
+            cells_by_rule[rule.call if rule and study.jobs_by_rule else None].append(cell)
         parts = []
         for cells in cells_by_rule.values():
             parts += self._simulations(grid, study, Block(cells, 0, grid.replicates))
@@ -60,9 +60,9 @@ class BlockPlanner:
         return parts
 
     def _simulations(self, grid: Grid, study: Study, wanted: Block) -> list[Part]:
-        rule = wanted.cells[0].design.rule
-        task = simulate_task(grid.source, rule, study, self._config)
-        code = [*paths_in(task.prepare), *([rule.call] if rule else [])]
+        rules = [cell.design.rule for cell in wanted.cells if cell.design.rule]
+        task = simulate_task(grid.source, rules, study, self._config)
+        code = [*paths_in(task.prepare), *sorted({rule.call for rule in rules})]
         inputs = {"source": [self._sources.job(grid.source)]}
 
         def draft(block: Block, name: str) -> Job:

@@ -22,8 +22,8 @@ NO_BLOCK = Block([], 0, 0)
 _CRITERIA_OF_A_POPULATION = ("proxy_accuracy", *ORACLES)
 
 
-def simulate_task(source: str, rule: Rule | None, study: Study, config: Config) -> SimulateTask:
-    reads_features = rule is not None and rule.reads == "features"
+def simulate_task(source: str, rules: list[Rule], study: Study, config: Config) -> SimulateTask:
+    reads_features = any(rule.reads == "features" for rule in rules)
     return SimulateTask(
         NO_BLOCK,
         study.folds,
@@ -54,6 +54,7 @@ def train_task(source: str, method: MethodDefinition, study: Study, config: Conf
         group_folds=keeps_groups_together(study, source, config),
         keep=_keep(study),
         conda=method.conda,
+        out_of_fold=method.out_of_fold and study.protocol == "transductive",
     )
 
 
@@ -65,6 +66,8 @@ def resources(method: MethodDefinition, task: TrainTask) -> Resources:
     n_fits = len(task.block) * task.fits_per_dataset
     if task.tuning:
         n_fits *= 1 + len(task.tuning.candidates) * task.tuning.folds
+    if task.out_of_fold:
+        n_fits *= 1 + task.folds
     return Resources(method.threads, method.mem_mb, method.seconds_per_fit * n_fits, method.conda)
 
 

@@ -67,7 +67,7 @@ class FoldRunner:
             return result
         if self._task.protocol != "transductive":
             answers = self._predicted(fit, stopwatch)
-        elif self._task.supervised:
+        elif self._task.supervised or self._task.out_of_fold:
             answers = self._cross_fitted(fitter, dataset, stopwatch)
         else:
             answers = self._out_of_fold(fit, rows, stopwatch)
@@ -106,7 +106,7 @@ class FoldRunner:
         return answers.take(np.flatnonzero(~rows.labelled))
 
     def _cross_fitted(self, fitter: Fitter, dataset: Dataset, stopwatch: Stopwatch) -> Answers:
-        """A supervised method would have been shown the very classes that it is asked for."""
+        """For a method that would remember a row's label, or have been shown its very class."""
         check_folds(dataset.fold, dataset.labelled, self._task.folds, "folds")
         parts = []
         places = []

@@ -53,6 +53,7 @@ class TrainTask(BlockTask):
     group_folds: bool = False
     keep: Keep = "counts"
     conda: str | None = None  # it stands here so that an edit to its file retrains
+    out_of_fold: bool = False  # U is scored by models that did not see it
 
     @property
     def fits_per_dataset(self) -> int:
