@@ -1,4 +1,4 @@
-"""From the columns that a user names to their positions."""
+"""From the columns that a user names to a mask."""
 
 from collections.abc import Iterable, Sequence
 from numbers import Integral
@@ -11,14 +11,14 @@ from posonly._utils import suggest
 Columns: TypeAlias = str | int | Sequence[str | int] | None
 
 
-def labelling_positions(columns: Columns, names: list[str], n_columns: int) -> np.ndarray:
-    """Return them in order, each once. `names` is empty if the table's columns have none."""
+def labelling_mask(columns: Columns, names: list[str], n_columns: int) -> np.ndarray:
+    """`names` is empty if the table's columns have none."""
     if columns is None:
-        return np.arange(n_columns)
+        return np.ones(n_columns, dtype=bool)
     if isinstance(columns, str) or not isinstance(columns, Iterable):
         columns = [columns]
-    positions = {_position(column, names, n_columns) for column in columns}
-    return np.array(sorted(positions), dtype=np.intp)
+    positions = [_position(column, names, n_columns) for column in columns]
+    return np.isin(np.arange(n_columns), positions)
 
 
 def _position(column: object, names: list[str], n_columns: int) -> int:

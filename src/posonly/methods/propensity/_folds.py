@@ -10,6 +10,6 @@ _N_FOLDS = 5
 
 def folds_of(labelled: np.ndarray, rng: np.random.Generator) -> list[Split]:
     check_enough(labelled, 2, 2, "Cross-validation")
-    n_folds = min(_N_FOLDS, np.count_nonzero(labelled), np.count_nonzero(~labelled))
-    folds = PUKFold(int(n_folds), random_state=int(rng.integers(SEED_LIMIT)))
+    n_folds = min(_N_FOLDS, int(labelled.sum()), int((~labelled).sum()))
+    folds = PUKFold(n_folds, random_state=int(rng.integers(SEED_LIMIT)))
     return [Split(train, test) for train, test in folds.split(labelled, labelled)]

@@ -11,7 +11,7 @@ from posonly.methods.propensity._likelihood import log_likelihood, posterior
 from posonly.preprocessing import StandardRows
 
 # Each start supposes that this share of U is positive. The likelihood can have several peaks.
-_START_PRIORS = (0.5, 0.1, 0.9)
+_START_PRIORS = (0.0, 0.5, 0.9)
 _SAME_LOSS = 1e-9  # a later start must win by more than rounding
 
 _MOST_C = 1 - 1e-6  # short of 1, where an unlabelled row with f = 1 would be impossible

@@ -15,7 +15,7 @@ _MOST_LOG_ODDS = 5.0  # a forest's probability of 0 would otherwise set the colu
 
 
 class StackedScore:
-    """The log odds of P against U. It does not see the `named` columns, lest it learn e."""
+    """The log odds of P against U, from the columns at `positions`."""
 
     def __init__(
         self,
@@ -23,14 +23,13 @@ class StackedScore:
         X: Matrix,
         labelled: np.ndarray,
         weights: np.ndarray,
-        named: np.ndarray,
+        positions: np.ndarray,
         rng: np.random.Generator,
     ) -> None:
         if not hasattr(estimator, "fit"):
             raise ValueError(f"estimator must be a classifier or None; got {estimator!r}.")
-        others = np.setdiff1d(np.arange(X.shape[1]), named)
-        self._columns = others if len(others) else named
-        columns = X[:, self._columns]
+        self._positions = positions
+        columns = X[:, self._positions]
         seeded = seed_estimator(clone(estimator), rng)
         self._models: list[Model] = []
         self.out_of_fold = np.empty(len(labelled))
@@ -42,7 +41,7 @@ class StackedScore:
 
     def score(self, X: Matrix) -> np.ndarray:
         """Score new rows by the mean of the folds' models."""
-        columns = X[:, self._columns]
+        columns = X[:, self._positions]
         return np.mean([_clipped_log_odds(model, columns) for model in self._models], axis=0)
 
 

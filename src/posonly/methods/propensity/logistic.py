@@ -20,8 +20,9 @@ class PULogisticRegression(NumericPUClassifier):
     With c free, this is the joint method of Teisseyre, Mielniczuk and Łazęcka 2020. With `prior`
     it is the model of PUlasso (Song and Raskutti 2020). It suits either scheme, and assumes random
     labelling. Only the logistic shape identifies a free c, so trust `prior_` only as far as the
-    log odds are linear. Probabilities are for a row drawn like all rows, unless `target` says
-    otherwise; case-control data needs "unlabelled".
+    log odds are linear; many columns or a strong penalty push it towards 0.
+    Probabilities are for a row drawn like all rows, unless `target` says otherwise; case-control
+    data needs "unlabelled".
 
     Parameters
     ----------

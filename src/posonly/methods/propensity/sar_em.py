@@ -17,37 +17,43 @@ from posonly._utils import (
     generator,
 )
 from posonly.methods import NumericPUClassifier
-from posonly.methods.propensity._columns import Columns, labelling_positions
+from posonly.methods.propensity._columns import Columns, labelling_mask
 from posonly.methods.propensity._design import Design, with_column
 from posonly.methods.propensity._em import EM, Outcome
 from posonly.methods.propensity._likelihood import log_odds_if_unlabelled
 from posonly.methods.propensity._stacking import StackedScore
 
-_TOLERABLE_DRIFT = 0.001  # in ten rounds; at that pace a hundred more move the prior by 0.01
+# Ten times the ridge, so that e gets an effect of a named column that f could explain as well.
+_NAMED_EMPHASIS = 0.1**0.5
+
+_TOLERABLE_DRIFT = 0.005  # of the prior in ten rounds; less is small beside its sampling error
 
 
 class SAREMClassifier(NumericPUClassifier):
     """Fit P(labelled | x) = f(x) e(x) by EM, where the propensity e is P(labelled | positive, x).
 
-    SAR-EM (Bekker, Robberechts and Davis 2019), and with `start="lbe"` the linear LBE (Gong et
-    al. 2021). It assumes single-sample data, but not random labelling. Both f and e are logistic.
-    Probabilities are for a row drawn like all rows, unless `target` says otherwise.
+    SAR-EM (Bekker, Robberechts and Davis 2019), and with `start="lbe", refit=False` the linear LBE
+    (Gong et al. 2021). Both f and e are logistic. It assumes single-sample data, but not random
+    labelling. Probabilities are for a row drawn like all rows, unless `target` says otherwise.
 
     Parameters
     ----------
     labelling_columns : name, position, sequence of them, or None
-        The columns that e depends on. They stay in f, as a site may differ in prevalence too.
-        Name them if you can: None is all columns, and then only the start tells f from e.
-        An empty list gives a constant e.
+        The columns that e depends on. Name them if you can: None is all columns, and then only
+        the start tells f from e. An empty list gives a constant e.
+    labelling_only : bool
+        False keeps those columns in f too, under ten times the ridge, as a site may also differ in
+        prevalence. True leaves them out, which steadies the prior if they say nothing of the
+        class, and biases it if they do.
     estimator : classifier or None
         For classes that no plane divides. It learns P against U from the columns not named (or
         all, if none is left), and its out-of-fold score becomes one more column of f.
     start : {"sar-em", "lbe"}
         "sar-em" fits f to the labels with balanced classes, and e from that f. "lbe" fits f to
         the labels as they are, and sets e to a half.
-    refit : bool
-        Whether to fit f once more, with each known positive standing for 1 / e positives. That
-        helps when no columns are named. It changes neither e nor `prior_`.
+    refit : bool or "auto"
+        Whether to fit f once more, with each known positive standing for 1 / e positives. It
+        changes neither e nor `prior_`. "auto" refits if e has all the columns, where it helps.
     C : float
         The inverse strength of the ridge on both models, over standardised columns.
     max_iter : int
@@ -71,26 +77,30 @@ class SAREMClassifier(NumericPUClassifier):
 
     Examples
     --------
-    >>> X = [[1.0, 1.0]] * 500 + [[1.0, 0.0]] * 500 + [[0.0, 1.0], [0.0, 0.0]] * 500
-    >>> s = [1] * 350 + [0] * 150 + [1] * 50 + [0] * 1450
+    >>> rng = np.random.default_rng(0)
+    >>> site, y = rng.integers(2, size=4000), rng.random(4000) < 0.4
+    >>> s = y & (rng.random(4000) < np.where(site, 0.7, 0.1))
+    >>> X = np.column_stack([rng.normal(size=4000) + 4 * y, site])
     >>> model = SAREMClassifier(labelling_columns=1).fit(X, s)
-    >>> model.propensity([[1.0, 1.0], [1.0, 0.0]]).round(1)
-    array([0.7, 0.1])
+    >>> model.propensity([[4, 1], [4, 0]]).round(1), round(model.prior_, 1)
+    (array([0.7, 0.1]), 0.3)
     """
 
     def __init__(
         self,
         *,
         labelling_columns: Columns = None,
+        labelling_only: bool = False,
         estimator: BaseEstimator | None = None,
         start: str = "sar-em",
-        refit: bool = False,
-        C: float = 1.0,
+        refit: bool | str = "auto",
+        C: float = 3.0,
         max_iter: int = 500,
         target: str = "all",
         random_state: Seed = None,
     ) -> None:
         self.labelling_columns = labelling_columns
+        self.labelling_only = labelling_only
         self.estimator = estimator
         self.start = start
         self.refit = refit
@@ -105,34 +115,37 @@ class SAREMClassifier(NumericPUClassifier):
 
     def _check_parameters(self) -> None:
         check_choice("start", self.start, ("sar-em", "lbe"))
-        check_choice("refit", self.refit, (False, True))
+        check_choice("refit", self.refit, (False, True, "auto"))
+        check_choice("labelling_only", self.labelling_only, (False, True))
         check_choice("target", self.target, ("all", "unlabelled"))
         check_between("C", self.C, 0)
         check_count("max_iter", self.max_iter, 1)
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         names = list(getattr(self, "feature_names_in_", []))
-        named = labelling_positions(self.labelling_columns, names, X.shape[1])
-        self._stacked = None
+        named = labelling_mask(self.labelling_columns, names, X.shape[1])
+        emphasis = self._emphasis_in_f(named)
         f_columns = X
+        self._stacked = None
         if self.estimator is not None:
+            seen = np.flatnonzero(named if named.all() else ~named)  # lest it learn e
             rng = generator(self.random_state)
-            self._stacked = StackedScore(self.estimator, X, labelled, weights, named, rng)
+            self._stacked = StackedScore(self.estimator, X, labelled, weights, seen, rng)
             f_columns = with_column(X, self._stacked.out_of_fold)
+            emphasis = np.append(emphasis, 1.0)
 
-        f_design = Design(f_columns, weights)
-        e_design = Design(X[:, named], weights)
+        f_design = Design(f_columns, weights, emphasis)
+        e_design = Design(X, weights, named)
         em = EM(f_design.rows, e_design.rows, labelled, weights, self.C)
         start = em.plain_start() if self.start == "lbe" else em.balanced_start()
         outcome = em.run(start, self.max_iter)
         _warn_if_unsettled(outcome)
 
         last = outcome.last
-        f_params = em.refit(last) if self.refit else last.f_params
+        refit = named.all() if self.refit == "auto" else self.refit
+        f_params = em.refit(last) if refit else last.f_params
         self.coef_, self.intercept_ = f_design.in_user_units(f_params)
-        named_coef, self.propensity_intercept_ = e_design.in_user_units(last.e_params)
-        self.propensity_coef_ = np.zeros((1, X.shape[1]))
-        self.propensity_coef_[:, named] = named_coef
+        self.propensity_coef_, self.propensity_intercept_ = e_design.in_user_units(last.e_params)
         self.n_iter_ = outcome.n_rounds
         self._record_prior(last.prior, labelled, weights)
 
@@ -140,6 +153,13 @@ class SAREMClassifier(NumericPUClassifier):
             self.__dict__.pop(name, None)
         if self._stacked is not None:
             self._record_out_of_fold(self._log_odds(f_columns, X))
+
+    def _emphasis_in_f(self, named: np.ndarray) -> np.ndarray:
+        if not named.all():
+            return np.where(named, 0.0 if self.labelling_only else _NAMED_EMPHASIS, 1.0)
+        if self.labelling_only:
+            raise ValueError("labelling_only needs labelling_columns that leave a column for f.")
+        return np.ones(len(named))
 
     def _decide(self, X: Matrix) -> np.ndarray:
         f_columns = X if self._stacked is None else with_column(X, self._stacked.score(X))
