@@ -48,10 +48,12 @@ def test_a_site_stays_in_f_unless_it_is_for_labelling_only():
 
 
 def test_e_gets_the_effect_of_a_site_where_f_could_explain_it_too():
-    X, s, y = two_sites(1500)
-    X[y, :2] += 8  # so far apart that the likelihood says little of f among the positives
-    model = SAREMClassifier(labelling_columns=2).fit(X, s)
-    assert model.prior_ == pytest.approx(y[~s].mean(), abs=0.04)
+    errors = []
+    for seed in range(5):
+        X, s, y = two_sites(1500, seed)
+        X[y, :2] += 8  # so far apart that the likelihood says little of f among the positives
+        errors.append(SAREMClassifier(labelling_columns=2).fit(X, s).prior_ - y[~s].mean())
+    assert np.abs(errors).max() < 0.05
 
 
 def test_lbe_learns_the_chance_that_a_positive_is_labelled():
