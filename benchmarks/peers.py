@@ -11,41 +11,33 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from common import mirror_table, show
+from common import show, source
 from pulearn import BaggingPuClassifier, NNPUClassifier
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from posonly import make_method
 from posonly.methods import Outputs
 
+SOURCES = ("magic-unbinned", "penbased", "optdigits")
 SPLITS = 5
 TRAINING_ROWS = 4000
 LABELLED_SHARE = 0.3
 MODELS = 100  # trees, or bags
 
 
-def tables():
-    magic = mirror_table("magic/magic04.data.gz", header=None)
-    yield "magic", magic.iloc[:, :-1], magic.iloc[:, -1] == "g"
-    for name in ("penbased", "optdigits"):
-        digits = mirror_table(f"more/{name}.csv.gz")
-        yield name, digits.iloc[:, :-1], digits.iloc[:, -1] % 2 == 0
-
-
 def contests(prior, n_known, seed):
     """Yield the id of each of our methods, its parameters, and its peers by name."""
     forest = ExtraTreesClassifier(MODELS, random_state=seed)
     yield "pu-extra-trees", {"prior": prior, "n_estimators": MODELS}, {"scikit-learn": forest}
-    baggers = {
-        "pulearn, same settings": BaggingPuClassifier(
-            n_estimators=MODELS, max_samples=n_known, oob_score=True, random_state=seed
-        ),
-        "pulearn, defaults (10 bags)": BaggingPuClassifier(random_state=seed),
-    }
-    yield "bagging", {"n_estimators": MODELS}, baggers
+    bagger = BaggingPuClassifier(n_estimators=MODELS, max_samples=n_known, random_state=seed)
+    yield "bagging", {"n_estimators": MODELS}, {"pulearn, 100 bags": bagger}
+    yield "bagging", {"estimator": DecisionTreeClassifier()}, {"pulearn, and its tree": bagger}
+    default_bagger = BaggingPuClassifier(random_state=seed)
+    yield "bagging", {"n_estimators": 10}, {"pulearn's defaults, 10 bags": default_bagger}
     yield "nnpu-linear", {"prior": prior}, {"pulearn": NNPUClassifier(prior, random_state=seed)}
 
 
@@ -84,8 +76,9 @@ def main():
     # pulearn divides by 0 for the rows that are never out of bag, which include all of P.
     warnings.filterwarnings("ignore", module="pulearn")
     results = []
-    for name, features, classes in tables():
-        X, y = features.to_numpy(float), classes.to_numpy()
+    for name in SOURCES:
+        X = source(name).X
+        y = source(name).positive
         if not results:
             list(compare(X, y, seed=0, n_rows=200))  # loads the kernels
         for seed in range(SPLITS):

@@ -1,21 +1,19 @@
 """The prior when two sites label 70% and 10% of their positives, and the site is a column.
 
 1,500 rows, 40% of them positive, so that about 0.29 of the unlabelled ones are.
-Usage: two_sites.py [REPEATS]. POSONLY_DATA must also hold adult/ and more/ (docs/data.md).
+Usage: two_sites.py [REPEATS].
 """
 
 import sys
 import warnings
-from functools import cache
 
 import numpy as np
 import pandas as pd
-from common import mirror_table, show, source
-from scipy import sparse
+from common import show, source
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
 
-from posonly import AutoPUClassifier, NumericEncoder, SAREMClassifier
+from posonly import AutoPUClassifier, SAREMClassifier
 
 N_ROWS = 1500
 POSITIVE_SHARE = 0.4
@@ -24,31 +22,8 @@ GAUSSIAN_COLUMNS = 5
 TOLERANCE = 0.05
 FIRST_SEED = 4000
 
-DEVELOPED_ON = ("wine", "penbased", "optdigits", "magic", "adult", "texture")
+DEVELOPED_ON = ("wine", "penbased", "optdigits", "magic-unbinned", "adult", "texture")
 CONFIRMED_ON = ("marketing", "theorems-unproved")
-
-
-@cache
-def table(name):
-    """Return the features as numbers, and the true classes."""
-    if name == "theorems-unproved":
-        return np.asarray(source(name).X, dtype=float), source(name).positive
-    if name == "magic":
-        frame = mirror_table("magic/magic04.data.gz", header=None)
-        positive = frame.pop(10) == "g"
-    else:
-        frame = mirror_table("adult/adult.csv.gz" if name == "adult" else f"more/{name}.csv.gz")
-        positive = is_positive(name, frame.pop("class"))
-    X = NumericEncoder().fit_transform(frame) if name == "adult" else frame.to_numpy(float)
-    return X.toarray() if sparse.issparse(X) else X, positive.to_numpy()
-
-
-def is_positive(name, classes):
-    if name in ("adult", "wine"):
-        return classes.isin([">50K", "red"])
-    if name == "marketing":  # its classes are income bands; the others' have no order
-        return classes > 5
-    return classes % 2 == 0
 
 
 def gaussian_rows(distance, y, rng):
@@ -58,11 +33,11 @@ def gaussian_rows(distance, y, rng):
 
 
 def real_rows(name, y, rng):
-    X, positive = table(name)
+    positive = source(name).positive
     rows = np.empty(len(y), dtype=int)
     for side in (False, True):
         rows[y == side] = rng.choice(np.flatnonzero(positive == side), np.sum(y == side), False)
-    return X[rows]
+    return source(name).X[rows]
 
 
 def draw_labels(rng, positive_shares=(POSITIVE_SHARE, POSITIVE_SHARE)):

@@ -27,3 +27,9 @@ def categories(seed, n=300):
         X[:size, i] = np.arange(size)
     s = y & (rng.random(n) < 0.4)
     return X, s.astype(int), sizes
+
+
+def thinned(rows, factor=5):
+    """Keep one in `factor` of these rows. Return a mask of all that stay, and their weights."""
+    kept = ~rows | (np.cumsum(rows) % factor == 0)
+    return kept, np.where(rows, factor, 1)[kept]

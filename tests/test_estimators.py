@@ -1,6 +1,7 @@
 """What every estimator and transformer must do. A new one is found without an edit here."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -20,14 +21,29 @@ from sklearn.utils import estimator_checks, get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import posonly as po
-from posonly.methods import PUClassifier
+from posonly.methods import PUClassifier, PUEstimator
 
 pytestmark = pytest.mark.filterwarnings("ignore::posonly.LabellingBiasWarning")
+
+PRIOR = 0.375  # that of `gaussians()`
+SMALL_NETWORK = {"hidden_units": 10, "max_epochs": 15, "learning_rate": 0.05}
+QUICK_SCORER = {"estimator": LogisticRegression()}
 
 # Settings in place of defaults that are too slow, or too inexact, for the checks.
 SETTINGS = {
     po.BiasedSVC: {"unlabelled_costs": (0.01, 0.3), "cost_ratios": (2, 10)},
     po.WeightedLinearSVC: {"tol": 1e-12},
+    po.PUBaggingClassifier: {"n_estimators": 10},
+    po.PUExtraTreesClassifier: {"prior": PRIOR, "n_estimators": 20},
+    po.UPUClassifier: {"prior": PRIOR},
+    po.NNPUClassifier: {"prior": PRIOR, **SMALL_NETWORK},
+    po.TEDnClassifier: SMALL_NETWORK,
+    po.PUSBClassifier: {"prior": PRIOR, "n_bumps": 10, "widths": (0.5,), "penalties": (0.01, 1)},
+    po.BestBinEstimator: QUICK_SCORER,
+    po.ElkanNotoEstimator: QUICK_SCORER,
+    po.DEDPULClassifier: QUICK_SCORER,
+    po.PULSCARClassifier: QUICK_SCORER,
+    po.PULSNARClassifier: {"max_clusters": 2, **QUICK_SCORER},
 }
 # Checked as well as the defaults, since they run other code.
 VARIANTS = [
@@ -39,6 +55,9 @@ VARIANTS = [
     po.TunelessBiasedSVC(costs="repaired"),
     po.AutoPUClassifier(learners="bayes"),
     po.AutoPUClassifier(labelling="biased"),
+    po.UPUClassifier(prior=PRIOR, **SMALL_NETWORK),
+    po.PULogisticRegression(prior=PRIOR, penalty="lasso", target="unlabelled"),
+    po.SAREMClassifier(labelling_columns=0, start="lbe"),
 ]
 
 
@@ -53,6 +72,7 @@ def instances():
 
 ESTIMATORS = list(instances())
 CLASSIFIERS = [estimator for estimator in ESTIMATORS if isinstance(estimator, PUClassifier)]
+PU_ESTIMATORS = [estimator for estimator in ESTIMATORS if isinstance(estimator, PUEstimator)]
 TRANSFORMERS = [estimator for estimator in ESTIMATORS if hasattr(estimator, "transform")]
 
 
@@ -82,9 +102,19 @@ def test_estimators_in_public_modules_are_those_exported():
 
 
 def expected_failures(estimator):
+    failures = {}
     if isinstance(estimator, po.AutoPUClassifier):
-        return {"check_classifiers_train": "the cut is at the best F, not at a probability of 0.5"}
-    return {}
+        failures["check_classifiers_train"] = "the cut is at the best F, not at a half"
+    if splits_rows(estimator):
+        for form in ("dense", "sparse"):
+            check = f"check_sample_weight_equivalence_on_{form}_data"
+            failures[check] = "a weighted row stays whole in a fold, bag or batch; copies do not"
+    return failures
+
+
+def splits_rows(estimator):
+    """Those that do need two rows of each label, one for either side."""
+    return getattr(estimator, "_least_rows", 1) > 1 or isinstance(estimator, po.SelectivePUSelector)
 
 
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
@@ -210,6 +240,29 @@ def test_sparse_input_is_read_like_dense_or_refused(model):
         assert roc_auc_score(y, scores) > 0.9
 
 
+@pytest.mark.parametrize("estimator", PU_ESTIMATORS, ids=short_repr)
+def test_a_row_of_weight_zero_is_left_out(estimator):
+    X, s, _ = gaussians(150)
+    kept = np.arange(150) % 5 > 0
+    X[~kept] *= -20
+    weighted = seeded(estimator).fit(X, s, sample_weight=kept)
+    without = seeded(estimator).fit(X[kept], s[kept])
+    assert getattr(weighted, "prior_", None) == getattr(without, "prior_", None)
+    if hasattr(without, "predict"):
+        assert_allclose(weighted.decision_function(X), without.decision_function(X))
+    if hasattr(without, "oof_proba_"):
+        assert_allclose(weighted.oof_proba_[kept], without.oof_proba_)
+        assert_allclose(weighted.oof_proba_[~kept], without.predict_proba(X[~kept]))
+
+
+@pytest.mark.parametrize("estimator", PU_ESTIMATORS, ids=short_repr)
+def test_the_docstring_names_the_scheme_and_the_population(estimator):
+    text = " ".join(type(estimator).__doc__.lower().split())
+    assert re.search("case-control|single-sample|either scheme", text)
+    if hasattr(estimator, "predict_proba"):
+        assert re.search("drawn like (all rows|the unlabelled ones)|population that", text)
+
+
 def test_default_score_prefers_the_perfect_predictor():
     _, s, y = gaussians()
 
@@ -247,6 +300,11 @@ def test_a_label_called_unlabelled_is_warned_of():
         (po.ElkanNotoClassifier(holdout=2), "holdout"),
         (po.SoftLabelClassifier(copies=2), "copies"),
         (po.BiasedSVC(cost_ratios=[]), "cost_ratios"),
+        (po.NNPUClassifier(loss="hinge"), "loss"),
+        (po.TEDnClassifier(holdout=0), "holdout"),
+        (po.PUSBClassifier(widths=1), "widths"),
+        (po.DEDPULClassifier(estimator=po.WeightedLinearSVC()), "predict_proba"),
+        (po.KM2Estimator(max_rows=10_001), "at most 10,000"),
         (po.AutoPUClassifier(precision=0.9, recall=0.9), "not both"),
         (po.AutoPUClassifier(text_columns=["notes"]), "notes"),
     ],

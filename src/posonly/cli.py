@@ -152,6 +152,13 @@ def _add_method_options(rank: argparse.ArgumentParser) -> None:
         metavar="SHARE",
         help="the share of positives among unlabelled rows, if known",
     )
+    group.add_argument(
+        "--labelling-column",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="for sar-em: a column on which a positive's chance of being known depends",
+    )
     cuts = group.add_mutually_exclusive_group()
     add_cut = partial(cuts.add_argument, type=float, metavar="SHARE")
     add_cut("--precision", help="cut where this precision is expected")
@@ -220,6 +227,7 @@ def _rank(options: argparse.Namespace) -> None:
         text=options.text,
         keep=options.keep,
         method=options.method,
+        labelling_columns=options.labelling_column,
         prior=options.prior,
         precision=options.precision,
         recall=options.recall,

@@ -45,6 +45,8 @@ def make_model(method, **options):
 def test_every_unsupervised_id_gives_the_catalogues_method_seeded(id):
     expected = make_method(id)
     seeds = {name: 9 for name in expected.get_params() if name.endswith("random_state")}
+    if "population_param" in CATALOGUE[id]:
+        expected.set_params(target="unlabelled")
     assert repr(make_model(id, seed=9)) == repr(expected.set_params(**seeds))
 
 

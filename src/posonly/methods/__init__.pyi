@@ -7,3 +7,5 @@ from ._numeric import read_numbers as read_numbers
 from ._outputs import Method as Method
 from ._outputs import Outputs as Outputs
 from ._outputs import check_method_contract as check_method_contract
+from ._traits import AllowsForBias as AllowsForBias
+from ._traits import CountsPositives as CountsPositives

@@ -1,3 +1,4 @@
+from ._drawn_splits import draw_splits as draw_splits
 from ._holdout import draw_share as draw_share
 from ._holdout import hold_out as hold_out
 from ._splits import Split as Split

@@ -19,6 +19,8 @@ _STEEPEST_THRESHOLD = 0.9  # of the final slope; a steeper one is replaced by KM
 _KM1_STEP = 0.05
 _KM1_FINAL_WEIGHT = 0.2
 
+_ROUNDING_SLOPE = 1e-4  # where P and U have one mean, no other slope is found
+
 
 def km2(X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> float:
     """Return the prior. Memory grows with the square of the rows."""
@@ -31,6 +33,8 @@ def km2(X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> float:
     if threshold > _STEEPEST_THRESHOLD * curve.final_slope:
         first_slope = curve.slope(1.0, _KM1_STEP)
         threshold = (1 - _KM1_FINAL_WEIGHT) * first_slope + _KM1_FINAL_WEIGHT * curve.final_slope
+
+    threshold = max(threshold, _ROUNDING_SLOPE)
 
     low = 1.0
     high = _GREATEST_T

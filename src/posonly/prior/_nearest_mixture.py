@@ -20,7 +20,7 @@ def distance_to_mixtures(gram: np.ndarray, target: np.ndarray, mixture: np.ndarr
     gradient = gram @ (mixture - target)
     square = (mixture - target) @ gradient
     for _ in range(_MAX_STEPS_PER_ROW * len(target)):
-        gainer = np.argmin(gradient)
+        gainer = int(np.argmin(gradient))
         least_square = square - 2 * (mixture @ gradient - gradient[gainer])
         if np.sqrt(max(square, 0.0)) - np.sqrt(max(least_square, 0.0)) < _TOLERANCE:
             break

@@ -15,6 +15,10 @@ _LEAST_DENSITY = 1e-10
 _N_CALIBRATION_BINS = 100
 
 _BIN_COUNTS = (4, 8, 16, 32, 64, 128, 256, 512)  # from 4, so that two lie in the upper half
+# The estimate follows the point where U's density is least beside P's. Beyond the top scores,
+# both rest on a row or two, and chance would decide it.
+_LEAST_KNOWN_ROWS = 50
+
 _DECIMALS = 4  # rows with the same rounded score are taken together, which bounds the time
 
 
@@ -28,7 +32,9 @@ def pulscar(log_odds: np.ndarray, labelled: np.ndarray, weights: np.ndarray) -> 
 
     bandwidth = _choose_bandwidth(distinct, known + unlabelled, points)
     kernels = beta_kernels(distinct, points, bandwidth)
-    prior = choose_prior(_to_shares(kernels @ known), _to_shares(kernels @ unlabelled), points)
+    known_squares = np.bincount(place, weights**2 * labelled)
+    compared = _compared_points(points, kernels @ known, kernels**2 @ known_squares)
+    prior = choose_prior(_to_shares(kernels @ known), _to_shares(kernels @ unlabelled), compared)
     return _calibrated(prior, log_odds, labelled, weights)
 
 
@@ -62,10 +68,19 @@ def _choose_bandwidth(scores: np.ndarray, weights: np.ndarray, points: np.ndarra
     return min(_BANDWIDTHS, key=error)
 
 
-def choose_prior(known: np.ndarray, unlabelled: np.ndarray, points: np.ndarray) -> float:
-    """Take the sharpest bend in the log of the least gap between U's density and P's part."""
+def _compared_points(points: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """Mark those above a half where enough rows bear P's density, or else the best borne.
+
+    `sums` are of P's weighted kernels at each point, and `squares` of their squares.
+    """
     upper = points > 0.5
-    least_gap = (unlabelled[upper] - _CANDIDATES[:, None] * known[upper]).min(axis=1)
+    effective_rows = sums**2 / np.maximum(squares, np.finfo(float).tiny)
+    return upper & (effective_rows >= min(_LEAST_KNOWN_ROWS, effective_rows[upper].max()))
+
+
+def choose_prior(known: np.ndarray, unlabelled: np.ndarray, compared: np.ndarray) -> float:
+    """Take the sharpest bend in the log of the least gap between U's density and P's part."""
+    least_gap = (unlabelled[compared] - _CANDIDATES[:, None] * known[compared]).min(axis=1)
     log_gap = np.log(np.abs(least_gap) + (known.min() or _LEAST_DENSITY))
     return float(_CANDIDATES[1:-1][np.argmax(np.abs(np.diff(log_gap, 2)))])
 

@@ -95,7 +95,7 @@ class _Search:
 
     def _can_improve(self, node: _Node, best: float) -> bool:
         """Would its known positives beat `best`, if they had a node to themselves?"""
-        n_known = np.count_nonzero(self.labelled[node.estimating])
+        n_known = int(self.labelled[node.estimating].sum())
         can_split = len(node.growing) > _LEAST_ROWS and len(node.unused) > 0
         return can_split and n_known * (1 - best) ** 2 > self.spread
 

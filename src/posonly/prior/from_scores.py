@@ -1,17 +1,38 @@
 """The share of hidden positives, from any classifier's scores."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from scipy.optimize import brentq
+from scipy.special import expit, logit, ndtri
 from scipy.stats import rankdata
 
 from posonly._utils import check_choice
 from posonly.metrics import read_scores
 from posonly.prior._best_bin import best_bin
 from posonly.prior._calibration import calibrate
+from posonly.prior._dedpul import dedpul
+from posonly.prior._elkan_noto import elkan_noto_e1
+from posonly.prior._interval import interval_around
+from posonly.prior._pulscar import pulscar
+from posonly.prior._tice import tice
 
-_BEST_BIN_ERRORS = 1.96  # standard errors on each side: 95% of a normal distribution
+_N_RESAMPLES = 50  # they give a standard error to within a tenth
+_SEED = 0  # of resamples and folds, so that the same scores give the same answer
+_NEAR_CERTAIN = 1e-6  # a forest gives probabilities of 0 and 1, which have no log odds
+
+# From balanced log odds, the mask of P and the rows' weights, to the prior.
+_Estimator = Callable[[np.ndarray, np.ndarray, np.ndarray], float]
+_RESAMPLED: dict[str, _Estimator] = {
+    "dedpul": lambda *scored: dedpul(*scored).prior,
+    "pulscar": lambda *scored: pulscar(*scored).prior,
+    "elkan-noto-e1": elkan_noto_e1,
+    "tice": lambda log_odds, labelled, weights: tice(
+        expit(log_odds)[:, None], labelled, weights, np.random.default_rng(_SEED)
+    ),
+}
 
 
 class PriorEstimate(NamedTuple):
@@ -21,16 +42,19 @@ class PriorEstimate(NamedTuple):
 
 
 def estimate_prior(s: ArrayLike, scores: ArrayLike, *, method: str = "sigmoid") -> PriorEstimate:
-    """Estimate the share of positives among the unlabelled rows.
+    """Estimate the share of positives among the unlabelled rows, if labelling is random.
 
     Parameters
     ----------
     s : array of shape (n_rows,)
     scores : array of shape (n_rows,) or (n_rows, 2)
-        Out-of-fold scores, higher for positives. Only their order matters.
-    method : {"sigmoid", "best-bin"}
-        "best-bin" (Garg et al. 2021) estimates an upper bound, which is the prior if the top
-        scores are free of negatives. "sigmoid" also allows for classes that overlap throughout.
+        Out-of-fold scores, higher for positives. For "dedpul", "pulscar" and "tice" they are
+        probabilities, or log odds if any lies outside 0 to 1. Otherwise only their order matters.
+    method : {"sigmoid", "best-bin", "bbe", "dedpul", "pulscar", "elkan-noto-e1", "tice"}
+        "sigmoid" allows for classes that overlap throughout. The others are those of the methods
+        with these ids ("bbe" is "best-bin"). They estimate an upper bound, which is the prior if
+        the top scores are free of negatives. Their 95% intervals allow only for the luck of the
+        draw, and not for that bias.
 
     Returns
     -------
@@ -42,17 +66,46 @@ def estimate_prior(s: ArrayLike, scores: ArrayLike, *, method: str = "sigmoid") 
     >>> estimate_prior(s, scores, method="best-bin").prior
     0.25
     """
-    check_choice("method", method, ("sigmoid", "best-bin"))
+    check_choice("method", method, ("sigmoid", "best-bin", "bbe", *_RESAMPLED))
     labelled, values = read_scores(s, scores)
-    if method == "best-bin":
-        prior, error = best_bin(values, labelled)
-        margin = _BEST_BIN_ERRORS * error
-        interval = (max(prior - margin, 0.0), min(prior + margin, 1.0))
-    else:
+    if method == "sigmoid":
         # The sigmoid needs a scale, and a classifier's own may be any; ranks give them all one.
         normal_scores = ndtri(rankdata(values) / (len(values) + 1))
         calibration = calibrate(normal_scores, labelled)
         prior = calibration.prior
         interval = calibration.interval
+    elif method in _RESAMPLED:
+        prior, error = _with_error(_RESAMPLED[method], _balanced(values, labelled), labelled)
+        interval = interval_around(prior, error)
+    else:
+        prior, error = best_bin(values, labelled)
+        interval = interval_around(prior, error)
     known_share = float(labelled.mean())
     return PriorEstimate(prior, interval, known_share + (1 - known_share) * prior)
+
+
+def _balanced(scores: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+    """Return log odds as if P and U had weighed the same: their mean probabilities sum to 1."""
+    are_probabilities = scores.min() >= 0 and scores.max() <= 1
+    if are_probabilities:
+        scores = logit(np.clip(scores, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN))
+
+    def excess(middle: float) -> float:
+        probability = expit(scores - middle)
+        return probability[labelled].mean() + probability[~labelled].mean() - 1
+
+    return scores - brentq(excess, scores.min() - 1, scores.max() + 1)
+
+
+def _with_error(
+    estimator: _Estimator, log_odds: np.ndarray, labelled: np.ndarray
+) -> tuple[float, float]:
+    """Return the estimate, and its standard error over resamples of P and of U."""
+    rng = np.random.default_rng(_SEED)
+    weights = np.ones(len(labelled))
+    sides = [np.flatnonzero(labelled), np.flatnonzero(~labelled)]
+    estimates = []
+    for _ in range(_N_RESAMPLES):
+        rows = np.concatenate([rng.choice(side, len(side)) for side in sides])
+        estimates.append(estimator(log_odds[rows], labelled[rows], weights))
+    return estimator(log_odds, labelled, weights), float(np.std(estimates, ddof=1))

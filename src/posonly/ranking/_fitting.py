@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,15 @@ from sklearn.utils import get_tags
 
 from posonly._utils import InputError, Rows
 from posonly.auto import AutoPUClassifier, importances
-from posonly.methods import Method, Outputs, PUClassifier
-from posonly.metrics import estimated_precision, estimated_recall
+from posonly.methods import AllowsForBias, CountsPositives, Method, Outputs, PUClassifier
+from posonly.methods.mixture import PriorOnlyEstimator, within_half_a_row
 from posonly.model_selection import PUKFold
 from posonly.preprocessing import NumericEncoder
-from posonly.prior import BiasTest, LabellingBiasWarning, estimate_prior, labelling_bias_test
+from posonly.prior import BiasTest, LabellingBiasWarning, labelling_bias_test
+from posonly.ranking._count import Count, count_from_scores, precision_and_recall
 from posonly.ranking._input import N_FOLDS, RankingInput
+from posonly.ranking._labelling_columns import labelling_positions
+from posonly.ranking._model import make_model
 from posonly.ranking._request import Request
 
 _log = logging.getLogger(__name__)
@@ -33,8 +36,7 @@ class Ranking:
 
     probability: np.ndarray  # of the training rows, out of fold
     called: np.ndarray  # likewise
-    prior: float
-    prior_interval: tuple[float, float]
+    count: Count
     precision: float  # estimated, at the cut
     recall: float  # likewise
     bias: BiasTest
@@ -60,9 +62,13 @@ def fit_ranking(model: BaseEstimator, data: RankingInput, request: Request) -> R
     if isinstance(model, AutoPUClassifier):
         return _fit_auto(model, data)
     if _takes_raw_tables(model):
-        return _fit_in_folds(model, _unchanged, data, request)
+        return _fit_any(model, _unchanged, data, request)
     encoder = NumericEncoder(text_positions=data.text_positions).fit(data.X)
-    return _fit_in_folds(model, encoder.transform, data, request)
+    if isinstance(model, PriorOnlyEstimator):
+        return _fit_auto_with_prior_from(model, encoder.transform, data, request)
+    if request.labelling_columns:
+        model.set_params(labelling_columns=labelling_positions(encoder, data, request))
+    return _fit_any(model, encoder.transform, data, request)
 
 
 def _takes_raw_tables(model: BaseEstimator) -> bool:
@@ -89,8 +95,7 @@ def _fit_auto(model: AutoPUClassifier, data: RankingInput) -> Ranking:
     return Ranking(
         probability=model.oof_proba_[:, 1],
         called=called,
-        prior=model.prior_,
-        prior_interval=model.prior_interval_,
+        count=Count(model.prior_, model.prior_interval_),
         precision=model.estimated_precision_,
         recall=model.estimated_recall_,
         bias=model.bias_test_,
@@ -100,38 +105,70 @@ def _fit_auto(model: AutoPUClassifier, data: RankingInput) -> Ranking:
     )
 
 
-def _fit_in_folds(
+def _fit_auto_with_prior_from(
+    estimator: PriorOnlyEstimator, encode: _Encode, data: RankingInput, request: Request
+) -> Ranking:
+    """An estimator of the prior gives no scores, so the automatic classifier ranks for it."""
+    estimate = estimator.fit(encode(data.X), data.labelled).prior_
+    prior = _usable(estimate, data)
+    ranking = _fit_auto(make_model(replace(request, method="auto", prior=prior)), data)
+    count = count_from_scores(data.labelled, ranking.probability, given=None)
+    return replace(ranking, count=replace(count, prior=prior, is_methods_own=True))
+
+
+def _usable(prior: float, data: RankingInput) -> float:
+    return within_half_a_row(prior, int((~data.labelled).sum()))
+
+
+def _fit_any(
     model: BaseEstimator, encode: _Encode, data: RankingInput, request: Request
 ) -> Ranking:
-    X = data.X
     s = data.labelled.astype(int)
-    probability = np.empty(len(s))
-    called = np.empty(len(s), dtype=bool)
-    folds = PUKFold(N_FOLDS, random_state=request.seed)
-    for number, (train, test) in enumerate(folds.split(X, s), 1):
-        _log.info("fitting fold %d of %d", number, N_FOLDS)
-        fold_model = clone(model)
-        fold_model.fit(encode(X.iloc[train]), s[train])
-        outputs = Outputs(fold_model, encode(X.iloc[test]), cut_at_zero=True)
-        called[test] = outputs.called
-        probability[test] = outputs.probability
-    if request.score or request.report:
-        model.fit(encode(X), s)
-
-    if request.prior is None:
-        prior, interval, _ = estimate_prior(s, probability)
+    counts_itself = isinstance(model, CountsPositives)
+    if counts_itself or request.score or request.report:
+        model.fit(encode(data.X), s)
+    if counts_itself and hasattr(model, "oof_proba_"):
+        probability = model.oof_proba_[:, 1]
+        called = model.oof_decision_ > 0
     else:
-        prior = request.prior
-        interval = (prior, prior)
+        probability, called = _score_in_folds(model, encode, data, request)
+
+    count = count_from_scores(s, probability, request.prior)
+    if counts_itself and request.prior is None:
+        prior = _usable(model.prior_, data)
+        allows_for_bias = isinstance(model, AllowsForBias)
+        count = replace(count, prior=prior, is_methods_own=True, allows_for_bias=allows_for_bias)
+    precision, recall = precision_and_recall(count, data.labelled, probability, called)
     return Ranking(
         probability=probability,
         called=called,
-        prior=prior,
-        prior_interval=interval,
-        precision=estimated_precision(s, called, prior=prior),
-        recall=estimated_recall(s, called),
+        count=count,
+        precision=precision,
+        recall=recall,
         bias=labelling_bias_test(s, probability),
         learner_weights={},
         model=model,
         encode=encode,
     )
+
+
+def _score_in_folds(
+    model: BaseEstimator, encode: _Encode, data: RankingInput, request: Request
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's probability and call."""
+    X = data.X
+    s = data.labelled.astype(int)
+    template = clone(model)
+    if "prior" in template.get_params() and isinstance(model, CountsPositives):
+        template.set_params(prior=_usable(model.prior_, data))  # so all folds go with one count
+    probability = np.empty(len(s))
+    called = np.empty(len(s), dtype=bool)
+    folds = PUKFold(N_FOLDS, random_state=request.seed)
+    for number, (train, test) in enumerate(folds.split(X, s), 1):
+        _log.info("fitting fold %d of %d", number, N_FOLDS)
+        fold_model = clone(template)
+        fold_model.fit(encode(X.iloc[train]), s[train])
+        outputs = Outputs(fold_model, encode(X.iloc[test]), cut_at_zero=True)
+        called[test] = outputs.called
+        probability[test] = outputs.probability
+    return probability, called

@@ -5,17 +5,28 @@ from sklearn.base import BaseEstimator
 from posonly._utils import InputError, build, seed_estimator, suggest
 from posonly.auto import AutoPUClassifier
 from posonly.catalogue import make_method, read_catalogue
+from posonly.methods import CountsPositives
+from posonly.methods.mixture import PriorOnlyEstimator
 from posonly.ranking._request import Request
 
 
 def make_model(request: Request) -> BaseEstimator:
     name = request.method
     model = _named_estimator(name)
-    if (request.precision or request.recall) and not isinstance(model, AutoPUClassifier):
+    is_ranked_by_auto = isinstance(model, AutoPUClassifier | PriorOnlyEstimator)
+    if (request.precision or request.recall) and not is_ranked_by_auto:
         raise InputError(f"{name} sets its own cut; drop --precision and --recall, or use auto.")
+    if request.prior and isinstance(model, PriorOnlyEstimator):
+        raise InputError(f"{name} only estimates the prior; drop --prior, or use auto.")
     seed_estimator(model, request.seed, overwrite=True)
     accepted = model.get_params()
-    given = {key: share for key, share in request.shares().items() if key in accepted}
+    if request.labelling_columns and "labelling_columns" not in accepted:
+        raise InputError(f"{name} cannot use --labelling-column; add --method sar-em.")
+    given: dict[str, object] = {
+        key: share for key, share in request.shares().items() if key in accepted
+    }
+    if "target" in accepted and isinstance(model, CountsPositives):
+        given["target"] = "unlabelled"  # it is those rows that are ranked
     return model.set_params(**given)
 
 

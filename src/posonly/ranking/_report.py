@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from posonly.files import picture, plot_style, render_page
 from posonly.metrics import estimated_precision_recall_curve
+from posonly.ranking._count import expected_curve
 from posonly.ranking._fitting import Ranking
 from posonly.ranking._input import RankingInput
 from posonly.ranking._request import Request
@@ -50,13 +51,18 @@ def _draw_scores(axes: Axes, labelled: np.ndarray, ranking: Ranking) -> None:
 
 
 def _draw_precision_and_recall(axes: Axes, labelled: np.ndarray, ranking: Ranking) -> None:
-    precision, recall, _ = estimated_precision_recall_curve(
-        labelled, ranking.probability, prior=ranking.prior
-    )
+    if ranking.count.allows_for_bias:
+        precision, recall = expected_curve(ranking.probability[~labelled])
+        origin = "from the probabilities"
+    else:
+        precision, recall, _ = estimated_precision_recall_curve(
+            labelled, ranking.probability, prior=ranking.count.prior
+        )
+        origin = "from the known positives' ranks"
     shown = np.flatnonzero(recall >= _LEAST_RECALL_SHOWN)
     step = max(len(shown) // _CURVE_POINTS, 1)
     shown = shown[::step]
-    axes.plot(recall[shown], precision[shown], label="from the known positives' ranks")
+    axes.plot(recall[shown], precision[shown], label=origin)
     axes.plot(ranking.recall, ranking.precision, "o", color="C3", label="expected at the cut")
     axes.set(
         title="Estimated precision and recall",

@@ -29,6 +29,7 @@ class Request:
     score_output: Path | None = None
     report: Path | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
+    labelling_columns: Sequence[str] = ()
 
     def shares(self) -> dict[str, float]:
         """Those of prior, precision and recall that were given."""

@@ -1,5 +1,6 @@
 """What was read and what a ranking found, in sentences."""
 
+from posonly.ranking._count import Count
 from posonly.ranking._fitting import Ranking
 from posonly.ranking._input import RankingInput
 from posonly.ranking._request import Request
@@ -24,6 +25,8 @@ def method_line(ranking: Ranking, request: Request) -> str:
     weights = sorted(ranking.learner_weights.items(), key=lambda item: item[1], reverse=True)
     blend = [f"{name} {weight:.0%}" for name, weight in weights if weight >= _LEAST_WEIGHT_SHOWN]
     method = request.method
+    if blend and ranking.count.is_methods_own:
+        method += " for the count, and auto for the ranking"
     if blend:
         method += f" ({', '.join(blend)})"
     return f"Method: {method}; seed {request.seed}."
@@ -33,23 +36,33 @@ def findings(data: RankingInput, ranking: Ranking, request: Request) -> list[str
     n_known = int(data.labelled.sum())
     n_unlabelled = len(data.labelled) - n_known
     n_called = int(ranking.called[~data.labelled].sum())
-    if request.prior is None:
-        low, high = ranking.prior_interval
-        basis = f"interval {low * n_unlabelled:,.0f} to {high * n_unlabelled:,.0f}"
-    else:
-        basis = "from the prior given"
+    prior = ranking.count.prior
+    basis = _basis_of_count(ranking.count, n_unlabelled, request)
     return [
         f"{n_known:,} known positives and {n_unlabelled:,} unlabelled rows.",
-        f"Estimated hidden positives: {ranking.prior * n_unlabelled:,.0f} ({basis}), "
-        f"{ranking.prior:.1%} of the unlabelled rows.",
+        f"Estimated hidden positives: {prior * n_unlabelled:,.0f} ({basis}), "
+        f"{prior:.1%} of the unlabelled rows.",
         f"{n_called:,} unlabelled rows are predicted positive: estimated "
         f"precision {ranking.precision:.0%}, estimated recall {ranking.recall:.0%}.",
     ]
 
 
+def _basis_of_count(count: Count, n_unlabelled: int, request: Request) -> str:
+    if request.prior is not None:
+        return "from the prior given"
+    if count.allows_for_bias:
+        return f"by {request.method}, which gives no interval"
+    low, high = count.interval
+    span = f"{low * n_unlabelled:,.0f} to {high * n_unlabelled:,.0f}"
+    if count.is_methods_own:
+        return f"by {request.method}; the scores allow {span}"
+    return f"interval {span}"
+
+
 def cautions(ranking: Ranking, request: Request) -> list[str]:
     lines = []
-    if ranking.bias.biased:
+    count = ranking.count
+    if ranking.bias.biased and not count.allows_for_bias:
         line = (
             "The labelling looks biased: the known positives are unlike a random sample of all "
             "positives, unless nearly all are known. The estimates are unreliable."
@@ -57,7 +70,17 @@ def cautions(ranking: Ranking, request: Request) -> list[str]:
         if request.method != "auto-biased":
             line += " --method auto-biased may rank better."
         lines.append(line)
-    _, highest_prior = ranking.prior_interval
+    if not request.labelling_columns and hasattr(ranking.model, "labelling_columns"):
+        lines.append(
+            "With no --labelling-column, the data can hardly tell being positive from being "
+            "labelled, so the count may be far off."
+        )
+    lowest_prior, highest_prior = count.interval
+    if not count.allows_for_bias and not lowest_prior <= count.prior <= highest_prior:
+        lines.append(
+            f"The count by {request.method} is outside what the scores allow, so doubt it, and the "
+            "estimated precision with it."
+        )
     if highest_prior > _NEARLY_ALL:
         lines.append(
             "The columns hardly tell known positives from the rest, so the count says little."

@@ -81,12 +81,22 @@ def test_a_transductive_study_fits_everything_and_scores_u(study, notes):
     assert scores.f1[1] == 1
 
 
-def test_a_supervised_method_is_never_scored_on_classes_that_it_saw(study, notes):
-    scores = study({"plain": {}, "bound": {"supervised": True}}, protocol="transductive")
+@pytest.mark.parametrize("key", ["supervised", "out_of_fold"])
+def test_a_cross_fitted_method_is_never_scored_on_rows_that_it_saw(study, notes, key):
+    scores = study({"plain": {}, "crossed": {key: True}}, protocol="transductive")
     calls = notes("predict")[1:]
     assert sum(len(call["rows"]) for call in calls) == 360
     assert all(set(call["rows"]).isdisjoint(call["fitted_to"]) for call in calls)
     assert scores.auc[0] == scores.auc[1]  # the probe learns nothing, so only a mix-up could differ
+
+
+def test_rules_that_share_jobs_give_the_same_data_sets(study):
+    cells = {"labelling": [{"rule": rule, "share": 0.25} for rule in ("random", "feature")]}
+    apart = study(PLAIN, cells)
+    assert len(study.trained) == 2
+    together = study(PLAIN, cells, top={"results": "other"}, jobs_by_rule=False)
+    assert len(study.trained) == 1
+    assert together.drop(columns="fit_seconds").equals(apart.drop(columns="fit_seconds"))
 
 
 @pytest.mark.parametrize("group_folds", [None, False])

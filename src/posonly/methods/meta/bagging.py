@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import logit
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils import _safe_indexing
 
 from posonly._utils import Rows, Seed, check_count, generator, seed_estimator
@@ -19,6 +19,7 @@ from posonly.methods.meta._estimator_learner import (
 from posonly.methods.meta._learner import BaseLearner
 from posonly.methods.meta._numeric_learner import NumericLearner
 
+_LEAF_ROWS = 3  # so that one hidden positive in a bag does not get a leaf to itself
 _NEAR_CERTAIN = 1e-12  # a unanimous vote still has finite log odds
 _TIE = 1e-12  # scores this near 0 are rounding, which must not part calls from probabilities
 
@@ -33,7 +34,7 @@ class PUBaggingClassifier(MetaClassifier):
     Parameters
     ----------
     estimator : classifier or None
-        None is a fully grown decision tree. Probabilities are averaged, or else margins. One that
+        None is an extremely randomised tree. Probabilities are averaged, or else margins. One that
         takes no `sample_weight` gets repeated rows.
     n_estimators : int
         The number of bags, at least 2.
@@ -73,7 +74,9 @@ class PUBaggingClassifier(MetaClassifier):
         self.random_state = random_state
 
     def _chosen_estimator(self) -> BaseEstimator:
-        return DecisionTreeClassifier() if self.estimator is None else self.estimator
+        if self.estimator is None:
+            return ExtraTreeClassifier(min_samples_leaf=_LEAF_ROWS)
+        return self.estimator
 
     def _make_learner(self) -> BaseLearner:
         if self.estimator is None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.special import logit
-from sklearn.utils import Tags
+from sklearn.utils import ClassifierTags, Tags
 
 from posonly._utils import Features, Matrix
 from posonly.methods import PUEstimator, read_numbers
@@ -22,6 +22,7 @@ class PriorOnlyEstimator(PUEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.classifier_tags = ClassifierTags(multi_class=False)  # it takes two labels
         return tags
 
 

@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from posonly._utils import Matrix, Seed, generator
-from posonly.methods import NumericPUClassifier
+from posonly.methods import CountsPositives, NumericPUClassifier
 from posonly.methods.mixture._base import untied_log_odds
 from posonly.methods.mixture._scorer import check_scorer, cross_fit
 from posonly.prior import Mixture
 
 
-class CurveClassifier(NumericPUClassifier):
+class CurveClassifier(CountsPositives, NumericPUClassifier):
     """A variant supplies `_unmix`."""
 
     _least_rows = 2

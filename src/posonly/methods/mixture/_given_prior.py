@@ -18,7 +18,7 @@ def prior_or_estimate(
     weights: np.ndarray,
     rng: np.random.Generator,
 ) -> float:
-    """Return the given prior, or else the best-bin estimate, kept half a row from 0 and 1."""
+    """Return the given prior, or else the best-bin estimate."""
     if prior is not None:
         return float(prior)
     # Here, so that a method that is told the prior does not load, or depend on, the estimator.
@@ -26,5 +26,10 @@ def prior_or_estimate(
 
     check_enough(labelled, 2, 2, "Estimating the prior")
     estimator = BestBinEstimator(random_state=rng).fit(X, labelled, sample_weight=weights)
-    half_a_row = 0.5 / effective_size(weights[~labelled])
-    return float(np.clip(estimator.prior_, half_a_row, 1 - half_a_row))
+    return within_half_a_row(estimator.prior_, effective_size(weights[~labelled]))
+
+
+def within_half_a_row(prior: float, n_unlabelled: float) -> float:
+    """Keep an estimate off 0 and 1, which no method takes."""
+    half_a_row = 0.5 / n_unlabelled
+    return float(np.clip(prior, half_a_row, 1 - half_a_row))

@@ -9,11 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler
 
-from posonly._utils import SEED_LIMIT, Matrix, seed_estimator
+from posonly._utils import Matrix, seed_estimator
 from posonly.methods.meta import EstimatorTrainer, Model
-from posonly.model_selection import PUKFold
-
-_N_FOLDS = 5
+from posonly.model_selection import draw_splits
 
 # Hidden positives make the labels noisy, so the trees are shallow and their leaves are shrunk.
 _BOOSTING = {
@@ -64,11 +62,9 @@ def cross_fit(
     positive = labelled * weights / weights.mean()
     negative = ~labelled * weights / weights.mean()
 
-    n_folds = min(_N_FOLDS, np.count_nonzero(labelled), np.count_nonzero(~labelled))
-    folds = PUKFold(int(n_folds), random_state=int(rng.integers(SEED_LIMIT)))
     out_of_fold = np.empty(len(labelled))
     models: list[Model] = []
-    for train, test in folds.split(X, labelled):
+    for train, test in draw_splits(labelled, rng):
         model = EstimatorTrainer(X[train], scorer).fit(positive[train], negative[train])
         out_of_fold[test] = model.log_odds(X[test])
         models.append(model)

@@ -4,14 +4,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from posonly._utils import Matrix, Seed, check_count, generator
-from posonly.methods import NumericPUClassifier
+from posonly.methods import AllowsForBias, NumericPUClassifier
 from posonly.methods.mixture._base import untied_log_odds
 from posonly.methods.mixture._clusters import LEAST_CLUSTER_ROWS, cluster_known
 from posonly.methods.mixture._scorer import CrossFit, check_scorer, cross_fit
 from posonly.prior import Mixture, pulscar
 
 
-class PULSNARClassifier(NumericPUClassifier):
+class PULSNARClassifier(AllowsForBias, NumericPUClassifier):
     """Run PULSCAR on each cluster of the known positives (Kumar and Lambert 2024).
 
     It suits either scheme. Kinds of positive may be labelled at different rates, if labelling is

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from posonly.methods.propensity._folds import folds_of
 from posonly.methods.propensity._joint import JointModel, Solution
+from posonly.model_selection import draw_splits
 
 _N_STRENGTHS = 20  # a fifth of PUlasso's, for speed; each is about three quarters of the last
 
@@ -38,7 +38,7 @@ def follow_path(model: JointModel, strengths: np.ndarray) -> Iterator[Solution]:
 def choose_strength(model: JointModel, rng: np.random.Generator) -> float:
     strengths = strengths_of(model)
     losses = np.zeros(len(strengths))
-    for train, test in folds_of(model.labelled, rng):
+    for train, test in draw_splits(model.labelled, rng):
         held = model.take(test)
         for step, solution in enumerate(follow_path(model.take(train), strengths)):
             loss, _, _ = held.loss_and_gradient(solution.params, solution.c)

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, clone
 
 from posonly._utils import Matrix, seed_estimator
 from posonly.methods.meta import EstimatorTrainer, Model
-from posonly.methods.propensity._folds import folds_of
+from posonly.model_selection import draw_splits
 
 _MOST_LOG_ODDS = 5.0  # a forest's probability of 0 would otherwise set the column's scale
 
@@ -33,7 +33,7 @@ class StackedScore:
         seeded = seed_estimator(clone(estimator), rng)
         self._models: list[Model] = []
         self.out_of_fold = np.empty(len(labelled))
-        for train, test in folds_of(labelled, rng):
+        for train, test in draw_splits(labelled, rng):
             trainer = EstimatorTrainer(columns[train], seeded)
             model = trainer.fit((weights * labelled)[train], (weights * ~labelled)[train])
             self.out_of_fold[test] = _clipped_log_odds(model, columns[test])

@@ -7,14 +7,14 @@ from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 
 from posonly._utils import Matrix, Seed, check_between, check_choice, generator
-from posonly.methods import NumericPUClassifier
+from posonly.methods import CountsPositives, NumericPUClassifier
 from posonly.methods.propensity._design import Design
 from posonly.methods.propensity._joint import JointModel
 from posonly.methods.propensity._likelihood import posterior
 from posonly.methods.propensity._path import choose_strength
 
 
-class PULogisticRegression(NumericPUClassifier):
+class PULogisticRegression(CountsPositives, NumericPUClassifier):
     """Fit P(labelled | x) = c f(x), where f is logistic and c is P(labelled | positive).
 
     With c free, this is the joint method of Teisseyre, Mielniczuk and Łazęcka 2020. With `prior`

@@ -16,7 +16,7 @@ from posonly._utils import (
     check_count,
     generator,
 )
-from posonly.methods import NumericPUClassifier
+from posonly.methods import AllowsForBias, NumericPUClassifier
 from posonly.methods.propensity._columns import Columns, labelling_mask
 from posonly.methods.propensity._design import Design, with_column
 from posonly.methods.propensity._em import EM, Outcome
@@ -29,7 +29,7 @@ _NAMED_EMPHASIS = 0.1**0.5
 _TOLERABLE_DRIFT = 0.005  # of the prior in ten rounds; less is small beside its sampling error
 
 
-class SAREMClassifier(NumericPUClassifier):
+class SAREMClassifier(AllowsForBias, NumericPUClassifier):
     """Fit P(labelled | x) = f(x) e(x) by EM, where the propensity e is P(labelled | positive, x).
 
     SAR-EM (Bekker, Robberechts and Davis 2019), and with `start="lbe", refit=False` the linear LBE

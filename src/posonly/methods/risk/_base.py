@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from posonly._utils import Matrix, Seed, check_between, check_count, generator
-from posonly.methods import NumericPUClassifier
+from posonly.methods import CountsPositives, NumericPUClassifier
 from posonly.methods.mixture import check_prior
 from posonly.methods.risk._adam import Adam
 from posonly.methods.risk._losses import supervised_slopes
@@ -21,7 +21,7 @@ _ROWS_SCORED_AT_ONCE = 10_000  # bounds the memory of the hidden layer
 Slopes = Callable[[np.ndarray, Samples], np.ndarray]
 
 
-class NetworkClassifier(NumericPUClassifier):
+class NetworkClassifier(CountsPositives, NumericPUClassifier):
     """A variant has these parameters, and supplies `_train`."""
 
     prior: float | None

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from posonly._utils import SEED_LIMIT
 from posonly.methods.risk._convex import convex_risk, minimise_convex_risks
 from posonly.methods.risk._samples import shares_within
-from posonly.model_selection import PUKFold
+from posonly.model_selection import draw_splits
 from posonly.preprocessing import StandardRows
 
-_N_FOLDS = 5
 _MOST_SEARCH_ROWS = 2000  # of P, and of U: the search is 360 fits
 _SEARCH_TOLERANCE = 1e-4
 _FINAL_TOLERANCE = 1e-9
@@ -64,9 +62,8 @@ def held_out_risks(
     used = np.concatenate([side[:_MOST_SEARCH_ROWS] for side in sides])
     labelled = labelled[used]
     weights = weights[used]
-    n_folds = min(_N_FOLDS, *map(len, sides))
-    folds = PUKFold(n_folds, random_state=int(rng.integers(SEED_LIMIT)))
-    held = [np.isin(np.arange(len(used)), test) for _, test in folds.split(used, labelled)]
+    held = [np.isin(np.arange(len(used)), test) for _, test in draw_splits(labelled, rng)]
+    n_folds = len(held)
 
     def weights_in(masks: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Return those in P and in U, with a column for each penalty and, within it, each fold."""

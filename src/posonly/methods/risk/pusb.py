@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import MaxAbsScaler
 
 from posonly._utils import Matrix, Seed, check_count, check_grid, generator
-from posonly.methods import NumericPUClassifier
+from posonly.methods import CountsPositives, NumericPUClassifier
 from posonly.methods.mixture import check_prior, prior_or_estimate
 from posonly.methods.risk._bump_search import bumps, fit_bumps, held_out_risks
 from posonly.methods.risk._samples import shares_within
@@ -17,7 +17,7 @@ _WIDTHS = (0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 20)
 _PENALTIES = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5)
 
 
-class PUSBClassifier(NumericPUClassifier):
+class PUSBClassifier(CountsPositives, NumericPUClassifier):
     """Rank by a kernel model of the PU risk, and call the top share positive (Kato et al. 2019).
 
     It is written for the case-control scheme, and suits either. Labelling need not be random, if

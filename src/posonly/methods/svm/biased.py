@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from posonly._utils import Matrix, Seed, check_between, generator
+from posonly._utils import Matrix, Seed, check_between, check_grid, generator
 from posonly.methods.svm._base import CostSensitiveSVC
 from posonly.methods.svm._squared_hinge import SquaredHinge
 from posonly.metrics import lee_liu
@@ -45,15 +45,6 @@ def _warm_start(above: list[np.ndarray], row: list[np.ndarray]) -> np.ndarray | 
     if row:
         return row[-1]
     return None
-
-
-def _check_axis(name: str, values: Sequence[float] | None) -> None:
-    if values is None:
-        return
-    if np.ndim(values) != 1 or len(values) == 0:
-        raise ValueError(f"{name} must be a list of numbers; got {values!r}.")
-    for value in values:
-        check_between(f"Each of {name}", value, 0)
 
 
 class BiasedSVC(CostSensitiveSVC):
@@ -103,8 +94,9 @@ class BiasedSVC(CostSensitiveSVC):
 
     def _check_parameters(self) -> None:
         check_between("holdout", self.holdout, 0, 1)
-        _check_axis("unlabelled_costs", self.unlabelled_costs)
-        _check_axis("cost_ratios", self.cost_ratios)
+        for name in ("unlabelled_costs", "cost_ratios"):
+            if getattr(self, name) is not None:
+                check_grid(name, getattr(self, name))
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         costs = UNLABELLED_COSTS if self.unlabelled_costs is None else self.unlabelled_costs

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from posonly._utils import Matrix, Seed, check_choice, check_count, generator
-from posonly.methods import NumericPUClassifier, as_dense
+from posonly.methods import CountsPositives, NumericPUClassifier, as_dense
 from posonly.methods.mixture import check_prior, prior_or_estimate
 from posonly.methods.trees._forest import Forest
 from posonly.methods.trees._growing import Training
@@ -16,7 +16,7 @@ _NEAR_CERTAIN = 1e-12  # a unanimous vote still has finite log odds
 _TIE = 1e-12  # log odds this near 0 are rounding, which must not part calls from probabilities
 
 
-class PUExtraTreesClassifier(NumericPUClassifier):
+class PUExtraTreesClassifier(CountsPositives, NumericPUClassifier):
     """Extremely randomised trees whose splits lower the non-negative PU risk (Wilton et al. 2022).
 
     Each node tries one random cut in each of the square root of the number of columns, and trees

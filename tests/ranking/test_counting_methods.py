@@ -1,0 +1,90 @@
+"""`posonly rank` with the methods that bring a count of their own."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from posonly.catalogue import read_catalogue
+from posonly.cli import main
+from posonly.ranking._count import Count, expected_curve, precision_and_recall
+
+IDS = list(read_catalogue())
+FIELD = IDS[IDS.index("unlabelled-as-negative") :]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write_sites(n_rows, rates):
+    """Return the number of hidden positives."""
+    rng = np.random.default_rng(0)
+    site = rng.integers(2, size=n_rows)
+    y = rng.random(n_rows) < 0.4
+    s = y & (rng.random(n_rows) < np.take(rates, site))
+    table = {"level": rng.normal(5 * y), "site": np.take(["north", "south"], site)}
+    table |= {"site size": rng.normal(size=n_rows), "truth": y, "known": np.where(s, "yes", "")}
+    pd.DataFrame(table).to_csv("in.csv", index=False)
+    return np.sum(y & ~s)
+
+
+def rank(*options):
+    return main(["rank", "in.csv", "--label=known", "--ignore=truth", "-o", "out.csv", *options])
+
+
+def count_in(printed):
+    return int(re.search(r"hidden positives: (\d+)", printed)[1])
+
+
+@pytest.mark.parametrize("id", FIELD)
+def test_every_method_ranks_and_counts(id, capsys):
+    n_hidden = write_sites(300, [0.5, 0.5])
+    assert rank("--method", id) == 0
+    ranked = pd.read_csv("out.csv").query("known != 'yes'")
+    assert ranked.score.between(0, 1).all()
+    assert roc_auc_score(ranked.truth, ranked.score) > 0.85
+    assert n_hidden / 2 < count_in(capsys.readouterr().out) < 2 * n_hidden
+
+
+def test_a_named_site_mends_the_count(capsys):
+    n_hidden = write_sites(2000, [0.7, 0.1])
+    assert rank("--method=sar-em", "--labelling-column", "Site", "--report=report.html") == 0
+    printed = capsys.readouterr().out
+    assert count_in(printed) == pytest.approx(n_hidden, abs=0.05 * 1700)  # of the unlabelled rows
+    assert "by sar-em, which gives no interval" in printed
+    assert "Warning" not in printed
+    assert "by sar-em" in Path("report.html").read_text()
+    ranked = pd.read_csv("out.csv").query("known != 'yes'")
+    assert ranked.score.sum() == pytest.approx(count_in(printed), rel=0.05)
+
+    assert rank("--method=sar-em") == 0
+    assert "Warning: With no --labelling-column" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--labelling-column=site"], "auto cannot use --labelling-column"),
+        (["--method=sar-em", "--labelling-column=sight"], "'site'"),
+        (["--method=sar-em", "--labelling-column=truth"], "'truth' is left out: ignored"),
+        (["--method=km2", "--prior=0.2"], "km2 only estimates the prior"),
+    ],
+)
+def test_options_that_do_not_fit_are_refused(options, message, capsys):
+    write_sites(100, [0.5, 0.5])
+    assert rank(*options) != 0
+    assert message in capsys.readouterr().err
+
+
+def test_under_bias_the_probabilities_give_precision_and_recall():
+    probability = np.array([0.1, 0.9, 0.7, 0.4])
+    labelled = np.array([True, False, False, False])
+    count = Count(2 / 3, (0, 1), is_methods_own=True, allows_for_bias=True)
+    assert precision_and_recall(count, labelled, probability, probability > 0.5) == (0.8, 0.8)
+    precision, recall = expected_curve(probability[1:])
+    assert (precision[1], recall[1]) == (0.8, 0.8)
