@@ -1,3 +1,10 @@
+method_definitions:
+  tice-ivanov:
+    class: posonly:TIcEEstimator
+    params: {n_folds: 10, delta: 0.2}
+    label: TIcE, as in the paper
+    seconds_per_fit: 0.2
+
 studies:
   dedpul:
     title: Estimating the prior and classifying U (Ivanov 2020)
@@ -21,5 +28,5 @@ studies:
       - {sources: [concrete], sampling: {n_labelled: 100, prior: 0.5, n_unlabelled: 780}}
       - {sources: [concrete], sampling: {n_labelled: 100, prior: 0.75, n_unlabelled: 520}}
       - {sources: [concrete], sampling: {n_labelled: 100, prior: 0.95, n_unlabelled: 400}}
-    methods: [dedpul, tice, km2, nnpu]
+    methods: [dedpul, tice, tice-ivanov, km2, nnpu]
     figures: {x: prior}

@@ -29,7 +29,7 @@ method_definitions:
 studies:
   field:
     title: The field's methods on ten real tables
-    replicates: 2
+    replicates: 1
     folds: 2
     jobs_by_rule: false
     scored_rows: unlabelled

@@ -25,3 +25,7 @@ def all_estimators():
             if issubclass(member, BaseEstimator) and not inspect.isabstract(member):
                 estimators.append(member)
     return estimators
+
+
+def short_repr(estimator):
+    return "".join(repr(estimator).split())

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from discovery import all_estimators
+from discovery import all_estimators, short_repr
 from numpy.testing import assert_allclose
 from problems import gaussians
 from scipy import sparse
@@ -76,10 +76,6 @@ PU_ESTIMATORS = [estimator for estimator in ESTIMATORS if isinstance(estimator, 
 TRANSFORMERS = [estimator for estimator in ESTIMATORS if hasattr(estimator, "transform")]
 
 
-def short_repr(estimator):
-    return "".join(repr(estimator).split())
-
-
 def seeded(estimator, seed=0):
     estimator = clone(estimator)
     if "random_state" in estimator.get_params():
@@ -105,15 +101,19 @@ def expected_failures(estimator):
     failures = {}
     if isinstance(estimator, po.AutoPUClassifier):
         failures["check_classifiers_train"] = "the cut is at the best F, not at a half"
-    if splits_rows(estimator):
-        for form in ("dense", "sparse"):
-            check = f"check_sample_weight_equivalence_on_{form}_data"
+    for form in ("dense", "sparse"):
+        check = f"check_sample_weight_equivalence_on_{form}_data"
+        if isinstance(estimator, po.KM2Estimator):
+            failures[check] = "copies add to the effective number of rows, and weights do not"
+        elif splits_rows(estimator):
             failures[check] = "a weighted row stays whole in a fold, bag or batch; copies do not"
     return failures
 
 
 def splits_rows(estimator):
     """Those that do need two rows of each label, one for either side."""
+    if isinstance(estimator, po.UPUClassifier):
+        return estimator.hidden_units > 0
     return getattr(estimator, "_least_rows", 1) > 1 or isinstance(estimator, po.SelectivePUSelector)
 
 

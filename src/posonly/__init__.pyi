@@ -9,12 +9,30 @@ from .methods.bayes.semi_naive import (
     SemiNaivePositiveBayesClassifier as SemiNaivePositiveBayesClassifier,
 )
 from .methods.bayes.wrapper import WrapperPositiveBayesClassifier as WrapperPositiveBayesClassifier
+from .methods.meta.bagging import PUBaggingClassifier as PUBaggingClassifier
 from .methods.meta.elkan_noto import ElkanNotoClassifier as ElkanNotoClassifier
 from .methods.meta.spy_em import SpyEMClassifier as SpyEMClassifier
+from .methods.meta.unlabelled_as_negative import (
+    UnlabelledAsNegativeClassifier as UnlabelledAsNegativeClassifier,
+)
+from .methods.mixture.best_bin import BestBinEstimator as BestBinEstimator
+from .methods.mixture.dedpul import DEDPULClassifier as DEDPULClassifier
+from .methods.mixture.elkan_noto import ElkanNotoEstimator as ElkanNotoEstimator
+from .methods.mixture.km2 import KM2Estimator as KM2Estimator
+from .methods.mixture.pulscar import PULSCARClassifier as PULSCARClassifier
+from .methods.mixture.pulsnar import PULSNARClassifier as PULSNARClassifier
+from .methods.mixture.tice import TIcEEstimator as TIcEEstimator
+from .methods.propensity.logistic import PULogisticRegression as PULogisticRegression
+from .methods.propensity.sar_em import SAREMClassifier as SAREMClassifier
+from .methods.risk.nnpu import NNPUClassifier as NNPUClassifier
+from .methods.risk.pusb import PUSBClassifier as PUSBClassifier
+from .methods.risk.tedn import TEDnClassifier as TEDnClassifier
+from .methods.risk.upu import UPUClassifier as UPUClassifier
 from .methods.svm.biased import BiasedSVC as BiasedSVC
 from .methods.svm.linear import WeightedLinearSVC as WeightedLinearSVC
 from .methods.svm.soft_label import SoftLabelClassifier as SoftLabelClassifier
 from .methods.svm.tuneless import TunelessBiasedSVC as TunelessBiasedSVC
+from .methods.trees.extra_trees import PUExtraTreesClassifier as PUExtraTreesClassifier
 from .metrics.criteria import lee_liu_score as lee_liu_score
 from .metrics.criteria import proxy_accuracy_score as proxy_accuracy_score
 from .metrics.criteria import proxy_auc_score as proxy_auc_score
@@ -32,25 +50,7 @@ from .preprocessing.vocabulary import TrainingVocabulary as TrainingVocabulary
 from .prior.bias import LabellingBiasWarning as LabellingBiasWarning
 from .prior.bias import labelling_bias_test as labelling_bias_test
 from .prior.from_scores import estimate_prior as estimate_prior
-
-__version__: str
-from .methods.meta.bagging import PUBaggingClassifier as PUBaggingClassifier
-from .methods.meta.unlabelled_as_negative import (
-    UnlabelledAsNegativeClassifier as UnlabelledAsNegativeClassifier,
-)
-from .methods.mixture.best_bin import BestBinEstimator as BestBinEstimator
-from .methods.mixture.dedpul import DEDPULClassifier as DEDPULClassifier
-from .methods.mixture.elkan_noto import ElkanNotoEstimator as ElkanNotoEstimator
-from .methods.mixture.km2 import KM2Estimator as KM2Estimator
-from .methods.mixture.pulscar import PULSCARClassifier as PULSCARClassifier
-from .methods.mixture.pulsnar import PULSNARClassifier as PULSNARClassifier
-from .methods.mixture.tice import TIcEEstimator as TIcEEstimator
-from .methods.propensity.logistic import PULogisticRegression as PULogisticRegression
-from .methods.propensity.sar_em import SAREMClassifier as SAREMClassifier
-from .methods.risk.nnpu import NNPUClassifier as NNPUClassifier
-from .methods.risk.pusb import PUSBClassifier as PUSBClassifier
-from .methods.risk.tedn import TEDnClassifier as TEDnClassifier
-from .methods.risk.upu import UPUClassifier as UPUClassifier
-from .methods.trees.extra_trees import PUExtraTreesClassifier as PUExtraTreesClassifier
 from .prior.resampling import random_labelling_test as random_labelling_test
 from .study.rules import workflow_rules as workflow_rules
+
+__version__: str

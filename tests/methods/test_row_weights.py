@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from discovery import short_repr
 from numpy.testing import assert_allclose, assert_array_equal
-from problems import gaussians
+from problems import gaussians, thinned
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -19,10 +20,6 @@ from posonly.methods.svm.biased import follow_grid
 from posonly.model_selection import splits_between
 from posonly.preprocessing import Discretiser, FeatureBlocks
 from posonly.prior import bias_test, calibrate
-
-
-def short_repr(model):
-    return "".join(repr(model).split())
 
 
 def whole_weights(X):
@@ -110,12 +107,6 @@ def test_bins_and_rare_values_follow_the_weights():
     repeated = Discretiser(4).fit_transform(frame.loc[frame.index.repeat(weights)])
     assert_array_equal(weighted.codes.repeat(weights, axis=1), repeated.codes)
     assert weighted.sizes.tolist() == [5, 101]
-
-
-def thinned(among, factor):
-    """Keep one in `factor` of the marked rows. Return a mask of those left, and the weights."""
-    kept = ~among | (np.cumsum(among) % factor == 0)
-    return kept, np.where(among, factor, 1)[kept]
 
 
 def whole_and_thinned(model, **problem):

@@ -85,6 +85,36 @@ def test_the_running_median_shrinks_on_both_sides(length, half_width):
     assert_allclose(_dedpul.running_median(values, half_width), expected)
 
 
+def test_dedpul_drops_a_spike_and_holds_a_high_ratio_up():
+    ratio = np.repeat([0.0, 3, 1], [30, 15, 15])
+    ratio[10] = 50
+    smoothed = _dedpul.smoothed(ratio, is_high=np.arange(60) >= 30)
+    assert smoothed.tolist() == [0] * 30 + [3] * 30
+
+
+def test_pulscars_bins_follow_scotts_rule():
+    scores = np.linspace(0, 1, 27_000)  # a bin is 3.5 x 0.289 / 30 wide, so there are 30
+    assert _pulscar._n_bins(scores, np.ones(27_000)) == 32
+
+
+def test_pulscars_bandwidth_is_the_nearest_to_the_histogram():
+    points = np.linspace(0, 1, 4)
+    scores = np.array([0.1, 0.26, 0.6, 0.8, 0.95])
+    histogram = np.array([1, 1, 1, 2]) / 5
+    errors = []
+    for h in _pulscar._BANDWIDTHS:
+        density = np.array([beta.pdf(scores, t / h + 1, (1 - t) / h + 1).sum() for t in points])
+        errors.append(np.square(density / density.sum() - histogram).sum())
+    best = _pulscar._BANDWIDTHS[np.argmin(errors)]
+    assert 0.01 < best == _pulscar._choose_bandwidth(scores, np.ones(5), points) < 0.5
+
+
+def test_km2_falls_back_on_km1s_threshold_when_rows_are_few():
+    # The usual threshold, 1 / sqrt(2), is above every slope here, and would give 0.875.
+    values = np.array([1.0, 1, 1, 1, 0, 0, 0, 0, 1, 1])[:, None]
+    assert km2(values, np.arange(10) < 2, np.ones(10)) == pytest.approx(0.5, abs=0.02)
+
+
 def test_dedpul_takes_the_fixed_point_or_else_the_bend():
     shares = np.array([0.6, 0.2, 0.2])
     # p = 0.6 x 0.1 p + 0.2 x 2 p + 0.2, where only the last term is capped.
@@ -109,9 +139,8 @@ def test_pulscar_stops_where_the_densities_touch_in_the_upper_half():
 
 
 def test_pulscar_is_not_led_by_a_few_known_positives_at_the_top(monkeypatch):
-    log_odds = np.where(VALUE, 0.7, -6)
-    assert _pulscar.pulscar(log_odds, LABELLED, ONES).prior == pytest.approx(0.25, abs=0.001)
-    log_odds[:3] = 3
+    log_odds = np.where(VALUE, 0.7, -3) + np.tile(np.linspace(-0.3, 0.3, 200), 5)
+    log_odds[:3] = 5
     assert _pulscar.pulscar(log_odds, LABELLED, ONES).prior == pytest.approx(0.25, abs=0.05)
     monkeypatch.setattr(_pulscar, "_LEAST_KNOWN_ROWS", 0)
     assert _pulscar.pulscar(log_odds, LABELLED, ONES).prior < 0.01

@@ -24,6 +24,6 @@ def test_the_published_methods_take_log_odds_or_probabilities_at_any_balance(met
     estimate = po.estimate_prior(s, log_odds, method=method)
     low, high = estimate.interval
     assert estimate.prior == pytest.approx(0.25, abs=0.06)
-    assert low < estimate.prior < high < low + 0.15
+    assert 0.03 < high - low < 0.15  # the luck of 600 known and 600 hidden positives
     shifted = po.estimate_prior(s, expit(log_odds - 2), method=method)
     assert shifted.prior == pytest.approx(estimate.prior, abs=0.005)

@@ -4,8 +4,8 @@ import pytest
 from scipy import sparse
 from scipy.stats import ks_2samp
 
-from posonly.prior import _resampled, resampling
-from posonly.prior._resampled import ScoredRows
+from posonly.prior import _scored_rows, resampling
+from posonly.prior._scored_rows import ScoredRows
 from posonly.prior._sorted_columns import SortedColumns
 from posonly.prior.resampling import random_labelling_test
 
@@ -62,7 +62,7 @@ def test_batches_do_not_change_the_result(monkeypatch):
     X, s, prior = two_classes(0)
     rows = ScoredRows(X, s, X[:, 0], prior)
     whole = rows.ks_test(99, np.random.default_rng(0))
-    monkeypatch.setattr(_resampled, "_BATCH_CELLS", 2000)
+    monkeypatch.setattr(_scored_rows, "_BATCH_CELLS", 2000)
     assert rows.ks_test(99, np.random.default_rng(0)) == whole
 
 

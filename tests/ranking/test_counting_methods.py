@@ -8,12 +8,17 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from posonly.catalogue import read_catalogue
 from posonly.cli import main
 from posonly.ranking._count import Count, expected_curve, precision_and_recall
 
-IDS = list(read_catalogue())
-FIELD = IDS[IDS.index("unlabelled-as-negative") :]
+NEED_A_PRIOR = ["upu", "nnpu", "nnpu-linear", "pusb", "pu-extra-trees"]
+ESTIMATE_IT = ["pu-logistic", "tedn", "dedpul", "pulscar", "bbe", "tice", "km2", "elkan-noto-e1"]
+BASIS_OF_COUNT = {
+    **dict.fromkeys(["unlabelled-as-negative", "bagging"], "(interval"),
+    **dict.fromkeys(NEED_A_PRIOR, "(by bbe; the scores allow"),
+    **{id: f"(by {id}; the scores allow" for id in ESTIMATE_IT},
+    **{id: f"(by {id}, which gives no interval)" for id in ["sar-em", "lbe", "pulsnar"]},
+}
 
 
 @pytest.fixture(autouse=True)
@@ -41,14 +46,27 @@ def count_in(printed):
     return int(re.search(r"hidden positives: (\d+)", printed)[1])
 
 
-@pytest.mark.parametrize("id", FIELD)
+@pytest.mark.parametrize("id", BASIS_OF_COUNT)
 def test_every_method_ranks_and_counts(id, capsys):
     n_hidden = write_sites(300, [0.5, 0.5])
     assert rank("--method", id) == 0
     ranked = pd.read_csv("out.csv").query("known != 'yes'")
     assert ranked.score.between(0, 1).all()
     assert roc_auc_score(ranked.truth, ranked.score) > 0.85
-    assert n_hidden / 2 < count_in(capsys.readouterr().out) < 2 * n_hidden
+    printed = capsys.readouterr().out
+    assert BASIS_OF_COUNT[id] in printed
+    assert n_hidden / 2 < count_in(printed) < 2 * n_hidden
+
+
+@pytest.mark.parametrize("id", ["pusb", "pu-logistic"])
+def test_a_given_prior_reaches_the_method(id, capsys):
+    write_sites(300, [0.5, 0.5])
+    totals = []
+    for prior in (0.1, 0.6):
+        assert rank("--method", id, f"--prior={prior}") == 0
+        assert "from the prior given" in capsys.readouterr().out
+        totals.append(pd.read_csv("out.csv").query("known != 'yes'").score.sum())
+    assert totals[1] > 1.5 * totals[0]
 
 
 def test_a_named_site_mends_the_count(capsys):
@@ -72,7 +90,9 @@ def test_a_named_site_mends_the_count(capsys):
         (["--labelling-column=site"], "auto cannot use --labelling-column"),
         (["--method=sar-em", "--labelling-column=sight"], "'site'"),
         (["--method=sar-em", "--labelling-column=truth"], "'truth' is left out: ignored"),
-        (["--method=km2", "--prior=0.2"], "km2 only estimates the prior"),
+        (["--method=km2", "--prior=0.2"], "km2 makes its own estimate"),
+        (["--method=dedpul", "--prior=0.2"], "dedpul makes its own estimate"),
+        (["--method=sar-em", "--prior=0.2"], "sar-em makes its own estimate"),
     ],
 )
 def test_options_that_do_not_fit_are_refused(options, message, capsys):
@@ -84,7 +104,7 @@ def test_options_that_do_not_fit_are_refused(options, message, capsys):
 def test_under_bias_the_probabilities_give_precision_and_recall():
     probability = np.array([0.1, 0.9, 0.7, 0.4])
     labelled = np.array([True, False, False, False])
-    count = Count(2 / 3, (0, 1), is_methods_own=True, allows_for_bias=True)
+    count = Count(2 / 3, (0, 1), method="sar-em", allows_for_bias=True)
     assert precision_and_recall(count, labelled, probability, probability > 0.5) == (0.8, 0.8)
     precision, recall = expected_curve(probability[1:])
     assert (precision[1], recall[1]) == (0.8, 0.8)

@@ -15,8 +15,8 @@ from posonly._utils import Matrix, Rows
 from posonly.auto._rows import draw_folds
 from posonly.methods.svm import SoftLabelClassifier, by_mixture
 from posonly.model_selection import Split, splits_between
-from posonly.preprocessing import NumericEncoder, weighted_deviation, weighted_mean
-from posonly.prior import Calibration, shift_to_prior, weight_of_a_row
+from posonly.preprocessing import NumericEncoder, weight_of_a_row, weighted_deviation, weighted_mean
+from posonly.prior import Calibration, shift_to_prior
 
 _SVMS = {
     "SVM on PCA soft labels": SoftLabelClassifier(

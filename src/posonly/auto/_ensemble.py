@@ -14,8 +14,8 @@ from posonly.auto._rows import draw_folds, take
 from posonly.auto.learners import BayesLearners, Learner
 from posonly.methods.bayes import Folds
 from posonly.model_selection import splits_between
-from posonly.preprocessing import Discretiser, weighted_deviation
-from posonly.prior import Calibration, calibrate, effective_weights
+from posonly.preprocessing import Discretiser, effective_weights, weighted_deviation
+from posonly.prior import Calibration, calibrate
 
 _log = logging.getLogger(__name__)
 

@@ -19,8 +19,8 @@ from posonly.auto._importance import importances
 from posonly.auto._rows import draw_rows, spare_rows, take
 from posonly.auto._scorer import Scorer
 from posonly.methods import ProbabilisticPUClassifier
-from posonly.preprocessing import as_table
-from posonly.prior import LabellingBiasWarning, bias_test, effective_weights, relative_weights
+from posonly.preprocessing import as_table, effective_weights, relative_weights
+from posonly.prior import LabellingBiasWarning, bias_test
 
 _IMPORTANCE_ROWS = 400  # kept with the model, and scored once for each column
 _BIAS_ALPHA = 0.01  # the test runs unasked on every fit, so false alarms must be rare

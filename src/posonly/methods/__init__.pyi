@@ -1,6 +1,9 @@
 from ._base import ProbabilisticPUClassifier as ProbabilisticPUClassifier
 from ._base import PUClassifier as PUClassifier
 from ._estimator import PUEstimator as PUEstimator
+from ._log_odds import log_odds_of_vote as log_odds_of_vote
+from ._log_odds import softplus as softplus
+from ._log_odds import with_exact_ties as with_exact_ties
 from ._numeric import NumericPUClassifier as NumericPUClassifier
 from ._numeric import as_dense as as_dense
 from ._numeric import read_numbers as read_numbers
@@ -9,3 +12,4 @@ from ._outputs import Outputs as Outputs
 from ._outputs import check_method_contract as check_method_contract
 from ._traits import AllowsForBias as AllowsForBias
 from ._traits import CountsPositives as CountsPositives
+from ._traits import NeedsPrior as NeedsPrior

@@ -58,7 +58,7 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
             is the positive. scikit-learn calls this argument `y`, so either name is taken.
         sample_weight : array of shape (n_rows,) or None
             How many rows each stands for. Priors are then shares of the weight. A row of
-            weight 0 is left out.
+            weight 0 is left out. Weights far below 1 let a penalty or smoothing outweigh the rows.
         """
         if y is not None and s is not None:
             raise TypeError("Pass the labels once, as y or as s.")

@@ -7,5 +7,9 @@ class CountsPositives:
     prior_: float
 
 
+class NeedsPrior(CountsPositives):
+    """It has no estimate of its own. Unless it is given the prior, it takes BBE's."""
+
+
 class AllowsForBias(CountsPositives):
     """That count, and its probabilities, do not assume random labelling."""

@@ -4,6 +4,9 @@ from ._columns import DenseRows as DenseRows
 from ._columns import as_table as as_table
 from ._columns import validated_table as validated_table
 from ._discretiser import Discretiser as Discretiser
+from ._effective import effective_weights as effective_weights
+from ._effective import relative_weights as relative_weights
+from ._effective import weight_of_a_row as weight_of_a_row
 from ._features import FeatureBlocks as FeatureBlocks
 from ._features import FeatureMaker as FeatureMaker
 from ._standardiser import Standardiser as Standardiser

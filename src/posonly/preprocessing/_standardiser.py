@@ -40,11 +40,13 @@ class Standardiser:
     divided by the root of the column's share of rows that are not 0, which leaves these near 1.
     """
 
-    def __init__(self, X: Matrix, weights: np.ndarray) -> None:
+    def __init__(self, X: Matrix, weights: np.ndarray, emphasis: np.ndarray | float = 1.0) -> None:
+        """`emphasis` multiplies each standardised column."""
         moments = StandardScaler(with_mean=False).fit(X, sample_weight=weights)
         filled_share = (X != 0).T @ weights / weights.sum()
         self.centre: np.ndarray = moments.mean_
-        self.scale: np.ndarray = moments.scale_ / np.sqrt(np.where(filled_share, filled_share, 1))
+        deviation = moments.scale_ / np.sqrt(np.where(filled_share, filled_share, 1))
+        self.scale: np.ndarray = deviation / emphasis
 
     def transform(self, X: Matrix) -> StandardRows:
         if isinstance(X, np.ndarray):

@@ -4,9 +4,6 @@ from ._calibration import calibrate as calibrate
 from ._calibration import shift_to_prior as shift_to_prior
 from ._contract import PriorEstimator as PriorEstimator
 from ._dedpul import dedpul as dedpul
-from ._effective import effective_weights as effective_weights
-from ._effective import relative_weights as relative_weights
-from ._effective import weight_of_a_row as weight_of_a_row
 from ._elkan_noto import elkan_noto_e1 as elkan_noto_e1
 from ._interval import interval_around as interval_around
 from ._kernel_mean import km2 as km2

@@ -9,9 +9,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from posonly.preprocessing import weighted_deviation
+from posonly.preprocessing import effective_weights, weighted_deviation
 from posonly.prior._best_bin import BestBin, best_bin
-from posonly.prior._effective import effective_weights
 from posonly.prior._sigmoids import Bins, Posterior, bin_scores, fit_sigmoids
 
 _LEAST_ROWS = 0.5  # of each class in U, so that the prior is never 0 or 1

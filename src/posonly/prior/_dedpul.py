@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
+from posonly.preprocessing import weighted_deviation
 from posonly.prior._mixture import Mixture
 
 # The author's settings for the UCI data sets. Bandwidths are in standard deviations.
@@ -57,9 +58,7 @@ def density(
     mass = np.bincount(left, weights * (1 - beyond), len(grid))
     mass += np.bincount(left + 1, weights * beyond, len(grid))
 
-    mean = np.average(scores, weights=weights)
-    deviation = np.sqrt(np.average((scores - mean) ** 2, weights=weights))
-    width = max(bandwidth * deviation / step, 1.0)
+    width = max(bandwidth * weighted_deviation(scores, weights) / step, 1.0)
     spread = gaussian_filter1d(mass, width, mode="constant", truncate=_KERNEL_REACH)
     return spread / (weights.sum() * step)
 

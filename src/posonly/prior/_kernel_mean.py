@@ -19,7 +19,7 @@ _STEEPEST_THRESHOLD = 0.9  # of the final slope; a steeper one is replaced by KM
 _KM1_STEP = 0.05
 _KM1_FINAL_WEIGHT = 0.2
 
-_ROUNDING_SLOPE = 1e-4  # where P and U have one mean, no other slope is found
+_ROUNDING_SLOPE = 1e-4  # a floor, so that rounding is not taken for a slope
 
 
 def km2(X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> float:

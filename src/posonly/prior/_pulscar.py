@@ -5,15 +5,16 @@ from scipy.optimize import isotonic_regression
 from scipy.special import betaln, expit, xlog1py, xlogy
 
 from posonly.metrics import effective_size
+from posonly.preprocessing import weighted_deviation
 from posonly.prior._mixture import Mixture
 
 # The authors' settings.
 _SCOTT_FACTOR = 3.5
-_BANDWIDTHS = np.geomspace(0.01, 0.5, 25)
 _CANDIDATES = np.arange(10_000) / 10_000
 _LEAST_DENSITY = 1e-10
 _N_CALIBRATION_BINS = 100
 
+_BANDWIDTHS = np.geomspace(0.01, 0.5, 25)  # the authors search this range without a grid
 _BIN_COUNTS = (4, 8, 16, 32, 64, 128, 256, 512)  # from 4, so that two lie in the upper half
 # The estimate follows the point where U's density is least beside P's. Beyond the top scores,
 # both rest on a row or two, and chance would decide it.
@@ -40,8 +41,7 @@ def pulscar(log_odds: np.ndarray, labelled: np.ndarray, weights: np.ndarray) -> 
 
 def _n_bins(scores: np.ndarray, weights: np.ndarray) -> int:
     """The power of two that is nearest to Scott's rule."""
-    variance = np.average((scores - np.average(scores, weights=weights)) ** 2, weights=weights)
-    width = _SCOTT_FACTOR * np.sqrt(variance) / np.cbrt(effective_size(weights))
+    width = _SCOTT_FACTOR * weighted_deviation(scores, weights) / np.cbrt(effective_size(weights))
     n_bins = np.ptp(scores) / width if width > 0 else 0
     return min(_BIN_COUNTS, key=lambda count: abs(count - n_bins))
 

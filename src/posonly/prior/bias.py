@@ -8,8 +8,7 @@ from scipy.special import bdtr
 
 from posonly._utils import check_between
 from posonly.metrics import read_scores, shares_above
-from posonly.preprocessing import unless_all_one
-from posonly.prior._effective import weight_of_a_row
+from posonly.preprocessing import unless_all_one, weight_of_a_row
 
 # Regions at the top of the ranking, by the share of P that they hold. A small one shows bias most
 # sharply, and a large one has the rows to prove it. The bulk is what they are compared with; it

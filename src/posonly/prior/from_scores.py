@@ -25,7 +25,7 @@ _NEAR_CERTAIN = 1e-6  # a forest gives probabilities of 0 and 1, which have no l
 
 # From balanced log odds, the mask of P and the rows' weights, to the prior.
 _Estimator = Callable[[np.ndarray, np.ndarray, np.ndarray], float]
-_RESAMPLED: dict[str, _Estimator] = {
+_BOOTSTRAPPED: dict[str, _Estimator] = {
     "dedpul": lambda *scored: dedpul(*scored).prior,
     "pulscar": lambda *scored: pulscar(*scored).prior,
     "elkan-noto-e1": elkan_noto_e1,
@@ -66,7 +66,7 @@ def estimate_prior(s: ArrayLike, scores: ArrayLike, *, method: str = "sigmoid") 
     >>> estimate_prior(s, scores, method="best-bin").prior
     0.25
     """
-    check_choice("method", method, ("sigmoid", "best-bin", "bbe", *_RESAMPLED))
+    check_choice("method", method, ("sigmoid", "best-bin", "bbe", *_BOOTSTRAPPED))
     labelled, values = read_scores(s, scores)
     if method == "sigmoid":
         # The sigmoid needs a scale, and a classifier's own may be any; ranks give them all one.
@@ -74,8 +74,8 @@ def estimate_prior(s: ArrayLike, scores: ArrayLike, *, method: str = "sigmoid") 
         calibration = calibrate(normal_scores, labelled)
         prior = calibration.prior
         interval = calibration.interval
-    elif method in _RESAMPLED:
-        prior, error = _with_error(_RESAMPLED[method], _balanced(values, labelled), labelled)
+    elif method in _BOOTSTRAPPED:
+        prior, error = _with_error(_BOOTSTRAPPED[method], _balanced(values, labelled), labelled)
         interval = interval_around(prior, error)
     else:
         prior, error = best_bin(values, labelled)

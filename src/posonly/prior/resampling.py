@@ -22,7 +22,7 @@ from posonly._utils import (
     seed_estimator,
 )
 from posonly.prior._best_bin import best_bin
-from posonly.prior._resampled import ScoredRows
+from posonly.prior._scored_rows import ScoredRows
 
 _LEAST_ROWS = 10  # of P and of U; the forest cannot split fewer
 # These bound the time. P and U are thinned apart, which keeps the prior and spares a small P.
@@ -72,7 +72,7 @@ def random_labelling_test(
         "excess" looks among the top scores for a column's tail with more labels than the prior
         allows, which overlapping classes cannot cause. "ks" is the authors' sum of
         Kolmogorov-Smirnov statistics. It finds a little more bias, but loses its level where the
-        classes overlap, even with the true prior, and less so the more rows there are.
+        classes overlap, even with the true prior, and the more so the more rows there are.
     alpha : float
     n_resamples : int
     random_state : int, Generator or RandomState, optional

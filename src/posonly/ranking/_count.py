@@ -12,7 +12,7 @@ from posonly.prior import estimate_prior
 class Count:
     prior: float
     interval: tuple[float, float]  # that the scores allow, if labelling is random
-    is_methods_own: bool = False  # else it was given, or comes from the scores with the interval
+    method: str | None = None  # that estimated it; None if it was given, or comes from the scores
     allows_for_bias: bool = False  # then that interval does not apply
 
 

@@ -12,7 +12,14 @@ from sklearn.utils import get_tags
 
 from posonly._utils import InputError, Rows
 from posonly.auto import AutoPUClassifier, importances
-from posonly.methods import AllowsForBias, CountsPositives, Method, Outputs, PUClassifier
+from posonly.methods import (
+    AllowsForBias,
+    CountsPositives,
+    Method,
+    NeedsPrior,
+    Outputs,
+    PUClassifier,
+)
 from posonly.methods.mixture import PriorOnlyEstimator, within_half_a_row
 from posonly.model_selection import PUKFold
 from posonly.preprocessing import NumericEncoder
@@ -113,7 +120,7 @@ def _fit_auto_with_prior_from(
     prior = _usable(estimate, data)
     ranking = _fit_auto(make_model(replace(request, method="auto", prior=prior)), data)
     count = count_from_scores(data.labelled, ranking.probability, given=None)
-    return replace(ranking, count=replace(count, prior=prior, is_methods_own=True))
+    return replace(ranking, count=replace(count, prior=prior, method=request.method))
 
 
 def _usable(prior: float, data: RankingInput) -> float:
@@ -136,8 +143,9 @@ def _fit_any(
     count = count_from_scores(s, probability, request.prior)
     if counts_itself and request.prior is None:
         prior = _usable(model.prior_, data)
+        method = "bbe" if isinstance(model, NeedsPrior) else request.method
         allows_for_bias = isinstance(model, AllowsForBias)
-        count = replace(count, prior=prior, is_methods_own=True, allows_for_bias=allows_for_bias)
+        count = replace(count, prior=prior, method=method, allows_for_bias=allows_for_bias)
     precision, recall = precision_and_recall(count, data.labelled, probability, called)
     return Ranking(
         probability=probability,

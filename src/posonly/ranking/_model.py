@@ -16,10 +16,11 @@ def make_model(request: Request) -> BaseEstimator:
     is_ranked_by_auto = isinstance(model, AutoPUClassifier | PriorOnlyEstimator)
     if (request.precision or request.recall) and not is_ranked_by_auto:
         raise InputError(f"{name} sets its own cut; drop --precision and --recall, or use auto.")
-    if request.prior and isinstance(model, PriorOnlyEstimator):
-        raise InputError(f"{name} only estimates the prior; drop --prior, or use auto.")
     seed_estimator(model, request.seed, overwrite=True)
     accepted = model.get_params()
+    estimates_prior = isinstance(model, PriorOnlyEstimator | CountsPositives)
+    if request.prior and estimates_prior and "prior" not in accepted:
+        raise InputError(f"{name} makes its own estimate of the prior; drop --prior, or use auto.")
     if request.labelling_columns and "labelling_columns" not in accepted:
         raise InputError(f"{name} cannot use --labelling-column; add --method sar-em.")
     given: dict[str, object] = {

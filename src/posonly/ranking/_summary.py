@@ -25,7 +25,7 @@ def method_line(ranking: Ranking, request: Request) -> str:
     weights = sorted(ranking.learner_weights.items(), key=lambda item: item[1], reverse=True)
     blend = [f"{name} {weight:.0%}" for name, weight in weights if weight >= _LEAST_WEIGHT_SHOWN]
     method = request.method
-    if blend and ranking.count.is_methods_own:
+    if blend and ranking.count.method:
         method += " for the count, and auto for the ranking"
     if blend:
         method += f" ({', '.join(blend)})"
@@ -51,11 +51,11 @@ def _basis_of_count(count: Count, n_unlabelled: int, request: Request) -> str:
     if request.prior is not None:
         return "from the prior given"
     if count.allows_for_bias:
-        return f"by {request.method}, which gives no interval"
+        return f"by {count.method}, which gives no interval"
     low, high = count.interval
     span = f"{low * n_unlabelled:,.0f} to {high * n_unlabelled:,.0f}"
-    if count.is_methods_own:
-        return f"by {request.method}; the scores allow {span}"
+    if count.method:
+        return f"by {count.method}; the scores allow {span}"
     return f"interval {span}"
 
 
@@ -78,7 +78,7 @@ def cautions(ranking: Ranking, request: Request) -> list[str]:
     lowest_prior, highest_prior = count.interval
     if not count.allows_for_bias and not lowest_prior <= count.prior <= highest_prior:
         lines.append(
-            f"The count by {request.method} is outside what the scores allow, so doubt it, and the "
+            f"The count by {count.method} is outside what the scores allow, so doubt it, and the "
             "estimated precision with it."
         )
     if highest_prior > _NEARLY_ALL:

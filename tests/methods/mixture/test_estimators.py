@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from posonly import KM2Estimator, TIcEEstimator, make_method
 from posonly.methods.mixture._clusters import choose_count
-from posonly.methods.mixture._scorer import cross_fit
+from posonly.methods.mixture._scorer import BalancedScorer
 
 SETTINGS = {"tice": {}, "km2": {"max_rows": 800}}
 IDS = ["bbe", "elkan-noto-e1", "tice", "km2", "dedpul", "pulscar", "pulsnar"]
@@ -38,6 +38,14 @@ def test_weights_undo_a_thinning_of_the_negatives(id):
     prior = method(id).fit(X[kept], s[kept], sample_weight=weights).prior_
     assert prior == pytest.approx(0.25, abs=0.08)
     assert method(id).fit(X[kept], s[kept]).prior_ > 0.5
+
+
+@pytest.mark.parametrize("id", IDS)
+def test_the_scale_of_the_weights_makes_no_difference(id):
+    X, s, _ = gaussians(300)
+    weights = np.arange(300) % 3 + 1
+    light = method(id).fit(X, s, sample_weight=weights / 1024)
+    assert light.prior_ == pytest.approx(method(id).fit(X, s, sample_weight=weights).prior_)
 
 
 @pytest.mark.parametrize("id", IDS)
@@ -86,8 +94,8 @@ def test_scores_are_out_of_fold_and_as_if_balanced():
     X = np.random.default_rng(0).normal(size=(1000, 2))
     labelled = np.arange(1000) < 100
     problem = X, labelled, np.ones(1000), np.random.default_rng(0)
-    assert abs(cross_fit(GaussianNB(), *problem).out_of_fold.mean()) < 0.1
-    remembered = cross_fit(KNeighborsClassifier(1), *problem).out_of_fold > 0
+    assert abs(BalancedScorer(GaussianNB(), *problem).out_of_fold.mean()) < 0.1
+    remembered = BalancedScorer(KNeighborsClassifier(1), *problem).out_of_fold > 0
     assert remembered[labelled].mean() < 0.25
 
 

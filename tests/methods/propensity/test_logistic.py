@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
-from posonly import PULogisticRegression
+from posonly import PULogisticRegression, make_method
 from posonly.methods.propensity import _joint
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -67,10 +67,18 @@ def test_weights_are_copies_and_sparse_is_dense(params):
 
 def test_the_best_start_is_kept(monkeypatch):
     def descend(model, start, strength):
-        return start._replace(loss=start.c)  # the lowest c is that of the highest prior
+        _, middle, _ = model.starts()
+        return start._replace(loss=abs(start.c - middle.c))
 
     monkeypatch.setattr(_joint.JointModel, "descend", descend)
-    assert PULogisticRegression().fit(GROUPS, GROUP_LABELS).prior_ == pytest.approx(0.9)
+    assert PULogisticRegression().fit(GROUPS, GROUP_LABELS).prior_ == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("id", ["pu-logistic", "sar-em"])
+def test_weights_that_sum_to_one_are_warned_of(id):
+    X, s, _ = gaussians(100)
+    with pytest.warns(UserWarning, match="The weights average 0.01"):
+        make_method(id).fit(X, s, sample_weight=np.full(100, 0.01))
 
 
 def test_an_unfinished_fit_is_warned_of(monkeypatch):

@@ -90,6 +90,7 @@ def test_nnpu_does_not_collapse_when_positives_are_rare():
     X, s, y = gaussians(3000, 0.06, 0.5, distance=4)
     model = NNPUClassifier(prior=y[s == 0].mean(), max_epochs=30, random_state=0).fit(X, s)
     assert model.predict(X[y == 1]).mean() > 0.7
+    assert model.predict(X[y == 0]).mean() < 0.02
 
 
 def test_pusb_keeps_its_cut_when_clearer_positives_are_labelled_more_often():
@@ -111,3 +112,10 @@ def test_the_top_share_is_by_weight():
 
 def test_tedn_reports_the_prior_that_it_is_given():
     assert TEDnClassifier(prior=0.2, max_epochs=1).fit(*gaussians(50)[:2]).prior_ == 0.2
+
+
+def test_tedn_weighs_its_losses_by_the_prior():
+    X = np.ones((1000, 1))  # with nothing to learn, the probability is the weight of P's loss
+    model = TEDnClassifier(prior=0.2, hidden_units=0, learning_rate=0.05, random_state=0)
+    model.fit(X, np.arange(1000) < 500)
+    assert model.predict_proba(X[:1])[0, 1] == pytest.approx(0.2, abs=0.05)

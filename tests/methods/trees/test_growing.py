@@ -7,7 +7,7 @@ from problems import gaussians
 from scipy.stats import entropy as entropy_of
 
 from posonly._utils import SEED_LIMIT
-from posonly.methods.trees._forest import Forest
+from posonly.methods.trees._forest import PUForest
 from posonly.methods.trees._growing import Training, _risk
 
 
@@ -70,7 +70,7 @@ def test_a_forest_equals_its_plain_twin(entropy):
     X = np.column_stack([X[:, :2].round(), X[:, 2:] > 3, np.ones(150)])  # with repeated rows
     weights = np.random.default_rng(1).integers(1, 4, 150).astype(float)
     training = Training(X.T.copy(), weights * s, weights * (1 - s), 1.375, entropy, 2)
-    forest = Forest(training, 3, np.random.default_rng(0), n_jobs=None)
+    forest = PUForest(training, 3, np.random.default_rng(0), n_jobs=None)
 
     seeds = np.random.default_rng(0).integers(SEED_LIMIT, size=3)
     trees = [PlainTree(training, np.random.default_rng(seed)) for seed in seeds]

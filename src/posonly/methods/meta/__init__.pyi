@@ -1,2 +1,1 @@
-from ._estimator_learner import EstimatorTrainer as EstimatorTrainer
-from ._learner import Model as Model
+from ._fold_models import FoldModels as FoldModels

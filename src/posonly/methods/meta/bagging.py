@@ -1,13 +1,13 @@
 """PU bagging."""
 
 import numpy as np
-from scipy.special import logit
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils import _safe_indexing
 
 from posonly._utils import Rows, Seed, check_count, generator, seed_estimator
+from posonly.methods import log_odds_of_vote, with_exact_ties
 from posonly.methods.meta._bags import Bag, draw_bags
 from posonly.methods.meta._base import MetaClassifier
 from posonly.methods.meta._estimator_learner import (
@@ -20,8 +20,6 @@ from posonly.methods.meta._learner import BaseLearner
 from posonly.methods.meta._numeric_learner import NumericLearner
 
 _LEAF_ROWS = 3  # so that one hidden positive in a bag does not get a leaf to itself
-_NEAR_CERTAIN = 1e-12  # a unanimous vote still has finite log odds
-_TIE = 1e-12  # scores this near 0 are rounding, which must not part calls from probabilities
 
 
 class PUBaggingClassifier(MetaClassifier):
@@ -130,10 +128,9 @@ class PUBaggingClassifier(MetaClassifier):
         return model.probability(X)
 
     def _as_decision(self, mean_vote: np.ndarray) -> np.ndarray:
-        decision = mean_vote
-        if not self._averages_margins:
-            decision = logit(np.clip(mean_vote, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN))
-        return np.where(np.abs(decision) < _TIE, 0.0, decision)
+        if self._averages_margins:
+            return with_exact_ties(mean_vote)
+        return log_odds_of_vote(mean_vote)
 
     def _decide(self, X: Rows) -> np.ndarray:
         totals = np.zeros(X.shape[0])

@@ -38,7 +38,7 @@ class SpyEMClassifier(MetaClassifier):
     Attributes
     ----------
     reliable_negatives_ : boolean array of shape (n_rows,)
-        If no row is below the threshold, the lowest of U is taken. None has a weight of 0.
+        If no row is below the threshold, the lowest of U is taken. A row of weight 0 is never one.
     prior_, overall_prior_ : float
         The mean posterior of the unlabelled rows, and the share of all rows that it implies.
 

@@ -1,17 +1,14 @@
 """Out-of-fold scores of P against U, from which most estimators of the prior start."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler
 
-from posonly._utils import Matrix, seed_estimator
-from posonly.methods.meta import EstimatorTrainer, Model
-from posonly.model_selection import draw_splits
+from posonly._utils import Matrix, Seed, generator
+from posonly.methods.meta import FoldModels
 
 # Hidden positives make the labels noisy, so the trees are shallow and their leaves are shrunk.
 _BOOSTING = {
@@ -30,46 +27,44 @@ _MOST_BOOSTED_SPARSE_COLUMNS = 1000  # more are taken for words, which a linear 
 _LOGISTIC_ITERATIONS = 1000
 
 
-@dataclass(frozen=True)
-class CrossFit:
+class BalancedScorer:
     """Log odds of P against U, as if the two had the same weight."""
 
-    out_of_fold: np.ndarray  # for each training row
-    models: list[Model]
-    shift: float  # from a model's log odds to these
+    def __init__(
+        self,
+        estimator: BaseEstimator | None,
+        X: Matrix,
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        rng: np.random.Generator,
+    ) -> None:
+        chosen = _default_scorer(X) if estimator is None else estimator
+        self._models = FoldModels(chosen, X, labelled, weights / weights.mean(), rng)
+        self._shift = np.log(weights[~labelled].sum() / weights[labelled].sum())
+        self.out_of_fold = self._models.out_of_fold + self._shift
 
     def log_odds(self, X: Matrix) -> np.ndarray:
-        """Score new rows by the mean of the folds' models."""
-        return np.mean([model.log_odds(X) for model in self.models], axis=0) + self.shift
+        return self._models.log_odds(X) + self._shift
 
 
-def check_scorer(estimator: BaseEstimator | None) -> None:
-    if estimator is not None and not hasattr(estimator, "predict_proba"):
-        raise ValueError(
-            f"estimator must be a classifier with predict_proba, or None; got {estimator!r}."
-        )
+class OverScorer:
+    """The parameters of a method that starts from a `BalancedScorer`."""
 
+    def __init__(
+        self, *, estimator: BaseEstimator | None = None, random_state: Seed = None
+    ) -> None:
+        self.estimator = estimator
+        self.random_state = random_state
 
-def cross_fit(
-    estimator: BaseEstimator | None,
-    X: Matrix,
-    labelled: np.ndarray,
-    weights: np.ndarray,
-    rng: np.random.Generator,
-) -> CrossFit:
-    scorer = _default_scorer(X) if estimator is None else clone(estimator)
-    seed_estimator(scorer, rng)
-    positive = labelled * weights / weights.mean()
-    negative = ~labelled * weights / weights.mean()
+    def _check_parameters(self) -> None:
+        if self.estimator is not None and not hasattr(self.estimator, "predict_proba"):
+            raise ValueError(
+                "estimator must be a classifier with predict_proba, or None; "
+                f"got {self.estimator!r}."
+            )
 
-    out_of_fold = np.empty(len(labelled))
-    models: list[Model] = []
-    for train, test in draw_splits(labelled, rng):
-        model = EstimatorTrainer(X[train], scorer).fit(positive[train], negative[train])
-        out_of_fold[test] = model.log_odds(X[test])
-        models.append(model)
-    shift = np.log(negative.sum() / positive.sum())
-    return CrossFit(out_of_fold + shift, models, shift)
+    def _fit_scorer(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> BalancedScorer:
+        return BalancedScorer(self.estimator, X, labelled, weights, generator(self.random_state))
 
 
 def _default_scorer(X: Matrix) -> BaseEstimator:

@@ -1,15 +1,14 @@
 """Best-bin estimation over a classifier."""
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
-from posonly._utils import Matrix, Seed, generator
+from posonly._utils import Matrix
 from posonly.methods.mixture._base import PriorOnlyEstimator
-from posonly.methods.mixture._scorer import check_scorer, cross_fit
+from posonly.methods.mixture._scorer import OverScorer
 from posonly.prior import best_bin, interval_around
 
 
-class BestBinEstimator(PriorOnlyEstimator):
+class BestBinEstimator(OverScorer, PriorOnlyEstimator):
     """Estimate the prior from U's share of the top scores over P's (BBE; Garg et al. 2021).
 
     It suits either scheme, and assumes random labelling. It estimates an upper bound, which is
@@ -37,17 +36,8 @@ class BestBinEstimator(PriorOnlyEstimator):
     0.3
     """
 
-    def __init__(
-        self, *, estimator: BaseEstimator | None = None, random_state: Seed = None
-    ) -> None:
-        self.estimator = estimator
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_scorer(self.estimator)
-
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
-        scorer = cross_fit(self.estimator, X, labelled, weights, generator(self.random_state))
+        scorer = self._fit_scorer(X, labelled, weights)
         estimate = best_bin(scorer.out_of_fold, labelled, weights)
         self._record_prior(estimate.prior, labelled, weights)
         self.prior_interval_ = interval_around(estimate.prior, estimate.error)

@@ -1,15 +1,14 @@
 """Elkan and Noto's estimate of the prior, without their classifier."""
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
-from posonly._utils import Matrix, Seed, generator
+from posonly._utils import Matrix
 from posonly.methods.mixture._base import PriorOnlyEstimator
-from posonly.methods.mixture._scorer import check_scorer, cross_fit
+from posonly.methods.mixture._scorer import OverScorer
 from posonly.prior import elkan_noto_e1
 
 
-class ElkanNotoEstimator(PriorOnlyEstimator):
+class ElkanNotoEstimator(OverScorer, PriorOnlyEstimator):
     """Estimate the prior from P's mean chance of being labelled (e1; Elkan and Noto 2008).
 
     It is written for the single-sample scheme, which converts exactly to case-control, and
@@ -35,15 +34,6 @@ class ElkanNotoEstimator(PriorOnlyEstimator):
     0.3
     """
 
-    def __init__(
-        self, *, estimator: BaseEstimator | None = None, random_state: Seed = None
-    ) -> None:
-        self.estimator = estimator
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        check_scorer(self.estimator)
-
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
-        scorer = cross_fit(self.estimator, X, labelled, weights, generator(self.random_state))
+        scorer = self._fit_scorer(X, labelled, weights)
         self._record_prior(elkan_noto_e1(scorer.out_of_fold, labelled, weights), labelled, weights)

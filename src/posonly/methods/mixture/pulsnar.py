@@ -7,11 +7,11 @@ from posonly._utils import Matrix, Seed, check_count, generator
 from posonly.methods import AllowsForBias, NumericPUClassifier
 from posonly.methods.mixture._base import untied_log_odds
 from posonly.methods.mixture._clusters import LEAST_CLUSTER_ROWS, cluster_known
-from posonly.methods.mixture._scorer import CrossFit, check_scorer, cross_fit
+from posonly.methods.mixture._scorer import BalancedScorer, OverScorer
 from posonly.prior import Mixture, pulscar
 
 
-class PULSNARClassifier(AllowsForBias, NumericPUClassifier):
+class PULSNARClassifier(OverScorer, AllowsForBias, NumericPUClassifier):
     """Run PULSCAR on each cluster of the known positives (Kumar and Lambert 2024).
 
     It suits either scheme. Kinds of positive may be labelled at different rates, if labelling is
@@ -30,7 +30,8 @@ class PULSNARClassifier(AllowsForBias, NumericPUClassifier):
     prior_, overall_prior_ : float
         The share of positives among the unlabelled rows, and among all rows.
     cluster_priors_ : array of shape (n_clusters,)
-        Each cluster's part of `prior_`. A cluster of under ten rows is left out.
+        Each cluster's estimate; `prior_` is their sum, up to 1. A cluster of under ten rows is
+        left out.
     oof_proba_ : array of shape (n_rows, 2)
     oof_decision_ : array of shape (n_rows,)
         `predict_proba` and `decision_function` for the training rows, out of fold.
@@ -53,22 +54,21 @@ class PULSNARClassifier(AllowsForBias, NumericPUClassifier):
         max_clusters: int = 15,
         random_state: Seed = None,
     ) -> None:
-        self.estimator = estimator
+        super().__init__(estimator=estimator, random_state=random_state)
         self.max_clusters = max_clusters
-        self.random_state = random_state
 
     def _check_parameters(self) -> None:
-        check_scorer(self.estimator)
+        super()._check_parameters()
         check_count("max_clusters", self.max_clusters, 1)
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         rng = generator(self.random_state)
-        self._scorers: list[CrossFit] = []
+        self._scorers: list[BalancedScorer] = []
         self._mixtures: list[Mixture] = []
         out_of_fold = []
         for members in self._clusters(X, labelled, rng):
             used = members | ~labelled
-            scorer = cross_fit(self.estimator, X[used], members[used], weights[used], rng)
+            scorer = BalancedScorer(self.estimator, X[used], members[used], weights[used], rng)
             self._scorers.append(scorer)
             self._mixtures.append(pulscar(scorer.out_of_fold, members[used], weights[used]))
             out_of_fold.append(_unseen_scores(scorer, X, used))
@@ -98,7 +98,7 @@ class PULSNARClassifier(AllowsForBias, NumericPUClassifier):
         return untied_log_odds(1 - in_no_cluster, np.max(scores_by_cluster, axis=0))
 
 
-def _unseen_scores(scorer: CrossFit, X: Matrix, used: np.ndarray) -> np.ndarray:
+def _unseen_scores(scorer: BalancedScorer, X: Matrix, used: np.ndarray) -> np.ndarray:
     """Score the rows that the scorer used out of fold, and the other clusters' as new ones."""
     scores = np.empty(len(used))
     scores[used] = scorer.out_of_fold

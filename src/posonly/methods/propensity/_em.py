@@ -13,7 +13,7 @@ from posonly.methods.propensity._likelihood import log_likelihood, posterior
 from posonly.methods.propensity._regression import Regression, ridge
 from posonly.preprocessing import StandardRows
 
-# The stopping rule of Bekker et al. 2019.
+# Of the stopping rule of Bekker et al. 2019, which we apply to the penalised likelihood.
 _WINDOW = 10
 _TOLERANCE = 1e-4
 

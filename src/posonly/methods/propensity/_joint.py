@@ -19,6 +19,11 @@ _MOST_ITERATIONS = 2000
 _GRADIENT_TOLERANCE = 1e-8  # the likelihood is nearly flat along c
 _LOSS_TOLERANCE = 1e-14  # rounding, so that the gradient decides
 
+# The parts of a point, as the optimiser has it.
+_SLOPES = slice(-2)
+_INTERCEPT = -2
+_LOG_C = -1
+
 
 class Solution(NamedTuple):
     params: np.ndarray  # the coefficients, and then the intercept
@@ -70,7 +75,7 @@ class JointModel:
         params, c = self.unpack(point)
         loss, by_params, by_log_c = self.loss_and_gradient(params, c)
         by_coef = by_params[:-1]
-        slopes = point[:-2]
+        slopes = point[_SLOPES]
         if self.lasso:
             penalty = strength * slopes.sum()
             by_slopes = np.concatenate([by_coef, -by_coef]) + strength
@@ -87,10 +92,10 @@ class JointModel:
         return np.append(slopes, [solution.params[-1], np.log(solution.c)])
 
     def unpack(self, point: np.ndarray) -> tuple[np.ndarray, float]:
-        slopes = point[:-2]
+        slopes = point[_SLOPES]
         if self.lasso:
             slopes = np.subtract(*np.split(slopes, 2))
-        return np.append(slopes, point[-2]), min(float(np.exp(point[-1])), _MOST_C)
+        return np.append(slopes, point[_INTERCEPT]), min(float(np.exp(point[_LOG_C])), _MOST_C)
 
     def descend(
         self, start: Solution, strength: float, tolerance: float = _GRADIENT_TOLERANCE
@@ -100,12 +105,12 @@ class JointModel:
         lower = np.full(len(point), -np.inf)
         upper = np.full(len(point), np.inf)
         if self.lasso:
-            lower[:-2] = 0
+            lower[_SLOPES] = 0
         if self.prior is None:  # from every row being positive, to none being hidden
-            lower[-1] = np.log(self.flat_solution(1.0).c)
-            upper[-1] = np.log(_MOST_C)
+            lower[_LOG_C] = np.log(self.flat_solution(1.0).c)
+            upper[_LOG_C] = np.log(_MOST_C)
         else:
-            lower[-1] = upper[-1] = point[-1]
+            lower[_LOG_C] = upper[_LOG_C] = point[_LOG_C]
         result = minimize(
             self.objective,
             point,

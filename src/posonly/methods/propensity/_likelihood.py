@@ -6,28 +6,25 @@ All functions take the log odds of f and of e, so that neither is rounded to 0 o
 import numpy as np
 from scipy.special import expit
 
-
-def softplus(values: np.ndarray | float) -> np.ndarray:
-    """Return log(1 + exp(values)), several times faster than `np.logaddexp` does."""
-    return np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))
+from posonly.methods import softplus
 
 
-def log_odds_if_unlabelled(positive: np.ndarray, propensity: np.ndarray | float) -> np.ndarray:
+def log_odds_if_unlabelled(f_log_odds: np.ndarray, e_log_odds: np.ndarray | float) -> np.ndarray:
     """Return the log odds of f(1 - e) / (1 - fe), which are those of f plus log(1 - e)."""
-    return positive - softplus(propensity)
+    return f_log_odds - softplus(e_log_odds)
 
 
 def posterior(
-    positive: np.ndarray, propensity: np.ndarray | float, labelled: np.ndarray
+    f_log_odds: np.ndarray, e_log_odds: np.ndarray | float, labelled: np.ndarray
 ) -> np.ndarray:
     """Return each row's chance of being positive, given its label."""
-    return np.where(labelled, 1.0, expit(log_odds_if_unlabelled(positive, propensity)))
+    return np.where(labelled, 1.0, expit(log_odds_if_unlabelled(f_log_odds, e_log_odds)))
 
 
 def log_likelihood(
-    positive: np.ndarray, propensity: np.ndarray | float, labelled: np.ndarray
+    f_log_odds: np.ndarray, e_log_odds: np.ndarray | float, labelled: np.ndarray
 ) -> np.ndarray:
     """Return log(fe) for a known positive, and log(1 - fe) for an unlabelled row."""
     # Each case as a multiple of 1 - f, the chance of a negative.
-    hidden = log_odds_if_unlabelled(positive, propensity)
-    return np.where(labelled, hidden + propensity, softplus(hidden)) - softplus(positive)
+    hidden = log_odds_if_unlabelled(f_log_odds, e_log_odds)
+    return np.where(labelled, hidden + e_log_odds, softplus(hidden)) - softplus(f_log_odds)

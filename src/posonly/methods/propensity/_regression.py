@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
-from posonly.methods.propensity._likelihood import softplus
+from posonly.methods import softplus
 from posonly.preprocessing import StandardRows
 
 _MOST_DIRECT_COLUMNS = 200  # past these, conjugate gradients are quicker than forming the Hessian

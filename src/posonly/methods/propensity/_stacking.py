@@ -5,11 +5,10 @@ An out-of-fold score cannot.
 """
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
-from posonly._utils import Matrix, seed_estimator
-from posonly.methods.meta import EstimatorTrainer, Model
-from posonly.model_selection import draw_splits
+from posonly._utils import Matrix
+from posonly.methods.meta import FoldModels
 
 _MOST_LOG_ODDS = 5.0  # a forest's probability of 0 would otherwise set the column's scale
 
@@ -29,21 +28,10 @@ class StackedScore:
         if not hasattr(estimator, "fit"):
             raise ValueError(f"estimator must be a classifier or None; got {estimator!r}.")
         self._positions = positions
-        columns = X[:, self._positions]
-        seeded = seed_estimator(clone(estimator), rng)
-        self._models: list[Model] = []
-        self.out_of_fold = np.empty(len(labelled))
-        for train, test in draw_splits(labelled, rng):
-            trainer = EstimatorTrainer(columns[train], seeded)
-            model = trainer.fit((weights * labelled)[train], (weights * ~labelled)[train])
-            self.out_of_fold[test] = _clipped_log_odds(model, columns[test])
-            self._models.append(model)
+        self._models = FoldModels(
+            estimator, X[:, positions], labelled, weights, rng, _MOST_LOG_ODDS
+        )
+        self.out_of_fold = self._models.out_of_fold
 
     def score(self, X: Matrix) -> np.ndarray:
-        """Score new rows by the mean of the folds' models."""
-        columns = X[:, self._positions]
-        return np.mean([_clipped_log_odds(model, columns) for model in self._models], axis=0)
-
-
-def _clipped_log_odds(model: Model, X: Matrix) -> np.ndarray:
-    return np.clip(model.log_odds(X), -_MOST_LOG_ODDS, _MOST_LOG_ODDS)
+        return self._models.log_odds(X[:, self._positions])

@@ -8,7 +8,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from posonly._utils import Matrix, Seed, check_between, check_choice, generator
 from posonly.methods import CountsPositives, NumericPUClassifier
-from posonly.methods.propensity._design import Design
+from posonly.methods.mixture import check_prior
+from posonly.methods.propensity._design import Design, warn_of_light_weights
 from posonly.methods.propensity._joint import JointModel
 from posonly.methods.propensity._likelihood import posterior
 from posonly.methods.propensity._path import choose_strength
@@ -72,8 +73,7 @@ class PULogisticRegression(CountsPositives, NumericPUClassifier):
         self.random_state = random_state
 
     def _check_parameters(self) -> None:
-        if self.prior is not None:
-            check_between("prior", self.prior, 0, 1)
+        check_prior(self.prior)
         check_choice("penalty", self.penalty, ("ridge", "lasso"))
         check_choice("target", self.target, ("all", "unlabelled"))
         if self.C != "cv":
@@ -82,6 +82,7 @@ class PULogisticRegression(CountsPositives, NumericPUClassifier):
             raise ValueError("C='cv' needs penalty='lasso'; give the ridge a number.")
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
+        warn_of_light_weights(weights)
         design = Design(X, weights)
         model = JointModel(design.rows, labelled, weights, self.penalty == "lasso", self.prior)
         if self.C == "cv":

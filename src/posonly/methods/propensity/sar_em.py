@@ -18,7 +18,7 @@ from posonly._utils import (
 )
 from posonly.methods import AllowsForBias, NumericPUClassifier
 from posonly.methods.propensity._columns import Columns, labelling_mask
-from posonly.methods.propensity._design import Design, with_column
+from posonly.methods.propensity._design import Design, warn_of_light_weights, with_column
 from posonly.methods.propensity._em import EM, Outcome
 from posonly.methods.propensity._likelihood import log_odds_if_unlabelled
 from posonly.methods.propensity._stacking import StackedScore
@@ -122,6 +122,7 @@ class SAREMClassifier(AllowsForBias, NumericPUClassifier):
         check_count("max_iter", self.max_iter, 1)
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
+        warn_of_light_weights(weights)
         names = list(getattr(self, "feature_names_in_", []))
         named = labelling_mask(self.labelling_columns, names, X.shape[1])
         emphasis = self._emphasis_in_f(named)
@@ -166,10 +167,10 @@ class SAREMClassifier(AllowsForBias, NumericPUClassifier):
         return self._log_odds(f_columns, X)
 
     def _log_odds(self, f_columns: Matrix, X: Matrix) -> np.ndarray:
-        positive = f_columns @ self.coef_[0] + self.intercept_[0]
+        f_log_odds = f_columns @ self.coef_[0] + self.intercept_[0]
         if self.target == "all":
-            return positive
-        return log_odds_if_unlabelled(positive, self._propensity_log_odds(X))
+            return f_log_odds
+        return log_odds_if_unlabelled(f_log_odds, self._propensity_log_odds(X))
 
     def _propensity_log_odds(self, X: Matrix) -> np.ndarray:
         return X @ self.propensity_coef_[0] + self.propensity_intercept_[0]

@@ -21,7 +21,7 @@ _ROWS_SCORED_AT_ONCE = 10_000  # bounds the memory of the hidden layer
 Slopes = Callable[[np.ndarray, Samples], np.ndarray]
 
 
-class NetworkClassifier(CountsPositives, NumericPUClassifier):
+class BatchTrainedClassifier(CountsPositives, NumericPUClassifier):
     """A variant has these parameters, and supplies `_train`."""
 
     prior: float | None
@@ -63,6 +63,13 @@ class NetworkClassifier(CountsPositives, NumericPUClassifier):
             scores, gradient = self._network.forward(batch.rows)
             optimiser.step(gradient(slopes(scores, batch)))
 
+    def _warm_up(
+        self, samples: Samples, n_epochs: int, optimiser: Adam, rng: np.random.Generator
+    ) -> None:
+        """Learn P against U, with the two weighted equally."""
+        for _ in range(n_epochs):
+            self._run_epoch(samples, against_unlabelled(positive_share=0.5), optimiser, rng)
+
     def _scores(self, rows: StandardRows) -> np.ndarray:
         parts = gen_batches(rows.shape[0], _ROWS_SCORED_AT_ONCE)
         return np.concatenate([self._network.scores(rows.take(part)) for part in parts])
@@ -75,7 +82,7 @@ def against_unlabelled(positive_share: float) -> Slopes:
     """The log loss of P as positive, with this share of the weight, against U as negative."""
 
     def slopes(scores: np.ndarray, batch: Samples) -> np.ndarray:
-        negative = (1 - positive_share) * batch.unlabelled
-        return supervised_slopes(scores, positive_share * batch.known, negative)
+        negative = (1 - positive_share) * batch.share_of_unlabelled
+        return supervised_slopes(scores, positive_share * batch.share_of_known, negative)
 
     return slopes

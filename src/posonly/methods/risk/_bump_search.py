@@ -12,7 +12,7 @@ from posonly.preprocessing import StandardRows
 _MOST_SEARCH_ROWS = 2000  # of P, and of U: the search is 360 fits
 _SEARCH_TOLERANCE = 1e-4
 _FINAL_TOLERANCE = 1e-9
-_LEAST_VARIANCE = 1e-4  # of the least penalty; along such a direction, no score would move
+_LEAST_VARIANCE = 1e-4  # times the least penalty; along such a direction, no score would move
 _USUAL_STEEPNESS = 0.15  # of the sigmoid, which is 0.25 at most
 _LEAST_EXPONENT = -50  # a processor is slow with the tiny numbers that lie far below
 

@@ -4,16 +4,16 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from posonly.methods import softplus
 from posonly.preprocessing import StandardRows
 
 _MAX_ITERATIONS = 1000
-EXACT = 1e-14  # a tolerance
+_EXACT_TOLERANCE = 1e-14
 
 
 def convex_risk(scores: np.ndarray, positive: np.ndarray, unlabelled: np.ndarray) -> np.ndarray:
-    """Return it for each column. P's two logistic losses differ by just the score."""
-    softplus = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))
-    return (unlabelled * softplus - positive * scores).sum(axis=0)
+    """Return each column's risk. P's two logistic losses differ by just the score."""
+    return (unlabelled * softplus(scores) - positive * scores).sum(axis=0)
 
 
 def penalised_risk(
@@ -42,7 +42,7 @@ def minimise_convex_risks(
     unlabelled: np.ndarray,
     ridge: np.ndarray,
     *,
-    tolerance: float = EXACT,
+    tolerance: float = _EXACT_TOLERANCE,
     curvature: np.ndarray | float = 1.0,
 ) -> np.ndarray:
     """Solve several problems on the same rows at once, which lets products be of matrices.

@@ -1,21 +1,22 @@
-"""What uPU and nnPU share: descending a risk until it stops falling on held-out rows."""
+"""What uPU and nnPU share: descending a risk, and perhaps stopping by that of held-out rows."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 
 import numpy as np
 
 from posonly._utils import Matrix, check_between, check_choice
+from posonly.methods import NeedsPrior
 from posonly.methods.mixture import prior_or_estimate
-from posonly.methods.risk._base import NetworkClassifier, against_unlabelled
+from posonly.methods.risk._base import BatchTrainedClassifier
 from posonly.methods.risk._losses import LOSSES, risk
 from posonly.methods.risk._samples import Samples
-from posonly.model_selection import hold_out
 
 _WARM_UP_EPOCHS = 3
 _PATIENCE = 20  # epochs without a lower held-out risk
 
 
-class RiskMinimiser(NetworkClassifier):
+class RiskMinimiser(NeedsPrior, BatchTrainedClassifier):
     """A variant has these parameters too, and supplies `_slopes`."""
 
     loss: str
@@ -39,25 +40,32 @@ class RiskMinimiser(NetworkClassifier):
         return prior
 
     def _minimise(self, samples: Samples, prior: float, rng: np.random.Generator) -> None:
-        def slopes(scores: np.ndarray, batch: Samples) -> np.ndarray:
-            return self._slopes(scores, prior * batch.known, batch.unlabelled)
-
-        validation = None
         if self.holdout:
-            held = hold_out(samples.labelled, self.holdout, rng)
-            validation = samples.where(held)
-            samples = samples.where(~held)
+            training, validation = samples.split(self.holdout, rng)
+            self._keep_best_epoch(self._epochs(training, prior, rng), validation, prior)
+        else:
+            for epoch in self._epochs(samples, prior, rng):
+                self.n_epochs_ = epoch
+
+    def _epochs(self, samples: Samples, prior: float, rng: np.random.Generator) -> Iterator[int]:
+        """Train the network, and yield each epoch's number when it is done."""
+
+        def slopes(scores: np.ndarray, batch: Samples) -> np.ndarray:
+            return self._slopes(scores, prior * batch.share_of_known, batch.share_of_unlabelled)
 
         # From a flat start, the sigmoid loss may settle on calling every row the larger class.
-        warm_up = self._new_optimiser()
-        for _ in range(_WARM_UP_EPOCHS):
-            self._run_epoch(samples, against_unlabelled(0.5), warm_up, rng)
-
+        self._warm_up(samples, _WARM_UP_EPOCHS, self._new_optimiser(), rng)
         optimiser = self._new_optimiser()
-        least_risk = np.inf
         for epoch in range(1, self.max_epochs + 1):
             self._run_epoch(samples, slopes, optimiser, rng)
-            held_out_risk = self._held_out_risk(validation, prior) if validation else -np.inf
+            yield epoch
+
+    def _keep_best_epoch(self, epochs: Iterator[int], validation: Samples, prior: float) -> None:
+        least_risk = np.inf
+        best_parameters = self._network.parameters.copy()
+        self.n_epochs_ = 0
+        for epoch in epochs:
+            held_out_risk = self._held_out_risk(validation, prior)
             if held_out_risk <= least_risk:
                 least_risk = held_out_risk
                 best_parameters = self._network.parameters.copy()
@@ -69,4 +77,5 @@ class RiskMinimiser(NetworkClassifier):
     def _held_out_risk(self, validation: Samples, prior: float) -> float:
         """By the sigmoid loss: it is bounded, so that a few rows cannot drive the estimate."""
         scores = self._scores(validation.rows)
-        return sum(risk(scores, prior * validation.known, validation.unlabelled, "sigmoid"))
+        positive = prior * validation.share_of_known
+        return sum(risk(scores, positive, validation.share_of_unlabelled, "sigmoid"))

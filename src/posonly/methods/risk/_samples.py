@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from posonly.model_selection import hold_out
 from posonly.preprocessing import StandardRows
 
 
@@ -15,13 +16,11 @@ class Samples:
     weights: np.ndarray
 
     @property
-    def known(self) -> np.ndarray:
-        """Each row's share of P."""
+    def share_of_known(self) -> np.ndarray:
         return shares_within(self.labelled, self.weights)
 
     @property
-    def unlabelled(self) -> np.ndarray:
-        """Each row's share of U."""
+    def share_of_unlabelled(self) -> np.ndarray:
         return shares_within(~self.labelled, self.weights)
 
     def take(self, positions: np.ndarray) -> "Samples":
@@ -30,8 +29,13 @@ class Samples:
     def where(self, mask: np.ndarray) -> "Samples":
         return self.take(np.flatnonzero(mask))
 
+    def split(self, share: float, rng: np.random.Generator) -> tuple["Samples", "Samples"]:
+        """Return the rows to train on, and the share that is held out."""
+        held = hold_out(self.labelled, share, rng)
+        return self.where(~held), self.where(held)
+
     def batches(self, size: int, rng: np.random.Generator) -> Iterator["Samples"]:
-        """Pass once over U in parts of at most `size`, each with as many rows drawn from P."""
+        """Pass once over U in parts of at most `size`, each with up to `size` rows drawn from P."""
         known = np.flatnonzero(self.labelled)
         unlabelled = rng.permutation(np.flatnonzero(~self.labelled))
         n_batches = int(np.ceil(len(unlabelled) / size))

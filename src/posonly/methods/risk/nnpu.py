@@ -24,7 +24,7 @@ class NNPUClassifier(RiskMinimiser):
     weight_decay, learning_rate : float
         For Adam.
     batch_size : int
-        Rows of U in a step. As many of P join them, if it has that many.
+        The most rows of U in a step, and the most of P.
     max_epochs : int
         Passes over U.
     holdout : float

@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import MaxAbsScaler
 
 from posonly._utils import Matrix, Seed, check_count, check_grid, generator
-from posonly.methods import CountsPositives, NumericPUClassifier
+from posonly.methods import NeedsPrior, NumericPUClassifier
 from posonly.methods.mixture import check_prior, prior_or_estimate
 from posonly.methods.risk._bump_search import bumps, fit_bumps, held_out_risks
 from posonly.methods.risk._samples import shares_within
@@ -17,7 +17,7 @@ _WIDTHS = (0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 20)
 _PENALTIES = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5)
 
 
-class PUSBClassifier(CountsPositives, NumericPUClassifier):
+class PUSBClassifier(NeedsPrior, NumericPUClassifier):
     """Rank by a kernel model of the PU risk, and call the top share positive (Kato et al. 2019).
 
     It is written for the case-control scheme, and suits either. Labelling need not be random, if
@@ -90,15 +90,15 @@ class PUSBClassifier(CountsPositives, NumericPUClassifier):
         positive = prior * shares_within(labelled, weights)[:, None]
         unlabelled = shares_within(~labelled, weights)[:, None]
         model = fit_bumps(features, positive, unlabelled, np.array([self.penalty_]))
-        self._weights = model[:-1, 0]
-        scores = features[~labelled] @ self._weights
+        self._coefficients = model[:-1, 0]
+        scores = features[~labelled] @ self._coefficients
         self._cut = cut_below_top(scores, weights[~labelled], prior)
 
     def _square_distances(self, X: Matrix) -> np.ndarray:
         return euclidean_distances(self._scaler.transform(X), self._centres, squared=True)
 
     def _decide(self, X: Matrix) -> np.ndarray:
-        return bumps(self._square_distances(X), self.width_) @ self._weights - self._cut
+        return bumps(self._square_distances(X), self.width_) @ self._coefficients - self._cut
 
 
 def cut_below_top(scores: np.ndarray, weights: np.ndarray, share: float) -> float:

@@ -3,16 +3,15 @@
 import numpy as np
 
 from posonly._utils import Matrix, Seed, check_between
-from posonly.methods.risk._base import NetworkClassifier, against_unlabelled
+from posonly.methods.risk._base import BatchTrainedClassifier, against_unlabelled
 from posonly.methods.risk._samples import Samples
-from posonly.model_selection import hold_out
 from posonly.prior import best_bin
 
 _WARM_UP_EPOCHS = 10  # longer, and a small table's hidden positives are learnt as negatives
 _LEAST_CLASS_WEIGHT = 0.01  # an estimate of 0 or 1 must not leave one class to learn from
 
 
-class TEDnClassifier(NetworkClassifier):
+class TEDnClassifier(BatchTrainedClassifier):
     """In each epoch, estimate the prior and set that share of U aside (Garg et al. 2021).
 
     It is written for the case-control scheme, suits either, and assumes random labelling.
@@ -73,13 +72,10 @@ class TEDnClassifier(NetworkClassifier):
     def _train(self, X: Matrix, samples: Samples, rng: np.random.Generator) -> float:
         validation = samples
         if self.prior is None:
-            held = hold_out(samples.labelled, self.holdout, rng)
-            validation = samples.where(held)
-            samples = samples.where(~held)
+            samples, validation = samples.split(self.holdout, rng)
 
         optimiser = self._new_optimiser()
-        for _ in range(_WARM_UP_EPOCHS):
-            self._run_epoch(samples, against_unlabelled(0.5), optimiser, rng)
+        self._warm_up(samples, _WARM_UP_EPOCHS, optimiser, rng)
         for _ in range(self.max_epochs):
             prior = self._current_prior(validation)
             kept = samples.where(~top_of_unlabelled(self._scores(samples.rows), samples, prior))

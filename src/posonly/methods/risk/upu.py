@@ -60,8 +60,8 @@ class UPUClassifier(RiskMinimiser):
         if not is_convex:
             super()._minimise(samples, prior, rng)
             return
-        positive = prior * samples.known[:, None]
-        unlabelled = samples.unlabelled[:, None]
+        positive = prior * samples.share_of_known[:, None]
+        unlabelled = samples.share_of_unlabelled[:, None]
         ridge = np.array([self.weight_decay])
         model = minimise_convex_risks(samples.rows, positive, unlabelled, ridge)
         self._network.parameters = model[:, 0]

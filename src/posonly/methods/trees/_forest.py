@@ -17,7 +17,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
-class Forest:
+class PUForest:
     """`risk_drops` has, for each column, the mean over trees of the risk that it removed."""
 
     def __init__(

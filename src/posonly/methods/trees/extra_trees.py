@@ -4,19 +4,15 @@ from math import ceil, sqrt
 from numbers import Integral
 
 import numpy as np
-from scipy.special import logit
 
 from posonly._utils import Matrix, Seed, check_choice, check_count, generator
-from posonly.methods import CountsPositives, NumericPUClassifier, as_dense
+from posonly.methods import NeedsPrior, NumericPUClassifier, as_dense, log_odds_of_vote
 from posonly.methods.mixture import check_prior, prior_or_estimate
-from posonly.methods.trees._forest import Forest
+from posonly.methods.trees._forest import PUForest
 from posonly.methods.trees._growing import Training
 
-_NEAR_CERTAIN = 1e-12  # a unanimous vote still has finite log odds
-_TIE = 1e-12  # log odds this near 0 are rounding, which must not part calls from probabilities
 
-
-class PUExtraTreesClassifier(CountsPositives, NumericPUClassifier):
+class PUExtraTreesClassifier(NeedsPrior, NumericPUClassifier):
     """Extremely randomised trees whose splits lower the non-negative PU risk (Wilton et al. 2022).
 
     Each node tries one random cut in each of the square root of the number of columns, and trees
@@ -94,11 +90,9 @@ class PUExtraTreesClassifier(CountsPositives, NumericPUClassifier):
             entropy=self.loss == "logistic",
             n_candidates=ceil(sqrt(len(columns))),
         )
-        self._forest = Forest(training, self.n_estimators, rng, self.n_jobs)
+        self._forest = PUForest(training, self.n_estimators, rng, self.n_jobs)
         removed = np.maximum(self._forest.risk_drops, 0)  # a split is made even if the risk rises
         self.feature_importances_ = removed / (removed.sum() or 1)
 
     def _decide(self, X: Matrix) -> np.ndarray:
-        share = self._forest.positive_share(X, self.n_jobs)
-        log_odds = logit(np.clip(share, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN))
-        return np.where(np.abs(log_odds) < _TIE, 0.0, log_odds)
+        return log_odds_of_vote(self._forest.positive_share(X, self.n_jobs))

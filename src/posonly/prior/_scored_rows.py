@@ -24,7 +24,7 @@ class ScoredRows:
     prior: float
 
     def excess_test(self, n_resamples: int, rng: np.random.Generator) -> tuple[float, float]:
-        """Return the statistic and the p-value. Negatives among the top rows only lower the one."""
+        """Return the statistic, which negatives among the top rows only lower, and the p-value."""
         n_known = self.labelled.sum()
         n_positive = n_known + self.prior * (~self.labelled).sum()
         chance = n_known / n_positive

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from posonly.preprocessing import unless_all_one
+from posonly.preprocessing._weights import unless_all_one
 
 # Dividing leaves noise in the last digits, which could decide a tie. Nine digits are kept.
 _KEPT_BITS = 30
