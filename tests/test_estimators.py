@@ -105,6 +105,8 @@ def expected_failures(estimator):
         check = f"check_sample_weight_equivalence_on_{form}_data"
         if isinstance(estimator, po.KM2Estimator):
             failures[check] = "copies add to the effective number of rows, and weights do not"
+        elif isinstance(estimator, po.UPUClassifier) and not estimator.hidden_units:
+            failures[check] = "the check's table has too few unlabelled rows; its own tests do this"
         elif splits_rows(estimator):
             failures[check] = "a weighted row stays whole in a fold, bag or batch; copies do not"
     return failures
@@ -112,8 +114,6 @@ def expected_failures(estimator):
 
 def splits_rows(estimator):
     """Those that do need two rows of each label, one for either side."""
-    if isinstance(estimator, po.UPUClassifier):
-        return estimator.hidden_units > 0
     return getattr(estimator, "_least_rows", 1) > 1 or isinstance(estimator, po.SelectivePUSelector)
 
 
@@ -228,6 +228,13 @@ def test_unseen_and_missing_values(model):
     if not get_tags(model).input_tags.allow_nan:
         model = make_pipeline(po.NumericEncoder(), model)
     assert np.isfinite(model.fit(frame, s).predict_proba(new)).all()
+
+
+@pytest.mark.parametrize("value", ["Leeds", np.nan])
+def test_a_table_that_is_not_all_numbers_points_to_the_encoder(value):
+    frame = pd.DataFrame({"age": [1, 2, 3, 4], "town": [value, 1, 1, 1]})
+    with pytest.raises(ValueError, match="NumericEncoder"):
+        po.NNPUClassifier().fit(frame, [0, 0, 1, 1])
 
 
 def test_sparse_input_is_read_like_dense_or_refused(model):

@@ -157,12 +157,12 @@ def _add_method_options(rank: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN",
-        help="for sar-em: a column on which a positive's chance of being known depends",
+        help="for sar-em and lbe: a column on which a positive's chance of being known depends",
     )
     cuts = group.add_mutually_exclusive_group()
     add_cut = partial(cuts.add_argument, type=float, metavar="SHARE")
-    add_cut("--precision", help="cut where this precision is expected")
-    add_cut("--recall", help="cut where this recall is expected")
+    add_cut("--precision", help="with auto: cut where this precision is expected")
+    add_cut("--recall", help="with auto: cut where this recall is expected")
     group.add_argument("--seed", type=int, default=0, help="default: 0")
 
 

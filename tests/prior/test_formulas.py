@@ -115,6 +115,13 @@ def test_km2_falls_back_on_km1s_threshold_when_rows_are_few():
     assert km2(values, np.arange(10) < 2, np.ones(10)) == pytest.approx(0.5, abs=0.02)
 
 
+def test_dedpuls_curve_goes_on_above_the_top_of_u():
+    log_odds = np.concatenate([np.linspace(0, 8, 200), np.linspace(-8, 1, 800)])
+    mixture = _dedpul.dedpul(log_odds, LABELLED, ONES)
+    top_of_u, typical_known = mixture.probability(np.array([1, 5]))
+    assert top_of_u < typical_known == pytest.approx(min(50 * mixture.prior, 1))
+
+
 def test_dedpul_takes_the_fixed_point_or_else_the_bend():
     shares = np.array([0.6, 0.2, 0.2])
     # p = 0.6 x 0.1 p + 0.2 x 2 p + 0.2, where only the last term is capped.

@@ -26,13 +26,13 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def write_sites(n_rows, rates):
+def write_sites(n_rows, rates, distance=5):
     """Return the number of hidden positives."""
     rng = np.random.default_rng(0)
     site = rng.integers(2, size=n_rows)
     y = rng.random(n_rows) < 0.4
     s = y & (rng.random(n_rows) < np.take(rates, site))
-    table = {"level": rng.normal(5 * y), "site": np.take(["north", "south"], site)}
+    table = {"level": rng.normal(distance * y), "site": np.take(["north", "south"], site)}
     table |= {"site size": rng.normal(size=n_rows), "truth": y, "known": np.where(s, "yes", "")}
     pd.DataFrame(table).to_csv("in.csv", index=False)
     return np.sum(y & ~s)
@@ -75,13 +75,23 @@ def test_a_named_site_mends_the_count(capsys):
     printed = capsys.readouterr().out
     assert count_in(printed) == pytest.approx(n_hidden, abs=0.05 * 1700)  # of the unlabelled rows
     assert "by sar-em, which gives no interval" in printed
-    assert "Warning" not in printed
-    assert "by sar-em" in Path("report.html").read_text()
+    assert "Method: sar-em, with labelling by Site" in printed
+    assert "looks biased" not in printed
+    report = Path("report.html").read_text()
+    assert "by sar-em" in report
+    assert "random sample" not in report
     ranked = pd.read_csv("out.csv").query("known != 'yes'")
-    assert ranked.score.sum() == pytest.approx(count_in(printed), rel=0.05)
+    assert ranked.score.sum() == pytest.approx(count_in(printed), abs=1)
 
     assert rank("--method=sar-em") == 0
     assert "Warning: With no --labelling-column" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("distance", "is_bound"), [(1, True), (6, False)])
+def test_a_count_for_overlapping_classes_is_called_an_upper_bound(distance, is_bound, capsys):
+    write_sites(1000, [0.5, 0.5], distance)
+    assert rank("--method=upu") == 0
+    assert ("as upper bounds" in capsys.readouterr().out) == is_bound
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,20 @@ from posonly._utils import Features, Matrix
 from posonly.methods._base import ProbabilisticPUClassifier
 
 _MOST_CELLS_MADE_DENSE = 250_000_000  # 2 GB
+_NOT_NUMBERS = ("could not convert string", "Input X contains NaN")  # how those errors begin
 
 
 def read_numbers(estimator: BaseEstimator, X: Features, *, reset: bool) -> Matrix:
-    return validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64)
+    try:
+        return validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64)
+    except ValueError as error:
+        cause = str(error).splitlines()[0]
+        if not cause.startswith(_NOT_NUMBERS):
+            raise
+        raise ValueError(
+            f"{cause.rstrip('.')}. {type(estimator).__name__} takes numbers, none missing; "
+            "put a NumericEncoder before it."
+        ) from None
 
 
 def as_dense(X: Matrix, user: BaseEstimator) -> np.ndarray:

@@ -44,6 +44,14 @@ def dedpul(log_odds: np.ndarray, labelled: np.ndarray, weights: np.ndarray) -> M
     prior = choose_prior(ratio, shares)
     knots, knot_of_row = np.unique(scores, return_inverse=True)
     mean_ratio = np.bincount(knot_of_row, ratio) / np.bincount(knot_of_row)
+
+    # If few positives are hidden, much of P lies above all of U, and the curve must go on there.
+    beyond = labelled & (log_odds > knots[-1])
+    if beyond.any():
+        share_beyond = weights[beyond].sum() / weights[labelled].sum()
+        ratio_beyond = share_beyond / shares[-1]  # as if one row of U lay there
+        knots = np.append(knots, np.median(log_odds[beyond]))
+        mean_ratio = np.append(mean_ratio, np.clip(ratio_beyond, mean_ratio[-1], _GREATEST_RATIO))
     return Mixture(prior, knots, np.minimum(prior * mean_ratio, 1))
 
 

@@ -54,7 +54,7 @@ def estimate_prior(s: ArrayLike, scores: ArrayLike, *, method: str = "sigmoid") 
         "sigmoid" allows for classes that overlap throughout. The others are those of the methods
         with these ids ("bbe" is "best-bin"). They estimate an upper bound, which is the prior if
         the top scores are free of negatives. Their 95% intervals allow only for the luck of the
-        draw, and not for that bias.
+        draw, and not for that bias; with under about 50 known positives they are too narrow.
 
     Returns
     -------

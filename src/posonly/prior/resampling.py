@@ -61,6 +61,9 @@ def random_labelling_test(
     in doubt give the lowest that you believe. An estimate assumes random labelling and absorbs
     much of a bias: the test then fires about half as often, and its silence says little.
 
+    **Silence is no all-clear with the true prior either.** Where the classes overlap, or few
+    positives are known, it can miss a strong bias.
+
     Parameters
     ----------
     X : array, sparse matrix or DataFrame of shape (n_rows, n_columns)
@@ -81,6 +84,7 @@ def random_labelling_test(
     -------
     A named tuple: `biased`, `p_value`, `statistic`, the `prior` used, and the `column` in which P
     differs most from the likely positives: its name in a DataFrame, otherwise its position.
+    Unless the test fires, that column means nothing.
 
     Examples
     --------

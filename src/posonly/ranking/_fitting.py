@@ -142,10 +142,7 @@ def _fit_any(
 
     count = count_from_scores(s, probability, request.prior)
     if counts_itself and request.prior is None:
-        prior = _usable(model.prior_, data)
-        method = "bbe" if isinstance(model, NeedsPrior) else request.method
-        allows_for_bias = isinstance(model, AllowsForBias)
-        count = replace(count, prior=prior, method=method, allows_for_bias=allows_for_bias)
+        count = _own_count(model, count, probability, data, request)
     precision, recall = precision_and_recall(count, data.labelled, probability, called)
     return Ranking(
         probability=probability,
@@ -158,6 +155,22 @@ def _fit_any(
         model=model,
         encode=encode,
     )
+
+
+def _own_count(
+    model: BaseEstimator,
+    from_scores: Count,
+    probability: np.ndarray,
+    data: RankingInput,
+    request: Request,
+) -> Count:
+    method = "bbe" if isinstance(model, NeedsPrior) else request.method
+    count = replace(from_scores, prior=_usable(model.prior_, data), method=method)
+    if not isinstance(model, AllowsForBias):
+        return count
+    # Its precision and recall come from the probabilities, so the count must be their sum.
+    out_of_fold = _usable(probability[~data.labelled].mean(), data)
+    return replace(count, prior=out_of_fold, allows_for_bias=True)
 
 
 def _score_in_folds(

@@ -12,7 +12,7 @@ from posonly.ranking._count import expected_curve
 from posonly.ranking._fitting import Ranking
 from posonly.ranking._input import RankingInput
 from posonly.ranking._request import Request
-from posonly.ranking._summary import cautions, findings, method_line
+from posonly.ranking._summary import assumption, cautions, findings, method_line
 
 _FEATURES_SHOWN = 20
 _SCORE_BINS = 25
@@ -34,6 +34,7 @@ def report_page(data: RankingInput, ranking: Ranking, request: Request) -> str:
         findings=findings(data, ranking, request),
         cautions=cautions(ranking, request),
         method=method_line(ranking, request),
+        assumption=assumption(ranking),
         image=image,
         importances=importances.head(_FEATURES_SHOWN).to_dict(),
         readings=data.readings,

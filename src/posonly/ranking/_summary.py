@@ -8,6 +8,7 @@ from posonly.ranking._request import Request
 _WIDEST_NAME = 30  # one long name must not push every line's text off the screen
 _NEARLY_ALL = 0.99  # a prior whose interval reaches this allows every row to be positive
 _LEAST_WEIGHT_SHOWN = 0.02
+_FAR_FEWER = 2 / 3  # one count over another
 
 
 def reading_lines(data: RankingInput) -> list[str]:
@@ -29,7 +30,19 @@ def method_line(ranking: Ranking, request: Request) -> str:
         method += " for the count, and auto for the ranking"
     if blend:
         method += f" ({', '.join(blend)})"
+    if request.labelling_columns:
+        method += f", with labelling by {', '.join(request.labelling_columns)}"
     return f"Method: {method}; seed {request.seed}."
+
+
+def assumption(ranking: Ranking) -> str:
+    if not ranking.count.allows_for_bias:
+        return "The estimates assume that the known positives are a random sample of all positives."
+    return (
+        "The estimates assume that the method's model of who gets labelled is right. A score is "
+        "the chance that such a row is positive although it is unlabelled. It is low where most "
+        "positives are already known, so a column that drives the labelling counts as important."
+    )
 
 
 def findings(data: RankingInput, ranking: Ranking, request: Request) -> list[str]:
@@ -81,8 +94,20 @@ def cautions(ranking: Ranking, request: Request) -> list[str]:
             f"The count by {count.method} is outside what the scores allow, so doubt it, and the "
             "estimated precision with it."
         )
+    is_autos_count = ranking.learner_weights and not count.method
+    if not is_autos_count and not count.allows_for_bias and lowest_prior < _FAR_FEWER * count.prior:
+        lines.append(
+            "The scores allow far fewer hidden positives, so take the count and the precision as "
+            "upper bounds."
+        )
+    if count.allows_for_bias:
+        lines.append(
+            "These figures rest on the method's own model alone. Where the classes overlap, the "
+            "count and the precision can be far too high."
+        )
     if highest_prior > _NEARLY_ALL:
         lines.append(
-            "The columns hardly tell known positives from the rest, so the count says little."
+            "The columns hardly tell known positives from the rest, so the count says little, and "
+            "so does the precision."
         )
     return lines

@@ -118,3 +118,9 @@ def test_km2_keeps_to_its_limit_and_keeps_the_rarer_side():
 def test_a_sparse_matrix_too_large_to_make_dense_is_refused():
     with pytest.raises(ValueError, match="250,000,000 cells"):
         TIcEEstimator().fit(sparse.eye_array(20_000, format="csr"), np.arange(20_000) < 100)
+
+
+def test_km2_warns_when_it_is_at_its_floor():
+    X, s, _ = gaussians(400, 0.4, 1.0, distance=6)
+    with pytest.warns(UserWarning, match="the least that it can"):
+        assert KM2Estimator().fit(X, s).prior_ == pytest.approx(0.013, abs=0.001)

@@ -81,6 +81,13 @@ def test_weights_that_sum_to_one_are_warned_of(id):
         make_method(id).fit(X, s, sample_weight=np.full(100, 0.01))
 
 
+@pytest.mark.parametrize("id", ["pu-logistic", "sar-em"])
+def test_more_columns_than_known_positives_are_warned_of(id):
+    X, s, _ = gaussians(100, 0.4, 0.5, columns=21)
+    with pytest.warns(UserWarning, match="more columns than known positives"):
+        make_method(id).fit(X, s)
+
+
 def test_an_unfinished_fit_is_warned_of(monkeypatch):
     monkeypatch.setattr(_joint, "_MOST_ITERATIONS", 2)
     with pytest.warns(ConvergenceWarning, match="smaller C"):

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 from posonly import PULogisticRegression, SAREMClassifier
+from posonly.methods.propensity._columns import labelling_mask
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -178,3 +179,8 @@ def test_stopping_early_is_warned_of_only_while_the_prior_moves():
     model.set_params(max_iter=model.n_iter_ - 1).fit(X, s)
     with pytest.warns(ConvergenceWarning, match="still moving after 3 rounds"):
         model.set_params(max_iter=3).fit(X, s)
+
+
+def test_a_name_covers_the_columns_that_an_encoder_made_of_it():
+    names = ["site = east", "site size", "site = west", "site is missing"]
+    assert labelling_mask("site", names, 4).tolist() == [True, False, True, True]

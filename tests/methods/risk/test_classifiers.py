@@ -119,3 +119,9 @@ def test_tedn_weighs_its_losses_by_the_prior():
     model = TEDnClassifier(prior=0.2, hidden_units=0, learning_rate=0.05, random_state=0)
     model.fit(X, np.arange(1000) < 500)
     assert model.predict_proba(X[:1])[0, 1] == pytest.approx(0.2, abs=0.05)
+
+
+@pytest.mark.parametrize(("id", "params"), [("nnpu", {"max_epochs": 1}), ("pu-extra-trees", {})])
+def test_the_estimated_prior_is_bbes_with_the_same_seed(id, params):
+    X, s, _ = gaussians(200, distance=2)
+    assert method(id, **params).fit(X, s).prior_ == method("bbe").fit(X, s).prior_

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from posonly._utils import Matrix, check_between, check_enough
+from posonly._utils import Matrix, Seed, check_between, check_enough
 from posonly.metrics import effective_size
 
 
@@ -16,7 +16,7 @@ def prior_or_estimate(
     X: Matrix,
     labelled: np.ndarray,
     weights: np.ndarray,
-    rng: np.random.Generator,
+    random_state: Seed,
 ) -> float:
     """Return the given prior, or else the best-bin estimate."""
     if prior is not None:
@@ -25,7 +25,8 @@ def prior_or_estimate(
     from posonly.methods.mixture.best_bin import BestBinEstimator
 
     check_enough(labelled, 2, 2, "Estimating the prior")
-    estimator = BestBinEstimator(random_state=rng).fit(X, labelled, sample_weight=weights)
+    estimator = BestBinEstimator(random_state=random_state)
+    estimator.fit(X, labelled, sample_weight=weights)
     return within_half_a_row(estimator.prior_, effective_size(weights[~labelled]))
 
 

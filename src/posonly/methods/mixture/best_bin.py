@@ -5,14 +5,15 @@ import numpy as np
 from posonly._utils import Matrix
 from posonly.methods.mixture._base import PriorOnlyEstimator
 from posonly.methods.mixture._scorer import OverScorer
-from posonly.prior import best_bin, interval_around
+from posonly.prior import best_bin
 
 
 class BestBinEstimator(OverScorer, PriorOnlyEstimator):
     """Estimate the prior from U's share of the top scores over P's (BBE; Garg et al. 2021).
 
     It suits either scheme, and assumes random labelling. It estimates an upper bound, which is
-    the prior if the top scores are free of negatives.
+    the prior if the top scores are free of negatives. With under about 50 known positives, chance
+    can put it far below.
 
     Parameters
     ----------
@@ -25,8 +26,6 @@ class BestBinEstimator(OverScorer, PriorOnlyEstimator):
     ----------
     prior_, overall_prior_ : float
         The share of positives among the unlabelled rows, and among all rows.
-    prior_interval_ : (float, float)
-        A 95% interval for that upper bound.
 
     Examples
     --------
@@ -38,6 +37,4 @@ class BestBinEstimator(OverScorer, PriorOnlyEstimator):
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         scorer = self._fit_scorer(X, labelled, weights)
-        estimate = best_bin(scorer.out_of_fold, labelled, weights)
-        self._record_prior(estimate.prior, labelled, weights)
-        self.prior_interval_ = interval_around(estimate.prior, estimate.error)
+        self._record_prior(best_bin(scorer.out_of_fold, labelled, weights).prior, labelled, weights)

@@ -1,5 +1,7 @@
 """KM2 on a table's columns."""
 
+import warnings
+
 import numpy as np
 
 from posonly._utils import Matrix, Seed, check_count, generator
@@ -9,13 +11,15 @@ from posonly.prior import km2
 
 _LEAST_ROW_LIMIT = 4  # two of P and two of U
 _GREATEST_ROW_LIMIT = 10_000  # a kernel matrix then takes 800 MB, and four are held at once
+_NEAR_FLOOR = 0.02  # its least estimate is 0.013, and the next 0.039
 
 
 class KM2Estimator(PriorOnlyEstimator):
     """Estimate the prior from kernel means (Ramaswamy, Scott and Tewari 2016).
 
     It is written for the case-control scheme, suits either, and assumes random labelling. Its
-    estimate is always between 0.013 and 0.875.
+    estimate is always between 0.013 and 0.875. With very many columns, such as words, no two
+    rows are alike, and it falls to the least.
 
     Parameters
     ----------
@@ -55,6 +59,12 @@ class KM2Estimator(PriorOnlyEstimator):
         rows = Standardiser(X, weights).transform(X[used])
         self._record_prior(km2(rows.values, labelled[used], weights[used]), labelled, weights)
         self.n_rows_used_ = len(used)
+        if self.prior_ < _NEAR_FLOOR:
+            warnings.warn(
+                "KM2 gave the least that it can. Either few positives are hidden, or the columns "
+                "are too many for the rows.",
+                stacklevel=3,
+            )
 
     def _sample(self, labelled: np.ndarray) -> np.ndarray:
         if len(labelled) <= self.max_rows:

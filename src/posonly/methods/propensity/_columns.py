@@ -10,6 +10,11 @@ from posonly._utils import suggest
 
 Columns: TypeAlias = str | int | Sequence[str | int] | None
 
+_WITHOUT_NAMES = (
+    "Its columns have no names; give positions or, in a pipeline, "
+    'call set_output(transform="pandas").'
+)
+
 
 def labelling_mask(columns: Columns, names: list[str], n_columns: int) -> np.ndarray:
     """`names` is empty if the table's columns have none."""
@@ -17,16 +22,29 @@ def labelling_mask(columns: Columns, names: list[str], n_columns: int) -> np.nda
         return np.ones(n_columns, dtype=bool)
     if isinstance(columns, str) or not isinstance(columns, Iterable):
         columns = [columns]
-    positions = [_position(column, names, n_columns) for column in columns]
-    return np.isin(np.arange(n_columns), positions)
+    mask = np.zeros(n_columns, dtype=bool)
+    for column in columns:
+        if isinstance(column, str):
+            mask[_positions_of_name(column, names)] = True
+        else:
+            mask[_position(column, n_columns)] = True
+    return mask
 
 
-def _position(column: object, names: list[str], n_columns: int) -> int:
-    if isinstance(column, str):
-        if column in names:
-            return names.index(column)
-        advice = suggest(column, names) if names else "Its columns have no names; give positions."
+def _positions_of_name(column: str, names: list[str]) -> list[int]:
+    """An encoder may have made several columns of it."""
+    positions = [
+        position
+        for position, name in enumerate(names)
+        if name in (column, f"{column} is missing") or name.startswith(f"{column} = ")
+    ]
+    if not positions:
+        advice = suggest(column, names) if names else _WITHOUT_NAMES
         raise ValueError(f"labelling_columns names {str(column)!r}, which X lacks. {advice}")
+    return positions
+
+
+def _position(column: object, n_columns: int) -> int:
     if isinstance(column, Integral) and not isinstance(column, bool):
         position = int(column)
         if -n_columns <= position < n_columns:

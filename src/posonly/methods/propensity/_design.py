@@ -1,23 +1,10 @@
 """Standardised columns and an intercept, and the way back to the user's units."""
 
-import warnings
-
 import numpy as np
 from scipy import sparse
 
 from posonly._utils import Matrix
 from posonly.preprocessing import Standardiser, StandardRows
-
-_LEAST_MEAN_WEIGHT = 0.2  # below, the ridge is over five times as strong as it was meant to be
-
-
-def warn_of_light_weights(weights: np.ndarray) -> None:
-    if weights.mean() < _LEAST_MEAN_WEIGHT:
-        warnings.warn(
-            f"The weights average {weights.mean():.2g}. Each counts as that many rows, so the "
-            "penalty will drive the prior towards 0; divide them by their mean.",
-            stacklevel=4,
-        )
 
 
 def with_column(X: Matrix, column: np.ndarray) -> Matrix:

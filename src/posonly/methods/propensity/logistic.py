@@ -9,10 +9,11 @@ from sklearn.exceptions import ConvergenceWarning
 from posonly._utils import Matrix, Seed, check_between, check_choice, generator
 from posonly.methods import CountsPositives, NumericPUClassifier
 from posonly.methods.mixture import check_prior
-from posonly.methods.propensity._design import Design, warn_of_light_weights
+from posonly.methods.propensity._design import Design
 from posonly.methods.propensity._joint import JointModel
 from posonly.methods.propensity._likelihood import posterior
 from posonly.methods.propensity._path import choose_strength
+from posonly.methods.propensity._warnings import warn_of_light_weights, warn_of_many_columns
 
 
 class PULogisticRegression(CountsPositives, NumericPUClassifier):
@@ -83,6 +84,8 @@ class PULogisticRegression(CountsPositives, NumericPUClassifier):
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         warn_of_light_weights(weights)
+        if self.prior is None:
+            warn_of_many_columns(X.shape[1], labelled)
         design = Design(X, weights)
         model = JointModel(design.rows, labelled, weights, self.penalty == "lasso", self.prior)
         if self.C == "cv":

@@ -18,10 +18,11 @@ from posonly._utils import (
 )
 from posonly.methods import AllowsForBias, NumericPUClassifier
 from posonly.methods.propensity._columns import Columns, labelling_mask
-from posonly.methods.propensity._design import Design, warn_of_light_weights, with_column
+from posonly.methods.propensity._design import Design, with_column
 from posonly.methods.propensity._em import EM, Outcome
 from posonly.methods.propensity._likelihood import log_odds_if_unlabelled
 from posonly.methods.propensity._stacking import StackedScore
+from posonly.methods.propensity._warnings import warn_of_light_weights, warn_of_many_columns
 
 # Ten times the ridge, so that e gets an effect of a named column that f could explain as well.
 _NAMED_EMPHASIS = 0.1**0.5
@@ -40,7 +41,8 @@ class SAREMClassifier(AllowsForBias, NumericPUClassifier):
     ----------
     labelling_columns : name, position, sequence of them, or None
         The columns that e depends on. Name them if you can: None is all columns, and then only
-        the start tells f from e. An empty list gives a constant e.
+        the start tells f from e. An empty list gives a constant e. "town" also stands for a
+        `NumericEncoder`'s "town = Leeds" and "town is missing".
     labelling_only : bool
         False keeps those columns in f too, under ten times the ridge, as a site may also differ in
         prevalence. True leaves them out, which steadies the prior if they say nothing of the
@@ -123,6 +125,7 @@ class SAREMClassifier(AllowsForBias, NumericPUClassifier):
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         warn_of_light_weights(weights)
+        warn_of_many_columns(X.shape[1], labelled)
         names = list(getattr(self, "feature_names_in_", []))
         named = labelling_mask(self.labelling_columns, names, X.shape[1])
         emphasis = self._emphasis_in_f(named)
@@ -179,8 +182,8 @@ class SAREMClassifier(AllowsForBias, NumericPUClassifier):
 def _warn_if_unsettled(outcome: Outcome) -> None:
     if outcome.prior_drift > _TOLERABLE_DRIFT:
         warnings.warn(
-            f"The prior was still moving after {outcome.n_rounds} rounds of EM. Raise max_iter, "
-            "or name fewer labelling_columns.",
+            f"The prior was still moving after {outcome.n_rounds} rounds of EM, so doubt it. "
+            "Either the columns hardly tell the classes apart, or max_iter is too low.",
             ConvergenceWarning,
             stacklevel=4,
         )

@@ -35,7 +35,9 @@ class RiskMinimiser(NeedsPrior, BatchTrainedClassifier):
             check_between("holdout", self.holdout, 0, 1)
 
     def _train(self, X: Matrix, samples: Samples, rng: np.random.Generator) -> float:
-        prior = prior_or_estimate(self.prior, X, samples.labelled, samples.weights, rng)
+        prior = prior_or_estimate(
+            self.prior, X, samples.labelled, samples.weights, self.random_state
+        )
         self._minimise(samples, prior, rng)
         return prior
 

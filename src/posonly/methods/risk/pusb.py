@@ -75,7 +75,7 @@ class PUSBClassifier(NeedsPrior, NumericPUClassifier):
 
     def _fit(self, X: Matrix, labelled: np.ndarray, weights: np.ndarray) -> None:
         rng = generator(self.random_state)
-        prior = prior_or_estimate(self.prior, X, labelled, weights, rng)
+        prior = prior_or_estimate(self.prior, X, labelled, weights, self.random_state)
         self._record_prior(prior, labelled, weights)
         self._scaler = MaxAbsScaler().fit(X)
         self._centres = self._scaler.transform(X[rng.permutation(len(labelled))[: self.n_bumps]])

@@ -77,7 +77,7 @@ class PUExtraTreesClassifier(NeedsPrior, NumericPUClassifier):
         by_column = X if isinstance(X, np.ndarray) else X.tocsc()  # spares a second dense copy
         columns = np.ascontiguousarray(as_dense(by_column, self).T)
         rng = generator(self.random_state)
-        prior = prior_or_estimate(self.prior, X, labelled, weights, rng)
+        prior = prior_or_estimate(self.prior, X, labelled, weights, self.random_state)
         self._record_prior(prior, labelled, weights)
 
         known = weights * labelled
