@@ -18,8 +18,11 @@ from posonly.catalogue import read_catalogue
 SIZES = (5_000, 50_000)
 N_COLUMNS = 10
 PRIOR = 0.25
-METHODS = """unlabelled-as-negative upu nnpu nnpu-linear pusb bagging pu-extra-trees pu-logistic sar-em
-    lbe tedn dedpul pulscar pulsnar bbe tice km2 elkan-noto-e1"""
+METHODS = (
+    *("unlabelled-as-negative", "upu", "nnpu", "nnpu-linear", "pusb", "bagging", "pu-extra-trees"),
+    *("pu-logistic", "sar-em", "lbe", "tedn", "dedpul", "pulscar", "pulsnar"),
+    *("bbe", "tice", "km2", "elkan-noto-e1"),
+)
 
 
 def problem(n_rows):
@@ -56,6 +59,6 @@ def growth(id):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        rows = [growth(id) for id in METHODS.split()]
+        rows = [growth(id) for id in METHODS]
     columns = ["method", f"seconds at {SIZES[1]:,} rows", "times", "MB", "times as much"]
     show(pd.DataFrame(rows, columns=columns), 1)
