@@ -12,6 +12,8 @@ studies:
     protocol: transductive
     scored_rows: unlabelled
     metrics: [prior_error, accuracy]
+    alpha: 0.05  # ten replicates can hardly reach 0.01
+    correction: holm
     cells:  # U's size is the paper's, and differs from one prior to the next
       - {sources: [wine], sampling: {n_labelled: 500, prior: 0.05, n_unlabelled: 5155}}
       - {sources: [wine], sampling: {n_labelled: 500, prior: 0.25, n_unlabelled: 4396}}

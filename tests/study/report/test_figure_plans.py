@@ -101,6 +101,12 @@ def test_a_layout_is_followed():
     assert values(plans["all-sources"], "prior") == [[0.1, 0.2, 0.3]] * 2
 
 
+def test_an_axis_that_changes_with_x_gets_no_panels():
+    cells = [CASE_CONTROL[0] | {"prior": size / 1000, "n_labelled": size} for size in (100, 500)]
+    plots = plans_of(cells, x="prior")["a"].plots
+    assert (plots.kind, plots.groups, plots.across) == ("lines", [cells], [])
+
+
 def test_an_axis_that_the_cells_lack_is_ignored():
     assert plans_of(CASE_CONTROL, x="share", rows=["depth"]) == plans_of(CASE_CONTROL)
 

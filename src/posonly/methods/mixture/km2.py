@@ -18,8 +18,8 @@ class KM2Estimator(PriorOnlyEstimator):
     """Estimate the prior from kernel means (Ramaswamy, Scott and Tewari 2016).
 
     It is written for the case-control scheme, suits either, and assumes random labelling. Its
-    estimate is always between 0.013 and 0.875. With very many columns, such as words, no two
-    rows are alike, and it falls to the least.
+    estimate is always between 0.013 and 0.875. It can fall far too low when U is nearly all
+    positive, or with very many columns, such as words.
 
     Parameters
     ----------
@@ -61,8 +61,8 @@ class KM2Estimator(PriorOnlyEstimator):
         self.n_rows_used_ = len(used)
         if self.prior_ < _NEAR_FLOOR:
             warnings.warn(
-                "KM2 gave the least that it can. Either few positives are hidden, or the columns "
-                "are too many for the rows.",
+                "KM2 gave the least that it can. Either few positives are hidden, or it cannot "
+                "tell, as when U is nearly all positive or the columns are very many.",
                 stacklevel=3,
             )
 

@@ -43,7 +43,8 @@ class Plots:
     @property
     def across(self) -> list[str]:
         """The axes that vary from plot to plot."""
-        varying = varying_axes(self.cells, present_axes(self.cells))
+        firsts = [group[0] for group in self.groups]
+        varying = varying_axes(firsts, present_axes(self.cells))
         return [axis for axis in varying if axis not in self.along]
 
     @property
@@ -78,11 +79,19 @@ def share_out(cells: list[Coordinates], layout: FigureLayout, n_methods: int) ->
     if layout.x is None or not varying_axes(with_x, [layout.x]):
         free = [axis for axis in varying if axis not in placed_in_grid(layout)]
         return [_plots(cells, _choose_along(cells, free), n_methods)]
-    shares = [_plots(with_x, _along_x(with_x, layout.x, layout), n_methods)]
+    shares = [_plots_along_x(with_x, layout.x, layout, n_methods)]
     others = [cell for cell in cells if layout.x not in cell]
     if others:
         shares += share_out(others, layout, n_methods)
     return shares
+
+
+def _plots_along_x(cells: list[Coordinates], x: str, layout: FigureLayout, n_methods: int) -> Plots:
+    """If no two cells share a value of x, they make one line, whatever else changes with it."""
+    x_tells_all_apart = len(grouped(cells, [x])) == len(cells)
+    if x_tells_all_apart and _is_numeric(cells, x) and not placed_in_grid(layout):
+        return Plots("lines", [x], [cells], n_methods)
+    return _plots(cells, _along_x(cells, x, layout), n_methods)
 
 
 def _plots(cells: list[Coordinates], along: list[str], n_methods: int) -> Plots:
