@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import CONFIG, show
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from scipy.stats import wilcoxon
 
@@ -23,7 +24,8 @@ METRICS = {
 LOWER_IS_BETTER = ("calibration_error", "prior_error")
 RULES = ["random", "easy", "hard", "feature", "subclass"]
 ALPHA = 0.05
-DARKEST_GAP = 15  # points behind the best, in the figure's shading
+WHITE_GAP = 10  # points behind the best, at which the shading ends
+SHADES = LinearSegmentedColormap.from_list("nearness", ["white", "#56B4E9"])
 
 
 def knowledge(method):
@@ -61,19 +63,14 @@ def draw_metric(axes, scores, methods, metric):
     means = 100 * scores.groupby(["method", "labelling"])[metric].mean().unstack()
     means = means.loc[methods, RULES]
     is_usable = means.index.map(knowledge) == "nothing"
-    if metric == "prior_error":
-        means[~is_usable] = np.nan
     merit = -means if metric in LOWER_IS_BETTER else means
     gap = merit[is_usable].max() - merit
-    axes.imshow(gap, cmap="Blues_r", vmin=-0.5 * DARKEST_GAP, vmax=DARKEST_GAP, aspect="auto")
+    nearness = (1 - gap / WHITE_GAP).clip(0, 1)
+    axes.imshow(nearness, cmap=SHADES, vmin=0, vmax=1, aspect="auto")
     for (row, column), value in np.ndenumerate(means):
         if not np.isnan(value):
-            behind = gap.iat[row, column]
-            weight = "bold" if behind == 0 else "normal"
-            colour = "white" if behind < 0.05 * DARKEST_GAP else "black"
-            axes.text(
-                column, row, f"{value:.0f}", ha="center", va="center", c=colour, weight=weight
-            )
+            weight = "bold" if gap.iat[row, column] == 0 else "normal"
+            axes.text(column, row, f"{value:.0f}", ha="center", va="center", weight=weight)
     axes.set_xticks(range(len(RULES)), RULES, rotation=45, ha="left", rotation_mode="anchor")
     axes.xaxis.tick_top()
     axes.set_title(METRICS[metric])
@@ -94,6 +91,7 @@ def draw(scores):
     cost.plot(scores.groupby("method").fit_seconds.mean()[methods], range(len(methods)), "o")
     cost.set(xscale="log", title="seconds a fit")
     cost.xaxis.tick_top()
+    cost.xaxis.set_major_formatter("{x:g}")
     cost.grid()
     names = [m + (", true prior" if knowledge(m) == "prior" else "") for m in methods]
     panels[0].set_yticks(range(len(methods)), names)
@@ -109,6 +107,7 @@ if __name__ == "__main__":
     results = Path(sys.argv[1] if len(sys.argv) > 1 else "results")
     target = Path(sys.argv[2]) if len(sys.argv) > 2 else results / "field.png"
     scores = pd.read_parquet(results / "field/scores.parquet")
+    scores.loc[scores.given_prior.notna(), "prior_error"] = np.nan  # not their own estimate
     print("The best method that is told nothing, in points, with auto's figure in brackets.")
     print(f"Bold: ahead of auto by Wilcoxon's test over the sources, at level {ALPHA}.\n")
     show(pd.DataFrame(winners(scores)))
