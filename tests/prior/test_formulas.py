@@ -145,6 +145,12 @@ def test_pulscar_stops_where_the_densities_touch_in_the_upper_half():
     assert _pulscar.choose_prior(known, unlabelled, np.arange(4) >= 2) == pytest.approx(0.3)
 
 
+@pytest.mark.parametrize("negative_log_odds", [-2, -4, -8])
+def test_pulscar_counts_separated_positives_wherever_the_negatives_lie(negative_log_odds):
+    log_odds = np.where(VALUE, 1.4, negative_log_odds)
+    assert _pulscar.pulscar(log_odds, LABELLED, ONES).prior == pytest.approx(0.25, abs=0.002)
+
+
 def test_pulscar_is_not_led_by_a_few_known_positives_at_the_top(monkeypatch):
     log_odds = np.where(VALUE, 0.7, -3) + np.tile(np.linspace(-0.3, 0.3, 200), 5)
     log_odds[:3] = 5

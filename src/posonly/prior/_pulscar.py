@@ -35,7 +35,8 @@ def pulscar(log_odds: np.ndarray, labelled: np.ndarray, weights: np.ndarray) -> 
     kernels = beta_kernels(distinct, points, bandwidth)
     known_squares = np.bincount(place, weights**2 * labelled)
     compared = _compared_points(points, kernels @ known, kernels**2 @ known_squares)
-    prior = choose_prior(_to_shares(kernels @ known), _to_shares(kernels @ unlabelled), compared)
+    # Not rescaled over the points, or the prior would depend on where the negatives lie among them.
+    prior = choose_prior(kernels @ _to_shares(known), kernels @ _to_shares(unlabelled), compared)
     return _calibrated(prior, log_odds, labelled, weights)
 
 
