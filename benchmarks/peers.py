@@ -27,6 +27,7 @@ SPLITS = 5
 TRAINING_ROWS = 4000
 LABELLED_SHARE = 0.3
 MODELS = 100  # trees, or bags
+REPEATED_FOR_SECONDS = 0.5  # one timing of a short call is mostly noise
 
 
 def contests(prior, n_known, seed):
@@ -41,12 +42,20 @@ def contests(prior, n_known, seed):
     yield "nnpu-linear", {"prior": prior}, {"pulearn": NNPUClassifier(prior, random_state=seed)}
 
 
+def least_time(action):
+    times = []
+    while sum(times) < REPEATED_FOR_SECONDS:
+        start = time.process_time()
+        action()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
 def measure(model, X, s, held_X, held_y):
-    start = time.process_time()
-    model.fit(X, s)
-    fitted = time.process_time()
-    scores = Outputs(model, held_X).score
-    return fitted - start, time.process_time() - fitted, roc_auc_score(held_y, scores)
+    def score():
+        return Outputs(model, held_X).score
+
+    return least_time(lambda: model.fit(X, s)), least_time(score), roc_auc_score(held_y, score())
 
 
 def compare(X, y, seed, n_rows):

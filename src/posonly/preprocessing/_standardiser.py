@@ -21,15 +21,34 @@ class StandardRows:
         n_rows, n_columns = self.values.shape
         return n_rows, n_columns
 
+    @property
+    def _is_shifted(self) -> bool:
+        """A dense matrix is usually centred already, and its products can skip the offset."""
+        return np.count_nonzero(self.offset) > 0
+
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """Return `rows @ coefficients`, for a vector or a matrix."""
-        return self.values @ coefficients - self.offset @ coefficients
+        product = self.values @ coefficients
+        if self._is_shifted:
+            return product - self.offset @ coefficients
+        return product
 
     def transposed_times(self, by_row: np.ndarray) -> np.ndarray:
         """Return `rows.T @ by_row`, for a vector or a matrix."""
-        return self.values.T @ by_row - np.multiply.outer(self.offset, by_row.sum(axis=0))
+        product = self.values.T @ by_row
+        if self._is_shifted:
+            return product - np.multiply.outer(self.offset, by_row.sum(axis=0))
+        return product
+
+    def row_major(self) -> "StandardRows":
+        """Return the same matrix, laid out so that its rows are quick to take."""
+        if isinstance(self.values, np.ndarray):
+            return StandardRows(np.ascontiguousarray(self.values), self.offset)
+        return self
 
     def take(self, positions: np.ndarray | slice) -> "StandardRows":
+        if isinstance(self.values, np.ndarray) and isinstance(positions, np.ndarray):
+            return StandardRows(self.values.take(positions, axis=0), self.offset)  # beats indexing
         return StandardRows(self.values[positions], self.offset)
 
 

@@ -50,7 +50,7 @@ class BatchTrainedClassifier(CountsPositives, NumericPUClassifier):
         rng = generator(self.random_state)
         self._standardiser = Standardiser(X, weights)
         self._network = Network(X.shape[1], self.hidden_units, rng)
-        samples = Samples(self._standardiser.transform(X), labelled, weights)
+        samples = Samples(self._standardiser.transform(X).row_major(), labelled, weights)
         self._record_prior(self._train(X, samples, rng), labelled, weights)
 
     def _new_optimiser(self) -> Adam:

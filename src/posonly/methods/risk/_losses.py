@@ -27,7 +27,10 @@ def losses(scores: np.ndarray, loss: str) -> Losses:
 
 def slopes(scores: np.ndarray, loss: str) -> Losses:
     """Return the derivatives of `losses` by the score."""
-    chance = expit(scores)
+    return _slopes_at(expit(scores), loss)
+
+
+def _slopes_at(chance: np.ndarray, loss: str) -> Losses:
     if loss == "sigmoid":
         steepness = chance * (1 - chance)
         return Losses(-steepness, steepness)
@@ -56,9 +59,13 @@ def non_negative_slopes(
     scores: np.ndarray, positive: np.ndarray, unlabelled: np.ndarray, loss: str
 ) -> np.ndarray:
     """nnPU does too, unless the batch's negative part is below 0. Then it only raises that."""
-    if risk(scores, positive, unlabelled, loss).of_negatives >= 0:
-        return unbiased_slopes(scores, positive, unlabelled, loss)
-    return (positive - unlabelled) * slopes(scores, loss).if_negative
+    chance = expit(scores)  # most of the cost, so it is computed once
+    loss_if_negative = chance if loss == "sigmoid" else losses(scores, loss).if_negative
+    if_positive, if_negative = _slopes_at(chance, loss)
+    negative = unlabelled - positive
+    if negative @ loss_if_negative >= 0:
+        return positive * if_positive + negative * if_negative
+    return -negative * if_negative
 
 
 def supervised_slopes(scores: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from posonly._utils import kernel
 from posonly.model_selection import hold_out
 from posonly.preprocessing import StandardRows
 
@@ -44,6 +45,7 @@ class Samples:
             yield self.take(np.concatenate([drawn, part]))
 
 
+@kernel
 def shares_within(members: np.ndarray, weights: np.ndarray) -> np.ndarray:
     inside = weights * members
     return inside / inside.sum()
