@@ -24,7 +24,7 @@ class StandardRows:
     @property
     def _is_shifted(self) -> bool:
         """A dense matrix is usually centred already, and its products can skip the offset."""
-        return np.count_nonzero(self.offset) > 0
+        return bool(np.count_nonzero(self.offset))
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """Return `rows @ coefficients`, for a vector or a matrix."""
