@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_score, roc_auc_score
 
 import posonly as po
-from posonly.auto.learners import learners_for
+from posonly.auto.learners import Training, learners_for
 from posonly.auto.learners._bayes import BayesLearners
 from posonly.methods.bayes import Folds
 from posonly.methods.meta._platt import platt_scale, scale_through_zero
@@ -250,7 +250,7 @@ def test_each_learner_of_auto_follows_the_heavy_rows():
     blocks = FeatureBlocks(X, X, sparse.csr_array(X - 3))
     splits = splits_between(folds.order, folds.bounds)
     for learner in learners_for(blocks):
-        scores[learner.name] = learner.fit(blocks, s == 1, weights, splits, 0)
+        scores[learner.name] = learner.fit(blocks, Training(s == 1, weights, splits, 0))
     for name, values in scores.items():
         assert roc_auc_score(y[heavy], values[heavy]) > 0.8, name
 

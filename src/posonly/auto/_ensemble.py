@@ -11,7 +11,7 @@ from sklearn.utils import gen_batches
 from posonly._utils import SEED_LIMIT, Rows
 from posonly.auto._blending import blend_weights
 from posonly.auto._rows import draw_folds, take
-from posonly.auto.learners import BayesLearners, Learner
+from posonly.auto.learners import BayesLearners, Learner, Training
 from posonly.methods.bayes import Folds
 from posonly.model_selection import splits_between
 from posonly.preprocessing import Discretiser, effective_weights, weighted_deviation
@@ -75,12 +75,12 @@ class Ensemble:
 
         self._feature_maker = FeatureMaker(X, self._text, seed)
         blocks = self._feature_maker.transform(X)
-        splits = splits_between(folds.order, folds.bounds)
+        training = Training(labelled, weights, splits_between(folds.order, folds.bounds), seed)
         self._learners = learners_for(blocks)
         scores = {}
         for learner in self._learners:
             _log.info("fitting %s", learner.name)
-            scores[learner.name] = learner.fit(blocks, labelled, weights, splits, seed)
+            scores[learner.name] = learner.fit(blocks, training)
         return scores
 
     def _blend(

@@ -1,3 +1,4 @@
 from ._bayes import BayesLearners as BayesLearners
 from ._learner import Learner as Learner
+from ._learner import Training as Training
 from ._lineup import learners_for as learners_for

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from posonly._utils import Matrix
-from posonly.model_selection import Split
+from posonly.auto.learners._learner import Training
 from posonly.preprocessing import FeatureBlocks, unless_all_one
 
 
@@ -21,19 +21,13 @@ class CrossFitted(ABC):
     def _classifier(self, n_rows: int, seed: int) -> BaseEstimator:
         """Return an unfitted classifier with `decision_function`, for so many training rows."""
 
-    def fit(
-        self,
-        X: FeatureBlocks,
-        labelled: np.ndarray,
-        weights: np.ndarray,
-        splits: list[Split],
-        seed: int,
-    ) -> np.ndarray:
+    def fit(self, X: FeatureBlocks, training: Training) -> np.ndarray:
         matrix = self._matrix(X)
+        labelled, weights = training.labelled, training.weights
         scores = np.empty(len(labelled))
         self._models = []
-        for train, test in splits:
-            model = self._classifier(len(train), seed)
+        for train, test in training.splits:
+            model = self._classifier(len(train), training.seed)
             model.fit(matrix[train], labelled[train], sample_weight=unless_all_one(weights[train]))
             scores[test] = model.decision_function(matrix[test])
             self._models.append(model)

@@ -1,6 +1,6 @@
 """What the blend asks of a learner."""
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -8,6 +8,17 @@ from posonly.model_selection import Split
 
 if TYPE_CHECKING:
     from posonly.preprocessing import FeatureBlocks
+
+
+class Training(NamedTuple):
+    """All that a learner is told of its rows, but for their columns."""
+
+    labelled: np.ndarray
+    weights: np.ndarray  # they sum to the evidence, which may be less than the rows
+    splits: list[Split]  # each row is in the `test` of one, with the other rows of its entity
+    seed: int
+    entities: np.ndarray | None = None  # a number from 0 for each row; None if no two share one
+    rows_per_entity: float = 1.0  # so many rows are worth one, in a leaf of a tree
 
 
 class Learner(Protocol):
@@ -20,18 +31,10 @@ class Learner(Protocol):
 
     name: str  # as shown in `weights_` and `explain()`
 
-    def fit(
-        self,
-        X: "FeatureBlocks",
-        labelled: np.ndarray,
-        weights: np.ndarray,
-        splits: list[Split],
-        seed: int,
-    ) -> np.ndarray:
-        """Learn, and return a score for each row from a model that did not see its label.
+    def fit(self, X: "FeatureBlocks", training: Training) -> np.ndarray:
+        """Learn, and return a score for each row from a model that saw no row of its entity.
 
-        Each row is in the `test` of one of `splits`. A learner with a cheaper way to leave rows
-        out may ignore them.
+        A learner with a cheaper way to leave entities out may ignore the splits.
         """
 
     def score(self, X: "FeatureBlocks") -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingClassifier
 
 from posonly.auto.learners._cross_fitted import CrossFitted
+from posonly.auto.learners._learner import Training
 from posonly.auto.learners._weighted_forest import WeightedForest
-from posonly.model_selection import Split
 from posonly.preprocessing import FeatureBlocks, unless_all_one
 
 _N_TREES = 100  # about 37 of them leave out any one row, and so give its score
@@ -38,31 +38,25 @@ class Forest:
 
     name = "extra trees"
 
-    def fit(
-        self,
-        X: FeatureBlocks,
-        labelled: np.ndarray,
-        weights: np.ndarray,
-        splits: list[Split],
-        seed: int,
-    ) -> np.ndarray:
+    def fit(self, X: FeatureBlocks, training: Training) -> np.ndarray:
         n_rows, n_columns = X.plain.shape
-        self._floor = _RATE_FLOOR * np.average(labelled, weights=weights)
+        target = training.labelled.astype(float)
+        self._floor = _RATE_FLOOR * np.average(target, weights=training.weights)
         self._model = ExtraTreesRegressor(
             n_estimators=_N_TREES,
-            min_samples_leaf=_LEAST_LEAF_ROWS,
+            min_samples_leaf=round(_LEAST_LEAF_ROWS * training.rows_per_entity),
             max_features=min(int(np.ceil(_SPLIT_COLUMN_SHARE * n_columns)), _MAX_SPLIT_COLUMNS),
             bootstrap=True,
             max_samples=min(n_rows, _MAX_TREE_ROWS),
             oob_score=True,
-            random_state=seed,
+            random_state=training.seed,
         )
-        if unless_all_one(weights) is None:
-            rates = self._model.fit(X.plain, labelled.astype(float)).oob_prediction_
+        if unless_all_one(training.weights) is None and training.entities is None:
+            rates = self._model.fit(X.plain, target).oob_prediction_
             del self._model.oob_prediction_  # a value per row, which the model need not carry
         else:
             self._model = WeightedForest(self._model)
-            rates = self._model.fit(X.plain, labelled.astype(float), weights)
+            rates = self._model.fit(X.plain, target, training.weights, training.entities)
         return np.log(rates + self._floor)
 
     def score(self, X: FeatureBlocks) -> np.ndarray:

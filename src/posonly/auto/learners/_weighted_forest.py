@@ -1,7 +1,8 @@
-"""Extra trees on weighted rows, with a fair out-of-bag score for every row.
+"""Extra trees on weighted rows or on entities, with a fair out-of-bag score for every row.
 
-scikit-learn's forest draws each tree's rows by their weights, so a heavy row is never left out.
-Here all rows are drawn alike, and carry their weights into the tree.
+scikit-learn's forest draws each tree's rows by their weights, so a heavy row is never left out,
+and it draws them one by one, so a row's twin is seldom left out with it. Here whole entities are
+drawn, all alike, and their rows carry their weights into the tree.
 """
 
 import numpy as np
@@ -18,15 +19,22 @@ class WeightedForest:
         self._settings = settings
         self._trees: list[ExtraTreeRegressor] = []
 
-    def fit(self, X: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def fit(
+        self, X: np.ndarray, target: np.ndarray, weights: np.ndarray, entities: np.ndarray | None
+    ) -> np.ndarray:
         """Return each row's mean prediction from the trees that left it out."""
         settings = self._settings
         rng = np.random.default_rng(settings.random_state)
         n_rows = len(target)
+        if entities is None:
+            entities = np.arange(n_rows)
+        n_entities = entities.max() + 1
+        n_drawn = max(round(n_entities * settings.max_samples / n_rows), 1)
         totals = np.zeros(n_rows)
         n_votes = np.zeros(n_rows)
         for _ in range(settings.n_estimators):
-            draws = np.bincount(rng.integers(n_rows, size=settings.max_samples), minlength=n_rows)
+            drawn = rng.integers(n_entities, size=n_drawn)
+            draws = np.bincount(drawn, minlength=n_entities)[entities]
             tree = ExtraTreeRegressor(
                 min_samples_leaf=settings.min_samples_leaf,
                 max_features=settings.max_features,

@@ -11,12 +11,25 @@ class Folds:
     """One division of all rows, P and U alike, and the counts that remain without each fold.
 
     `known` and `unlabelled` hold each fold's rows of P and of U. `order` lists all rows, fold by
-    fold, and `bounds` says where in it each fold starts.
+    fold, and `bounds` says where in it each fold starts. Rows with the same number in `entities`,
+    which count from 0, share a fold.
     """
 
-    def __init__(self, labelled: np.ndarray, n_folds: int, rng: np.random.Generator) -> None:
-        self.known = _deal(np.flatnonzero(labelled), n_folds, rng)
-        self.unlabelled = _deal(np.flatnonzero(~labelled), n_folds, rng)
+    def __init__(
+        self,
+        labelled: np.ndarray,
+        n_folds: int,
+        rng: np.random.Generator,
+        entities: np.ndarray | None = None,
+    ) -> None:
+        if entities is None:
+            self.known = _deal(np.flatnonzero(labelled), n_folds, rng)
+            self.unlabelled = _deal(np.flatnonzero(~labelled), n_folds, rng)
+        else:
+            fold_of_row = _deal_entities(entities, labelled, n_folds, rng)
+            in_folds = [fold_of_row == fold for fold in range(n_folds)]
+            self.known = [np.flatnonzero(in_fold & labelled) for in_fold in in_folds]
+            self.unlabelled = [np.flatnonzero(in_fold & ~labelled) for in_fold in in_folds]
         held_out = [np.concatenate(fold) for fold in zip(self.known, self.unlabelled, strict=True)]
         self.order = np.concatenate(held_out)
         self.bounds = bounds_of(held_out)
@@ -51,6 +64,15 @@ def repeated_known_folds(
 def _deal(rows: np.ndarray, n_folds: int, rng: np.random.Generator) -> list[np.ndarray]:
     shuffled = rng.permutation(rows)
     return [shuffled[fold::n_folds] for fold in range(n_folds)]
+
+
+def _deal_entities(
+    entities: np.ndarray, labelled: np.ndarray, n_folds: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Return each row's fold. Dealing in the order of the share known spreads both P and U."""
+    share_known = np.bincount(entities, labelled) / np.bincount(entities)
+    order = np.lexsort((rng.random(len(share_known)), share_known))
+    return (np.argsort(order) % n_folds)[entities]
 
 
 def _without_each(counts: np.ndarray) -> np.ndarray:
