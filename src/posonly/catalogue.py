@@ -21,6 +21,7 @@ MethodEntry = TypedDict(
         "population_param": NotRequired[str],
         "prior_param": NotRequired[str],
         "out_of_fold": NotRequired[bool],
+        "takes_groups": NotRequired[bool],
         "seconds_per_fit": NotRequired[float],
         "threads": NotRequired[int],
         "mem_mb": NotRequired[int],

@@ -76,6 +76,7 @@ auto-bayes:
   class: posonly:AutoPUClassifier
   params: {learners: bayes}
   population_param: target
+  takes_groups: true
   seconds_per_fit: 0.02
 optimal:
   class: posonly:WeightedLinearSVC
@@ -113,11 +114,13 @@ auto-biased:
   class: posonly:AutoPUClassifier
   params: {labelling: biased}
   population_param: target
+  takes_groups: true
   seconds_per_fit: 0.5
 auto:
   class: posonly:AutoPUClassifier
   params: {learners: all}
   population_param: target
+  takes_groups: true
   seconds_per_fit: 2
 unlabelled-as-negative:
   class: posonly:UnlabelledAsNegativeClassifier

@@ -14,7 +14,7 @@ import yaml
 
 import posonly
 from posonly._utils import InputError, load
-from posonly.datasets.sources import Loader, fetch_files, loader_path, public
+from posonly.datasets.sources import Loader, _publishers, fetch_files, loader_path, public
 
 LOADER = Loader(loader_path("public"))
 DEFINITIONS = Path(posonly.__file__).parent / "study/config/definitions.yaml"
@@ -32,6 +32,16 @@ def zipped(members):
 def keel(name):
     text = "@relation r\n@attribute A real [0, 9]\n@data\n1.5, 2, 3\n?, 4, 3\n5, 6, 10\n"
     return zipped({f"{name}.dat": text}), [[1.5, 2, 3], [5, 6, 10]]
+
+
+def randhie():
+    columns = _publishers._RAND_COLUMNS
+    lines = [f"zper,physlm,{','.join(columns)}"]
+    for person, limitation in [(907, 1), (907, 1), (12, 0.14)]:
+        lines.append(f"{person},{limitation}" + ",1.234" * len(columns))
+    values = [1.23] * len(columns)
+    rows = [[1, *values, "limited"], [1, *values, "limited"], [2, *values, "not limited"]]
+    return "\n".join(lines).encode(), rows
 
 
 # What the publisher serves, in little, and the rows that it should become.
@@ -55,6 +65,7 @@ SERVED = {
         [[int(cell) if cell.isdigit() else cell for cell in ADULT.strip().split(", ")]],
     ),
     "caravan": (b"33\t1\t0\r\n37\t2\t1\r\n", [[33, 1, "No"], [37, 2, "Yes"]]),
+    "randhie": randhie(),
 } | {name: keel(name) for name in ("penbased", "optdigits", "texture", "marketing")}
 every_table = pytest.mark.parametrize("name", get_args(public.Name))
 
@@ -122,6 +133,13 @@ def test_a_built_in_source_gives_dense_numbers(mirror, load_kind, source_id, n_r
     assert isinstance(X, np.ndarray)
     assert np.isfinite(X).all()
     assert max(len(np.unique(column)) for column in X[:500].T) > 3
+
+
+def test_rands_persons_are_groups_and_no_feature(mirror, load_kind):
+    source = load_kind("public", name="randhie", positive="limited")
+    assert source.X.shape == (20_190, 18)
+    assert len(set(source.groups)) == 5912
+    assert len(set(source.groups[source.positive])) == 701
 
 
 def test_classes_can_be_regrouped(mirror, load_kind):

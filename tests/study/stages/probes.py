@@ -62,6 +62,24 @@ class Probe:
         return (self.decision_function(X) > 0) * 1
 
 
+class Grouped(Probe):
+    def fit(self, X, s, groups=None):
+        super().fit(X, s)
+        self.prior_ = 0.25
+        listed = None if groups is None else groups.tolist()
+        note(kind="groups", groups=listed, rows=self.rows, s=s.tolist())
+
+
+class Watching(Probe):
+    def fit(self, X, s):
+        super().fit(X, s)
+        note(kind="features", X=X.tolist())
+
+    def predict(self, X):
+        note(kind="features", X=X.tolist())
+        return super().predict(X)
+
+
 class Probable(Probe):
     def predict_proba(self, X):
         positive = np.clip(X[:, 1], 0, 1)

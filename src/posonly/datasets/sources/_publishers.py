@@ -11,6 +11,11 @@ _ADULT_COLUMNS = [
     *("relationship", "race", "sex", "capital_gain", "capital_loss", "hours_per_week"),
     *("native_country", "class"),
 ]
+_RAND_COLUMNS = [
+    *("site", "coins", "year", "income", "xage", "female", "educdec", "meddol", "drugdol"),
+    *("mdvis", "notmdvis", "num", "mhi", "disea", "ghindx", "hlthg", "hlthf", "hlthp"),
+]
+_RAND_DECIMALS = 2  # cents
 
 
 def wine(body: bytes) -> pd.DataFrame:
@@ -41,6 +46,14 @@ def adult(body: bytes) -> pd.DataFrame:
 def caravan(body: bytes) -> pd.DataFrame:
     table = _with_header(pd.read_csv(io.BytesIO(body), sep="\t", header=None))
     return table.assign(**{"class": table["class"].map({0: "No", 1: "Yes"})})
+
+
+def randhie(body: bytes) -> pd.DataFrame:
+    """A row for each person and year. `physlm` is 1 for a physical limitation."""
+    served = pd.read_csv(io.BytesIO(body))
+    table = served[_RAND_COLUMNS].round(_RAND_DECIMALS)
+    table.insert(0, "person", pd.factorize(served["zper"])[0] + 1)
+    return table.assign(**{"class": np.where(served["physlm"] == 1, "limited", "not limited")})
 
 
 def keel(name: str, body: bytes) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Public tables of the UCI and KEEL repositories, whose classes are grouped into two."""
+"""Public tables, mostly of the UCI and KEEL repositories, whose classes are grouped into two."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -27,6 +27,7 @@ Name = Literal[
     "optdigits",
     "texture",
     "marketing",
+    "randhie",
 ]
 
 
@@ -37,6 +38,7 @@ class _Table:
     n_features: int
     class_sizes: tuple[int, ...]  # in the order of the sorted classes
     folder: str = "more"
+    group_column: str | None = None  # it counts among `n_features`
 
     def fault(self, rows: pd.DataFrame) -> str | None:
         """Say how the rows differ from the publisher's, as the rest of a sentence about them."""
@@ -71,6 +73,10 @@ def _keel(name: str, n_features: int, class_sizes: tuple[int, ...]) -> _Table:
 
 _FILES = f"{UCI}/static/public"
 _OLD_FILES = f"{UCI}/ml/machine-learning-databases"
+_STATSMODELS = (
+    "https://raw.githubusercontent.com/statsmodels/statsmodels/"
+    "90d37adf567074943d81d417ab077f856b2d4aba/statsmodels/datasets"
+)
 _TABLES = {
     "wine": _Table(f"{_FILES}/186/wine+quality.zip", _publishers.wine, 12, (1599, 4898)),
     "pageblock": _Table(
@@ -85,6 +91,13 @@ _TABLES = {
     "optdigits": _keel("optdigits", 64, (554, 571, 557, 572, 568, 558, 558, 566, 554, 562)),
     "texture": _keel("texture", 40, (500,) * 11),
     "marketing": _keel("marketing", 13, (1255, 529, 505, 618, 527, 846, 784, 1069, 743)),
+    "randhie": _Table(
+        f"{_STATSMODELS}/randhie/src/randhie.csv",
+        _publishers.randhie,
+        19,
+        (2387, 17_803),
+        group_column="person",
+    ),
 }
 
 
@@ -97,13 +110,15 @@ def _remote_file(params: Mapping[str, object]) -> RemoteFile:
 REMOTE_FILES = {"data": _remote_file}
 
 
-def load(name: Name, positive: Classes, data: Path) -> tuple[Rows, np.ndarray]:
+def load(name: Name, positive: Classes, data: Path) -> tuple[Rows, np.ndarray, np.ndarray | None]:
     with open_bytes(data) as file:
         rows = pd.read_csv(file)
-    fault = _TABLES[name].fault(rows)
+    table = _TABLES[name]
+    fault = table.fault(rows)
     if fault:
         raise InputError(f"{data} {fault}. Replace it, or delete it.")
     y = mark_positives(rows.pop("class").to_numpy(), positive, data)
+    groups = rows.pop(table.group_column).to_numpy() if table.group_column else None
     if all(dtype.kind in "if" for dtype in rows.dtypes):
-        return np.ascontiguousarray(rows, float), y
-    return rows, y
+        return np.ascontiguousarray(rows, float), y, groups
+    return rows, y, groups

@@ -5,6 +5,7 @@ from ._fingerprints import portable_name as portable_name
 from ._fits import FitPolicy as FitPolicy
 from ._fits import FitTally as FitTally
 from ._fits import Status as Status
+from ._hashing import OMIT_DEFAULT as OMIT_DEFAULT
 from ._hashing import digest as digest
 from ._hashing import file_digest as file_digest
 from ._hashing import from_json as from_json

@@ -2,19 +2,27 @@
 
 import hashlib
 import json
-from dataclasses import fields, is_dataclass
+from dataclasses import Field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 _DIGEST_LENGTH = 16  # hex digits: short enough for a path, and no collision in 10^8 jobs
 _PAIRS = "__pairs__"  # JSON's keys are text, so a mapping with others is stored as its pairs
+# The metadata of a dataclass's field that is left out while it has its default. So adding one
+# changes no earlier key.
+OMIT_DEFAULT = {"omit_default": True}
+
+
+def _is_omitted(field: Field[object], owner: object) -> bool:
+    return field.metadata == OMIT_DEFAULT and getattr(owner, field.name) == field.default
 
 
 def _encoded(value: object) -> object:
     if value is None or isinstance(value, str | int | float):
         return value
     if is_dataclass(value):
-        return {field.name: _encoded(getattr(value, field.name)) for field in fields(value)}
+        names = [field.name for field in fields(value) if not _is_omitted(field, value)]
+        return {name: _encoded(getattr(value, name)) for name in names}
     if isinstance(value, list | tuple):
         return [_encoded(item) for item in value]
     if not isinstance(value, dict):

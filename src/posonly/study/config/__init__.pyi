@@ -28,6 +28,7 @@ from ._definitions import SourceDefinition as SourceDefinition
 from ._grid import USUAL_METRICS as USUAL_METRICS
 from ._grid import Grid as Grid
 from ._grid import grids_of as grids_of
+from ._grid import job_grids_of as job_grids_of
 from ._grid import keeps_groups_together as keeps_groups_together
 from ._grid import methods_of as methods_of
 from ._grid import narrowing_note as narrowing_note

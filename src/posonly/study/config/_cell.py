@@ -1,12 +1,12 @@
 """A cell of a study, and a block of its data sets."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
-from posonly.datasets import CaseControl, SingleSample
-from posonly.study.cache import digest
+from posonly.datasets import Alterations, CaseControl, SingleSample
+from posonly.study.cache import OMIT_DEFAULT, digest
 
 AxisValue = str | int | float
 Coordinates = dict[str, AxisValue]  # a cell's value on each axis that applies to it
@@ -32,6 +32,8 @@ HALVES: tuple[str, ...] = ("choice", "report")
 class Cell:
     axes: Coordinates  # the columns that name it in the results
     design: CaseControl | SingleSample  # how its data sets are drawn
+    by_group: bool = field(default=False, metadata=OMIT_DEFAULT)  # the design counts groups
+    alterations: Alterations | None = field(default=None, metadata=OMIT_DEFAULT)
 
     @cached_property
     def id(self) -> str:

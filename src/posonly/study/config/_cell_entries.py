@@ -1,19 +1,19 @@
 """The schema of an entry of a study's `cells`."""
 
 from dataclasses import replace
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from posonly._utils import suggest
 from posonly.datasets.labelling import Rule
-from posonly.study.config._fields import Count, Entry, Name, Several, Share
+from posonly.study.config._fields import Count, Entry, Name, Several, Share, ShareOrZero
 from posonly.study.config._shipped import labelling_rules
 
 
 class Sampling(Entry):
     n_labelled: Several[Count]
-    prior: Several[Share]
+    prior: Several[ShareOrZero]
     n_unlabelled: Several[Count] = [5000]
 
 
@@ -59,13 +59,42 @@ class DrawEntry(Entry):
     negatives: Several[Count]
 
 
+class AlterEntry(Entry):
+    """Each key that is given is an axis."""
+
+    copies: Several[Count] | None = None
+    noise_columns: Several[Annotated[int, Field(ge=0)]] | None = None
+    shuffle: Several[bool] | None = None
+
+    def given(self) -> dict[str, list[object]]:
+        return self.model_dump(exclude_none=True)
+
+
 class Cells(Entry):
+    case: str | None = Field(None, min_length=1)
     sources: Several[Name]
     sampling: Sampling | None = None
     labelling: Several[Labelling] | None = None
     draw: DrawEntry | None = None
+    unit: Literal["row", "group"] = "row"
+    alter: AlterEntry = AlterEntry()
     replicates: Count | None = None
     block: Count | None = None
+
+    def own_axes(self) -> dict[str, str]:
+        """Return those that all its cells share, beside the source and the scheme."""
+        axes = {"case": self.case} if self.case else {}
+        if self.unit == "group":
+            axes["unit"] = self.unit
+        return axes
+
+    @model_validator(mode="after")
+    def _names_each_axis_once(self) -> Self:
+        for labelling in self.labelling or []:
+            for name in labelling.params:
+                if name in self.own_axes() or name in self.alter.given():
+                    raise ValueError(f"`{name}` is an axis already; rename the rule's parameter")
+        return self
 
     @model_validator(mode="after")
     def _fits_its_scheme(self) -> Self:

@@ -33,6 +33,7 @@ class _MethodKeys(EstimatorEntry):
     prior_param: str | None = None
     whole_sample: bool = False
     out_of_fold: bool = False
+    takes_groups: bool = False
     grid: dict[str, Several[object]] = {}
     select_by: Criterion | None = None
     tuning_folds: int = Field(3, ge=2)

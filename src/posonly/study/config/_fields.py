@@ -22,6 +22,10 @@ def _proper_share(value: float) -> float:
     raise ValueError(f"{value:g} is not strictly between 0 and 1. Did you mean {near:g}?")
 
 
+def _share_or_zero(value: float) -> float:
+    return 0.0 if value == 0 else _proper_share(value)
+
+
 def as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
@@ -34,6 +38,7 @@ _NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,59}"
 Name = Annotated[str, Field(pattern=rf"^{_NAME}$")]
 MethodId = Annotated[str, Field(pattern=rf"^{_NAME}(\[.+\])?$")]  # a variant's has its values
 Share = Annotated[float, AfterValidator(_proper_share)]
+ShareOrZero = Annotated[float, AfterValidator(_share_or_zero)]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Folder = Annotated[str, Field(pattern=r"^[^{}]+$")]  # Snakemake reads braces as wildcards

@@ -1,6 +1,6 @@
 """From a study's entry to its cells and methods, as the run is narrowed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from posonly.study.config._cell import Cell
 from posonly.study.config._schema import Config, Study
@@ -35,6 +35,22 @@ def grids_of(name: str, config: Config) -> list[Grid]:
             if config.sources is None or source in config.sources:
                 grids.append(Grid(source, cells_of(source, entry), replicates, block, key))
     return grids
+
+
+def job_grids_of(name: str, config: Config) -> list[Grid]:
+    """Without `jobs_by_entry`, grids that differ only in their cells are joined."""
+    grids = grids_of(name, config)
+    if config.studies[name].jobs_by_entry:
+        return grids
+    joined: dict[tuple[object, ...], Grid] = {}
+    for grid in grids:
+        kind = grid.source, grid.cells[0].axes["scheme"], grid.replicates, grid.most_replicates
+        if kind in joined:
+            cells = joined[kind].cells + grid.cells
+            joined[kind] = replace(grid, cells=cells, config_key=f"studies.{name}.cells")
+        else:
+            joined[kind] = grid
+    return list(joined.values())
 
 
 def keeps_groups_together(study: Study, source: str, config: Config) -> bool:

@@ -160,4 +160,5 @@ def _fitting_class(method: Settings, path: str) -> Settings:
     return method | {
         "params": {name: value for name, value in params.items() if name not in unknown},
         "population_param": None if population_param in unknown else population_param,
+        "takes_groups": False,
     }

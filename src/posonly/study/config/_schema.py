@@ -75,6 +75,7 @@ class Study(Testing):
     replicates: Count = 20
     block: Count = 50
     jobs_by_rule: bool = True
+    jobs_by_entry: bool = True
     protocol: StudyProtocol = "folds"
     folds: int = Field(5, ge=2, le=30)  # a row's fold is stored in a few bits
     scored_rows: Population = "all"

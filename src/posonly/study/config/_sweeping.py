@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from posonly._utils import combinations, value_text
-from posonly.datasets import CaseControl, Draw, SingleSample
+from posonly.datasets import Alterations, CaseControl, Draw, SingleSample
 from posonly.datasets.labelling import Rule
 from posonly.study.config._cell import AxisValue, Cell, Coordinates
 from posonly.study.config._cell_entries import Cells, DrawEntry, Labelling, Sampling
@@ -23,8 +23,16 @@ class _RuleUse(NamedTuple):
 def cells_of(source: str, entry: Cells) -> list[Cell]:
     uses = [use for labelling in entry.labelling or [] for use in _rule_uses(labelling)]
     if entry.sampling:
-        return list(_case_control_cells(source, entry.sampling, uses))
-    return list(_single_sample_cells(source, entry.draw, uses))
+        plain = _case_control_cells(source, entry.sampling, uses)
+    else:
+        plain = _single_sample_cells(source, entry.draw, uses)
+    cells = []
+    for cell, altered in product(plain, combinations(entry.alter.given())):
+        axes = cell.axes | entry.own_axes()
+        axes |= {name: _as_axis_value(value) for name, value in altered.items()}
+        alterations = Alterations(**altered) if altered else None  # type: ignore[arg-type]
+        cells.append(Cell(axes, cell.design, entry.unit == "group", alterations))
+    return cells
 
 
 def _rule_uses(labelling: Labelling) -> Iterator[_RuleUse]:

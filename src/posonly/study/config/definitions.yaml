@@ -86,6 +86,7 @@ source_definitions:
     positive: [6, 7, 8, 9]
     label: Marketing
     prepare: [class: "sklearn.preprocessing:StandardScaler"]
+  randhie: {kind: public, name: randhie, positive: limited, label: RAND health}
 
 metric_definitions:
   f1:

@@ -11,7 +11,7 @@ from posonly.study.config import (
     USUAL_METRICS,
     Config,
     Grid,
-    grids_of,
+    job_grids_of,
     methods_of,
 )
 from posonly.study.planning._analysis import analysis_of
@@ -71,7 +71,7 @@ class Planner:
     def _score(self, name: str) -> Job:
         config = self._config
         study = config.studies[name]
-        grids = grids_of(name, config)
+        grids = job_grids_of(name, config)
         methods = methods_of(name, config)
         metrics = self._metrics(name)
         counts: list[Job] = []

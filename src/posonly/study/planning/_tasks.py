@@ -55,6 +55,7 @@ def train_task(source: str, method: MethodDefinition, study: Study, config: Conf
         keep=_keep(study),
         conda=method.conda,
         out_of_fold=method.out_of_fold and study.protocol == "transductive",
+        takes_groups=method.takes_groups,
     )
 
 
@@ -74,10 +75,11 @@ def resources(method: MethodDefinition, task: TrainTask) -> Resources:
 def _given_prior(method: MethodDefinition, config: Config) -> GivenPrior | None:
     if not method.uses_prior:
         return None
-    estimator = None
-    if method.prior_from != TRUE_PRIOR:
-        estimator = config.method_definitions[method.prior_from].recipe()
-    return GivenPrior(method.prior_param, float(method.prior_scale), estimator)
+    scale = float(method.prior_scale)
+    if method.prior_from == TRUE_PRIOR:
+        return GivenPrior(method.prior_param, scale)
+    estimator = config.method_definitions[method.prior_from]
+    return GivenPrior(method.prior_param, scale, estimator.recipe(), estimator.takes_groups)
 
 
 def _population(study: Study) -> Population:

@@ -31,6 +31,7 @@ class TrainingRows:
     labelled: np.ndarray
     positive: np.ndarray
     units: np.ndarray  # alike for rows that must share a fold
+    has_groups: bool = False  # the units are entities, and not just rows
 
     @property
     def s(self) -> np.ndarray:
@@ -50,7 +51,8 @@ class TrainingRows:
 
     def take(self, mask: np.ndarray) -> "TrainingRows":
         X = take_rows(self.X, np.flatnonzero(mask))
-        return TrainingRows(X, self.labelled[mask], self.positive[mask], self.units[mask])
+        columns = self.labelled[mask], self.positive[mask], self.units[mask]
+        return TrainingRows(X, *columns, self.has_groups)
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,8 @@ class Fitter:
             prior = rows.true_prior
         else:
             estimator = self._seeded(given.estimator)
-            estimator.fit(train.copy(), rows.s)  # it may work in place
+            options = _fit_options(given.takes_groups and rows.has_groups, rows.units)
+            estimator.fit(train.copy(), rows.s, **options)  # it may work in place
             prior = required_prior(estimator, "serves as `prior_from`")
         return float(np.clip(given.scale * prior, _LEAST_PRIOR, _GREATEST_PRIOR))
 
@@ -137,11 +140,13 @@ class Fitter:
 
     def _fit_model(self, model: Method, train: Rows, rows: TrainingRows) -> None:
         labels = rows.positive.astype(np.int64) if self.task.supervised else rows.s
+        units = rows.units
         if self.whole_sample:
             known = np.flatnonzero(rows.labelled)
             train = take_rows(train, np.concatenate([np.arange(len(labels)), known]))
             labels = np.concatenate([labels, np.zeros_like(known)])
-        model.fit(train, labels)
+            units = np.concatenate([units, units[known]])
+        model.fit(train, labels, **_fit_options(self.task.takes_groups and rows.has_groups, units))
 
     def _tuned(self, tuning: Tuning, rows: TrainingRows, prior: float | None) -> dict[str, object]:
         from posonly.study.stages import _tuning  # so only then depended on
@@ -160,3 +165,7 @@ class Fitter:
         else:
             judge = _tuning.proxy_judge(tuning.criterion, rows.labelled, prior, self.population)
         return _tuning.choose(tuning, rows.labelled, rows.units, trial, judge)
+
+
+def _fit_options(with_groups: bool, units: np.ndarray) -> dict[str, np.ndarray]:
+    return {"groups": units.copy()} if with_groups else {}

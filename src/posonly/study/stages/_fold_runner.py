@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from posonly._utils import SEED_LIMIT, Rows, build
-from posonly.datasets import CaseControl, Source, take_rows
+from posonly.datasets import CaseControl, Source
 from posonly.study.cache import to_json
 from posonly.study.config import Population
 from posonly.study.scoring import count_rows, count_states, score_halves
@@ -20,6 +20,7 @@ from posonly.study.stages._datasets import Dataset
 from posonly.study.stages._fit_table import ON_UNLABELLED, Columns, shortened
 from posonly.study.stages._fitting import Fit, Fitter, TrainingRows
 from posonly.study.stages._folds import check_folds, units_of
+from posonly.study.stages._inputs import features_of, has_groups, held_out_features
 from posonly.study.stages._stopwatch import Stopwatch
 from posonly.study.stages.tasks import TrainTask
 
@@ -59,8 +60,7 @@ class FoldRunner:
         fitter = Fitter(self._task, seed, self._population, self._whole_sample)
         rows = self._training_rows(dataset, self._trained_on(dataset, fold))
         scored = self._scored(dataset, fold)
-        test = self._states if self._is_exact else take_rows(self._source.X, scored.rows)
-        fit = fitter.fit(rows, test, stopwatch)
+        fit = fitter.fit(rows, self._scored_features(dataset, fold), stopwatch)
         result = _describe(fit)
         if not hasattr(fit.model, "predict"):  # a prior estimator alone
             required_prior(fit.model, "has no `predict`")
@@ -81,15 +81,26 @@ class FoldRunner:
     def _training_rows(self, dataset: Dataset, mask: np.ndarray) -> TrainingRows:
         rows = dataset.rows[mask]
         units = units_of(self._source, rows, self._task.group_folds)
-        X = take_rows(self._source.X, rows)
-        return TrainingRows(X, dataset.labelled[mask], dataset.positive[mask], units)
+        X = features_of(self._source, dataset, mask)
+        grouped = has_groups(self._source, dataset.cell, self._task.group_folds)
+        return TrainingRows(X, dataset.labelled[mask], dataset.positive[mask], units, grouped)
+
+    def _scored_on(self, dataset: Dataset, fold: int) -> np.ndarray:
+        return dataset.fold == fold if self._task.protocol == "folds" else ~dataset.labelled
+
+    def _scored_features(self, dataset: Dataset, fold: int) -> Rows:
+        if self._states is not None:
+            return self._states
+        if self._task.protocol == "test-set":
+            return held_out_features(self._source, dataset)
+        return features_of(self._source, dataset, self._scored_on(dataset, fold))
 
     def _scored(self, dataset: Dataset, fold: int) -> _Scored:
         if self._task.protocol == "test-set":
             assert self._source.test is not None
             rows = np.flatnonzero(self._source.test)
             return _Scored(rows, np.zeros(len(rows), dtype=bool), self._source.classes()[rows])
-        mask = dataset.fold == fold if self._task.protocol == "folds" else ~dataset.labelled
+        mask = self._scored_on(dataset, fold)
         half = dataset.half[mask] if self._has_halves else None
         return _Scored(dataset.rows[mask], dataset.labelled[mask], dataset.positive[mask], half)
 
@@ -113,7 +124,7 @@ class FoldRunner:
         for fold in np.unique(dataset.fold[~dataset.labelled]):
             held = dataset.fold == fold
             asked = np.flatnonzero(held & ~dataset.labelled)
-            test: Rows = take_rows(self._source.X, dataset.rows[asked])
+            test = features_of(self._source, dataset, held & ~dataset.labelled)
             fit = fitter.fit(self._training_rows(dataset, ~held), test, stopwatch)
             parts.append(self._predicted(fit, stopwatch))
             places.append(asked)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from posonly._utils import SEED_LIMIT, InputError
-from posonly.datasets import Sample, Source
+from posonly.datasets import Sample, Source, sample_groups
 from posonly.study.cache import read_source, write_arrays
 from posonly.study.config import Cell, StudyProtocol
 from posonly.study.stages._context import Context
@@ -71,7 +71,7 @@ def simulate(
     seed = dataset_seed(study_seed, cell, replicate)
     rng = np.random.default_rng(seed)
     np.random.seed(seed % SEED_LIMIT)  # noqa: NPY002  (a user's rule may draw from it)
-    drawn = cell.design.sample(source, rng)
+    drawn = _draw(source, cell, rng)
     order = rng.permutation(len(drawn.rows))  # so that a row's place says nothing of its class
     sample = Sample(drawn.rows[order], drawn.labelled[order], drawn.positive[order])
     kinds = sample.positive.astype(int) + sample.labelled  # negative, hidden or known
@@ -82,3 +82,13 @@ def simulate(
     else:
         check_sizes(sample.labelled, least=1)
     return Dataset(cell, replicate, seed, *sample, fold, half)
+
+
+def _draw(source: Source, cell: Cell, rng: np.random.Generator) -> Sample:
+    if cell.by_group:
+        sample = sample_groups(cell.design, source, rng)
+    else:
+        sample = cell.design.sample(source, rng)
+    if cell.alterations is None:
+        return sample
+    return cell.alterations.applied_to(sample, source, rng)

@@ -4,8 +4,10 @@ from ._axes import all_telling_axes as all_telling_axes
 from ._axes import all_under as all_under
 from ._axes import axis_label as axis_label
 from ._axes import axis_meaning as axis_meaning
+from ._axes import beside_cases as beside_cases
 from ._axes import bias_goes_without_saying as bias_goes_without_saying
 from ._axes import cell_label as cell_label
+from ._axes import have_cases as have_cases
 from ._axes import present_axes as present_axes
 from ._axes import setting_label as setting_label
 from ._axes import telling_axes as telling_axes

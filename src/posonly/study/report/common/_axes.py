@@ -14,6 +14,7 @@ class _Names(NamedTuple):
 
 _NAMES = {
     "source": _Names("Source", "source"),
+    "case": _Names("Case", "case"),
     "scheme": _Names("Scheme", "sampling scheme"),
     "labelling": _Names("Labelling", "labelling rule"),
     "share": _Names("Share", "share of the positives that is labelled"),
@@ -23,10 +24,14 @@ _NAMES = {
     "n_unlabelled": _Names("|U|", "number of unlabelled rows"),
     "n_positives": _Names("Positives", "number of positives drawn"),
     "n_negatives": _Names("Negatives", "number of negatives drawn"),
+    "unit": _Names("Unit", "unit that is sampled and labelled"),
+    "copies": _Names("Copies", "number of copies of each row"),
+    "noise_columns": _Names("Noise columns", "number of noise columns added"),
+    "shuffle": _Names("Shuffled", "whether the features are shuffled"),
 }
 KNOWN_AXES = list(_NAMES)  # any other is a parameter of a labelling rule
 
-_SELF_EXPLAINING = ("source", "scheme", "labelling")
+_SELF_EXPLAINING = ("source", "case", "scheme", "labelling")
 _IN_PERCENT = ("share", "bias")
 _COUNTS = ("n_positives", "n_negatives")
 
@@ -100,6 +105,18 @@ def all_telling_axes(cells: list[Coordinates]) -> set[str]:
         if len(settings) > len(earlier_settings):
             telling.add(axis)
     return telling
+
+
+def have_cases(cells: list[Coordinates]) -> bool:
+    return all("case" in cell for cell in cells)
+
+
+def beside_cases(axes: list[str], cells: list[Coordinates]) -> list[str]:
+    """A case's name stands for its settings, so leave out the axes that merely vary with it."""
+    if not have_cases(cells):
+        return axes
+    implied = set(varying_axes(cells, axes)) - all_telling_axes(cells) - {"case"}
+    return [axis for axis in axes if axis not in implied]
 
 
 def cell_label(view: View, cell: Coordinates, among: list[Coordinates]) -> str:

@@ -46,7 +46,7 @@ def _on_scores(results: Results, plan: SourcePlan, scores: list[PanelScores]) ->
     if not any(panel.scored.any() for panel in scores):
         return [f"{sources}: no method has a score for {metrics}.", *_on_gaps(view, plan, scores)]
     subject = f"{sources}: mean {metrics}"
-    along = listed([axis_meaning(axis) for axis in plan.plots.along])
+    along = listed([axis_meaning(axis) for axis in plan.plots.named_along])
     if along:
         subject += f" by {along}"
     sentences = [

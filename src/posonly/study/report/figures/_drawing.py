@@ -88,8 +88,9 @@ def _decimals(means: np.ndarray) -> int:
 
 def _set_cells(plot: Axes, sheet: Sheet, scores: PanelScores) -> np.ndarray:
     """Name the places along the panel, and return that of each of its cells."""
-    along = sheet.plan.plots.along
-    groups = grouped(sheet.plan.plots.cells, along)
+    plots = sheet.plan.plots
+    groups = grouped(plots.cells, plots.along)
+    along = plots.named_along
     labels = [scales.settings_label(sheet.view, group[0], along) or "none" for group in groups]
     scales.set_text_scale(plot, labels, sheet.width)
     cells = scores.panel.cells

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from posonly.study.config import AxisValue, Coordinates
-from posonly.study.report.common import FigureLayout, present_axes, varying_axes
+from posonly.study.report.common import FigureLayout, beside_cases, present_axes, varying_axes
 
 _Item = TypeVar("_Item")
 
@@ -39,6 +39,11 @@ class Plots:
     @property
     def cells(self) -> list[Coordinates]:
         return [cell for group in self.groups for cell in group]
+
+    @property
+    def named_along(self) -> list[str]:
+        """The axes by which the places along a plot are named."""
+        return beside_cases(self.along, self.cells) if "case" in self.along else self.along
 
     @property
     def across(self) -> list[str]:
@@ -122,6 +127,8 @@ def _along_x(cells: list[Coordinates], x: str, layout: FigureLayout) -> list[str
         return [x]
     n_values = len(grouped(cells, [x]))
     free = [axis for axis in present_axes(cells) if axis not in placed_in_grid(layout)]
+    if x == "case":  # a case of several cells takes several places
+        return [axis for axis in varying_axes(cells, free) if axis != "source"]
     return [
         axis for axis in varying_axes(cells, free) if len(grouped(cells, [x, axis])) == n_values
     ]

@@ -94,7 +94,7 @@ def _plan_scores(
     sources = sources_of(cells)
     # The schemes have different axes, so they share a figure only along one that is asked for.
     together = layout.x is not None and "scheme" in [layout.x, *placed_in_grid(layout)]
-    schemes = grouped(cells, [] if together else ["scheme"])
+    schemes = grouped(cells, [] if together or layout.x == "case" else ["scheme"])
     names: list[str] = []
     for of_scheme in schemes:
         base = sources[0] if len(sources) == 1 else "all-sources"

@@ -2,7 +2,14 @@
 
 from posonly.study.report.common import Results
 from posonly.study.report.figures import FigurePlan, SourcePlan
-from posonly.study.report.tables import OverviewPlan, RanksPlan, ScoresPlan, TablePlan, WinsPlan
+from posonly.study.report.tables import (
+    CasesPlan,
+    OverviewPlan,
+    RanksPlan,
+    ScoresPlan,
+    TablePlan,
+    WinsPlan,
+)
 from posonly.study.statistics import Family
 
 
@@ -31,6 +38,9 @@ def is_new_table(results: Results, plan: TablePlan) -> bool:
             has_own_layout = results.view.layout_of(family).tables != results.view.layout.tables
             has_own_means = _has_own_means(study, plan.methods, plan.metrics)
             return has_own_layout or has_own_means or _has_own_bold(results, plan)
+        case CasesPlan():
+            has_own_cells = results.analysis.cells_of(family) != results.analysis.cells
+            return has_own_cells or _has_own_means(study, family.shown, [plan.metric])
         case OverviewPlan():
             return _has_own_means(study, family.shown, [plan.metric])
         case RanksPlan():

@@ -10,6 +10,7 @@ from posonly.study.report.page._findings import Findings, findings
 from posonly.study.report.page._notes import family_notes, said_once, split_off_shared, without
 from posonly.study.report.page._repeats import is_new_figure, is_new_table
 from posonly.study.report.tables import (
+    CasesPlan,
     CostsPlan,
     DatasetsPlan,
     OverviewPlan,
@@ -51,6 +52,7 @@ class Section:
     score_figures: Group[bytes]
     rank_figures: Group[bytes]
     datasets: Group[Table]
+    cases: Group[Table]
     scores: Group[Table]
     ranks: Group[Table]
     wins: Group[Table]
@@ -88,6 +90,7 @@ class _Builder:
             score_figures=self._figures([p for p in figures if isinstance(p, SourcePlan)]),
             rank_figures=self._figures([p for p in figures if not isinstance(p, SourcePlan)]),
             datasets=self._tables(tables, DatasetsPlan),
+            cases=self._tables(tables, CasesPlan),
             scores=self._tables(tables, ScoresPlan),
             ranks=by_source if by_source.members else self._tables(tables, RanksPlan),
             wins=self._tables(tables, WinsPlan),

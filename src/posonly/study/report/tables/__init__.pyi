@@ -1,3 +1,4 @@
+from ._kinds import CasesPlan as CasesPlan
 from ._kinds import CostsPlan as CostsPlan
 from ._kinds import DatasetsPlan as DatasetsPlan
 from ._kinds import OverviewPlan as OverviewPlan

@@ -9,6 +9,7 @@ from posonly.study.report.common import (
     View,
     axis_label,
     bias_goes_without_saying,
+    have_cases,
     join_sentences,
     notes,
     phrases,
@@ -33,10 +34,16 @@ def datasets_table(results: Results, plan: DatasetsPlan) -> Table:
         scheme = f", by {cells[0]['scheme']} sampling"
     if all(bias_goes_without_saying(cell) for cell in cells if "bias" in cell):
         axes = [axis for axis in axes if axis != "bias"]
+    own_columns = ["case", "source"] if have_cases(cells) else axes
+    settings = [axis for axis in axes if axis not in own_columns]
+    text_header = [*map(axis_label, own_columns), *(["Settings"] if settings else [])]
     rows = []
     for group in view.cell_groups:
         counts = [f"{n:,}" for n in (len(group.cells), group.replicates, group.n_datasets)]
-        rows.append(unmarked(*(_values(view, group, axis) for axis in axes), *counts))
+        texts = [_values(view, group, axis) for axis in own_columns]
+        if settings:
+            texts.append(_settings(view, group, settings))
+        rows.append(unmarked(*texts, *counts))
 
     total = sum(group.n_datasets for group in view.cell_groups)
     caption = join_sentences(
@@ -45,8 +52,14 @@ def datasets_table(results: Results, plan: DatasetsPlan) -> Table:
         phrases.key_to_axes(axes),
         notes(results, list(view.source_labels)),
     )
-    header = [*map(axis_label, axes), "Cells", "Replicates", "Data sets"]
-    return Table(plan.name, plan.label(view), caption, header, rows, n_text_columns=len(axes))
+    header = [*text_header, "Cells", "Replicates", "Data sets"]
+    return Table(plan.name, plan.label(view), caption, header, rows, len(text_header))
+
+
+def _settings(view: View, group: CellGroup, axes: list[str]) -> str:
+    """Cases differ in which axes they have, so a column for each would be mostly empty."""
+    its_axes = [axis for axis in present_axes(group.cells) if axis in axes]
+    return ", ".join(f"{axis_label(axis)} = {_values(view, group, axis)}" for axis in its_axes)
 
 
 def _values(view: View, group: CellGroup, axis: str) -> str:

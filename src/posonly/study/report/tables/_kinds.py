@@ -61,6 +61,13 @@ class OverviewPlan(TablePlan):
 
 
 @dataclass(frozen=True)
+class CasesPlan(TablePlan):
+    """Cases by methods."""
+
+    metric: str
+
+
+@dataclass(frozen=True)
 class WinsPlan(TablePlan):
     metric: str
 

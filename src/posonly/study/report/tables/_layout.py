@@ -10,6 +10,7 @@ from posonly.study.report.common import (
     View,
     all_telling_axes,
     all_under,
+    beside_cases,
     bias_goes_without_saying,
     present_axes,
     varying_axes,
@@ -72,7 +73,7 @@ def place(layout: TableLayout, cells: list[Coordinates], n_metrics: int) -> Plac
     rows = [name for name in layout.rows or [] if name in present]
     columns = [name for name in layout.columns or [] if name in present]
     chosen = rows + columns
-    unplaced = [axis for axis in present_axes(cells) if axis not in chosen]
+    unplaced = beside_cases([axis for axis in present_axes(cells) if axis not in chosen], cells)
     in_caption = _single_valued(unplaced, cells)
     shown = [axis for axis in unplaced if axis not in in_caption]
     if not _bias_is_worth_saying(cells):

@@ -3,6 +3,7 @@
 from posonly.study.config import HALF_METRICS
 from posonly.study.report.common import OutputFile, View, check_distinct, sources_of
 from posonly.study.report.tables._kinds import (
+    CasesPlan,
     CostsPlan,
     DatasetsPlan,
     OverviewPlan,
@@ -37,6 +38,7 @@ def plan_tables(view: View, analysis: Analysis) -> list[TablePlan]:
     check_layouts(view, analysis)
     plans: list[TablePlan] = [*plan_datasets(view, analysis), *plan_selection(view, analysis)]
     for family in analysis.families:
+        plans += plan_cases(view, analysis, family)
         plans += plan_scores(view, analysis, family)
         plans += plan_overviews(view, analysis, family)
         plans += plan_ranks(view, analysis, family)
@@ -62,6 +64,16 @@ def plan_selection(view: View, analysis: Analysis) -> list[TablePlan]:
         name = f"selection-{metric}"
         description = f"The best of the candidates by {view.metric_label(metric)}, in each cell."
         plans.append(SelectionPlan(study, name, description, metric, candidates, baselines))
+    return plans
+
+
+def plan_cases(view: View, analysis: Analysis, family: Family) -> list[CasesPlan]:
+    if not any("case" in cell for cell in analysis.cells_of(family)):
+        return []
+    plans = []
+    for metric in family.metrics:
+        description = f"Mean {view.metric_label(metric)} by case and method."
+        plans.append(CasesPlan(family, f"by-case-{metric}", description, metric))
     return plans
 
 

@@ -19,6 +19,7 @@ from posonly.study.report.tables._numbers import fixed
 from posonly.study.report.tables._table import NOT_APPLICABLE, Table, TableEntry, capitalised, nest
 
 _RANK_PLACES = 2
+_NONE_HIDDEN_LEFT_OUT = "Cells without hidden positives have no such score, and are left out."
 _UNRANKED = TableEntry(NOT_APPLICABLE)
 
 
@@ -29,7 +30,8 @@ def overview_table(results: Results, plan: OverviewPlan, decimals: int) -> Table
     cells = results.analysis.cells_of(family)
     sources = sources_of(cells)
     summary = results.summary(family)
-    groups = summary.groupby(["source", "method"])
+    counted = _without_undefined(summary, plan.metric)
+    groups = counted.groupby(["source", "method"])
     show = format_of(results, family, plan.metric, decimals)
     numbers = []
     for source in sources:
@@ -57,6 +59,7 @@ def overview_table(results: Results, plan: OverviewPlan, decimals: int) -> Table
         f"{capitalised(phrases.quantities(view, [plan.metric]))}, as the mean over each source's "
         f"cells, each of {phrases.replicates(view, cells)}.",
         phrases.scored_rows(results, cells, [plan.metric]),
+        _NONE_HIDDEN_LEFT_OUT if len(counted) < len(summary) else "",
         ranking,
         phrases.failed_fits(summary),
         key_to_marks(numbers),
@@ -65,6 +68,15 @@ def overview_table(results: Results, plan: OverviewPlan, decimals: int) -> Table
     )
     span_rows, header = nest([["Source"], *(method_headings(view, m) for m in family.shown)])
     return Table(plan.name, plan.label(view), caption, header, rows, 1, span_rows, rules_after)
+
+
+def _without_undefined(summary: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Where U has no positives, a metric may have no value. That leaves a source its mean."""
+    none_hidden = summary["prior"] == 0
+    if summary.loc[none_hidden, f"{metric}_mean"].notna().any():
+        return summary
+    has_other_cells = summary["source"].isin(summary.loc[~none_hidden, "source"])
+    return summary[~(none_hidden & has_other_cells)]
 
 
 def ranks_table(results: Results, plan: RanksPlan) -> Table:

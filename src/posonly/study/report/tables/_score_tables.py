@@ -117,12 +117,13 @@ def _design(view: View, plan: ScoresPlan) -> str:
             everywhere.append(setting)
         else:
             somewhere.append(setting)
+    named = [*plan.placement.rows, *plan.placement.columns, *plan.placement.in_caption]
     sentences = []
     if everywhere:
         sentences.append(f"With {', '.join(everywhere)}.")
     if somewhere:
         sentences.append(f"In the cells that have them: {'; '.join(somewhere)}.")
-    return join_sentences(*sentences, phrases.key_to_axes(axes))
+    return join_sentences(*sentences, phrases.key_to_axes(named))
 
 
 def _verdicts(results: Results, plan: ScoresPlan, scores: ScoreEntries) -> str:

@@ -12,6 +12,7 @@ from posonly.study.report.common import (
     render,
 )
 from posonly.study.report.tables import _kinds as kinds
+from posonly.study.report.tables._cases_table import cases_table
 from posonly.study.report.tables._costs_table import costs_table
 from posonly.study.report.tables._datasets_table import datasets_table
 from posonly.study.report.tables._parts import parts_of
@@ -51,6 +52,8 @@ def make_table(results: Results, plan: kinds.TablePlan, decimals: int) -> Table:
             return selection_table(results, plan, decimals)
         case kinds.ScoresPlan():
             return scores_table(results, plan, decimals)
+        case kinds.CasesPlan():
+            return cases_table(results, plan, decimals)
         case kinds.OverviewPlan():
             return overview_table(results, plan, decimals)
         case kinds.RanksPlan():

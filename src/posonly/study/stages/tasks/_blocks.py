@@ -1,8 +1,9 @@
 """The tasks of the stages that work through a block of data sets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from posonly.study.cache import OMIT_DEFAULT
 from posonly.study.config import Block, Criterion, Population, StudyProtocol
 
 Recipe = dict[str, object]  # `class` and `params`, for `build`
@@ -30,6 +31,7 @@ class GivenPrior:
     param: str | None  # None if only the tuning uses it
     scale: float = 1.0
     estimator: Recipe | None = None  # None gives the true prior
+    takes_groups: bool = field(default=False, metadata=OMIT_DEFAULT)  # the estimator does
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class TrainTask(BlockTask):
     keep: Keep = "counts"
     conda: str | None = None  # it stands here so that an edit to its file retrains
     out_of_fold: bool = False  # U is scored by models that did not see it
+    takes_groups: bool = field(default=False, metadata=OMIT_DEFAULT)
 
     @property
     def fits_per_dataset(self) -> int:

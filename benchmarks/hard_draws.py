@@ -1,0 +1,85 @@
+"""The data sets of the study `hard-cases`, for benchmarks that fit their own methods."""
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from common import CONFIG, ROOT
+
+from posonly._utils import SEED_LIMIT, Rows
+from posonly.datasets import take_rows
+from posonly.datasets.sources import Loader, fetch_files, loader_path
+from posonly.study.config import grids_of, keeps_groups_together
+from posonly.study.stages._folds import units_of
+from posonly.study.stages._inputs import features_of, has_groups
+from posonly.study.stages._preparing import prepare_unlabelled
+from posonly.study.stages.simulate import simulate
+
+_NAME = "hard-cases"
+_STUDY = CONFIG.studies[_NAME]
+_CELLS = [cell for grid in grids_of(_NAME, CONFIG) for cell in grid.cells]
+
+CASES = list(dict.fromkeys(cell.axes["case"] for cell in _CELLS))
+
+
+class Drawn(NamedTuple):
+    X: Rows  # after the source's `prepare` steps
+    s: np.ndarray  # true for a known positive
+    y: np.ndarray  # the true class
+    groups: np.ndarray | None  # each row's entity, where one has several rows
+
+    def one_row_each(self):
+        """Return the same entities, with one row of each."""
+        if self.groups is None:
+            return self
+        rows = np.sort(np.unique(self.groups, return_index=True)[1])
+        return Drawn(take_rows(self.X, rows), self.s[rows], self.y[rows], None)
+
+
+def tables(case, role):
+    """Return the case's sources that have the role "developed" or "confirmed"."""
+    of_role = _STUDY.comparisons[role].cells["source"]
+    return [table for table in of_role if _cells(case, table)]
+
+
+def draw(case, table, seed):
+    """Return the study's replicate `seed`. Where a case has several cells, seeds take turns."""
+    cells = _cells(case, table)
+    if not cells:
+        raise ValueError(f"The study does not draw the case {case!r} from {table!r}.")
+    cell = cells[seed % len(cells)]
+    source = _source(table)
+    shown_to_rule = _prepared_source(table) if cell.design.rule else source
+    group_folds = keeps_groups_together(_STUDY, table, CONFIG)
+    dataset = simulate(
+        shown_to_rule, cell, seed, CONFIG.seed, _STUDY.folds, group_folds, _STUDY.protocol
+    )
+    X = features_of(source, dataset, np.ones(len(dataset.rows), dtype=bool))
+    groups = None
+    if has_groups(source, cell, group_folds):
+        groups = units_of(source, dataset.rows, group_folds)
+    return Drawn(_prepared(table, X, dataset.seed), dataset.labelled, dataset.positive, groups)
+
+
+def _cells(case, table):
+    return [cell for cell in _CELLS if (cell.axes["case"], cell.axes["source"]) == (case, table)]
+
+
+@cache
+def _source(table):
+    definition = CONFIG.source_definitions[table]
+    loader = Loader(loader_path(definition.kind))
+    params = definition.model_extra
+    return loader.load(params, fetch_files(loader.files(params), ROOT / CONFIG.downloads))
+
+
+@cache
+def _prepared_source(table):
+    source = _source(table)
+    return replace(source, X=_prepared(table, source.X, CONFIG.seed))
+
+
+def _prepared(table, X, seed):
+    recipes = [step.recipe() for step in CONFIG.source_definitions[table].prepare]
+    return prepare_unlabelled(recipes, X, seed % SEED_LIMIT)
