@@ -51,6 +51,7 @@ from .prior.bias import LabellingBiasWarning as LabellingBiasWarning
 from .prior.bias import labelling_bias_test as labelling_bias_test
 from .prior.from_scores import estimate_prior as estimate_prior
 from .prior.resampling import random_labelling_test as random_labelling_test
+from .prior.signal import NoSignalWarning as NoSignalWarning
 from .study.rules import workflow_rules as workflow_rules
 
 __version__: str

@@ -9,49 +9,45 @@ from posonly.metrics import ends_of_ties
 _GAP_BELOW_LAST = 2  # a cut that calls every row lies half of this below the lowest score
 
 
-class Cut(NamedTuple):
-    threshold: float
-    precision: float
-    recall: float
-    reached: bool  # whether the requested precision could be had
+class Goal(NamedTuple):
+    """With none of the last three, it is the highest expected F."""
+
+    target: str = "unlabelled"  # or "all": the rows that precision and recall refer to
+    precision: float | None = None
+    recall: float | None = None
+    threshold: float | None = None  # a method's own cut
 
 
-def choose_cut(
-    scores: np.ndarray,
-    probability: np.ndarray,
-    weights: np.ndarray,
-    precision: float | None,
-    recall: float | None,
-) -> Cut:
-    """Maximise the expected F, or give the most that a requested precision or recall allows."""
+class Curve(NamedTuple):
+    """What the probabilities imply for each cut, from the top row down."""
+
+    thresholds: np.ndarray
+    precisions: np.ndarray
+    recalls: np.ndarray
+
+
+def expected_curve(scores: np.ndarray, probability: np.ndarray, weights: np.ndarray) -> Curve:
     order = np.argsort(-scores)
     ordered = scores[order]
     ends = ends_of_ties(ordered)
     n_called = np.cumsum(weights[order])[ends]
     n_found = np.cumsum((weights * probability)[order])[ends]
-    n_positives = n_found[-1]
-    precisions = n_found / n_called
-    recalls = n_found / n_positives
+    below = np.append(ordered[1:], ordered[-1] - _GAP_BELOW_LAST)
+    halfway_down = (ordered[ends] + below[ends]) / 2
+    return Curve(halfway_down, n_found / n_called, n_found / (n_found[-1] or 1))
 
-    if recall is not None:
-        best = np.argmax(recalls >= recall)
-    elif precision is not None:
-        enough = np.flatnonzero(precisions >= precision)
+
+def choose_threshold(curve: Curve, goal: Goal) -> float:
+    """Maximise the expected F, or give the most that a requested precision or recall allows."""
+    thresholds, precisions, recalls = curve
+    if goal.threshold is not None:
+        return goal.threshold
+    if goal.recall is not None:
+        best = np.argmax(recalls >= goal.recall)
+    elif goal.precision is not None:
+        enough = np.flatnonzero(precisions >= goal.precision)
         best = enough[-1] if len(enough) else np.argmax(precisions)
     else:
-        best = np.argmax(n_found / (n_called + n_positives))  # half of F
-
-    return Cut(
-        threshold=_threshold_after(ordered, ends[best]),
-        precision=float(precisions[best]),
-        recall=float(recalls[best]),
-        reached=precision is None or bool(precisions[best] >= precision),
-    )
-
-
-def _threshold_after(ordered: np.ndarray, position: int) -> float:
-    """Return the score halfway to the next row down."""
-    score = ordered[position]
-    is_last = position + 1 == len(ordered)
-    below = score - _GAP_BELOW_LAST if is_last else ordered[position + 1]
-    return float((score + below) / 2)
+        sums = precisions + recalls
+        best = np.argmax(precisions * recalls / np.where(sums > 0, sums, 1))  # half of F
+    return float(thresholds[best])

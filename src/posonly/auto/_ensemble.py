@@ -2,29 +2,31 @@
 
 import logging
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
-from sklearn.utils import gen_batches
 
 from posonly._utils import SEED_LIMIT, Rows
 from posonly.auto._blending import blend_weights
-from posonly.auto._rows import draw_folds, take
+from posonly.auto._entities import LEAST_ENTITIES
+from posonly.auto._lineup_choice import Lineup
+from posonly.auto._rows import columns_at, draw_folds
 from posonly.auto.learners import BayesLearners, Learner, Training
 from posonly.methods.bayes import Folds
 from posonly.model_selection import splits_between
 from posonly.preprocessing import Discretiser, effective_weights, weighted_deviation
-from posonly.prior import Calibration, calibrate
+from posonly.prior import Labels
+
+if TYPE_CHECKING:
+    from posonly.preprocessing import FeatureMaker
 
 _log = logging.getLogger(__name__)
 
 _N_BINS = 5  # as for the other Bayesian methods; finer ones leave few of P in a pair's cell
 _LEAST_SPREAD = 1e-9  # scores that vary less are rounding noise, and no signal
-
-# New rows are scored in batches, to bound memory.
-_MAX_CELLS_AT_ONCE = 2_000_000
-_CELLS_PER_SPARSE_ROW = 50  # about as many dense columns are made from it
+_MOST_ROWS_AS_ONE = 5  # the rows of a larger entity seldom all say the same
+_WEIGHT_OF_REFUTED = 3.0  # such a row is surely negative, and the others of U only mostly
 
 
 class Ensemble:
@@ -34,25 +36,32 @@ class Ensemble:
     smooth as much as the evidence needs. Bins and scales of columns count each row once.
     """
 
-    def __init__(self, text: Sequence[int], *, only_bayes: bool) -> None:
+    def __init__(self, text: Sequence[int], lineup: Lineup) -> None:
         self._text = text
-        self._only_bayes = only_bayes
+        self._lineup = lineup
         self._bayes: BayesLearners | None = None
+        self._feature_maker: FeatureMaker | None = None
         self._learners: list[Learner] = []
         self.weights: dict[str, float] = {}
 
-    def fit(
-        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        weights = effective_weights(weights, labelled)
-        folds = draw_folds(labelled, rng)
+    def fit(self, X: Rows, labels: Labels, rng: np.random.Generator) -> np.ndarray:
+        """Learn, and return a score for each row from models that saw no row of its entity."""
+        labels = _with_checks_as_labels(labels)
+        labelled = labels.labelled
+        n_entities = labels.n_entities(np.ones(len(labelled), dtype=bool))
+        rows_per_entity = min(len(labelled) / n_entities, _MOST_ROWS_AS_ONE)
+        weights = effective_weights(labels.weights, labelled) / rows_per_entity
+        folds = draw_folds(labels, rng)
+
         scores: dict[str, np.ndarray] = {}
         has_columns_to_count = not sparse.issparse(X) and X.shape[1] > len(self._text)
         if has_columns_to_count:
             scores |= self._fit_bayes(X, labelled, weights, folds)
-        if not self._only_bayes:
+        if not self._lineup.only_counts:
+            splits = splits_between(folds.order, folds.bounds)
             seed = int(rng.integers(SEED_LIMIT))
-            scores |= self._fit_learners(X, labelled, weights, folds, seed)
+            training = Training(labelled, weights, splits, seed, labels.entities, rows_per_entity)
+            scores |= self._fit_learners(X, training)
         blended = self._blend(scores, labelled, weights, rng)
         if self._bayes is not None:
             self._bayes.pool(self._factors)
@@ -66,17 +75,16 @@ class Ensemble:
         rows = self._encoder.fit_transform(self._without_text(X))
         return self._bayes.fit(rows, labelled, weights, folds)
 
-    def _fit_learners(
-        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, folds: Folds, seed: int
-    ) -> dict[str, np.ndarray]:
+    def _fit_learners(self, X: Rows, training: Training) -> dict[str, np.ndarray]:
         # Here, so that the Bayesian learners alone do not pay for these imports.
-        from posonly.auto.learners import learners_for
+        from posonly.auto.learners import OwnLearner, learners_for
         from posonly.preprocessing import FeatureMaker
 
-        self._feature_maker = FeatureMaker(X, self._text, seed)
+        own = [OwnLearner(estimator, name) for name, estimator in self._lineup.own.items()]
+        self._feature_maker = FeatureMaker(X, self._text, training.seed)
         blocks = self._feature_maker.transform(X)
-        training = Training(labelled, weights, splits_between(folds.order, folds.bounds), seed)
-        self._learners = learners_for(blocks)
+        ours = learners_for(blocks) if self._lineup.has_all else []
+        self._learners = [*ours, *own]
         scores = {}
         for learner in self._learners:
             _log.info("fitting %s", learner.name)
@@ -108,31 +116,31 @@ class Ensemble:
     def _without_text(self, X: Rows) -> Rows:
         if not self._text:
             return X
-        others = np.delete(np.arange(X.shape[1]), self._text)
-        return pd.DataFrame(X).iloc[:, others]
+        return columns_at(X, np.delete(np.arange(X.shape[1]), self._text))
 
-    def score(self, X: Rows) -> np.ndarray:
-        n_rows = X.shape[0]
-        cells_per_row = _CELLS_PER_SPARSE_ROW if sparse.issparse(X) else X.shape[1]
-        batch_size = max(_MAX_CELLS_AT_ONCE // cells_per_row, 1)
-        parts = []
-        for rows in gen_batches(n_rows, batch_size):
-            _log.info("scoring from row %d of %d", rows.start + 1, n_rows)
-            parts.append(self._score_batch(take(X, rows)))
-        return np.concatenate(parts)
-
-    def _score_batch(self, X: Rows) -> np.ndarray:
+    def score_batch(self, X: Rows) -> np.ndarray:
         total = np.full(X.shape[0], -self._offset)
         if self._bayes is not None:
             total += self._bayes.score(self._encoder.transform(self._without_text(X)))
-        if self._learners:
+        if self._feature_maker is not None:
             blocks = self._feature_maker.transform(X)
             total += sum(
                 self._factors[learner.name] * learner.score(blocks) for learner in self._learners
             )
         return total
 
-    def calibrate(
-        self, scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray, prior: float | None
-    ) -> Calibration:
-        return calibrate(scores, labelled, prior, weights)
+    def numbers(self, X: Rows) -> np.ndarray:
+        """Return the rows' standardised columns, between which distances make sense."""
+        from posonly.preprocessing import FeatureMaker
+
+        maker = self._feature_maker or FeatureMaker(X, self._text, seed=0)
+        return maker.transform(X).scaled
+
+
+def _with_checks_as_labels(labels: Labels) -> Labels:
+    """For ranking, a confirmed positive is as good as a known one, however it was found."""
+    positive = labels.labelled | labels.confirmed
+    if labels.n_entities(~positive) < LEAST_ENTITIES:
+        positive = labels.labelled
+    weights = np.where(labels.refuted, _WEIGHT_OF_REFUTED * labels.weights, labels.weights)
+    return Labels.of(positive, weights, entities=labels.entities)

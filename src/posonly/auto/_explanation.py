@@ -1,56 +1,109 @@
-"""The automatic classifier's choices, in words."""
+"""The automatic classifier's choices and doubts, in words."""
 
 from typing import TYPE_CHECKING
 
-from posonly.prior import BiasTest
+from posonly.auto._assessment import Assessment
+from posonly.prior import NO_SIGNAL, LabellingBiasWarning, NoSignalWarning
 
 if TYPE_CHECKING:
     from posonly.auto.classifier import AutoPUClassifier
 
 _LEAST_WEIGHT_SHOWN = 0.02
 
+_NEAR_COPIES = (
+    "Known positives have near-copies among the rows, which gives them away and makes the prior "
+    "far too low. If several rows belong to one person or thing, pass groups= to fit."
+)
+_NOTHING_HIDDEN = (
+    "Few or no positives seem to be hidden: hardly any unlabelled row is like the known ones."
+)
+_ASSUMPTION = (
+    "These figures assume that the known positives are a random sample of all positives, which P "
+    "and U can seldom show. plan_checks gives figures that do not."
+)
 
-def bias_message(test: BiasTest) -> str:
+
+def cautions(assessment: Assessment, labelling: str) -> list[tuple[str, type[Warning]]]:
+    """Return what `fit` warns of."""
+    found: list[tuple[str, type[Warning]]] = []
+    diagnosis = assessment.diagnosis
+    if not assessment.calibration.has_signal:
+        found.append((NO_SIGNAL, NoSignalWarning))
+    if diagnosis.near_copies:
+        found.append((_NEAR_COPIES, UserWarning))
+    if diagnosis.bias.biased and labelling == "random":
+        found.append((_bias_message(assessment), LabellingBiasWarning))
+    if assessment.misses_requested_precision or assessment.doubts_requested_precision:
+        found.append((precision_message(assessment), UserWarning))
+    return found
+
+
+def _bias_message(assessment: Assessment) -> str:
     return (
-        "The known positives do not look like a random sample of the positives, or nearly all "
-        f"positives are known (p = {test.p_value:.1g}). The prior may be too low."
+        "The known positives do not look like a random sample of the positives "
+        f"(p = {assessment.diagnosis.bias.p_value:.1g}), so the prior may be too low. "
+        "plan_checks gives one that holds all the same."
     )
 
 
-def explanation(model: "AutoPUClassifier") -> str:
-    lines = [
-        _learners_line(model),
-        _prior_line(model),
-        f"Positives among all rows: {model.overall_prior_:.1%}.",
-        _cut_line(model),
-    ]
-    if model.labelling == "random" and model.bias_test_.biased:
-        lines.append(bias_message(model.bias_test_))
+def precision_message(assessment: Assessment) -> str:
+    """For a requested precision that is out of reach, or in doubt."""
+    requested = assessment.goal.precision
+    if assessment.misses_requested_precision:
+        return f"Precision {requested} is out of reach; the best is {assessment.precision:.3f}."
+    return (
+        f"The evidence cannot support precision {requested}: at this cut it may be as low as "
+        f"{assessment.precision_interval[0]:.2f}. Checking some rows would tell."
+    )
+
+
+def explanation(model: "AutoPUClassifier", assessment: Assessment) -> str:
+    lines = [_learners_line(model)]
+    if assessment.calibration.has_signal or model.prior is not None:
+        lines += _estimate_lines(model, assessment)
+    lines += [message for message, _ in cautions(assessment, model.labelling)]
     return "\n".join(lines)
 
 
 def _learners_line(model: "AutoPUClassifier") -> str:
     ranked = sorted(model.weights_.items(), key=lambda item: -item[1])
     shown = [f"{name} {weight:.0%}" for name, weight in ranked if weight >= _LEAST_WEIGHT_SHOWN]
-    if model.labelling == "biased":
-        reason = "fixed, since biased labels cannot be trusted to choose them"
-    else:
-        reason = "which best explain, out of fold, which rows are labelled"
-    return f"Learners: {', '.join(shown)}; weights {reason}."
+    return f"Learners: {', '.join(shown)}."
 
 
-def _prior_line(model: "AutoPUClassifier") -> str:
-    if model.prior is None:
-        low, high = model.prior_interval_
-        origin = f"estimated; interval {low:.1%} to {high:.1%}"
-    else:
+def _estimate_lines(model: "AutoPUClassifier", assessment: Assessment) -> list[str]:
+    bound = "at most " if model.prior_is_upper_bound_ else ""
+    origin = f"estimated; interval {_span(model.prior_interval_, digits=1)}"
+    if model.prior is not None:
         origin = "as given"
-    return f"Positives among the unlabelled rows: {model.prior_:.1%} ({origin})."
-
-
-def _cut_line(model: "AutoPUClassifier") -> str:
     aim = "requested" if model.precision or model.recall else "highest expected F"
-    return (
-        f"Cut ({aim}, for {model.target} rows): precision about "
-        f"{model.estimated_precision_:.0%}, recall about {model.estimated_recall_:.0%}."
+    lines = [
+        f"Positives among the unlabelled rows: {bound}{model.prior_:.1%} ({origin}).",
+        f"Positives among all rows: {bound}{model.overall_prior_:.1%}.",
+        f"Cut ({aim}, for {model.target} rows): precision {bound}about "
+        f"{model.estimated_precision_:.0%} (interval {_span(model.precision_interval_)}), "
+        f"recall about {model.estimated_recall_:.0%}.",
+        measured_line(assessment),
+    ]
+    if assessment.diagnosis.nothing_hidden:
+        lines.append(_NOTHING_HIDDEN)
+    if model.labelling == "random":
+        lines.append(_ASSUMPTION)
+    return lines
+
+
+def measured_line(assessment: Assessment) -> str:
+    """What holds without any estimate of the prior."""
+    share_called = assessment.labels.share_of_unlabelled(assessment.above_cut)
+    line = (
+        f"Measured: {assessment.known_recall:.0%} of the known positives are above the cut, and "
+        f"{share_called:.1%} of the unlabelled rows"
     )
+    if share_called == 0:
+        return f"{line}."
+    return f"{line}, a lift of {assessment.known_recall / share_called:.1f}."
+
+
+def _span(interval: tuple[float, float], digits: int = 0) -> str:
+    low, high = interval
+    return f"{low:.{digits}%} to {high:.{digits}%}"

@@ -1,30 +1,37 @@
-"""What the automatic classifier asks of its mode: `Ensemble`, or `SoftLabelScorer`."""
+"""What the automatic classifier keeps of its mode, once that is fitted."""
 
+import logging
 from typing import Protocol
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils import gen_batches
 
 from posonly._utils import Rows
-from posonly.prior import Calibration
+from posonly.auto._rows import take
+
+_log = logging.getLogger(__name__)
+
+# New rows are scored in batches, to bound memory.
+_MAX_CELLS_AT_ONCE = 2_000_000
+_CELLS_PER_SPARSE_ROW = 50  # about as many dense columns are made from it
 
 
 class Scorer(Protocol):
-    """Gives each row one score, higher for positives, and says what a score means.
+    """An `Ensemble`, or for biased labels a `RegionalScorer` or a `SoftLabelScorer`."""
 
-    The rows' weights come on no particular scale.
-    """
+    weights: dict[str, float]  # each learner's share of the score
 
-    weights: dict[str, float]  # after `fit`, each learner's share of the score
+    def score_batch(self, X: Rows) -> np.ndarray:
+        """Score new rows, higher for positives, on the scale of the training rows' scores."""
 
-    def fit(
-        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        """Learn, and return a score for each of these rows from models that did not see it."""
 
-    def score(self, X: Rows) -> np.ndarray:
-        """Score new rows, on the same scale."""
-
-    def calibrate(
-        self, scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray, prior: float | None
-    ) -> Calibration:
-        """Map the training rows' scores to log odds, estimating the prior unless it is given."""
+def score_rows(scorer: Scorer, X: Rows) -> np.ndarray:
+    n_rows = X.shape[0]
+    cells_per_row = _CELLS_PER_SPARSE_ROW if sparse.issparse(X) else X.shape[1]
+    batch_size = max(_MAX_CELLS_AT_ONCE // cells_per_row, 1)
+    parts = []
+    for rows in gen_batches(n_rows, batch_size):
+        _log.info("scoring from row %d of %d", rows.start + 1, n_rows)
+        parts.append(scorer.score_batch(take(X, rows)))
+    return np.concatenate(parts)

@@ -1,7 +1,7 @@
 """One classifier that needs no prior."""
 
 import warnings
-from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,24 @@ from scipy.special import expit
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from posonly._utils import Features, Rows, Seed, check_between, check_choice, generator, suggest
-from posonly.auto._cut import choose_cut
-from posonly.auto._ensemble import Ensemble
-from posonly.auto._explanation import bias_message, explanation
+from posonly._utils import Features, Rows, Seed, check_between, check_choice, generator
+from posonly.auto._assessment import Assessment
+from posonly.auto._cut import Goal
+from posonly.auto._entities import entities_of
+from posonly.auto._explanation import cautions, explanation
 from posonly.auto._importance import importances
-from posonly.auto._rows import draw_rows, spare_rows, take
-from posonly.auto._scorer import Scorer
+from posonly.auto._lineup_choice import Learners, read_lineup
+from posonly.auto._named_columns import ColumnNames, free_text_positions, positions_of
+from posonly.auto._row_facts import read_checked, read_groups
+from posonly.auto._rows import draw_rows, take
+from posonly.auto._scorer import score_rows
+from posonly.auto._training import Setup, train
+from posonly.auto.checks import CheckPlan
 from posonly.methods import ProbabilisticPUClassifier
 from posonly.preprocessing import as_table, effective_weights, relative_weights
-from posonly.prior import LabellingBiasWarning, bias_test
+from posonly.prior import Labels
 
 _IMPORTANCE_ROWS = 400  # kept with the model, and scored once for each column
-_BIAS_ALPHA = 0.01  # the test runs unasked on every fit, so false alarms must be rare
 
 
 class AutoPUClassifier(ProbabilisticPUClassifier):
@@ -38,24 +43,33 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     they are for a row drawn like all rows, which assumes single-sample data, as do the bias test
     and `labelling="biased"`.
 
+    P and U show the prior and the precision only where some rows are surely positive. Otherwise
+    both are upper bounds, and their intervals reach far down. `plan_checks` settles them.
+
     Only the ratios of `sample_weight` matter. The interval and the bias test rest on the rows
     that are there, however many they stand for.
 
     Parameters
     ----------
-    learners : {"all", "bayes"}
-        "bayes" uses only counts, and is far quicker. "all" adds trees and linear models.
+    learners : {"all", "bayes"}, a classifier, or a list of these
+        "bayes" uses only counts, and is far quicker. "all" adds trees and linear models. Your own
+        scikit-learn classifiers join "all", or "bayes" if that is listed. They get the columns as
+        numbers, and learn P against U.
     target : {"unlabelled", "all"}
         The population that probabilities, the cut and its estimates refer to.
     prior : float or None
         The share of positives among the unlabelled rows, if it is known.
     precision, recall : float or None
-        Cut where this much is expected, instead of at the highest expected F.
+        Cut where this much is expected, instead of at the highest expected F. `fit` warns of a
+        precision that the evidence cannot support.
     labelling : {"random", "biased"}
-        "biased" ranks by SVMs on soft labels, which assume that hidden positives share features
-        with the known ones, and not that they are drawn alike. Its probabilities are rough.
+        "biased" estimates the prior apart for each cluster of known positives, so some kinds may
+        be known more often than others. It counts too many where labelling is random.
+    labelling_columns : sequence of names or positions, or None
+        With "biased", the columns on which a positive's chance of being known depends. They take
+        the place of the clusters.
     text_columns : sequence of names or positions, or None
-        Columns of free text, to be read as words.
+        Columns of free text, to be read as words. None finds them by their look.
     random_state : int, generator or None
 
     Attributes
@@ -63,11 +77,15 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     prior_, overall_prior_ : float
         The share of positives among the unlabelled rows, and among all rows.
     prior_interval_ : (float, float)
+    prior_is_upper_bound_ : bool
+        No region of surely positive rows shows, so read the prior and the precision as "at most".
     oof_proba_ : array of shape (n_rows, 2)
     oof_decision_ : array of shape (n_rows,)
-        `predict_proba` and `decision_function` for the training rows, out of fold.
+        `predict_proba` and `decision_function` for the training rows, out of fold. A checked row
+        has its answer.
     estimated_precision_, estimated_recall_ : float
-        At the cut.
+    precision_interval_ : (float, float)
+        At the cut. For the target "unlabelled", checked rows are left out.
     weights_ : dict
         Each learner's share of the blend.
     bias_test_ : named tuple
@@ -90,13 +108,14 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     def __init__(
         self,
         *,
-        learners: str = "all",
+        learners: Learners = "all",
         target: str = "unlabelled",
         prior: float | None = None,
         precision: float | None = None,
         recall: float | None = None,
         labelling: str = "random",
-        text_columns: Sequence[str | int] | None = None,
+        labelling_columns: ColumnNames = None,
+        text_columns: ColumnNames = None,
         random_state: Seed = None,
     ) -> None:
         self.learners = learners
@@ -105,11 +124,12 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         self.precision = precision
         self.recall = recall
         self.labelling = labelling
+        self.labelling_columns = labelling_columns
         self.text_columns = text_columns
         self.random_state = random_state
 
     def _check_parameters(self) -> None:
-        check_choice("learners", self.learners, ("all", "bayes"))
+        lineup = read_lineup(self.learners)
         check_choice("target", self.target, ("unlabelled", "all"))
         check_choice("labelling", self.labelling, ("random", "biased"))
         for name in ("prior", "precision", "recall"):
@@ -117,78 +137,110 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
                 check_between(name, getattr(self, name), 0, 1)
         if self.precision is not None and self.recall is not None:
             raise ValueError("Request a precision or a recall, not both.")
-        if self.learners == "bayes" and (self.text_columns or self.labelling == "biased"):
+        if lineup.only_counts and (self.text_columns or self.labelling == "biased"):
             raise ValueError("text_columns and labelling='biased' need learners='all'.")
+        if self.labelling_columns is not None and self.labelling != "biased":
+            raise ValueError("labelling_columns needs labelling='biased'.")
 
     def _read(self, X: Features, *, reset: bool) -> Rows:
         if reset:
-            self._sparse = sparse.issparse(X) and self.learners == "all"
+            self._sparse = sparse.issparse(X) and not read_lineup(self.learners).only_counts
         if self._sparse:
-            matrix = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
-            return sparse.csr_array(matrix)
-        table = as_table(X)
-        validate_data(self, X, reset=reset, skip_check_array=True)
+            rows = sparse.csr_array(
+                validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
+            )
+        else:
+            rows = as_table(X)
+            validate_data(self, X, reset=reset, skip_check_array=True)
         if reset:
-            self._names = list(getattr(X, "columns", range(table.shape[1])))
-        return table
+            self._names = list(getattr(X, "columns", range(rows.shape[1])))
+        return rows
 
-    def _text_positions(self) -> list[int]:
-        if self._sparse and self.text_columns:
-            raise ValueError("A sparse matrix has no text_columns.")
-        if isinstance(self.text_columns, str):
-            return [self._position_of(self.text_columns)]
-        return sorted({self._position_of(column) for column in self.text_columns or []})
+    def fit(
+        self,
+        X: Features,
+        y: ArrayLike | None = None,
+        *,
+        s: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        checked: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from known positives and unlabelled rows: `fit(X, s)`.
 
-    def _position_of(self, column: str | int) -> int:
-        if column in self._names:
-            return self._names.index(column)
-        if column in range(len(self._names)):
-            return int(column)
-        raise ValueError(f"There is no text column {column!r}. {suggest(column, self._names)}")
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+        y, s : array of shape (n_rows,)
+            1 for a known positive and 0 for an unlabelled row. Either name is taken.
+        groups : array of shape (n_rows,) or None
+            Rows of one entity, such as a person, have the same value. They stay in one fold, and
+            count as one piece of evidence. Exact copies are grouped unasked.
+        checked : array of shape (n_rows,) or None
+            1 or 0 for an unlabelled row that someone has since looked at, and otherwise NaN. Leave
+            `s` as it was: these rows were not found as the known positives were.
+        sample_weight : array of shape (n_rows,) or None
+            How many rows each stands for. A row of weight 0 is left out.
+        """
+        self._positions = self._fit_checked(X, y, s, sample_weight, groups=groups, checked=checked)
+        self._record_answers()
+        for message, category in cautions(self._assessment, self.labelling):
+            warnings.warn(message, category, stacklevel=2)
+        return self
 
-    def _fit(self, X: Rows, labelled: np.ndarray, weights: np.ndarray) -> None:
+    def _read_facts(self, labelled: np.ndarray, **facts: ArrayLike | None) -> dict[str, np.ndarray]:
+        columns = {}
+        if facts["groups"] is not None:
+            columns["groups"] = read_groups(facts["groups"], len(labelled))
+        if facts["checked"] is not None:
+            columns["checked"] = read_checked(facts["checked"], labelled)
+        return columns
+
+    def _fit(
+        self,
+        X: Rows,
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        groups: np.ndarray | None = None,
+        checked: np.ndarray | None = None,
+    ) -> None:
         rng = generator(self.random_state)
         weights = relative_weights(weights)
         sampled = draw_rows(effective_weights(weights, labelled), _IMPORTANCE_ROWS, rng)
         self._sample = take(X, sampled)
         self._importances: np.ndarray | None = None
 
-        self._scorer = self._make_scorer()
-        scores = self._fit_scorer(X, labelled, weights, rng)
+        labels = Labels.of(labelled, weights, checked, entities_of(X, labelled, groups))
+        self._scorer, scores, calibration, diagnosis = train(X, labels, self._setup(X), rng)
+        goal = Goal(self.target, self.precision, self.recall)
+        self._assessment = Assessment(scores, labels, calibration, diagnosis, goal)
+
         self.weights_ = self._scorer.weights
-
-        self.bias_test_ = bias_test(labelled, scores, _BIAS_ALPHA, weights)
-        if self.labelling == "random" and self.bias_test_.biased:
-            warnings.warn(bias_message(self.bias_test_), LabellingBiasWarning, stacklevel=3)
-
-        self._calibration = self._scorer.calibrate(scores, labelled, weights, self.prior)
-        self._record_prior(self._calibration.prior, labelled, weights)
-        self.prior_interval_ = self._calibration.interval
+        self.bias_test_ = diagnosis.bias
+        self._record_prior(calibration.prior, labelled, weights)
+        self.prior_interval_ = calibration.interval
+        self.prior_is_upper_bound_ = calibration.is_upper_bound
+        self.estimated_precision_ = self._assessment.precision
+        self.estimated_recall_ = self._assessment.recall
+        self.precision_interval_ = self._assessment.precision_interval
         self._target_shift = self._shift_to_target(labelled, weights)
+        self._record_out_of_fold(scores - self._assessment.threshold)
 
-        self._choose_cut(scores, labelled, weights)
-        self._record_out_of_fold(scores - self._threshold)
-
-    def _make_scorer(self) -> Scorer:
-        if self.labelling == "biased":
-            # Here, so that the usual mode does not load the SVMs.
-            from posonly.auto._biased_mode import SoftLabelScorer
-
-            return SoftLabelScorer(self._text_positions())
-        return Ensemble(self._text_positions(), only_bayes=self.learners == "bayes")
-
-    def _fit_scorer(
-        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        """Return out-of-fold scores. Rows too many to learn from are scored as new ones."""
-        spare = spare_rows(X, labelled, rng)
-        if not spare.any():
-            return self._scorer.fit(X, labelled, weights, rng)
-        scores = np.empty(len(labelled))
-        used = np.flatnonzero(~spare)
-        scores[used] = self._scorer.fit(take(X, used), labelled[used], weights[used], rng)
-        scores[spare] = self._scorer.score(take(X, np.flatnonzero(spare)))
-        return scores
+    def _setup(self, X: Rows) -> Setup:
+        lineup = read_lineup(self.learners)
+        if self._sparse and self.text_columns:
+            raise ValueError("A sparse matrix has no text_columns.")
+        if self.text_columns is None and not lineup.only_counts:
+            text_positions = free_text_positions(X)
+        else:
+            text_positions = positions_of(self.text_columns, self._names, "text")
+        return Setup(
+            lineup=lineup,
+            text_positions=text_positions,
+            prior=self.prior,
+            is_biased=self.labelling == "biased",
+            labelling_positions=positions_of(self.labelling_columns, self._names, "labelling"),
+        )
 
     def _shift_to_target(self, labelled: np.ndarray, weights: np.ndarray) -> float:
         """Return what the known positives add to the log odds, if the target includes them."""
@@ -197,27 +249,22 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         n_hidden = self.prior_ * weights[~labelled].sum()
         return np.log1p(weights[labelled].sum() / n_hidden)
 
-    def _choose_cut(self, scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray) -> None:
-        probability = np.where(labelled, 1.0, expit(self._calibration.log_odds(scores)))
-        if self.target == "unlabelled":
-            scores = scores[~labelled]
-            probability = probability[~labelled]
-            weights = weights[~labelled]
-        cut = choose_cut(scores, probability, weights, self.precision, self.recall)
-        self._threshold = cut.threshold
-        self.estimated_precision_ = cut.precision
-        self.estimated_recall_ = cut.recall
-        if not cut.reached:
-            warnings.warn(
-                f"Precision {self.precision} is out of reach; the best is {cut.precision:.3f}.",
-                stacklevel=4,
-            )
+    def _record_answers(self) -> None:
+        """Checked rows go to the two ends of the ranking."""
+        labels = self._assessment.labels
+        confirmed = self._positions[labels.confirmed]
+        refuted = self._positions[labels.refuted]
+        beyond_all = np.abs(self.oof_decision_).max() + 1
+        self.oof_decision_[confirmed] = beyond_all
+        self.oof_decision_[refuted] = -beyond_all
+        self.oof_proba_[confirmed] = (0, 1)
+        self.oof_proba_[refuted] = (1, 0)
 
     def _decide(self, X: Rows) -> np.ndarray:
-        return self._scorer.score(X) - self._threshold
+        return score_rows(self._scorer, X) - self._assessment.threshold
 
     def _probability(self, decision: np.ndarray) -> np.ndarray:
-        log_odds = self._calibration.log_odds(decision + self._threshold)
+        log_odds = self._assessment.calibration.log_odds(decision + self._assessment.threshold)
         return expit(log_odds + self._target_shift)
 
     def _probability_of_rows(self, X: Rows) -> np.ndarray:
@@ -229,12 +276,24 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         y: ArrayLike | None = None,
         *,
         s: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        checked: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> np.ndarray:
         """Fit, and return out-of-fold calls for the training rows."""
-        self.fit(X, y, s=s, sample_weight=sample_weight)
+        self.fit(X, y, s=s, groups=groups, checked=checked, sample_weight=sample_weight)
         called = self.oof_decision_ > 0
         return self.classes_[called.astype(np.intp)]
+
+    def plan_checks(self, n: int, random_state: Seed = None) -> CheckPlan:
+        """Choose n unlabelled training rows whose true classes would best settle the count.
+
+        Returns
+        -------
+        A plan. Look at its `rows`, and give their classes to its `estimate`.
+        """
+        check_is_fitted(self)
+        return CheckPlan(self._assessment, self._positions).extend(n, random_state)
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -251,11 +310,11 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     def explain(self) -> str:
         """Say what was chosen, and why."""
         check_is_fitted(self)
-        return explanation(self)
+        return explanation(self, self._assessment)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.input_tags.categorical = True
-        tags.input_tags.sparse = self.learners == "all"
+        tags.input_tags.sparse = self.learners not in ("bayes", ["bayes"])
         return tags

@@ -1,3 +1,5 @@
+from ._answers import UnclearAnswerError as UnclearAnswerError
+from ._answers import yes_or_no as yes_or_no
 from ._cells import ColumnKind as ColumnKind
 from ._columns import Column as Column
 from ._columns import ColumnReader as ColumnReader

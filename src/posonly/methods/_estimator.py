@@ -37,6 +37,10 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
     def _check_parameters(self) -> None:
         """Raise ValueError for a parameter out of range."""
 
+    def _read_facts(self, labelled: np.ndarray, **facts: ArrayLike | None) -> dict[str, np.ndarray]:
+        """Check what else `fit` was told of each row, and return it as arguments for `_fit`."""
+        return {}
+
     def _add_weightless_rows(self, X: Features, weightless: np.ndarray) -> None:
         """Give attributes with an entry for each training row one for these rows of `X` too."""
 
@@ -60,6 +64,18 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
             How many rows each stands for. Priors are then shares of the weight. A row of
             weight 0 is left out. Weights far below 1 let a penalty or smoothing outweigh the rows.
         """
+        self._fit_checked(X, y, s, sample_weight)
+        return self
+
+    def _fit_checked(
+        self,
+        X: Features,
+        y: ArrayLike | None,
+        s: ArrayLike | None,
+        sample_weight: ArrayLike | None,
+        **facts: ArrayLike | None,
+    ) -> np.ndarray:
+        """Return the positions of the rows learnt from. `facts` go through `_read_facts`."""
         if y is not None and s is not None:
             raise TypeError("Pass the labels once, as y or as s.")
         self.__dict__.pop("classes_", None)  # a fit that fails must not leave half a model
@@ -69,19 +85,21 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
         if rows.shape[0] != len(labelled):
             raise ValueError(f"X has {rows.shape[0]} rows, but there are {len(labelled)} labels.")
         weights = read_weights(sample_weight, labelled)
+        columns = self._read_facts(labelled, **facts)
 
         weightless = weights == 0
         kept = np.flatnonzero(~weightless)
         check_enough(labelled[kept], self._least_rows, self._least_rows, type(self).__name__)
         if weightless.any():  # read again, so that they shape no bin and no category
             rows = self._read(take(X, kept), reset=True)
-        self._fit(rows, labelled[kept], weights[kept])
+        kept_columns = {name: column[kept] for name, column in columns.items()}
+        self._fit(rows, labelled[kept], weights[kept], **kept_columns)
         if weightless.any():
             self._add_weightless_rows(X, weightless)
 
         self._column_order = column_names(X)
         self.classes_ = classes
-        return self
+        return kept
 
     def _record_prior(self, prior: float, labelled: np.ndarray, weights: np.ndarray) -> None:
         """Set `prior_`, the share of positives in U, and `overall_prior_`, that in all rows."""

@@ -20,18 +20,23 @@ class BestBin(NamedTuple):
 
 
 def best_bin(
-    scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray | None = None
+    scores: np.ndarray,
+    labelled: np.ndarray,
+    weights: np.ndarray | None = None,
+    sizes: tuple[float, float] | None = None,
 ) -> BestBin:
     """Estimate the prior from out-of-fold scores.
 
     Above any threshold, U's share over P's share is at least the prior, and equals it where no
     negative is left. The threshold taken minimises an upper confidence bound on that ratio.
+    `sizes` are the effective sizes of P and of U, where the weights do not tell them.
     """
     if weights is None:
         weights = np.ones(len(labelled))
     shares = shares_above(scores, labelled, weights)
-    n_known = effective_size(weights[labelled])
-    n_unlabelled = effective_size(weights[~labelled])
+    if sizes is None:
+        sizes = effective_size(weights[labelled]), effective_size(weights[~labelled])
+    n_known, n_unlabelled = sizes
     slack = _WIDENING * (_deviation_bound(n_known) + _deviation_bound(n_unlabelled))
     with np.errstate(divide="ignore"):
         best = np.argmin((shares.unlabelled + slack) / shares.known)

@@ -1,20 +1,31 @@
-"""Probabilities and the prior from out-of-fold scores, without a negative.
+"""Probabilities, the prior and its interval from out-of-fold scores, without a negative.
 
-Both are averages over the sigmoids that `_sigmoids` finds to explain the labels.
+The first two are averages over the sigmoids that `_sigmoids` finds to explain the labels. The
+interval spans all that `_plausible` cannot rule out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from posonly.preprocessing import effective_weights, weighted_deviation
-from posonly.prior._best_bin import BestBin, best_bin
-from posonly.prior._sigmoids import Bins, Posterior, bin_scores, fit_sigmoids
+from posonly.preprocessing import weighted_deviation
+from posonly.prior._best_bin import best_bin
+from posonly.prior._bins import Bins, bin_scores
+from posonly.prior._interval import interval_around
+from posonly.prior._labels import Labels
+from posonly.prior._plausible import PlausibleCurves, plausible_curves
+from posonly.prior._sigmoids import Posterior, fit_sigmoids
+from posonly.prior.signal import has_signal
 
 _LEAST_ROWS = 0.5  # of each class in U, so that the prior is never 0 or 1
-_INTERVAL_ERRORS = 2.58  # standard errors on each side: 99% of a normal distribution
+_ERRORS_OF_WEIGHTS = 2.0  # standard errors on each side
+
+# The top of the ranking counts as pure if the typical known positive is this surely positive, and
+# the interval does not reach below this share of the estimate.
+_PURE_PROBABILITY = 0.85
+_PURE_LOWER_END = 0.6
 
 # The curve has a knot at each bin, even ones for the gaps between bins, and one far out on each
 # side (in standard deviations), so that it goes on rising for new rows with extreme scores.
@@ -34,53 +45,79 @@ class Calibration:
     knot_log_odds: np.ndarray
     prior: float
     interval: tuple[float, float]
+    curves: PlausibleCurves
+    has_signal: bool
+    is_upper_bound: bool = False  # no pure region shows, so the prior may be far less
+    is_given: bool = False
+
+    @classmethod
+    def of_log_odds(cls, scores: np.ndarray, labels: Labels, *, has_signal: bool) -> "Calibration":
+        """For scores that are log odds already. The interval is the prior alone."""
+        knots = np.array([-_MAX_LOG_ODDS, _MAX_LOG_ODDS], dtype=float)
+        prior = _prior_of(labels.with_answers(expit(scores)), labels)
+        edges = bin_scores(scores, labels).edges
+        curves = PlausibleCurves(edges, expit(edges)[None], expit(edges)[None])
+        return cls(knots, knots, prior, (prior, prior), curves, has_signal)
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         """For a row drawn like the unlabelled ones."""
         return np.interp(scores, self.knots, self.knot_log_odds)
 
+    def moved_to(self, prior: float, scores: np.ndarray, labels: Labels) -> "Calibration":
+        """Raise or lower the curve until it gives that prior, or comes as near as checks allow."""
+        log_odds = self.log_odds(scores)
 
-def calibrate(
-    scores: np.ndarray,
-    labelled: np.ndarray,
-    prior: float | None = None,
-    weights: np.ndarray | None = None,
-) -> Calibration:
-    """Estimate the curve, and the prior unless it is given. The scale of `weights` is ignored."""
-    weights = np.ones(len(scores)) if weights is None else effective_weights(weights, labelled)
-    centre = np.average(scores, weights=weights)
-    spread = weighted_deviation(scores, weights) or 1.0
-    bins = bin_scores((scores - centre) / spread, labelled, weights)
-    posterior = fit_sigmoids(bins)
+        def excess(shift: float) -> float:
+            return labels.share_of_unlabelled(labels.with_answers(expit(log_odds + shift))) - prior
 
+        if excess(-_MAX_SHIFT) >= 0:
+            shift = -_MAX_SHIFT
+        elif excess(_MAX_SHIFT) <= 0:
+            shift = _MAX_SHIFT
+        else:
+            shift = brentq(excess, -_MAX_SHIFT, _MAX_SHIFT)
+        return replace(self, knot_log_odds=self.knot_log_odds + shift, prior=prior)
+
+    def spanning(
+        self, interval: tuple[float, float], scores: np.ndarray, labels: Labels
+    ) -> "Calibration":
+        """Take an interval from elsewhere, and as plausible the curves that give its ends."""
+        ends = _within_checks(min(interval[0], self.prior), max(interval[1], self.prior), labels)
+        bins = bin_scores(scores, labels)
+        lower, upper = (self.moved_to(end, scores, labels).log_odds(bins.scores) for end in ends)
+        curves = PlausibleCurves(bins.edges, expit(lower)[None], expit(upper)[None])
+        return replace(self, interval=ends, curves=curves, is_upper_bound=False)
+
+    def given(self, prior: float, scores: np.ndarray, labels: Labels) -> "Calibration":
+        """Take a prior that is known from elsewhere."""
+        moved = self.moved_to(prior, scores, labels).spanning((prior, prior), scores, labels)
+        return replace(moved, interval=(prior, prior), is_given=True)
+
+
+def calibrate(scores: np.ndarray, labels: Labels) -> Calibration:
+    centre = np.average(scores, weights=labels.evidence)
+    spread = weighted_deviation(scores, labels.evidence) or 1.0
+    bins = bin_scores(scores, labels)
+    bins = bins._replace(scores=(bins.scores - centre) / spread)
     standard_knots = _place_knots(bins)
     knots = centre + spread * standard_knots
-    knot_log_odds = _mean_curve(posterior, standard_knots)
-    if prior is not None:
-        return shift_to_prior(knots, knot_log_odds, scores[~labelled], prior, weights[~labelled])
+    knot_log_odds = _mean_curve(fit_sigmoids(bins), standard_knots)
 
-    estimate, error = _mean_prior(posterior, bins.unlabelled.sum())
-    probabilities = expit(np.interp(scores[~labelled], knots, knot_log_odds))
-    n_errors = _INTERVAL_ERRORS * _widening(probabilities - estimate, weights[~labelled])
-    interval = _interval(estimate, error, best_bin(scores, labelled, weights), n_errors)
-    return Calibration(knots, knot_log_odds, estimate, interval)
+    probability = labels.with_answers(expit(np.interp(scores, knots, knot_log_odds)))
+    prior = _prior_of(probability, labels)
+
+    typical = expit(np.interp(bins.scores[bins.typical_known], standard_knots, knot_log_odds))
+    curves = plausible_curves(bins, doubt=1 - typical)
+    is_informed = has_signal(bins)
+    low, high = _interval(curves, probability, scores, labels) if is_informed else (0.0, 1.0)
+    low, high = _within_checks(min(low, prior), max(high, prior), labels)
+    is_pure = typical >= _PURE_PROBABILITY and low >= _PURE_LOWER_END * prior
+    return Calibration(knots, knot_log_odds, prior, (low, high), curves, is_informed, not is_pure)
 
 
-def shift_to_prior(
-    knots: np.ndarray,
-    knot_log_odds: np.ndarray,
-    unlabelled_scores: np.ndarray,
-    prior: float,
-    unlabelled_weights: np.ndarray | None = None,
-) -> Calibration:
-    """Raise or lower a curve until the mean probability over U is a known prior."""
-    log_odds = np.interp(unlabelled_scores, knots, knot_log_odds)
-
-    def excess(shift: float) -> float:
-        return np.average(expit(log_odds + shift), weights=unlabelled_weights) - prior
-
-    shift = brentq(excess, -_MAX_SHIFT, _MAX_SHIFT)
-    return Calibration(knots, knot_log_odds + shift, prior, (prior, prior))
+def _prior_of(probability: np.ndarray, labels: Labels) -> float:
+    floor = min(_LEAST_ROWS / labels.evidence[~labels.labelled].sum(), 0.5)
+    return float(np.clip(labels.share_of_unlabelled(probability), floor, 1 - floor))
 
 
 def _place_knots(bins: Bins) -> np.ndarray:
@@ -104,33 +141,29 @@ def _mean_curve(posterior: Posterior, knots: np.ndarray) -> np.ndarray:
     return np.log(positive / negative)
 
 
-def _mean_prior(posterior: Posterior, n_unlabelled: float) -> tuple[float, float]:
-    """Return the prior and its standard error, which includes the luck of drawing U."""
-    floor = _LEAST_ROWS / n_unlabelled
-    mean = (posterior.weights * posterior.priors).sum()
-    prior = float(np.clip(mean, floor, 1 - floor))
-    variance = (posterior.weights * (posterior.priors - prior) ** 2).sum()
-    return prior, np.sqrt(variance + prior * (1 - prior) / n_unlabelled)
+def _interval(
+    curves: PlausibleCurves, probability: np.ndarray, scores: np.ndarray, labels: Labels
+) -> tuple[float, float]:
+    """The upper end also allows for the best-bin estimate, which assumes no sigmoid."""
+    unlabelled = ~labels.labelled
+    evidence = labels.evidence
+    n_unlabelled = evidence[unlabelled].sum()
+    least, most = curves.positives_among(scores[unlabelled], evidence[unlabelled])
+    sizes = (evidence[labels.labelled].sum(), n_unlabelled)
+    _, bound = interval_around(*best_bin(scores, labels.labelled, evidence, sizes))
+    luck = _luck_of_weights(probability[unlabelled], labels.weights[unlabelled])
+    return max(least / n_unlabelled - luck, 0.0), min(max(most / n_unlabelled, bound) + luck, 1.0)
 
 
-def _widening(deviations: np.ndarray, weights: np.ndarray) -> float:
-    """Return a factor on the errors, above 1 if the rows that move the prior are the heavy ones.
-
-    The effective size, to which `weights` sum, supposes that weights have no bearing on classes.
-    """
-    supposed = (weights * deviations**2).sum()
-    actual = (weights**2 * deviations**2).sum()
-    return float(np.sqrt(actual / supposed)) if actual > supposed else 1.0
+def _luck_of_weights(probability: np.ndarray, weights: np.ndarray) -> float:
+    """Return a margin for rows of unequal weight, which stand for others that were not drawn."""
+    deviations = probability - np.average(probability, weights=weights)
+    undrawn = weights * (weights - weights.min())
+    error = np.sqrt(undrawn @ deviations**2) / weights.sum()
+    return _ERRORS_OF_WEIGHTS * float(error)
 
 
-def _interval(prior: float, error: float, bound: BestBin, n_errors: float) -> tuple[float, float]:
-    """Span the sigmoids' estimate and the best-bin one, which assumes no sigmoid.
-
-    Where the second is higher, the gap between the two is allowed for once more below.
-    """
-    margin = n_errors * error
-    bound_margin = n_errors * bound.error
-    gap = max(bound.prior - prior, 0)
-    low = min(prior - margin - gap, bound.prior - bound_margin)
-    high = max(prior + margin, bound.prior + bound_margin)
-    return float(max(low, 0)), float(min(high, 1))
+def _within_checks(low: float, high: float, labels: Labels) -> tuple[float, float]:
+    least = labels.share_of_unlabelled(labels.confirmed)
+    most = 1 - labels.share_of_unlabelled(labels.refuted)
+    return float(np.clip(low, least, most)), float(np.clip(high, least, most))

@@ -1,13 +1,13 @@
 """The share of hidden positives, from any classifier's scores."""
 
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
-from scipy.special import expit, logit, ndtri
-from scipy.stats import rankdata
+from scipy.special import expit, logit
 
 from posonly._utils import check_choice
 from posonly.metrics import read_scores
@@ -16,8 +16,11 @@ from posonly.prior._calibration import calibrate
 from posonly.prior._dedpul import dedpul
 from posonly.prior._elkan_noto import elkan_noto_e1
 from posonly.prior._interval import interval_around
+from posonly.prior._labels import Labels
+from posonly.prior._normal_scale import NormalScale
 from posonly.prior._pulscar import pulscar
 from posonly.prior._tice import tice
+from posonly.prior.signal import NO_SIGNAL, NoSignalWarning
 
 _N_RESAMPLES = 50  # they give a standard error to within a tenth
 _SEED = 0  # of resamples and folds, so that the same scores give the same answer
@@ -51,7 +54,8 @@ def estimate_prior(s: ArrayLike, scores: ArrayLike, *, method: str = "sigmoid") 
         Out-of-fold scores, higher for positives. For "dedpul", "pulscar" and "tice" they are
         probabilities, or log odds if any lies outside 0 to 1. Otherwise only their order matters.
     method : {"sigmoid", "best-bin", "bbe", "dedpul", "pulscar", "elkan-noto-e1", "tice"}
-        "sigmoid" allows for classes that overlap throughout. The others are those of the methods
+        "sigmoid" allows for classes that overlap throughout, by an interval that then reaches far
+        down, and gives a `NoSignalWarning` for useless scores. The others are those of the methods
         with these ids ("bbe" is "best-bin"). They estimate an upper bound, which is the prior if
         the top scores are free of negatives. Their 95% intervals allow only for the luck of the
         draw, and not for that bias; with under about 50 known positives they are too narrow.
@@ -69,9 +73,9 @@ def estimate_prior(s: ArrayLike, scores: ArrayLike, *, method: str = "sigmoid") 
     check_choice("method", method, ("sigmoid", "best-bin", "bbe", *_BOOTSTRAPPED))
     labelled, values = read_scores(s, scores)
     if method == "sigmoid":
-        # The sigmoid needs a scale, and a classifier's own may be any; ranks give them all one.
-        normal_scores = ndtri(rankdata(values) / (len(values) + 1))
-        calibration = calibrate(normal_scores, labelled)
+        calibration = calibrate(NormalScale(values).of(values), Labels.of(labelled))
+        if not calibration.has_signal:
+            warnings.warn(NO_SIGNAL, NoSignalWarning, stacklevel=2)
         prior = calibration.prior
         interval = calibration.interval
     elif method in _BOOTSTRAPPED:

@@ -1,11 +1,10 @@
-"""The automatic classifier's mode for biased labels.
+"""The mode for biased labels, where the known positives are a slice of a cluster.
 
 In the study `youngs`, soft labels from PCA rank best when whole groups of positives go unlabelled,
 and those from SNOB and a mixture when the known positives are one tight cluster. It uses both.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -15,8 +14,8 @@ from posonly._utils import Matrix, Rows
 from posonly.auto._rows import draw_folds
 from posonly.methods.svm import SoftLabelClassifier, by_mixture
 from posonly.model_selection import Split, splits_between
-from posonly.preprocessing import NumericEncoder, weight_of_a_row, weighted_deviation, weighted_mean
-from posonly.prior import Calibration, shift_to_prior
+from posonly.preprocessing import NumericEncoder, weight_of_a_row, weighted_deviation
+from posonly.prior import Calibration, Labels
 
 _SVMS = {
     "SVM on PCA soft labels": SoftLabelClassifier(
@@ -29,7 +28,6 @@ _SVMS = {
 _LEAST_SPREAD = 1e-9  # margins are divided by theirs, which is 0 if they are all alike
 
 _SLOPE = 3.0  # log odds per standard deviation of the score; biased labels cannot estimate it
-_REACH = 100.0  # of that line on each side of the mean: beyond any ordinary score
 _PRIOR_LIMITS = (1e-3, 0.999)  # no finite shift of the line gives a prior of 0 or 1
 
 
@@ -45,15 +43,15 @@ class SoftLabelScorer:
             return X
         return self._encoder.transform(X)
 
-    def fit(
-        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
+    def fit(self, X: Rows, labels: Labels, rng: np.random.Generator) -> np.ndarray:
+        """Learn, and return these rows' scores, out of fold."""
+        labelled = labels.labelled
         # One factor for P and U alike, since soft labels depend on their proportion.
-        weights = weights / weight_of_a_row(weights)
+        weights = labels.weights / weight_of_a_row(labels.weights)
         if not sparse.issparse(X):
             self._encoder.fit(X)
         numbers = self._numbers(X)
-        folds = draw_folds(labelled, rng)
+        folds = draw_folds(labels, rng)
         splits = splits_between(folds.order, folds.bounds)
 
         scores = np.zeros(len(labelled))
@@ -67,32 +65,20 @@ class SoftLabelScorer:
             coefficients = [np.append(model.coef_, model.intercept_) for model in models]
             self._coefficients += factor * np.mean(coefficients, axis=0)
             self._svm_priors.append(float(np.mean([model.prior_ for model in models])))
-        return scores
+        self._coefficients *= _SLOPE
+        return _SLOPE * scores
 
-    def score(self, X: Rows) -> np.ndarray:
+    def score_batch(self, X: Rows) -> np.ndarray:
         return self._numbers(X) @ self._coefficients[:-1] + self._coefficients[-1]
 
-    def calibrate(
-        self, scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray, prior: float | None
-    ) -> Calibration:
+    def calibrate(self, scores: np.ndarray, labels: Labels) -> Calibration:
         """The prior is the mass of the scores' upper cluster. The interval spans the SVMs' too."""
-        centre = np.average(scores, weights=weights)
-        knots = centre + np.array([-_REACH, _REACH])
-        knot_log_odds = _SLOPE * (knots - centre)
-
-        def shifted_to(share: float) -> Calibration:
-            return shift_to_prior(
-                knots, knot_log_odds, scores[~labelled], share, weights[~labelled]
-            )
-
-        if prior is not None:
-            return shifted_to(prior)
-
-        in_upper_cluster = by_mixture(scores[:, None], labelled, weights)
-        mass = weighted_mean(in_upper_cluster, weights, among=~labelled)
+        in_upper_cluster = by_mixture(scores[:, None], labels.labelled, labels.weights)
+        mass = labels.share_of_unlabelled(labels.with_answers(in_upper_cluster))
         estimate = float(np.clip(mass, *_PRIOR_LIMITS))
-        guesses = [estimate, *self._svm_priors]
-        return replace(shifted_to(estimate), interval=(min(guesses), max(guesses)))
+        calibration = Calibration.of_log_odds(scores, labels, has_signal=True)
+        moved = calibration.moved_to(estimate, scores, labels)
+        return moved.spanning((min(self._svm_priors), max(self._svm_priors)), scores, labels)
 
 
 def _cross_fit(

@@ -1,0 +1,78 @@
+"""From rows and labels to scores, a curve that makes probabilities of them, and a diagnosis."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from posonly._utils import Rows
+from posonly.auto._diagnosis import Diagnosis, diagnose
+from posonly.auto._ensemble import Ensemble
+from posonly.auto._lineup_choice import Lineup
+from posonly.auto._rows import spare_rows, take
+from posonly.auto._scorer import Scorer, score_rows
+from posonly.prior import Calibration, Labels, calibrate
+
+
+class Setup(NamedTuple):
+    lineup: Lineup
+    text_positions: Sequence[int]
+    prior: float | None
+    is_biased: bool
+    labelling_positions: Sequence[int]
+
+
+class Trained(NamedTuple):
+    scorer: Scorer
+    scores: np.ndarray  # of the training rows, out of fold
+    calibration: Calibration
+    diagnosis: Diagnosis
+
+
+def train(X: Rows, labels: Labels, setup: Setup, rng: np.random.Generator) -> Trained:
+    spare = spare_rows(X, labels, rng)
+    used = np.flatnonzero(~spare)
+    used_X = take(X, used) if spare.any() else X
+    used_labels = labels.take(used) if spare.any() else labels
+
+    def with_spare_rows(scorer: Scorer, out_of_fold: np.ndarray) -> np.ndarray:
+        """Rows too many to learn from are scored as new ones."""
+        scores = np.empty(len(spare))
+        scores[used] = out_of_fold
+        if spare.any():
+            scores[spare] = score_rows(scorer, take(X, np.flatnonzero(spare)))
+        return scores
+
+    def with_prior(calibration: Calibration, scores: np.ndarray) -> Calibration:
+        if setup.prior is None:
+            return calibration
+        return calibration.given(setup.prior, scores, labels)
+
+    ensemble = Ensemble(setup.text_positions, setup.lineup)
+    scores = with_spare_rows(ensemble, ensemble.fit(used_X, used_labels, rng))
+    estimated = calibrate(scores, labels)
+    calibration = with_prior(estimated, scores)
+    diagnosis = diagnose(
+        lambda rows: ensemble.numbers(take(X, rows)),
+        scores,
+        labels,
+        calibration,
+        thorough=setup.lineup.has_all,
+    )
+    if not setup.is_biased:
+        return Trained(ensemble, scores, calibration, diagnosis)
+
+    # Here, so that the usual mode does not pay for these imports.
+    from posonly.auto._regions import RegionalScorer
+    from posonly.auto._soft_labels import SoftLabelScorer
+
+    scorer: SoftLabelScorer | RegionalScorer
+    if diagnosis.is_slice and not setup.labelling_positions:
+        # No known positive lies among the hidden ones, so no region could count them.
+        scorer = SoftLabelScorer(setup.text_positions)
+        out_of_fold = scorer.fit(used_X, used_labels, rng)
+    else:
+        scorer = RegionalScorer(ensemble, estimated, setup.labelling_positions)
+        out_of_fold = scorer.fit(used_X, used_labels, scores[used], rng)
+    scores = with_spare_rows(scorer, out_of_fold)
+    return Trained(scorer, scores, with_prior(scorer.calibrate(scores, labels), scores), diagnosis)

@@ -1,0 +1,5 @@
+from ._drawing import draw_checks as draw_checks
+from ._estimate import CheckedEstimate as CheckedEstimate
+from ._estimate import Sample as Sample
+from ._estimate import estimate_from_checks as estimate_from_checks
+from ._plan import CheckPlan as CheckPlan

@@ -1,0 +1,80 @@
+"""All that is known of each row's class, and how much evidence that is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from posonly.metrics import effective_size
+from posonly.preprocessing import effective_weights
+
+
+@dataclass(frozen=True)
+class Labels:
+    labelled: np.ndarray
+    weights: np.ndarray  # on any scale
+    checked: np.ndarray  # 1 or 0 for an unlabelled row that someone has looked at, otherwise NaN
+    entities: np.ndarray | None  # a number from 0 for each row; None if no two share one
+
+    @classmethod
+    def of(
+        cls,
+        labelled: np.ndarray,
+        weights: np.ndarray | None = None,
+        checked: np.ndarray | None = None,
+        entities: np.ndarray | None = None,
+    ) -> "Labels":
+        """`entities` may be any integers."""
+        n_rows = len(labelled)
+        if entities is not None:
+            distinct, entities = np.unique(entities, return_inverse=True)
+            entities = entities if len(distinct) < n_rows else None
+        return cls(
+            labelled,
+            np.ones(n_rows) if weights is None else weights,
+            np.full(n_rows, np.nan) if checked is None else np.where(labelled, np.nan, checked),
+            entities,
+        )
+
+    def take(self, rows: np.ndarray) -> "Labels":
+        entities = None if self.entities is None else self.entities[rows]
+        return Labels.of(self.labelled[rows], self.weights[rows], self.checked[rows], entities)
+
+    @property
+    def confirmed(self) -> np.ndarray:
+        return self.checked == 1
+
+    @property
+    def refuted(self) -> np.ndarray:
+        return self.checked == 0
+
+    @property
+    def candidates(self) -> np.ndarray:
+        """The rows whose class nobody knows."""
+        return ~self.labelled & np.isnan(self.checked)
+
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        """The weights, scaled so that P and U each sum to their effective number of entities."""
+        weights = effective_weights(self.weights, self.labelled)
+        if self.entities is None:
+            return weights
+        scaled = weights.copy()
+        for side in (self.labelled, ~self.labelled):
+            by_entity = np.bincount(self.entities[side], weights[side])
+            scaled[side] *= effective_size(by_entity) / by_entity.sum()
+        return scaled
+
+    def n_entities(self, rows: np.ndarray) -> int:
+        """Count those that have a row in the mask."""
+        if self.entities is None:
+            return int(rows.sum())
+        return len(np.unique(self.entities[rows]))
+
+    def with_answers(self, probability: np.ndarray) -> np.ndarray:
+        """Put each checked row's answer in the place of its probability."""
+        return np.where(np.isnan(self.checked), probability, self.checked)
+
+    def share_of_unlabelled(self, values: np.ndarray) -> float:
+        unlabelled = ~self.labelled
+        return float(np.average(values[unlabelled], weights=self.weights[unlabelled]))
