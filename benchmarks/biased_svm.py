@@ -5,12 +5,14 @@ Usage: biased_svm.py [SOURCE...]. The cold fits take many minutes.
 
 import sys
 import time
+import warnings
 from itertools import product
 
 import numpy as np
 import pandas as pd
 from common import labelled, show
 from scipy import sparse
+from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
@@ -58,5 +60,7 @@ def compare(name):
 
 
 if __name__ == "__main__":
+    # The corners of the grid are expected to call every row alike.
+    warnings.simplefilter("ignore", UndefinedMetricWarning)
     with threadpool_limits(1):
         show(pd.DataFrame(map(compare, sys.argv[1:] or RULES)))

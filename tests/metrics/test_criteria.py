@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 import posonly as po
 
 
+@pytest.mark.filterwarnings("ignore:Every row")
 def test_criteria_by_hand():
     s = [1, 1, 1, 1, 0, 0, 0, 0]
     called = [1, 1, 1, 0, 1, 0, 0, 0]
@@ -58,6 +59,7 @@ def test_proxies_refuse_bad_input():
         make_scorer(po.lee_liu_score),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Every row")
 def test_a_grid_search_finds_the_better_model(scorer, labels):
     row = np.arange(300)
     X = np.random.default_rng(0).normal(size=(300, 1)) + 3 * (row[:, None] < 160)

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 
 from posonly._utils import Features
 from posonly.methods._estimator import Data, PUEstimator, column_names, take
-from posonly.metrics import lee_liu
+from posonly.metrics import lee_liu, warn_if_alike
 
 
 class PUClassifier(ClassifierMixin, PUEstimator[Data]):
@@ -36,6 +36,7 @@ class PUClassifier(ClassifierMixin, PUEstimator[Data]):
         labelled = np.ravel(y) == self.classes_[1]
         if not labelled.any():
             raise ValueError("Scoring needs at least 1 known positive; use stratified folds.")
+        warn_if_alike(called)
         weight = np.ones(len(called)) if sample_weight is None else np.asarray(sample_weight)
         recall = np.average(called[labelled], weights=weight[labelled])
         share_called = np.average(called, weights=weight)

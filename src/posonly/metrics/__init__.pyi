@@ -1,3 +1,4 @@
+from ._alike import warn_if_alike as warn_if_alike
 from ._scores import read_scores as read_scores
 from ._shares import effective_size as effective_size
 from ._shares import ends_of_ties as ends_of_ties

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from posonly._utils import check_between, check_choice
+from posonly.metrics._alike import warn_if_alike
 from posonly.metrics._calls import read_calls
 from posonly.metrics._scores import read_scores
 from posonly.metrics._shares import shares_above
@@ -27,6 +28,7 @@ def lee_liu_score(s: ArrayLike, predicted: ArrayLike) -> float:
     2.0
     """
     labelled, called = read_calls(s, predicted)
+    warn_if_alike(called)
     return lee_liu(called[labelled].mean(), called.mean())
 
 
@@ -42,6 +44,7 @@ def pseudo_f_score(s: ArrayLike, predicted: ArrayLike, *, prior: float) -> float
     """
     check_between("prior", prior, 0, 1)
     labelled, called = read_calls(s, predicted)
+    warn_if_alike(called)
     return float(called[labelled].mean() / (called[~labelled].mean() + prior))
 
 
@@ -58,6 +61,7 @@ def proxy_auc_score(s: ArrayLike, scores: ArrayLike) -> float:
     0.75
     """
     labelled, values = read_scores(s, scores)
+    warn_if_alike(values)
     _, known, unlabelled = shares_above(values, labelled)
     return float(np.trapezoid(np.append(0, known), np.append(0, unlabelled)))
 
@@ -81,6 +85,7 @@ def proxy_accuracy_score(
     check_between("prior", prior, 0, 1)
     check_choice("target", target, ("unlabelled", "all"))
     labelled, called = read_calls(s, predicted)
+    warn_if_alike(called)
     recall = called[labelled].mean()
     if target == "all":
         share_positive = labelled.mean() + prior * (~labelled).mean()

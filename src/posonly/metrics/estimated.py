@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from posonly._utils import check_between, check_choice
+from posonly.metrics._alike import warn_if_alike
 from posonly.metrics._calls import read_calls
 from posonly.metrics._scores import read_scores
 from posonly.metrics._shares import shares_above
@@ -35,9 +36,10 @@ def _precision_and_recall(
     return np.clip(precision, 0, 1), np.clip(recall, 0, 1)
 
 
-def _at_calls(s: ArrayLike, predicted: ArrayLike, prior: float, target: str) -> tuple[float, float]:
+def _at_calls(
+    labelled: np.ndarray, called: np.ndarray, prior: float, target: str
+) -> tuple[float, float]:
     """Return the precision and the recall of one set of calls."""
-    labelled, called = read_calls(s, predicted)
     known = called[labelled].mean(keepdims=True)
     unlabelled = called[~labelled].mean(keepdims=True)
     precision, recall = _precision_and_recall(known, unlabelled, labelled, prior, target)
@@ -47,6 +49,7 @@ def _at_calls(s: ArrayLike, predicted: ArrayLike, prior: float, target: str) -> 
 def estimated_recall(s: ArrayLike, predicted: ArrayLike) -> float:
     """Return the share of known positives called positive. It needs no prior."""
     labelled, called = read_calls(s, predicted)
+    warn_if_alike(called)
     return float(called[labelled].mean())
 
 
@@ -60,7 +63,9 @@ def estimated_precision(
     >>> estimated_precision([1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0], prior=0.25)
     0.5
     """
-    precision, _ = _at_calls(s, predicted, prior, target)
+    labelled, called = read_calls(s, predicted)
+    warn_if_alike(called)
+    precision, _ = _at_calls(labelled, called, prior, target)
     return precision
 
 
@@ -68,7 +73,9 @@ def estimated_f1(
     s: ArrayLike, predicted: ArrayLike, *, prior: float, target: str = "unlabelled"
 ) -> float:
     """Return F among the unlabelled rows, or with `target="all"` among all."""
-    precision, recall = _at_calls(s, predicted, prior, target)
+    labelled, called = read_calls(s, predicted)
+    warn_if_alike(called)
+    precision, recall = _at_calls(labelled, called, prior, target)
     if precision + recall == 0:
         return 0.0
     return 2 * precision * recall / (precision + recall)
@@ -77,7 +84,9 @@ def estimated_f1(
 def estimated_auc(s: ArrayLike, scores: ArrayLike, *, prior: float) -> float:
     """Return the AUC of positives against negatives, from that of P against U."""
     check_between("prior", prior, 0, 1)
-    against_unlabelled = proxy_auc_score(s, scores)
+    labelled, values = read_scores(s, scores)
+    warn_if_alike(values)
+    against_unlabelled = proxy_auc_score(labelled, values)
     # Against the hidden positives in U, the AUC is a half.
     against_negatives = (against_unlabelled - prior / 2) / (1 - prior)
     return float(np.clip(against_negatives, 0, 1))
@@ -88,6 +97,7 @@ def estimated_precision_recall_curve(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return precision, recall and rising thresholds, laid out as in scikit-learn."""
     labelled, values = read_scores(s, scores)
+    warn_if_alike(values)
     thresholds, known, unlabelled = shares_above(values, labelled)
     precision, recall = _precision_and_recall(known, unlabelled, labelled, prior, target)
     return np.append(precision[::-1], 1), np.append(recall[::-1], 0), thresholds[::-1]
@@ -97,5 +107,9 @@ def estimated_average_precision(
     s: ArrayLike, scores: ArrayLike, *, prior: float, target: str = "unlabelled"
 ) -> float:
     """Return the area under the estimated precision-recall curve."""
-    precision, recall, _ = estimated_precision_recall_curve(s, scores, prior=prior, target=target)
+    labelled, values = read_scores(s, scores)
+    warn_if_alike(values)
+    precision, recall, _ = estimated_precision_recall_curve(
+        labelled, values, prior=prior, target=target
+    )
     return float(np.clip(-np.diff(recall) @ precision[:-1], 0, 1))
