@@ -102,6 +102,8 @@ def _parser() -> argparse.ArgumentParser:
     rank = commands.add_parser("rank", help=about, description=about, allow_abbrev=False)
     _add_file_options(rank)
     _add_column_options(rank)
+    _add_group_options(rank)
+    _add_check_options(rank)
     _add_method_options(rank)
     _add_reading_options(rank)
     rank.set_defaults(run=_rank)
@@ -141,6 +143,25 @@ def _add_column_options(rank: argparse.ArgumentParser) -> None:
     add("--keep", help="a column to use although it looks like an ID or like the label")
 
 
+def _add_group_options(rank: argparse.ArgumentParser) -> None:
+    add = rank.add_argument_group("several rows for one person or thing").add_argument
+    add("--group", metavar="COLUMN", help="the column that says which rows belong together")
+    add("--group-output", type=Path, metavar="FILE", help="also write a ranking of the groups")
+
+
+def _add_check_options(rank: argparse.ArgumentParser) -> None:
+    add = rank.add_argument_group("checks, which make the count sure").add_argument
+    add("--check", type=int, metavar="N", help="write N rows for a person to answer yes or no")
+    add("--check-output", type=Path, metavar="FILE", help="where (default: OUT-checks)")
+    add(
+        "--checked",
+        action="append",
+        default=[],
+        metavar="FILE_OR_COLUMN",
+        help="that file, filled in, or any other answers; it may be repeated",
+    )
+
+
 def _add_method_options(rank: argparse.ArgumentParser) -> None:
     group = rank.add_argument_group("method")
     group.add_argument(
@@ -157,12 +178,12 @@ def _add_method_options(rank: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN",
-        help="for sar-em and lbe: a column on which a positive's chance of being known depends",
+        help="for auto-biased, sar-em and lbe: a column on which the chance of being known depends",
     )
     cuts = group.add_mutually_exclusive_group()
     add_cut = partial(cuts.add_argument, type=float, metavar="SHARE")
-    add_cut("--precision", help="with auto: cut where this precision is expected")
-    add_cut("--recall", help="with auto: cut where this recall is expected")
+    add_cut("--precision", help="cut where this precision is expected")
+    add_cut("--recall", help="cut where this recall is expected")
     group.add_argument("--seed", type=int, default=0, help="default: 0")
 
 
@@ -236,6 +257,11 @@ def _rank(options: argparse.Namespace) -> None:
         score_output=options.score_output,
         report=options.report,
         reading=reading,
+        group=options.group,
+        group_output=options.group_output,
+        check=options.check,
+        check_output=options.check_output,
+        checked=options.checked,
     )
     rank(request)
 

@@ -124,16 +124,11 @@ class Assessment:
         requested = self.goal.precision
         return requested is not None and self.precision < requested - _ROUNDING
 
-    @property
-    def doubts_requested_precision(self) -> bool:
-        """The estimate reaches it, but the evidence allows far less."""
-        requested = self.goal.precision
-        if requested is None or self.misses_requested_precision:
-            return False
-        lowest = self.precision_interval[0]
+    def doubts(self, requested_precision: float, lowest: float) -> bool:
+        """Does the evidence allow far less? `lowest` is the lower end of the interval."""
         if self.calibration.is_upper_bound:
-            return lowest < requested
-        return lowest < requested - _DOUBTFUL_SHORTFALL
+            return lowest < requested_precision
+        return lowest < requested_precision - _DOUBTFUL_SHORTFALL
 
 
 def _luck(share: float, n_rows: float, n_errors: float) -> float:

@@ -52,7 +52,7 @@ def diagnose(
 ) -> Diagnosis:
     """Unless `thorough`, the columns are read only if the scores show something amiss."""
     rng = np.random.default_rng(_SEED)
-    single = _single_rows(labels, rng)
+    single = labels.single_rows(rng)
     bias = bias_test(labels.labelled[single], scores[single], _BIAS_ALPHA, labels.weights[single])
     seems_empty = _seems_empty(calibration, labels)
     if not thorough and not bias.biased:
@@ -78,15 +78,6 @@ def diagnose(
         prior=calibration.prior,
     )
     return Diagnosis(_with_resampling(bias, scored, rng))
-
-
-def _single_rows(labels: Labels, rng: np.random.Generator) -> np.ndarray:
-    """Return the positions of one row of each entity that is known, and of each that is not."""
-    if labels.entities is None:
-        return np.arange(len(labels.labelled))
-    shuffled = rng.permutation(len(labels.labelled))
-    kinds = 2 * labels.entities[shuffled] + labels.labelled[shuffled]
-    return shuffled[np.unique(kinds, return_index=True)[1]]
 
 
 def _sample(labels: Labels, rng: np.random.Generator) -> np.ndarray:

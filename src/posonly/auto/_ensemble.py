@@ -11,7 +11,7 @@ from posonly._utils import SEED_LIMIT, Rows
 from posonly.auto._blending import blend_weights
 from posonly.auto._entities import LEAST_ENTITIES
 from posonly.auto._lineup_choice import Lineup
-from posonly.auto._rows import columns_at, draw_folds
+from posonly.auto._rows import some_columns, draw_folds
 from posonly.auto.learners import BayesLearners, Learner, Training
 from posonly.methods.bayes import Folds
 from posonly.model_selection import splits_between
@@ -116,7 +116,7 @@ class Ensemble:
     def _without_text(self, X: Rows) -> Rows:
         if not self._text:
             return X
-        return columns_at(X, np.delete(np.arange(X.shape[1]), self._text))
+        return some_columns(X, np.delete(np.arange(X.shape[1]), self._text))
 
     def score_batch(self, X: Rows) -> np.ndarray:
         total = np.full(X.shape[0], -self._offset)

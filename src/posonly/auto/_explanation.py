@@ -33,8 +33,8 @@ def cautions(assessment: Assessment, labelling: str) -> list[tuple[str, type[War
         found.append((_NEAR_COPIES, UserWarning))
     if diagnosis.bias.biased and labelling == "random":
         found.append((_bias_message(assessment), LabellingBiasWarning))
-    if assessment.misses_requested_precision or assessment.doubts_requested_precision:
-        found.append((precision_message(assessment), UserWarning))
+    if message := _precision_message(assessment):
+        found.append((message, UserWarning))
     return found
 
 
@@ -46,14 +46,16 @@ def _bias_message(assessment: Assessment) -> str:
     )
 
 
-def precision_message(assessment: Assessment) -> str:
-    """For a requested precision that is out of reach, or in doubt."""
+def _precision_message(assessment: Assessment) -> str | None:
     requested = assessment.goal.precision
+    lowest = assessment.precision_interval[0]
     if assessment.misses_requested_precision:
         return f"Precision {requested} is out of reach; the best is {assessment.precision:.3f}."
+    if requested is None or not assessment.doubts(requested, lowest):
+        return None
     return (
         f"The evidence cannot support precision {requested}: at this cut it may be as low as "
-        f"{assessment.precision_interval[0]:.2f}. Checking some rows would tell."
+        f"{lowest:.2f}. Checking some rows would tell."
     )
 
 

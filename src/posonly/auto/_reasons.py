@@ -151,10 +151,14 @@ def _as_rows(X: Features) -> Rows:
 
 
 def _sample(X: Rows, scores: np.ndarray) -> np.ndarray:
-    """Return the positions of the best rows, and of others at random."""
     most = _MOST_ROWS
     if not sparse.issparse(X):
         most = int(np.clip(_MOST_CELLS // X.shape[1], _LEAST_ROWS, _MOST_ROWS))
+    return telling_rows(scores, most)
+
+
+def telling_rows(scores: np.ndarray, most: int) -> np.ndarray:
+    """Return the positions of the best rows, and of others at random."""
     if len(scores) <= most:
         return np.arange(len(scores))
     shuffled = np.random.default_rng(_SAMPLE_SEED).permutation(len(scores))

@@ -15,7 +15,7 @@ from sklearn.cluster import KMeans
 
 from posonly._utils import SEED_LIMIT, Rows
 from posonly.auto._ensemble import Ensemble
-from posonly.auto._rows import columns_at
+from posonly.auto._rows import some_columns
 from posonly.preprocessing import Discretiser
 from posonly.prior import Calibration, Labels, calibrate
 
@@ -48,12 +48,12 @@ class _Cells:
     def __init__(self, X: Rows, labels: Labels, positions: Sequence[int], n_bins: int) -> None:
         self._positions = positions
         self._encoder = Discretiser(n_bins=n_bins, nearest=True)
-        codes = self._encoder.fit_transform(columns_at(X, positions)).codes
+        codes = self._encoder.fit_transform(some_columns(X, positions)).codes
         counts = pd.MultiIndex.from_arrays(codes[:, labels.labelled]).value_counts()
         self._cells = counts.index[counts >= _LEAST_ENTITIES]
 
     def regions(self, X: Rows, numbers: np.ndarray) -> np.ndarray:
-        codes = self._encoder.transform(columns_at(X, self._positions)).codes
+        codes = self._encoder.transform(some_columns(X, self._positions)).codes
         return self._cells.get_indexer(pd.MultiIndex.from_arrays(codes))
 
 

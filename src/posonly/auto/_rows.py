@@ -24,9 +24,9 @@ def take(X: Rows, positions: np.ndarray | slice) -> Rows:
     return X[positions]
 
 
-def columns_at(X: Rows, positions: Sequence[int] | np.ndarray) -> pd.DataFrame:
+def some_columns(X: Rows, positions: Sequence[int] | np.ndarray) -> pd.DataFrame:
     if sparse.issparse(X):
-        return pd.DataFrame(X[:, positions].toarray())
+        return pd.DataFrame(sparse.csr_array(X[:, positions]).toarray())
     return pd.DataFrame(X).iloc[:, positions]
 
 

@@ -1,6 +1,7 @@
 """One classifier that needs no prior."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from posonly.auto._explanation import cautions, explanation
 from posonly.auto._importance import importances
 from posonly.auto._lineup_choice import Learners, read_lineup
 from posonly.auto._named_columns import ColumnNames, free_text_positions, positions_of
+from posonly.auto._reasons import Reasons, telling_rows
 from posonly.auto._row_facts import read_checked, read_groups
 from posonly.auto._rows import draw_rows, take
 from posonly.auto._scorer import score_rows
@@ -29,6 +31,8 @@ from posonly.preprocessing import as_table, effective_weights, relative_weights
 from posonly.prior import Labels
 
 _IMPORTANCE_ROWS = 400  # kept with the model, and scored once for each column
+_REASON_ROWS = 4000  # kept with the model too, as far as this many cells allow
+_REASON_CELLS = 1_000_000
 
 
 class AutoPUClassifier(ProbabilisticPUClassifier):
@@ -211,7 +215,9 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         self._importances: np.ndarray | None = None
 
         labels = Labels.of(labelled, weights, checked, entities_of(X, labelled, groups))
-        self._scorer, scores, calibration, diagnosis = train(X, labels, self._setup(X), rng)
+        setup = self._setup(X)
+        self._scorer, scores, calibration, diagnosis = train(X, labels, setup, rng)
+        self._keep_for_reasons(X, scores, setup.text_positions)
         goal = Goal(self.target, self.precision, self.recall)
         self._assessment = Assessment(scores, labels, calibration, diagnosis, goal)
 
@@ -241,6 +247,15 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
             is_biased=self.labelling == "biased",
             labelling_positions=positions_of(self.labelling_columns, self._names, "labelling"),
         )
+
+    def _keep_for_reasons(self, X: Rows, scores: np.ndarray, text: Sequence[int]) -> None:
+        """They are worked out on first use."""
+        most = _REASON_ROWS if self._sparse else min(_REASON_ROWS, _REASON_CELLS // X.shape[1])
+        rows = telling_rows(scores, max(most, _IMPORTANCE_ROWS))
+        self._reason_sample = take(X, rows)
+        self._reason_scores = scores[rows]
+        self._text_positions = text
+        self._reasons: Reasons | None = None
 
     def _shift_to_target(self, labelled: np.ndarray, weights: np.ndarray) -> float:
         """Return what the known positives add to the log odds, if the target includes them."""
@@ -285,6 +300,21 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         called = self.oof_decision_ > 0
         return self.classes_[called.astype(np.intp)]
 
+    def reasons(self, X: Features) -> np.ndarray:
+        """Return a text for each row: the values or words, up to three, that raise its score most.
+
+        They come from a simple imitation of the model, so of two columns that say the same, either
+        may be named. The text is empty where nothing raises the score.
+        """
+        rows = self._read_new(X)
+        if self._reasons is None:
+            sample = self._named(self._reason_sample)
+            self._reasons = Reasons(sample, self._reason_scores, self._text_positions)
+        return self._reasons.of(self._named(rows))
+
+    def _named(self, X: Rows) -> Rows:
+        return X if self._sparse else pd.DataFrame(X).set_axis(self._names, axis=1)
+
     def plan_checks(self, n: int, random_state: Seed = None) -> CheckPlan:
         """Choose n unlabelled training rows whose true classes would best settle the count.
 
@@ -318,3 +348,8 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         tags.input_tags.categorical = True
         tags.input_tags.sparse = self.learners not in ("bayes", ["bayes"])
         return tags
+
+
+def assessment_of(model: AutoPUClassifier) -> Assessment:
+    """For the command, which shows more of a fit than the attributes hold."""
+    return model._assessment

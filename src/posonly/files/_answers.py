@@ -16,19 +16,7 @@ _NO = {
     *("nein", "nee", "nej", "non", "não", "falsch", "faux", "falso"),
 }
 # An x or a dash may mean a yes, a no or neither, so they are in no list.
-_NEITHER = {
-    "",
-    "?",
-    "na",
-    "n/a",
-    "nan",
-    "unknown",
-    "unsure",
-    "not sure",
-    "maybe",
-    "skip",
-    "skipped",
-}
+_NEITHER = {"", "?", "na", "n/a", "nan", "unknown", "unsure", "not sure", "maybe", "skip"}
 
 
 class UnclearAnswerError(ValueError):

@@ -71,6 +71,14 @@ class Labels:
             return int(rows.sum())
         return len(np.unique(self.entities[rows]))
 
+    def single_rows(self, rng: np.random.Generator) -> np.ndarray:
+        """Return the positions of one known row, and one unlabelled, of each entity with any."""
+        if self.entities is None:
+            return np.arange(len(self.labelled))
+        shuffled = rng.permutation(len(self.labelled))
+        kinds = 2 * self.entities[shuffled] + self.labelled[shuffled]
+        return np.sort(shuffled[np.unique(kinds, return_index=True)[1]])
+
     def with_answers(self, probability: np.ndarray) -> np.ndarray:
         """Put each checked row's answer in the place of its probability."""
         return np.where(np.isnan(self.checked), probability, self.checked)

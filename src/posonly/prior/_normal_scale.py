@@ -13,4 +13,7 @@ class NormalScale:
         self._normal = ndtri(mean_ranks / (len(scores) + 1))
 
     def of(self, scores: np.ndarray) -> np.ndarray:
-        return np.interp(scores, self._distinct, self._normal)
+        finite = np.nan_to_num(scores)
+        beyond = finite - np.clip(finite, self._distinct[0], self._distinct[-1])
+        # Scores outside the range keep their order, but cannot lie far outside.
+        return np.interp(finite, self._distinct, self._normal) + np.arctan(beyond)

@@ -17,8 +17,10 @@ from posonly.prior._sigmoids import narrowed
 
 # A sigmoid is given by its slope and its height: the log odds at the typical known positive.
 # Heights are spaced by their inverse hyperbolic sine, which is finest near 0.
-_SLOPES = (0.2, 40.0)
-_HEIGHTS = (-10.0, 60.0)
+_LEAST_SLOPE = 0.2
+_GREATEST_SLOPE = 40.0
+_LEAST_HEIGHT = -10.0
+_GREATEST_HEIGHT = 60.0
 _N_SLOPES = 12
 _N_HEIGHTS = 24
 _N_NARROWINGS = 2
@@ -54,8 +56,8 @@ def plausible_curves(bins: Bins, doubt: float) -> PlausibleCurves:
     slack_below = _SLACK_BELOW + _SLACK_PER_DOUBTFUL_ROW * doubt * bins.known.sum()
     distances = _normal_scores(bins)
     distances -= distances[bins.typical_known]
-    log_slopes = np.linspace(*np.log(_SLOPES), _N_SLOPES)
-    heights = np.linspace(*np.arcsinh(_HEIGHTS), _N_HEIGHTS)
+    log_slopes = np.log(np.geomspace(_LEAST_SLOPE, _GREATEST_SLOPE, _N_SLOPES))
+    heights = np.linspace(np.arcsinh(_LEAST_HEIGHT), np.arcsinh(_GREATEST_HEIGHT), _N_HEIGHTS)
     for _ in range(_N_NARROWINGS + 1):
         log_odds = np.exp(log_slopes)[:, None, None] * distances + np.sinh(heights)[:, None]
         f = expit(np.maximum(log_odds, -_MAX_LOG_ODDS))

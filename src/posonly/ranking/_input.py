@@ -7,10 +7,19 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
-from posonly.files import ColumnKind, ColumnReader, RawTable, check_fits, read_table
-from posonly.ranking._features import choose_features
+from posonly.files import ColumnKind, ColumnReader, RawTable, check_fits, plain, read_table
+from posonly.ranking._checked import CheckReader, Checks
+from posonly.ranking._features import ChosenFeatures, choose_features
+from posonly.ranking._groups import group_numbers, repeating_id
 from posonly.ranking._request import Request
-from posonly.ranking._rows import rows_as_typed, rows_of_one_table, rows_of_two_tables
+from posonly.ranking._rows import (
+    FILE_MARK,
+    LabelledRows,
+    rows_as_typed,
+    rows_of_one_table,
+    rows_of_two_tables,
+)
+from posonly.ranking._sheet import Sheets
 
 N_FOLDS = 5  # more would train each fit on more of the rows, and take longer
 
@@ -21,6 +30,7 @@ class FurtherRows:
 
     rows: pd.DataFrame
     X: pd.DataFrame
+    typed_features: pd.DataFrame  # the columns of X, as typed
     output: Path
 
 
@@ -31,8 +41,15 @@ class RankingInput:
     labelled: np.ndarray
     X: pd.DataFrame
     text_positions: list[int]  # of the columns of X that hold free text
+    date_positions: list[int]
     readings: dict[str, str]  # a word on every column, used or not
     further: FurtherRows | None
+    id_columns: list[str]  # given or found, and the group's
+    repeating_id: str | None
+    group_column: str | None
+    groups: np.ndarray | None  # a number from 0 for each row
+    checks: Checks
+    sheets: Sheets
 
 
 def read_input(request: Request) -> RankingInput:
@@ -43,11 +60,29 @@ def read_input(request: Request) -> RankingInput:
         rows = rows_of_one_table(readers[0], request.label, request.positive)
     else:
         positives, unlabelled = tables
-        rows = rows_of_two_tables(positives, unlabelled, unused=[*request.ignore, *request.id])
+        unused = [*request.ignore, *request.id, *request.checked_columns()]
+        rows = rows_of_two_tables(positives, unlabelled, unused)
     _check_one_for_each_fold(rows.labelled.sum(), "known positives")
     _check_one_for_each_fold((~rows.labelled).sum(), "unlabelled rows")
-    features = choose_features(readers, rows, request)
     check_fits(request.output, rows.as_typed)
+
+    group_column = tables[0].find(request.group) if request.group else None
+    checked_columns = [_checked_column(rows, typed) for typed in request.checked_columns()]
+    not_for_sheets = [*checked_columns, *([*rows.readings] if request.label else [FILE_MARK])]
+    rows.readings.update(dict.fromkeys(checked_columns, "the answers of checks"))
+    groups = None
+    if group_column:
+        groups = group_numbers(rows.as_typed[group_column], rows.labelled)
+        rows.readings[group_column] = f"the groups: {groups.max() + 1:,} of them"
+    features = choose_features(readers, rows, request)
+
+    id_columns = [name for name, reading in features.readings.items() if "an ID" in reading]
+    id_columns += [group_column] if group_column else []
+    check_reader = CheckReader(
+        rows.as_typed.drop(columns=not_for_sheets), rows.labelled, id_columns
+    )
+    checks = _read_checks(check_reader, tables, checked_columns, request)
+    _check_enough_to_check(checks, rows.labelled, request)
 
     further = None
     further_output = request.further_output()
@@ -58,16 +93,56 @@ def read_input(request: Request) -> RankingInput:
         reader = ColumnReader(table, request.reading, like=readers[-1])
         further = _read_further(reader, features.kinds, further_output)
 
-    kinds = features.kinds.values()
     return RankingInput(
         tables=tables,
         rows=rows.as_typed,
         labelled=rows.labelled,
         X=features.X,
-        text_positions=[position for position, kind in enumerate(kinds) if kind == "text"],
+        text_positions=_positions_of_kind(features, "text"),
+        date_positions=_positions_of_kind(features, "date"),
         readings=features.readings,
         further=further,
+        id_columns=id_columns,
+        repeating_id=repeating_id(rows.as_typed, request.id),
+        group_column=group_column,
+        groups=groups,
+        checks=checks,
+        sheets=check_reader.sheets,
     )
+
+
+def _positions_of_kind(features: ChosenFeatures, wanted: ColumnKind) -> list[int]:
+    return [position for position, kind in enumerate(features.kinds.values()) if kind == wanted]
+
+
+def _checked_column(rows: LabelledRows, typed: str) -> str:
+    for name in rows.as_typed.columns:
+        if plain(name) == plain(typed):
+            return name
+    raise InputError(f"--checked {typed} is neither a file nor a column of the table.")
+
+
+def _read_checks(
+    reader: CheckReader, tables: list[RawTable], columns: list[str], request: Request
+) -> Checks:
+    first_row = 0
+    for table in tables:
+        present = set(map(plain, table.cells.columns))
+        for name in columns:
+            if plain(name) in present:  # the file of known positives has no need of it
+                reader.read_column(table, table.find(name), first_row)
+        first_row += len(table.cells)
+    for path in request.checked_files():
+        reader.read_file(path)
+    return reader.checks()
+
+
+def _check_enough_to_check(checks: Checks, labelled: np.ndarray, request: Request) -> None:
+    n_left = int((~labelled & np.isnan(checks.answers)).sum())
+    if request.check and request.check > n_left:
+        raise InputError(f"--check is {request.check:,}, but only {n_left:,} rows are unchecked.")
+    if request.prior and checks.sample is not None:
+        raise InputError("The planned checks give the count; drop --prior.")
 
 
 def _check_one_for_each_fold(count: int, what: str) -> None:
@@ -83,4 +158,5 @@ def _read_further(reader: ColumnReader, kinds: dict[str, ColumnKind], output: Pa
     columns = {name: reader.read(table.find(name), kind).values for name, kind in kinds.items()}
     rows = rows_as_typed(table)
     check_fits(output, rows)
-    return FurtherRows(rows, pd.DataFrame(columns), output)
+    typed_features = rows[[table.find(name) for name in kinds]]
+    return FurtherRows(rows, pd.DataFrame(columns), typed_features, output)

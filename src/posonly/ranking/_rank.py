@@ -5,23 +5,31 @@ import warnings
 from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from posonly._utils import atomic
 from posonly.files import write_table
-from posonly.ranking._fitting import Ranking, fit_ranking
-from posonly.ranking._input import RankingInput, read_input
+from posonly.ranking._cautions import cautions
+from posonly.ranking._fitting import fit_ranking
+from posonly.ranking._further import assess_further
+from posonly.ranking._input import read_input
 from posonly.ranking._model import make_model
+from posonly.ranking._outputs import (
+    RowReasons,
+    check_sheet,
+    ranked_further,
+    ranked_groups,
+    ranked_rows,
+)
 from posonly.ranking._report import report_page
 from posonly.ranking._request import Request
-from posonly.ranking._summary import cautions, findings, method_line, reading_lines
+from posonly.ranking._summary import findings, further_line, method_line, reading_lines
 
 _log = logging.getLogger(__name__)
 
 
 def rank(request: Request) -> None:
-    request.check()
+    request.validate()
     model = make_model(request)
     data = read_input(request)
     for line in reading_lines(data):
@@ -29,20 +37,38 @@ def rank(request: Request) -> None:
 
     with warnings.catch_warnings(record=True) as caught:
         ranking = fit_ranking(model, data, request)
-    tables = _ranked_tables(data, ranking, request)
+    found = findings(ranking)
+    warned = cautions(data, ranking, request) + [str(warning.message) for warning in caught]
+    warned = list(dict.fromkeys(warned))  # once, though every fold may give it
+
+    reasons = RowReasons(data, ranking)
+    tables = {request.output: ranked_rows(data, ranking, reasons)}
+    if request.group_output:
+        tables[request.group_output] = ranked_groups(data, ranking, reasons)
+    if data.further:
+        result = assess_further(ranking.assessment, ranking.score(data.further.X))
+        tables[data.further.output] = ranked_further(data.further, result, reasons)
+        found.append(further_line(result, ranking, request))
+    sheet = request.sheet_output()
+    if sheet and request.check:
+        tables[sheet] = check_sheet(data, ranking, request.check, request.seed)
     pages = {}
     if request.report:
-        pages[request.report] = report_page(data, ranking, request)
+        pages[request.report] = report_page(data, ranking, request, found, warned, reasons)
     _write(tables, pages)
 
     _say(method_line(ranking, request))
-    for line in findings(data, ranking, request):
+    for line in found:
         _say(line)
-    warned = cautions(ranking, request) + [str(warning.message) for warning in caught]
-    for line in dict.fromkeys(warned):  # once, though every fold may give it
+    for line in warned:
         _say(f"Warning: {line}")
     written = ", ".join(str(path) for path in [*tables, *pages])
     _say(f"Wrote {written}; known positives come first.")
+    if sheet:
+        _say(
+            f"Write yes or no under 'answer' in {sheet}, from the top down. Then run this again "
+            f"with --checked {sheet} in place of --check."
+        )
 
 
 def _say(line: str) -> None:
@@ -54,30 +80,6 @@ def _printable(character: str) -> str:
     if character.isprintable():
         return character
     return character.encode("unicode_escape").decode()
-
-
-def _ranked_tables(
-    data: RankingInput, ranking: Ranking, request: Request
-) -> dict[Path, pd.DataFrame]:
-    ranked = _ranked(data.rows, ranking.probability, ranking.called, data.labelled)
-    tables = {request.output: ranked}
-    further = data.further
-    if further:
-        outputs = ranking.outputs(further.X)
-        labelled = np.zeros(len(further.rows), dtype=bool)
-        called = outputs.called
-        tables[further.output] = _ranked(further.rows, outputs.probability, called, labelled)
-    return tables
-
-
-def _ranked(
-    rows: pd.DataFrame, probability: np.ndarray, called: np.ndarray, labelled: np.ndarray
-) -> pd.DataFrame:
-    """Best first. Among equal scores, known positives lead, and then the rows called positive."""
-    score = np.where(labelled, 1.0, probability)
-    predicted = called | labelled
-    order = np.lexsort((~predicted, ~labelled, -score))
-    return rows.assign(score=score, predicted=predicted.astype(int)).iloc[order]
 
 
 def _write(tables: dict[Path, pd.DataFrame], pages: dict[Path, str]) -> None:

@@ -1,75 +1,117 @@
 """The page that `--report` writes."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from posonly.files import picture, plot_style, render_page
-from posonly.metrics import estimated_precision_recall_curve
-from posonly.ranking._count import expected_curve
-from posonly.ranking._fitting import Ranking
 from posonly.ranking._input import RankingInput
+from posonly.ranking._outputs import RowReasons
+from posonly.ranking._ranking import Ranking
+from posonly.ranking._readings import shown_readings
 from posonly.ranking._request import Request
-from posonly.ranking._summary import assumption, cautions, findings, method_line
+from posonly.ranking._rows import FILE_MARK
+from posonly.ranking._summary import method_line
 
+_ROWS_SHOWN = 20
 _FEATURES_SHOWN = 20
 _SCORE_BINS = 25
-_LEAST_RECALL_SHOWN = 0.02  # before that, a handful of rows decide the curve
 _CURVE_POINTS = 2000  # more than the picture has pixels across
 
 
-def report_page(data: RankingInput, ranking: Ranking, request: Request) -> str:
-    importances = ranking.importances(data.X).sort_values(ascending=False)
-    with plot_style():
-        figure = Figure(figsize=(10, 3.6))
-        left, right = figure.subplots(1, 2)
-        _draw_scores(left, data.labelled, ranking)
-        _draw_precision_and_recall(right, data.labelled, ranking)
-        image = picture(figure)
+class _TopRow(NamedTuple):
+    name: str
+    score: float
+    reasons: str
+
+
+def report_page(
+    data: RankingInput,
+    ranking: Ranking,
+    request: Request,
+    findings: list[str],
+    cautions: list[str],
+    reasons: RowReasons,
+) -> str:
+    """Without a count it has no scores either, since they would be noise."""
+    shown = {}
+    if ranking.has_count:
+        importances = ranking.importances(data.X).sort_values(ascending=False)
+        shown = {
+            "image": _picture(ranking),
+            "row_name": ", ".join(data.id_columns) or "row",
+            "top_rows": _top_rows(data, ranking, reasons),
+            "importances": importances.head(_FEATURES_SHOWN).to_dict(),
+        }
     return render_page(
         Path(__file__).with_name("report.html"),
         title=f"Ranking of {request.tables[-1].name}",
-        findings=findings(data, ranking, request),
-        cautions=cautions(ranking, request),
+        findings=findings,
+        cautions=cautions,
         method=method_line(ranking, request),
-        assumption=assumption(ranking),
-        image=image,
-        importances=importances.head(_FEATURES_SHOWN).to_dict(),
-        readings=data.readings,
+        readings=shown_readings(data.readings),
+        has_count=ranking.has_count,
+        **shown,
     )
 
 
-def _draw_scores(axes: Axes, labelled: np.ndarray, ranking: Ranking) -> None:
+def _top_rows(data: RankingInput, ranking: Ranking, reasons: RowReasons) -> list[_TopRow]:
+    assessment = ranking.assessment
+    candidates = np.flatnonzero(assessment.labels.candidates)
+    best = candidates[np.argsort(-assessment.scores[candidates], kind="stable")[:_ROWS_SHOWN]]
+    rows_of_first_file = int(data.labelled.sum()) if FILE_MARK in data.rows else 0
+    rows = []
+    for row in best:
+        ids = ", ".join(str(data.rows[name].iloc[row]) for name in data.id_columns)
+        name = ids or str(row - rows_of_first_file + 1)
+        rows.append(_TopRow(name, assessment.probability[row], reasons.of_training[row]))
+    return rows
+
+
+def _picture(ranking: Ranking) -> bytes:
+    with plot_style():
+        figure = Figure(figsize=(10, 3.6))
+        left, right = figure.subplots(1, 2)
+        _draw_scores(left, ranking)
+        _draw_precision_and_recall(right, ranking)
+        return picture(figure)
+
+
+def _draw_scores(axes: Axes, ranking: Ranking) -> None:
     edges = np.linspace(0, 1, _SCORE_BINS + 1).tolist()
+    labelled = ranking.assessment.labels.labelled
     for name, rows in (("unlabelled rows", ~labelled), ("known positives", labelled)):
-        scores = ranking.probability[rows]
+        scores = ranking.assessment.expected[rows]
         weights = np.full(len(scores), 1 / len(scores))
         axes.hist(scores, edges, weights=weights, alpha=0.55, label=name)
     axes.set(title="Out-of-fold scores", xlabel="score", ylabel="share of the rows")
     axes.legend()
 
 
-def _draw_precision_and_recall(axes: Axes, labelled: np.ndarray, ranking: Ranking) -> None:
-    if ranking.count.allows_for_bias:
-        precision, recall = expected_curve(ranking.probability[~labelled])
-        origin = "from the probabilities"
-    else:
-        precision, recall, _ = estimated_precision_recall_curve(
-            labelled, ranking.probability, prior=ranking.count.prior
-        )
-        origin = "from the known positives' ranks"
-    shown = np.flatnonzero(recall >= _LEAST_RECALL_SHOWN)
-    step = max(len(shown) // _CURVE_POINTS, 1)
-    shown = shown[::step]
-    axes.plot(recall[shown], precision[shown], label=origin)
-    axes.plot(ranking.recall, ranking.precision, "o", color="C3", label="expected at the cut")
+def _draw_precision_and_recall(axes: Axes, ranking: Ranking) -> None:
+    curve = ranking.assessment.curve
+    step = max(len(curve.recalls) // _CURVE_POINTS, 1)
+    axes.plot(curve.recalls[::step], curve.precisions[::step], label="from the scores")
+    if ranking.assessment.above_cut.any():
+        _draw_cut(axes, ranking)
+    bound = ", at most" if ranking.assessment.calibration.is_upper_bound else ""
     axes.set(
         title="Estimated precision and recall",
         xlabel="recall",
-        ylabel="precision",
+        ylabel=f"precision{bound}",
         xlim=(0, 1.02),
         ylim=(0, 1.02),
     )
-    axes.legend(loc="lower left")
+    axes.legend(loc="best")
+
+
+def _draw_cut(axes: Axes, ranking: Ranking) -> None:
+    label = "at the cut, by the checks" if ranking.checks else "at the cut"
+    axes.plot(ranking.recall, ranking.precision, "o", color="C3", label=label)
+    if ranking.has_interval:
+        axes.vlines(ranking.recall, *ranking.precision_interval, color="C3", label="its interval")
+    if ranking.checks:
+        axes.hlines(ranking.precision, *ranking.checks.recall_interval, color="C3")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count
 from pathlib import Path
 
 from posonly._utils import InputError
@@ -30,6 +31,11 @@ class Request:
     report: Path | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
     labelling_columns: Sequence[str] = ()
+    group: str | None = None
+    group_output: Path | None = None
+    check: int | None = None
+    check_output: Path | None = None
+    checked: Sequence[str] = ()  # each is a file, or else a column
 
     def shares(self) -> dict[str, float]:
         """Those of prior, precision and recall that were given."""
@@ -42,11 +48,31 @@ class Request:
             return None
         if self.score_output:
             return self.score_output
+        stem, extension = self._parts_of_output()
+        return self.output.with_name(f"{stem}-further{extension}")
+
+    def sheet_output(self) -> Path | None:
+        """Where the rows to check go. A file that is there may hold answers, so the name is new."""
+        if self.check is None or self.check_output:
+            return self.check_output
+        stem, _ = self._parts_of_output()
+        extension = ".xlsx" if format_of(self.output) == ".xlsx" else ".csv"
+        rounds = chain([""], (f"-{number}" for number in count(2)))
+        paths = (self.output.with_name(f"{stem}-checks{end}{extension}") for end in rounds)
+        return next(path for path in paths if not path.exists())
+
+    def _parts_of_output(self) -> tuple[str, str]:
         name = self.output.name
         end_of_stem = name.lower().rindex(format_of(self.output))
-        return self.output.with_name(f"{name[:end_of_stem]}-further{name[end_of_stem:]}")
+        return name[:end_of_stem], name[end_of_stem:]
 
-    def check(self) -> None:
+    def checked_files(self) -> list[Path]:
+        return [Path(entry) for entry in self.checked if Path(entry).is_file()]
+
+    def checked_columns(self) -> list[str]:
+        return [entry for entry in self.checked if not Path(entry).is_file()]
+
+    def validate(self) -> None:
         for name, share in self.shares().items():
             if not 0 < share < 1:
                 raise InputError(
@@ -56,15 +82,24 @@ class Request:
             raise InputError(f"--seed is {self.seed}; give a number from 0 to {_LARGEST_SEED}.")
         if self.score_output and not self.score:
             raise InputError("--score-output needs a table to score; give --score.")
+        if self.group_output and not self.group:
+            raise InputError("--group-output needs a column of groups; give --group.")
+        if self.check is not None and self.check < 1:
+            raise InputError(f"--check is {self.check}; give a number of rows, such as 100.")
+        if self.check_output and self.check is None:
+            raise InputError("--check-output needs a number of rows to check; give --check.")
+        if self.check_output and self.check_output.exists():
+            raise InputError(f"{self.check_output} exists, and may hold answers; name a new file.")
         self._check_outputs()
 
     def _check_outputs(self) -> None:
-        outputs = [path for path in (self.output, self.further_output()) if path]
+        tables = (self.output, self.further_output(), self.group_output, self.sheet_output())
+        outputs = [path for path in tables if path]
         for path in outputs:
             format_of(path)  # raises if the name does not tell
         if self.report:
             outputs.append(self.report)
-        taken = [path for path in (*self.tables, self.score) if path]
+        taken = [path for path in (*self.tables, self.score, *self.checked_files()) if path]
         for path in outputs:
             if any(_is_same_file(path, other) for other in taken):
                 raise InputError(

@@ -11,7 +11,9 @@ from posonly._utils import InputError
 from posonly.files import ColumnReader, RawTable, plain, read_label
 
 _ADDED_COLUMNS = ("score", "predicted")
-_FILE_MARK = "known_positive"  # tells the rows of two files apart in the output
+FILE_MARK = "known_positive"  # tells the rows of two files apart in the output
+REASONS = "reasons"  # a table may have its own, and ours then takes another name
+ADDED_NAMES = (*_ADDED_COLUMNS, FILE_MARK, REASONS)
 
 
 class LabelledRows(NamedTuple):
@@ -42,7 +44,7 @@ def rows_of_two_tables(
     positives: RawTable, unlabelled: RawTable, unused: Sequence[str]
 ) -> LabelledRows:
     """Both must have every column, in any order and letter case, apart from the `unused`."""
-    added = (*_ADDED_COLUMNS, _FILE_MARK)
+    added = (*_ADDED_COLUMNS, FILE_MARK)
     first = rows_as_typed(positives, added)
     second = rows_as_typed(unlabelled, added)
     occurrences = Counter(map(plain, [*first.columns, *second.columns]))
@@ -59,4 +61,4 @@ def rows_of_two_tables(
 
     rows = pd.concat([first, second], ignore_index=True)
     labelled = np.arange(len(rows)) < len(first)
-    return LabelledRows(rows.assign(**{_FILE_MARK: labelled.astype(int)}), labelled, readings)
+    return LabelledRows(rows.assign(**{FILE_MARK: labelled.astype(int)}), labelled, readings)

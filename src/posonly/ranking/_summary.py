@@ -1,14 +1,14 @@
 """What was read and what a ranking found, in sentences."""
 
-from posonly.ranking._count import Count
-from posonly.ranking._fitting import Ranking
+from posonly.auto import measured_line
+from posonly.ranking._further import FurtherResult
 from posonly.ranking._input import RankingInput
+from posonly.ranking._ranking import Ranking
+from posonly.ranking._readings import shown_readings
 from posonly.ranking._request import Request
 
 _WIDEST_NAME = 30  # one long name must not push every line's text off the screen
-_NEARLY_ALL = 0.99  # a prior whose interval reaches this allows every row to be positive
 _LEAST_WEIGHT_SHOWN = 0.02
-_FAR_FEWER = 2 / 3  # one count over another
 
 
 def reading_lines(data: RankingInput) -> list[str]:
@@ -16,17 +16,18 @@ def reading_lines(data: RankingInput) -> list[str]:
     for table in data.tables:
         notes = "; ".join(table.notes)
         lines.append(f"Read {table.path}: {len(table.cells):,} rows; {notes}.")
-    width = min(max(map(len, data.readings)), _WIDEST_NAME)
-    for name, reading in data.readings.items():
+    readings = shown_readings(data.readings)
+    width = min(max(map(len, readings)), _WIDEST_NAME)
+    for name, reading in readings.items():
         lines.append(f"  {name:{width}}  {reading}")
-    return lines
+    return lines + data.checks.notes
 
 
 def method_line(ranking: Ranking, request: Request) -> str:
     weights = sorted(ranking.learner_weights.items(), key=lambda item: item[1], reverse=True)
     blend = [f"{name} {weight:.0%}" for name, weight in weights if weight >= _LEAST_WEIGHT_SHOWN]
     method = request.method
-    if blend and ranking.count.method:
+    if blend and ranking.counted_by:
         method += " for the count, and auto for the ranking"
     if blend:
         method += f" ({', '.join(blend)})"
@@ -35,79 +36,124 @@ def method_line(ranking: Ranking, request: Request) -> str:
     return f"Method: {method}; seed {request.seed}."
 
 
-def assumption(ranking: Ranking) -> str:
-    if not ranking.count.allows_for_bias:
-        return "The estimates assume that the known positives are a random sample of all positives."
-    return (
-        "The estimates assume that the method's model of who gets labelled is right. A score is "
-        "the chance that such a row is positive although it is unlabelled. It is low where most "
-        "positives are already known, so a column that drives the labelling counts as important."
-    )
-
-
-def findings(data: RankingInput, ranking: Ranking, request: Request) -> list[str]:
-    n_known = int(data.labelled.sum())
-    n_unlabelled = len(data.labelled) - n_known
-    n_called = int(ranking.called[~data.labelled].sum())
-    prior = ranking.count.prior
-    basis = _basis_of_count(ranking.count, n_unlabelled, request)
+def findings(ranking: Ranking) -> list[str]:
+    lines = [_rows_line(ranking)]
+    if not ranking.has_count:
+        return [*lines, "There is no count, since the ranking may be no better than chance."]
+    if ranking.assessment.diagnosis.nothing_hidden and not ranking.checks:
+        lines.append("Few or no positives seem to be hidden.")
     return [
-        f"{n_known:,} known positives and {n_unlabelled:,} unlabelled rows.",
-        f"Estimated hidden positives: {prior * n_unlabelled:,.0f} ({basis}), "
-        f"{prior:.1%} of the unlabelled rows.",
-        f"{n_called:,} unlabelled rows are predicted positive: estimated "
-        f"precision {ranking.precision:.0%}, estimated recall {ranking.recall:.0%}.",
+        *lines,
+        _count_line(ranking),
+        _cut_line(ranking),
+        measured_line(ranking.assessment),
+        _assumption(ranking),
     ]
 
 
-def _basis_of_count(count: Count, n_unlabelled: int, request: Request) -> str:
-    if request.prior is not None:
+def _rows_line(ranking: Ranking) -> str:
+    labels = ranking.assessment.labels
+    unlabelled = ~labels.labelled
+    line = f"{labels.labelled.sum():,} known positives and {unlabelled.sum():,} unlabelled rows"
+    if labels.entities is not None:
+        line += (
+            f", which count as {labels.n_entities(labels.labelled):,} and "
+            f"{labels.n_entities(unlabelled):,} once groups and copies are joined"
+        )
+    n_checked = (unlabelled & ~labels.candidates).sum()
+    if n_checked:
+        line += f". Checks found {labels.confirmed.sum():,} of {n_checked:,} positive"
+    return f"{line}."
+
+
+def _at_most(ranking: Ranking) -> str:
+    return " at most" if ranking.assessment.calibration.is_upper_bound else ""
+
+
+def _count_line(ranking: Ranking) -> str:
+    labels = ranking.assessment.labels
+    prior = ranking.assessment.calibration.prior
+    n_unlabelled = int((~labels.labelled).sum())
+    line = (
+        f"Estimated hidden positives: {prior * n_unlabelled:,.0f}{_at_most(ranking)} "
+        f"({_basis_of_count(ranking, n_unlabelled)}), {prior:.1%} of the unlabelled rows"
+    )
+    if labels.confirmed.any():
+        line += f", with the {labels.confirmed.sum():,} confirmed"
+    return f"{line}."
+
+
+def _basis_of_count(ranking: Ranking, n_unlabelled: int) -> str:
+    calibration = ranking.assessment.calibration
+    span = _span_of_count(calibration.interval, n_unlabelled)
+    if ranking.checks:
+        return f"interval {span}, from {_counted(ranking.checks.n_answers, 'planned check')}"
+    if calibration.is_given:
         return "from the prior given"
-    if count.allows_for_bias:
-        return f"by {count.method}, which gives no interval"
-    low, high = count.interval
-    span = f"{low * n_unlabelled:,.0f} to {high * n_unlabelled:,.0f}"
-    if count.method:
-        return f"by {count.method}; the scores allow {span}"
+    if not ranking.has_interval:
+        return f"by {ranking.counted_by}, which gives no interval"
+    if ranking.counted_by:
+        return f"by {ranking.counted_by}; the scores allow {span}"
     return f"interval {span}"
 
 
-def cautions(ranking: Ranking, request: Request) -> list[str]:
-    lines = []
-    count = ranking.count
-    if ranking.bias.biased and not count.allows_for_bias:
-        line = (
-            "The labelling looks biased: the known positives are unlike a random sample of all "
-            "positives, unless nearly all are known. The estimates are unreliable."
+def _cut_line(ranking: Ranking) -> str:
+    labels = ranking.assessment.labels
+    n_called = int((labels.candidates & ranking.assessment.above_cut).sum())
+    kind = "unlabelled" if (labels.candidates == ~labels.labelled).all() else "unchecked"
+    if n_called == 0:
+        return f"No {kind} row is predicted positive."
+    precision = f"{ranking.precision:.0%}{_at_most(ranking)}"
+    if ranking.has_interval:
+        precision += _span_of_share(ranking.precision_interval)
+    recall = f"{ranking.recall:.0%}"
+    if ranking.checks:
+        recall += _span_of_share(ranking.checks.recall_interval)
+    return (
+        f"{_counted(n_called, f'{kind} row')} {'is' if n_called == 1 else 'are'} predicted "
+        f"positive: estimated precision {precision}, estimated recall {recall}."
+    )
+
+
+def _assumption(ranking: Ranking) -> str:
+    if ranking.checks:
+        verdict = (
+            "contradict" if ranking.checks.contradicts_random_labelling else "do not contradict"
         )
-        if request.method != "auto-biased":
-            line += " --method auto-biased may rank better."
-        lines.append(line)
-    if not request.labelling_columns and hasattr(ranking.model, "labelling_columns"):
-        lines.append(
-            "With no --labelling-column, the data can hardly tell being positive from being "
-            "labelled, so the count may be far off."
+        return (
+            f"The checks {verdict} random labelling (p = {ranking.checks.p_value:.1g}). The "
+            "estimates hold however the known positives were chosen."
         )
-    lowest_prior, highest_prior = count.interval
-    if not count.allows_for_bias and not lowest_prior <= count.prior <= highest_prior:
-        lines.append(
-            f"The count by {count.method} is outside what the scores allow, so doubt it, and the "
-            "estimated precision with it."
-        )
-    is_autos_count = ranking.learner_weights and not count.method
-    if not is_autos_count and not count.allows_for_bias and lowest_prior < _FAR_FEWER * count.prior:
-        lines.append(
-            "The scores allow far fewer hidden positives, so take the count and the precision as "
-            "upper bounds."
-        )
-    if count.allows_for_bias:
-        lines.append(
-            "These figures rest on the method's own model alone. Where the classes overlap, the "
-            "count and the precision can be far too high."
-        )
-    if highest_prior > _NEARLY_ALL:
-        lines.append(
-            "The columns hardly tell known positives from the rest, so the count says little, and "
-            "so does the precision."
-        )
-    return lines
+    if ranking.assumes_random_labelling:
+        assumed = "the known positives are a random sample of all positives"
+    else:
+        assumed = "the method's model of who gets labelled is right"
+    return f"The estimates assume that {assumed}. --check 100 leads to ones that do not."
+
+
+def further_line(result: FurtherResult, ranking: Ranking, request: Request) -> str:
+    n_rows = len(result.scores)
+    line = f"{request.score} has {_counted(n_rows, 'row')}"
+    if not ranking.has_count:
+        return f"{line}."
+    line += f", with an estimated {result.probability.sum():,.0f} positive{_at_most(ranking)}"
+    if ranking.has_interval:
+        line += f" (interval {_span_of_count(result.interval, n_rows)})"
+    line += f" and {result.called.sum():,} predicted positive."
+    if result.is_moved:
+        line += " Its scores allow for a share of positives unlike that of the unlabelled rows."
+    return line
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def _span_of_count(interval: tuple[float, float], n_rows: int) -> str:
+    low, high = interval
+    return f"{low * n_rows:,.0f} to {high * n_rows:,.0f}"
+
+
+def _span_of_share(interval: tuple[float, float]) -> str:
+    low, high = interval
+    return f" (interval {low:.0%} to {high:.0%})"

@@ -3,3 +3,4 @@ from ._estimate import CheckedEstimate as CheckedEstimate
 from ._estimate import Sample as Sample
 from ._estimate import estimate_from_checks as estimate_from_checks
 from ._plan import CheckPlan as CheckPlan
+from ._settling import settle as settle

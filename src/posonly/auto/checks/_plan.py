@@ -39,9 +39,7 @@ class CheckPlan:
         assessment = self._assessment
         left = np.setdiff1d(np.flatnonzero(assessment.labels.candidates), self._drawn)
         if n > len(left):
-            raise ValueError(
-                f"Only {len(left):,} unlabelled rows are left to check, not {n}."
-            )
+            raise ValueError(f"Only {len(left):,} unlabelled rows are left to check, not {n}.")
         drawn, weights = draw_checks(
             assessment.scores[left],
             assessment.expected[left],
