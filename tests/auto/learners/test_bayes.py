@@ -1,11 +1,12 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from problems import categories
 
 from posonly.auto.learners._bayes import BayesLearners
 from posonly.auto.learners._discriminant import discriminants
 from posonly.methods.bayes import Folds
-from posonly.methods.bayes.kernels import Counter
+from posonly.methods.bayes.kernels import Counter, bounds_of
 from posonly.preprocessing import Discretiser
 
 
@@ -33,5 +34,26 @@ def test_pooled_tables_equal_the_weighted_models():
         weights[n] * m.log_odds_by_sample(rows, bounds).mean(axis=0)
         for n, m in learners._networks.items()
     ]
+    by_fold = [network.log_odds(rows) for network in learners._searched.by_fold]
+    parts.append(weights["Bayesian network"] * np.mean(by_fold, axis=0))
     learners.pool(weights)
     assert_allclose(learners.score(rows), sum(parts), atol=1e-9)
+
+
+@pytest.mark.parametrize("side", ["known", "unlabelled"])
+@pytest.mark.parametrize("weight", [1.0, 0.01])
+def test_scores_are_finite_when_one_fold_holds_all_of_a_side(side, weight):
+    X, s, _ = categories(1)
+    rows = Discretiser(5).fit_transform(X)
+    folds = Folds(s == 1, 3, np.random.default_rng(0))
+    everyone = np.concatenate(getattr(folds, side))
+    setattr(folds, side, [everyone, everyone[:0], everyone[:0]])
+    held_out = list(map(np.append, folds.known, folds.unlabelled))
+    folds.order = np.concatenate(held_out)
+    folds.bounds = bounds_of(held_out)
+
+    learners = BayesLearners()
+    scores = learners.fit(rows, s == 1, np.full(len(s), weight), folds)
+    learners.pool(dict.fromkeys(scores, 1.0))
+    assert np.isfinite(list(scores.values())).all()
+    assert np.isfinite(learners.score(rows)).all()

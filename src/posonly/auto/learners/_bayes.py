@@ -4,6 +4,11 @@ import numpy as np
 
 from posonly.auto.learners._discriminant import discriminants
 from posonly.auto.learners._fold_networks import FoldCounts, cautious_networks, em_step
+from posonly.auto.learners._searched_networks import (
+    SearchedNetworks,
+    is_cheap_to_search,
+    search_networks,
+)
 from posonly.methods.bayes import Folds
 from posonly.methods.bayes.kernels import Counter, Layout, Networks, Pooled
 from posonly.preprocessing import Coded, weighted_deviation
@@ -20,12 +25,16 @@ _PILOT_PRIOR_LIMITS = (0.03, 0.93)
 # Each step costs a pass over U, and EM run to its end finds clusters that need not be the classes.
 _TAN_EM_STEPS = 2
 
+_SEARCHED = "Bayesian network"
+
 
 class BayesLearners:
     """`fit` gives each learner's scores; after `pool`, `score` gives their weighted sum."""
 
     def __init__(self) -> None:
         self._networks: dict[str, Networks] = {}
+        self._searched: SearchedNetworks | None = None
+        self._searched_factor = 0.0
 
     def fit(
         self, rows: Coded, labelled: np.ndarray, weights: np.ndarray, folds: Folds
@@ -65,17 +74,25 @@ class BayesLearners:
             for _ in range(_TAN_EM_STEPS):
                 tan = em_step(tan, counts, folds, unlabelled)
             add("TAN after EM", tan)
+            if is_cheap_to_search(rows.sizes):
+                self._searched = search_networks(rows, labelled, weights, folds, tan)
+                scores[_SEARCHED] = self._searched.out_of_fold(rows, folds)
         return scores
 
     def pool(self, factors: dict[str, float]) -> None:
-        """Merge the models, each times its factor, into one set of tables."""
+        """Merge the models of at most one parent, each times its factor, into one set of tables."""
         members = [(networks, factors[name]) for name, networks in self._networks.items()]
         self._pooled = Pooled(members, self._sizes)
         self._networks = {}
+        if self._searched is not None:
+            self._searched_factor = factors[_SEARCHED]
 
     def score(self, rows: Coded) -> np.ndarray:
         """Each learner counts as the mean over its folds' models."""
-        return self._pooled.score(rows)
+        total = self._pooled.score(rows)
+        if self._searched is not None:
+            total += self._searched_factor * self._searched.log_odds(rows)
+        return total
 
 
 def _has_every_pair(layout: Layout) -> bool:

@@ -14,11 +14,17 @@ _LEAST_RIDGE = 0.005
 def discriminants(known: np.ndarray, unlabelled: np.ndarray, layout: Layout) -> Networks:
     """Fisher's direction over the values' indicators, which is the same against U or negatives.
 
-    The counts have shape (n_cells, n_samples), and must cover every pair of columns.
+    The counts have shape (n_cells, n_samples), and must cover every pair of columns. A sample
+    that lacks P or U scores every row 0.
     """
     n_values = layout.starts[len(layout.sizes)]
     n_known = totals(known, layout)
     n_unlabelled = totals(unlabelled, layout)
+    has_both = (n_known > 0) & (n_unlabelled > 0)
+    n_known[~has_both] = 1  # anything but 0, to divide the cleared counts by
+    n_unlabelled[~has_both] = 1
+    known = known * has_both
+    unlabelled = unlabelled * has_both
     shares = ((known + unlabelled) / (n_known + n_unlabelled)).T
     means = shares[:, :n_values]
     pair_shares = shares[:, n_values:]

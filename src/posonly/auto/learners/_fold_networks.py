@@ -44,7 +44,9 @@ def cautious_networks(counts: FoldCounts, prior: float) -> Networks:
     positive = (counts.known + pseudo_rows * mixture) / n_known
 
     remainder = mixture - prior * positive
-    variance = mixture / totals(counts.unlabelled, layout) + prior**2 * positive / n_known
+    n_unlabelled = totals(counts.unlabelled, layout)
+    n_unlabelled[n_unlabelled == 0] = 1  # one fold may hold all of U
+    variance = mixture / n_unlabelled + prior**2 * positive / n_known
     negative = layout.normalised(remainder + np.sqrt(remainder**2 + _FLOOR_VARIANCES * variance))
     return build_networks(positive, negative, np.array([prior]), layout)
 

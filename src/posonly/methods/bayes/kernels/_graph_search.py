@@ -1,0 +1,246 @@
+"""Hill climbing over graphs in which a column has several parents, besides the class.
+
+A graph is a matrix `arcs[child, parent]`. A family is a column and its parents. The score is
+Cooper and Herskovits's: the log probability of the counts, when all tables are equally likely
+beforehand. Indices in inner loops are unsigned, which spares numba's test for negative ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from posonly._utils import kernel
+from posonly.preprocessing import Coded
+
+# Neighbouring columns are counted as one, in groups of up to so many joint values. Larger groups
+# take fewer passes over the rows, but their tables take longer to unpack.
+_MAX_GROUP_VALUES = 27  # four binary columns, three of three values, or two of five bins
+
+_N_CLASSES = 2
+_TIE = 1e-6  # gains this close are equal, so that rounding never picks a move
+
+
+class _Columns(NamedTuple):
+    codes: np.ndarray  # (n_columns, n_rows)
+    sizes: np.ndarray
+    groups: np.ndarray  # the group of each column
+    digits: np.ndarray  # [column, joint value of its group]: the column's own value
+    group_starts: np.ndarray  # the groups' joint values are numbered on from one to the next
+    joint_values: np.ndarray  # (n_rows, n_groups), in that numbering
+
+
+class GraphSearch:
+    """Finds graphs for one set of rows, under any division of their weights between the classes.
+
+    The weights may sum to at most `total_weight`. No parent takes a family beyond `max_cells`
+    joint values, and an arc must add more than `arc_cost` to the score.
+    """
+
+    def __init__(self, rows: Coded, total_weight: float, max_cells: int, arc_cost: float) -> None:
+        self._columns = _grouped(rows)
+        self._max_cells = max_cells
+        self._arc_cost = arc_cost
+        most = int(total_weight) + rows.sizes.max()
+        self._log_factorials = gammaln(np.arange(most + 2) + 1)
+
+    def climb(self, arcs: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
+        """Add, remove or reverse one arc at a time, the best first, until none helps.
+
+        `positive` and `negative` hold each row's weight in that class.
+        """
+        counted = np.flatnonzero(positive + negative)
+        columns = self._columns._replace(
+            codes=self._columns.codes.take(counted, axis=1),
+            joint_values=self._columns.joint_values.take(counted, axis=0),
+        )
+        # As one complex number, a row's two weights are added in one instruction.
+        weights = positive[counted] + 1j * negative[counted]
+        return _climb(
+            arcs.copy(), columns, weights, self._log_factorials, self._max_cells, self._arc_cost
+        )
+
+
+def _grouped(rows: Coded) -> _Columns:
+    groups = []
+    strides = []
+    group_sizes: list[int] = []
+    for size in rows.sizes:
+        if not group_sizes or group_sizes[-1] * size > _MAX_GROUP_VALUES:
+            group_sizes.append(1)
+        groups.append(len(group_sizes) - 1)
+        strides.append(group_sizes[-1])
+        group_sizes[-1] *= size
+
+    starts = np.cumsum([0, *group_sizes])
+    joint_values = np.tile(starts[:-1, None].astype(np.uint16), rows.shape[0])
+    for codes, group, stride in zip(rows.codes, groups, strides, strict=True):
+        joint_values[group] += codes * np.uint16(stride)
+    digits = np.arange(max(group_sizes)) // np.array(strides)[:, None] % rows.sizes[:, None]
+    return _Columns(rows.codes, rows.sizes, np.array(groups), digits, starts, joint_values.T.copy())
+
+
+@kernel
+def _climb(
+    arcs: np.ndarray,
+    columns: _Columns,
+    weights: np.ndarray,
+    log_factorials: np.ndarray,
+    max_cells: int,
+    arc_cost: float,
+) -> np.ndarray:
+    n_columns = len(arcs)
+    gains = np.empty((n_columns, n_columns))  # from adding an arc, or removing it if it is there
+    changed = np.ones(n_columns, np.bool_)
+    while True:
+        for child in range(n_columns):
+            if changed[child]:
+                gain = _gains(child, arcs[child], columns, weights, log_factorials, max_cells)
+                for other in range(n_columns):
+                    cost = -arc_cost if arcs[child, other] else arc_cost
+                    gains[child, other] = gain[other] - cost
+                changed[child] = False
+        child, parent, reverse = _best_move(arcs, gains)
+        if child < 0:
+            return arcs
+        arcs[child, parent] = not arcs[child, parent]
+        changed[child] = True
+        if reverse:
+            arcs[parent, child] = True
+            changed[parent] = True
+
+
+@kernel
+def _best_move(arcs: np.ndarray, gains: np.ndarray) -> tuple[int, int, bool]:
+    """Return an arc's child, or -1 for no move, its parent, and whether to reverse it."""
+    ancestors = _ancestors(arcs)
+    move = (-1, -1, False)
+    best = 0.0
+    for child in range(len(arcs)):
+        for parent in range(len(arcs)):
+            gain = gains[child, parent]
+            if gain > best + _TIE and not ancestors[parent, child]:
+                best = gain
+                move = (child, parent, False)
+            gain += gains[parent, child]
+            if arcs[child, parent] and gain > best + _TIE:
+                has_detour = False
+                for other in range(len(arcs)):
+                    has_detour |= arcs[child, other] and ancestors[other, parent]
+                if not has_detour:
+                    best = gain
+                    move = (child, parent, True)
+    return move
+
+
+@kernel
+def _ancestors(arcs: np.ndarray) -> np.ndarray:
+    """Return whether a path leads to [column] from [other], by Warshall's algorithm."""
+    reached = arcs.copy()
+    for middle in range(len(arcs)):
+        for column in range(len(arcs)):
+            if reached[column, middle]:
+                for other in range(len(arcs)):
+                    reached[column, other] |= reached[middle, other]
+    return reached
+
+
+@kernel
+def _gains(
+    child: int,
+    is_parent: np.ndarray,
+    columns: _Columns,
+    weights: np.ndarray,
+    log_factorials: np.ndarray,
+    max_cells: int,
+) -> np.ndarray:
+    """Return the change in a family's score if each column joined it, or left it."""
+    sizes = columns.sizes
+    size = sizes[child]
+    joint, strides = _count_beside_family(child, is_parent, columns, weights, max_cells)
+    n_cells = joint.shape[1]
+    family = np.zeros(n_cells, np.complex128)
+    for value in range(columns.group_starts[1]):  # any one group's values cover all rows
+        _add(family, 0, joint[value], 0, n_cells)
+    current = _score(family, size, log_factorials)
+
+    gains = np.full(len(sizes), -np.inf)
+    for other in range(len(sizes)):
+        if is_parent[other]:  # sum it out
+            stride = strides[other]
+            counts = np.zeros(n_cells // sizes[other], np.complex128)
+            for block in range(n_cells // stride):
+                _add(counts, block // sizes[other] * stride, family, block * stride, stride)
+        elif other != child and n_cells * sizes[other] <= max_cells:  # sum out its neighbours
+            counts = np.zeros(n_cells * sizes[other], np.complex128)
+            first = columns.group_starts[columns.groups[other]]
+            for value in range(first, columns.group_starts[columns.groups[other] + 1]):
+                digit = columns.digits[other, value - first]
+                _add(counts, digit * n_cells, joint[value], 0, n_cells)
+        else:
+            continue
+        gains[other] = _score(counts, size, log_factorials) - current
+    return gains
+
+
+@kernel
+def _count_beside_family(
+    child: int, is_parent: np.ndarray, columns: _Columns, weights: np.ndarray, max_cells: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return counts by [a group's joint value, the family's cell], and the parents' strides."""
+    cells = columns.codes[child].copy()
+    strides = np.zeros(len(is_parent), np.int64)
+    n_cells = columns.sizes[child]
+    for parent in range(len(is_parent)):
+        if is_parent[parent]:
+            codes = columns.codes[parent]
+            stride = np.uint16(n_cells)
+            for row in range(len(cells)):
+                cells[row] += codes[row] * stride
+            strides[parent] = n_cells
+            n_cells *= columns.sizes[parent]
+
+    n_groups = 1  # enough for the family's own counts, which are all that a full family needs
+    for other in range(len(is_parent)):
+        if n_cells * columns.sizes[other] <= max_cells:
+            n_groups = columns.groups[other] + 1
+
+    joint_values = columns.joint_values
+    joint = np.zeros((columns.group_starts[n_groups], n_cells), np.complex128)
+    for row in range(len(cells)):
+        cell = cells[row]
+        weight = weights[row]
+        for group in range(n_groups):
+            joint[joint_values[row, group], cell] += weight
+    return joint, strides
+
+
+@kernel
+def _add(target: np.ndarray, start: int, source: np.ndarray, source_start: int, n: int) -> None:
+    for cell in range(np.uint64(n)):
+        target[np.uint64(start) + cell] += source[np.uint64(source_start) + cell]
+
+
+@kernel
+def _score(counts: np.ndarray, size: int, log_factorials: np.ndarray) -> float:
+    """`counts` has a run of the child's `size` values for each joint value of the parents."""
+    score = 0.0
+    for first in range(0, len(counts), size):
+        total = 0j
+        run = _N_CLASSES * log_factorials[size - 1]
+        for cell in range(np.uint64(first), np.uint64(first + size)):
+            total += counts[cell]
+            run += _log_factorial(counts[cell].real, log_factorials)
+            run += _log_factorial(counts[cell].imag, log_factorials)
+        run -= _log_factorial(total.real + size - 1, log_factorials)
+        run -= _log_factorial(total.imag + size - 1, log_factorials)
+        score += run
+    return score
+
+
+@kernel
+def _log_factorial(count: float, log_factorials: np.ndarray) -> float:
+    """Linear between whole numbers."""
+    whole = np.uint32(count)
+    below = log_factorials[whole]
+    return below + (count - whole) * (log_factorials[whole + np.uint32(1)] - below)
