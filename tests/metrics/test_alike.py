@@ -3,10 +3,10 @@ from functools import partial
 
 import numpy as np
 import pytest
+from posonly.ranking._count import Count, precision_and_recall
 from sklearn.exceptions import UndefinedMetricWarning
 
 import posonly as po
-from posonly.ranking._count import Count, precision_and_recall
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.UndefinedMetricWarning")
 

@@ -9,7 +9,6 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from posonly.cli import main
-from posonly.ranking._count import Count, expected_curve, precision_and_recall
 
 NEED_A_PRIOR = ["upu", "nnpu", "nnpu-linear", "pusb", "pu-extra-trees"]
 ESTIMATE_IT = ["pu-logistic", "tedn", "dedpul", "pulscar", "bbe", "tice", "km2", "elkan-noto-e1"]
@@ -109,12 +108,3 @@ def test_options_that_do_not_fit_are_refused(options, message, capsys):
     write_sites(100, [0.5, 0.5])
     assert rank(*options) != 0
     assert message in capsys.readouterr().err
-
-
-def test_under_bias_the_probabilities_give_precision_and_recall():
-    probability = np.array([0.1, 0.9, 0.7, 0.4])
-    labelled = np.array([True, False, False, False])
-    count = Count(2 / 3, (0, 1), method="sar-em", allows_for_bias=True)
-    assert precision_and_recall(count, labelled, probability, probability > 0.5) == (0.8, 0.8)
-    precision, recall = expected_curve(probability[1:])
-    assert (precision[1], recall[1]) == (0.8, 0.8)

@@ -4,6 +4,7 @@ from ._cut import choose_threshold as choose_threshold
 from ._cut import expected_curve as expected_curve
 from ._diagnosis import diagnose as diagnose
 from ._entities import entities_of as entities_of
+from ._explanation import NOTHING_HIDDEN as NOTHING_HIDDEN
 from ._explanation import measured_line as measured_line
 from ._importance import importances as importances
 from ._reasons import Reasons as Reasons

@@ -14,9 +14,7 @@ _BIAS_ALPHA = 0.01  # the tests run unasked on every fit, so false alarms must b
 _N_BIAS_TESTS = 2
 _N_RESAMPLES = 399  # enough for a p-value of half that, shared between the tests
 
-# Nothing seems hidden if the interval's lower end and the estimate are below these, in hidden
-# positives for each known one.
-_NEGLIGIBLE_LOWER_END = 0.03
+# Nothing seems hidden if the interval reaches 0, and the estimate is below this for each known.
 _SMALL_ESTIMATE = 0.4
 
 # The known positives are a slice of a cluster if one direction parts them this cleanly from U,
@@ -85,16 +83,10 @@ def _sample(labels: Labels, rng: np.random.Generator) -> np.ndarray:
     return np.sort(np.concatenate([rng.permutation(side)[:_MOST_ROWS] for side in sides]))
 
 
-def _known_per_unlabelled(labels: Labels) -> float:
-    return labels.weights[labels.labelled].sum() / labels.weights[~labels.labelled].sum()
-
-
 def _seems_empty(calibration: Calibration, labels: Labels) -> bool:
-    known = _known_per_unlabelled(labels)
-    is_small = calibration.prior < _SMALL_ESTIMATE * known
-    may_be_none = calibration.interval[0] < _NEGLIGIBLE_LOWER_END * known
-    is_open = calibration.has_signal and not calibration.is_given and not labels.confirmed.any()
-    return bool(is_open and is_small and may_be_none)
+    may_be_none = calibration.interval[0] == 0
+    is_small = calibration.prior < _SMALL_ESTIMATE * labels.known_per_unlabelled
+    return calibration.has_signal and may_be_none and is_small
 
 
 def _is_slice(columns: np.ndarray, rows: np.ndarray, labels: Labels) -> bool:
@@ -110,7 +102,7 @@ def _is_slice(columns: np.ndarray, rows: np.ndarray, labels: Labels) -> bool:
         return False
     in_cluster = by_mixture(along[:, None].astype(float), labelled, weights)
     share = weighted_mean(in_cluster, weights, among=~labelled)
-    return share >= _LEAST_HIDDEN_BESIDE_A_SLICE * _known_per_unlabelled(labels)
+    return share >= _LEAST_HIDDEN_BESIDE_A_SLICE * labels.known_per_unlabelled
 
 
 def _with_resampling(bias: BiasTest, scored: ScoredRows, rng: np.random.Generator) -> BiasTest:

@@ -11,7 +11,7 @@ from posonly._utils import SEED_LIMIT, Rows
 from posonly.auto._blending import blend_weights
 from posonly.auto._entities import LEAST_ENTITIES
 from posonly.auto._lineup_choice import Lineup
-from posonly.auto._rows import some_columns, draw_folds
+from posonly.auto._rows import draw_folds, some_columns
 from posonly.auto.learners import BayesLearners, Learner, Training
 from posonly.methods.bayes import Folds
 from posonly.model_selection import splits_between

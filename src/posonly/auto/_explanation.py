@@ -14,8 +14,8 @@ _NEAR_COPIES = (
     "Known positives have near-copies among the rows, which gives them away and makes the prior "
     "far too low. If several rows belong to one person or thing, pass groups= to fit."
 )
-_NOTHING_HIDDEN = (
-    "Few or no positives seem to be hidden: hardly any unlabelled row is like the known ones."
+NOTHING_HIDDEN = (
+    "Few or no positives seem to be hidden, unless they are of another kind than the known ones."
 )
 _ASSUMPTION = (
     "These figures assume that the known positives are a random sample of all positives, which P "
@@ -88,7 +88,7 @@ def _estimate_lines(model: "AutoPUClassifier", assessment: Assessment) -> list[s
         measured_line(assessment),
     ]
     if assessment.diagnosis.nothing_hidden:
-        lines.append(_NOTHING_HIDDEN)
+        lines.append(NOTHING_HIDDEN)
     if model.labelling == "random":
         lines.append(_ASSUMPTION)
     return lines

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from sklearn.base import BaseEstimator
 
 from posonly._utils import check_choice
 
-Learners = str | BaseEstimator | Sequence[str | BaseEstimator]
+Learners: TypeAlias = str | BaseEstimator | Sequence[str | BaseEstimator]
 
 
 class Lineup(NamedTuple):

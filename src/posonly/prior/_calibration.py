@@ -21,6 +21,8 @@ from posonly.prior.signal import has_signal
 
 _LEAST_ROWS = 0.5  # of each class in U, so that the prior is never 0 or 1
 _ERRORS_OF_WEIGHTS = 2.0  # standard errors on each side
+# No sigmoid is quite 0, so a lower end of fewer hidden positives for each known one means none.
+_NEGLIGIBLE_PER_KNOWN = 0.03
 
 # The top of the ranking counts as pure if the typical known positive is this surely positive, and
 # the interval does not reach below this share of the estimate.
@@ -152,7 +154,10 @@ def _interval(
     sizes = (evidence[labels.labelled].sum(), n_unlabelled)
     _, bound = interval_around(*best_bin(scores, labels.labelled, evidence, sizes))
     luck = _luck_of_weights(probability[unlabelled], labels.weights[unlabelled])
-    return max(least / n_unlabelled - luck, 0.0), min(max(most / n_unlabelled, bound) + luck, 1.0)
+    low = least / n_unlabelled - luck
+    if low < _NEGLIGIBLE_PER_KNOWN * labels.known_per_unlabelled:
+        low = 0.0
+    return low, min(max(most / n_unlabelled, bound) + luck, 1.0)
 
 
 def _luck_of_weights(probability: np.ndarray, weights: np.ndarray) -> float:

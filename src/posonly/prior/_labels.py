@@ -65,6 +65,10 @@ class Labels:
             scaled[side] *= effective_size(by_entity) / by_entity.sum()
         return scaled
 
+    @property
+    def known_per_unlabelled(self) -> float:
+        return float(self.weights[self.labelled].sum() / self.weights[~self.labelled].sum())
+
     def n_entities(self, rows: np.ndarray) -> int:
         """Count those that have a row in the mask."""
         if self.entities is None:

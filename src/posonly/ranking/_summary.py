@@ -1,6 +1,6 @@
 """What was read and what a ranking found, in sentences."""
 
-from posonly.auto import measured_line
+from posonly.auto import NOTHING_HIDDEN, measured_line
 from posonly.ranking._further import FurtherResult
 from posonly.ranking._input import RankingInput
 from posonly.ranking._ranking import Ranking
@@ -41,7 +41,7 @@ def findings(ranking: Ranking) -> list[str]:
     if not ranking.has_count:
         return [*lines, "There is no count, since the ranking may be no better than chance."]
     if ranking.assessment.diagnosis.nothing_hidden and not ranking.checks:
-        lines.append("Few or no positives seem to be hidden.")
+        lines.append(NOTHING_HIDDEN)
     return [
         *lines,
         _count_line(ranking),

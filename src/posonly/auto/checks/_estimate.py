@@ -79,7 +79,8 @@ def estimate_from_checks(assessment: Assessment, sample: Sample) -> CheckedEstim
     precision = _shares(found, np.full(_N_DRAWS, n_called))
     recall = _shares(found, among_candidates.sum(axis=1))
 
-    p_value = _p_value_of_equal_ranks(hidden, bands.evidence(labels.labelled), rng)
+    hidden_entities = hidden * labels.evidence[~labels.labelled].sum() / n_unlabelled
+    p_value = _p_value_of_equal_ranks(hidden_entities, bands.evidence(labels.labelled), rng)
     return CheckedEstimate(
         prior=float(prior / n_unlabelled),
         interval=(float(low / n_unlabelled), float(high / n_unlabelled)),
@@ -141,10 +142,11 @@ def _p_value_of_equal_ranks(
 ) -> float:
     """In each draw, does a known positive outrank a hidden one more than half the time?"""
     known_shares = rng.dirichlet(known + 1 / len(known), _N_DRAWS)
-    hidden_shares = _ratio(hidden, hidden.sum(axis=1, keepdims=True))
+    resampled = rng.gamma(hidden)  # like the known ones, they are a sample of all positives
+    hidden_shares = _ratio(resampled, resampled.sum(axis=1, keepdims=True))
     hidden_below = np.cumsum(hidden_shares, axis=1) - hidden_shares / 2
     chance_to_outrank = (known_shares * hidden_below).sum(axis=1)
-    none_hidden = ~hidden.any(axis=1)  # such a draw speaks against neither side
+    none_hidden = ~resampled.any(axis=1)  # such a draw speaks against neither side
     n_at_most_half = (none_hidden | (chance_to_outrank <= 0.5)).sum()
     n_at_least_half = (none_hidden | (chance_to_outrank >= 0.5)).sum()
     return float(min(2 * (1 + min(n_at_most_half, n_at_least_half)) / (1 + _N_DRAWS), 1))
