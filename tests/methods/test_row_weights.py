@@ -19,7 +19,7 @@ from posonly.methods.meta._platt import platt_scale, scale_through_zero
 from posonly.methods.svm.biased import follow_grid
 from posonly.model_selection import splits_between
 from posonly.preprocessing import Discretiser, FeatureBlocks
-from posonly.prior import bias_test, calibrate
+from posonly.prior import Labels, bias_test, calibrate
 
 
 def whole_weights(X):
@@ -263,7 +263,7 @@ def test_the_interval_knows_how_few_rows_there_are(thinned_class):
         among = (s == 0) & (y == thinned_class)
         kept = ~among | (np.random.default_rng(seed).random(3000) < 1 / 20)
         weights = np.where(among, 20, 1)[kept]
-        low, high = calibrate(X[kept, 0], s[kept] == 1, weights=weights).interval
+        low, high = calibrate(X[kept, 0], Labels.of(s[kept] == 1, weights)).interval
         n_covered += low < y[s == 0].mean() < high
         assert high - low < 0.3
     assert n_covered >= 28

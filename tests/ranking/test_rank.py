@@ -69,10 +69,10 @@ def by_row(ranked):
 
 def test_every_row_best_first_and_as_typed(folder, capsys):
     ranked = rank("--report", "report.html")
-    assert list(ranked) == [*CLEAN, "score", "predicted"]
+    assert list(ranked) == [*CLEAN, "score", "predicted", "reasons"]
     assert ranked.score.is_monotonic_decreasing
     lines = (folder / "out.csv").read_text("utf-8").splitlines()
-    assert sorted(line.rsplit(",", 2)[0] for line in lines) == sorted(CSV.splitlines())
+    assert sorted(line.rsplit(",", 3)[0] for line in lines) == sorted(CSV.splitlines())
     assert roc_auc_score(Y[S == 0], by_row(ranked)[S == 0]) > 0.93
     said = capsys.readouterr().out
     for text in ("hidden positives", "interval", "precision", "an ID", "dates"):

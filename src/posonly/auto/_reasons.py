@@ -91,7 +91,13 @@ class Reasons:
         cues, n_screened = screen_cues(sample, target, text_positions, date_positions)
         columns = columns_for(cues, sample)
         levels = [cue.levels(column) for cue, column in zip(cues, columns, strict=True)]
-        self._terms, self.explained = fit_terms(levels, target, n_screened)
+        # An absent word cannot be quoted, so prefer one that says the same by being there.
+        lowering_words = {
+            number
+            for number, cue in enumerate(cues)
+            if isinstance(cue, WordCue) and target @ levels[number].codes < 0
+        }
+        self._terms, self.explained = fit_terms(levels, target, n_screened, last=lowering_words)
         if self.explained >= _LEAST_EXPLAINED:
             self._cues = {number: cues[number] for term in self._terms for number in term.cues}
 

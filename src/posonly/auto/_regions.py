@@ -49,12 +49,16 @@ class _Cells:
         self._positions = positions
         self._encoder = Discretiser(n_bins=n_bins, nearest=True)
         codes = self._encoder.fit_transform(some_columns(X, positions)).codes
-        counts = pd.MultiIndex.from_arrays(codes[:, labels.labelled]).value_counts()
+        counts = _cell_keys(codes)[labels.labelled].value_counts()
         self._cells = counts.index[counts >= _LEAST_ENTITIES]
 
     def regions(self, X: Rows, numbers: np.ndarray) -> np.ndarray:
         codes = self._encoder.transform(some_columns(X, self._positions)).codes
-        return self._cells.get_indexer(pd.MultiIndex.from_arrays(codes))
+        return self._cells.get_indexer(_cell_keys(codes))
+
+
+def _cell_keys(codes: np.ndarray) -> pd.Series:
+    return pd.util.hash_pandas_object(pd.DataFrame(codes.T), index=False)
 
 
 class RegionalScorer:

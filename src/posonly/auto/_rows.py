@@ -16,6 +16,7 @@ _N_FOLDS = 5  # each model sees 80% of the rows; more folds cost time in proport
 # For each of P and U. These bound the time and memory of a fit, at some cost in accuracy.
 _MAX_ROWS = 100_000
 _MAX_CELLS = 10_000_000  # rows times columns, of a dense table
+_ROWS_HOWEVER_WIDE = 1_000
 
 
 def take(X: Rows, positions: np.ndarray | slice) -> Rows:
@@ -49,7 +50,7 @@ def spare_rows(X: Rows, labels: Labels, rng: np.random.Generator) -> np.ndarray:
     """Mark, at random, the entities of P and of U beyond what the learners may see."""
     most = _MAX_ROWS
     if not sparse.issparse(X):
-        most = min(most, _MAX_CELLS // X.shape[1])
+        most = min(most, max(_MAX_CELLS // X.shape[1], _ROWS_HOWEVER_WIDE))
     entities = np.arange(X.shape[0]) if labels.entities is None else labels.entities
     sizes = np.bincount(entities)
     has_known = np.bincount(entities, labels.labelled) > 0

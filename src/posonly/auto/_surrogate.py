@@ -1,6 +1,6 @@
 """A model of scores that can be taken apart: a sum of tables over one cue or two."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -76,18 +76,19 @@ class _Table:
 
 
 def fit_terms(
-    levels: Sequence[Levels], target: np.ndarray, n_screened: int
+    levels: Sequence[Levels], target: np.ndarray, n_screened: int, last: Collection[int] = ()
 ) -> tuple[list[Term], float]:
     """Return the terms, and the share of the variance that they explain.
 
     `target` has mean 0 and variance 1. The cues were picked from `n_screened` by their likeness
-    to it, so that is the number of chances that luck had.
+    to it, so that is the number of chances that luck had. The cues in `last` get only the credit
+    that no other can take.
     """
     chance = _FALSE_ALARMS / max(n_screened, 1)
     singles = [_Table((cue,), (np.arange(own.n_codes),), levels) for cue, own in enumerate(levels)]
     for table in singles:
         table.refit(target.copy(), chance)
-    strongest_first = _by_gain(singles)
+    strongest_first = sorted(_by_gain(singles), key=lambda cue: cue in last)
     for table in singles:
         table.gain = 0.0
 

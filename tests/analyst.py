@@ -1,0 +1,33 @@
+"""A table with known truth, and the command run on it in the working folder."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from problems import gaussians
+
+from posonly.cli import main
+
+
+def table(n_rows=900, positive_share=0.4, distance=3, seed=0):
+    X, s, y = gaussians(n_rows, positive_share, 0.4, distance=distance, columns=3, seed=seed)
+    frame = pd.DataFrame(X.round(4), columns=["a", "b", "c"])
+    ids = [f"{n:05d}" for n in range(n_rows)]
+    return frame.assign(id=ids, truth=y, known=np.where(s, "yes", ""))
+
+
+def rank(capsys, *options, status=0):
+    """Return what it printed."""
+    arguments = ["rank", "in.csv", "--label=known", "--ignore=truth", "--method=auto-bayes"]
+    assert main([*arguments, "-o", "out.csv", *options]) == status
+    printed = capsys.readouterr()
+    return printed.err if status else printed.out
+
+
+def count_and_interval(printed):
+    found = re.search(r"hidden positives: ([\d,]+).*?([\d,]+) to ([\d,]+)", printed)
+    return [int(number.replace(",", "")) for number in found.groups()]
+
+
+def unlabelled_output():
+    return pd.read_csv("out.csv").query("known != 'yes'")

@@ -1,0 +1,100 @@
+import numpy as np
+import pandas as pd
+import pytest
+from problems import gaussians
+from scipy import sparse
+from sklearn.metrics import roc_auc_score
+
+from posonly import AutoPUClassifier
+from posonly.auto import _rows, entities_of, read_groups
+from posonly.prior import Labels
+
+
+def twins(n_entities=400, distance=3):
+    """Three rows an entity, which differ in one column."""
+    X, s, y = gaussians(n_entities, 0.4, 0.4, distance=distance, columns=6)
+    groups = np.repeat(np.arange(n_entities), 3)
+    visit = np.random.default_rng(1).normal(size=len(groups))
+    return np.column_stack([X[groups], visit]), s[groups], y[groups], groups
+
+
+def test_groups_mend_the_count_and_silence_the_warning():
+    X, s, y, groups = twins()
+    with pytest.warns(UserWarning, match="groups="):
+        leaking = AutoPUClassifier(random_state=0).fit(X, s)
+    grouped = AutoPUClassifier(random_state=0).fit(X, s, groups=[f"p{n}" for n in groups])
+    truth = y[s == 0].mean()
+    assert leaking.prior_ < truth / 3
+    assert not leaking.bias_test_.biased
+    assert "seem to be hidden" not in leaking.explain()
+    assert grouped.prior_ == pytest.approx(truth, abs=0.08)
+    assert "groups=" not in grouped.explain()
+
+
+@pytest.mark.filterwarnings("ignore::posonly.NoSignalWarning")
+def test_no_learner_recognises_an_entity():
+    X, s, _, groups = twins(500, distance=0)
+    model = AutoPUClassifier(random_state=0).fit(X, s, groups=groups)
+    assert roc_auc_score(s, model.oof_decision_) < 0.6
+    assert model.prior_interval_ == (0, 1)
+
+
+def test_copies_add_no_evidence():
+    X, s, _ = gaussians(600, distance=3, columns=4)
+    once = AutoPUClassifier(learners="bayes", random_state=0).fit(X, s)
+    often = AutoPUClassifier(learners="bayes", random_state=0).fit(X.repeat(5, 0), s.repeat(5))
+    assert np.ptp(often.prior_interval_) > 0.7 * np.ptp(once.prior_interval_)
+
+
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame, sparse.csr_array])
+def test_exact_copies_are_found_in_any_form(form):
+    X, s, _ = gaussians(50)
+    rows = np.random.default_rng(0).permutation(np.repeat(np.arange(50), 2))
+    entities = entities_of(form(X[rows]), s[rows] == 1, None)
+    assert (pd.factorize(entities)[0] == pd.factorize(rows)[0]).all()
+    assert entities_of(form(X), s == 1, None) is None
+
+
+def test_rows_that_are_merely_alike_are_no_copies():
+    rng = np.random.default_rng(0)
+    labelled = rng.random(2000) < 0.2
+    coarse = rng.integers(2, size=(2000, 8))
+    assert entities_of(coarse, labelled, None) is None
+    of_districts = rng.normal(size=(40, 10))[rng.integers(40, size=2000)]
+    assert entities_of(of_districts, labelled, None) is None
+
+
+def test_groups_that_share_a_copy_are_joined():
+    X = np.arange(40.0).reshape(20, 2)
+    X[2] = X[0]
+    entities = entities_of(X, np.arange(20) < 8, np.arange(20) // 2)
+    assert pd.factorize(entities)[0].tolist() == [0, 0, 0, 0, *np.repeat(range(1, 9), 2)]
+
+
+def test_a_missing_group_is_its_own():
+    assert read_groups(["a", None, "a", np.nan], 4).tolist() == [0, 1, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"), [([1, 2], "each of 100 rows"), (np.zeros(100), "at least 2 groups")]
+)
+def test_unusable_groups_are_refused(groups, message):
+    X, s, _ = gaussians(100)
+    with pytest.raises(ValueError, match=message):
+        AutoPUClassifier(learners="bayes").fit(X, s, groups=groups)
+
+
+def test_spare_rows_are_whole_entities(monkeypatch):
+    monkeypatch.setattr(_rows, "_MAX_ROWS", 100)
+    X, s, _, groups = twins()
+    spare = _rows.spare_rows(X, Labels.of(s == 1, entities=groups), np.random.default_rng(0))
+    assert (~spare).sum() == 2 * 99
+    assert not set(groups[spare]) & set(groups[~spare])
+
+
+def test_evidence_by_hand():
+    labelled = np.array([True, True, True, False, False])
+    labels = Labels.of(labelled, entities=np.array([7, 7, 8, 9, 9]))
+    # Entities of 2 rows and of 1 are worth 3² / (2² + 1²).
+    assert labels.evidence[labelled].sum() == pytest.approx(1.8)
+    assert labels.evidence[~labelled].sum() == pytest.approx(1)

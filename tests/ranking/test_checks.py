@@ -1,0 +1,140 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from analyst import count_and_interval, rank, table, unlabelled_output
+
+from posonly.ranking._sheet import SheetLine, Sheets
+
+TABLE = table()
+# Only positives that are high in one column are known.
+TABLE["known"] = TABLE.known.where(TABLE.a > TABLE.a[TABLE.truth == 1].median(), "")
+N_HIDDEN = TABLE.query("known == ''").truth.sum()
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TABLE.to_csv("in.csv", index=False)
+
+
+def answered(path="out-checks.csv"):
+    sheet = pd.read_csv(path)  # as a spreadsheet would, this drops the zeros of the IDs
+    return sheet.assign(answer=np.where(sheet.truth, "yes", "no"))
+
+
+@pytest.fixture
+def sheet(capsys):
+    rank(capsys, "--check=100")
+    return answered()
+
+
+def hand_back(capsys, sheet, *options, status=0):
+    sheet.to_csv("done.csv", index=False)
+    return rank(capsys, "--checked=done.csv", *options, status=status)
+
+
+def test_a_round_of_checks_mends_a_biased_count(capsys, sheet):
+    assert list(sheet) == ["answer", "id", "a", "b", "c", "truth", "check_code"]
+    assert count_and_interval(rank(capsys))[0] < 0.7 * N_HIDDEN
+    printed = hand_back(capsys, sheet, "--report=report.html")
+    count, low, high = count_and_interval(printed)
+    assert low < N_HIDDEN < high < 1.4 * N_HIDDEN
+    assert "The checks contradict random labelling" in printed
+
+    ranked = unlabelled_output()
+    assert ranked.score.sum() == pytest.approx(count, abs=1)
+    assert ranked.score.is_monotonic_decreasing
+    checked = ranked[ranked.id.isin(sheet.id)]
+    assert (checked.score == checked.truth).all()
+    assert (checked.predicted == checked.truth).all()
+    assert checked.reasons.str.startswith("checked").all()
+    assert "checked: " not in Path("report.html").read_text("utf-8")
+
+
+def test_saved_forms_and_sorted_rows_give_the_same_count(capsys, sheet):
+    expected = count_and_interval(hand_back(capsys, sheet))
+    shuffled = sheet.sample(frac=1, random_state=0).drop(columns="b").assign(note="seen")
+    shuffled.assign(answer=shuffled.truth == 1).to_excel("done.xlsx", index=False)
+    assert count_and_interval(rank(capsys, "--checked=done.xlsx")) == expected
+    sheet[:40].replace({"yes": "Y ", "no": "n"}).to_csv("her.csv", sep=";", decimal=",")
+    sheet[30:].to_csv("his.csv", index=False, encoding="utf-16")
+    assert count_and_interval(rank(capsys, "--checked=her.csv", "--checked=his.csv")) == expected
+
+
+def test_a_sorted_table_still_finds_its_rows(capsys, sheet):
+    TABLE.sort_values("b").to_csv("in.csv", index=False)
+    hand_back(capsys, sheet)
+    checked = unlabelled_output().query("reasons.str.startswith('checked', na=False)")
+    assert set(checked.id) == set(sheet.id)
+
+
+def test_part_of_a_sheet_and_a_second_round(capsys, sheet):
+    first_sheet = Path("out-checks.csv").read_bytes()
+    part = sheet.assign(answer=sheet.answer.where(sheet.index < 40, ""))
+    printed = hand_back(capsys, part, "--check=150")
+    assert "from 40 planned checks" in printed
+    assert Path("out-checks.csv").read_bytes() == first_sheet
+    second = answered("out-checks-2.csv")
+    assert not set(second.id) & set(sheet.id[:40])
+    second.to_csv("more.csv", index=False)
+    both = hand_back(capsys, part, "--checked=more.csv")
+    assert "from 190 planned checks" in both
+    assert np.ptp(count_and_interval(both)[1:]) < np.ptp(count_and_interval(printed)[1:])
+
+
+def test_a_column_or_a_list_gives_the_same_answers(capsys):
+    seen = TABLE.query("known == ''").nlargest(30, "b")
+    TABLE.assign(review=seen.truth.map({1: "yes", 0: "no"})).to_csv("in.csv", index=False)
+    assert "planned" not in rank(capsys, "--checked=Review")
+    by_column = unlabelled_output().score
+    TABLE.to_csv("in.csv", index=False)
+    for listed in (seen[["id"]].astype(int), seen[["a", "b"]]):
+        hand_back(capsys, listed.assign(verdict=seen.truth))
+        assert unlabelled_output().score.tolist() == by_column.tolist()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda s: s.assign(answer=""), "no answers yet"),
+        (lambda s: s.replace("no", ""), "only yeses, with gaps"),
+        (lambda s: s.assign(answer=["yse", *s.answer[1:]]), "Line 2 of done.csv"),
+        (lambda s: pd.concat([s, s.replace({"yes": "no", "no": "yes"})]), "contradicts"),
+        (lambda s: s.assign(check_code=""), "did not write"),
+        (lambda s: s.assign(id=s.id + 5000).drop(columns="check_code"), "matches no row"),
+        (lambda s: s[["answer", "truth"]], "name the column that identifies rows"),
+        (lambda s: TABLE[["id"]].assign(answer="no"), "no for a known positive"),
+    ],
+)
+def test_a_faulty_file_is_refused(capsys, sheet, spoil, message):
+    assert message in hand_back(capsys, spoil(sheet), status=1)
+
+
+@pytest.mark.parametrize(
+    ("changed", "message"),
+    [(TABLE[:-50], "use the table and the labels"), (TABLE.assign(a=-TABLE.a), "no longer has")],
+)
+def test_a_sheet_of_another_table_is_refused(capsys, sheet, changed, message):
+    changed.to_csv("in.csv", index=False)
+    assert message in hand_back(capsys, sheet, status=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--check=0"], "such as 100"),
+        (["--check=5000"], "rows are unchecked"),
+        (["--check=5", "--check-output=in.csv"], "may hold answers"),
+        (["--checked=gone.csv"], "neither a file nor a column"),
+    ],
+)
+def test_faulty_options_are_refused(capsys, options, message):
+    assert message in rank(capsys, *options, status=1)
+
+
+def test_a_code_of_version_1_opens():
+    """The digest is the start of the SHA-256 of "7\\nzürich"."""
+    sheets = Sheets(pd.DataFrame({"town": ["Oslo", "Zürich"], "n": ["3", "7"]}), np.zeros(2, bool))
+    assert sheets.line_of("v1_r2_u2_w125000_bda7a7b9bf", Path("a.csv"), 2) == SheetLine(1, 1.25)
