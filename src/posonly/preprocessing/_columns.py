@@ -53,11 +53,6 @@ def holds_numbers(array: np.ndarray) -> bool:
     return array.dtype.kind in "iufb"  # signed, unsigned, float or boolean
 
 
-def columns_of(table: DenseRows) -> list[pd.Series]:
-    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
-    return [column for _, column in frame.items()]
-
-
 def as_numbers(column: pd.Series) -> np.ndarray | None:
     """Return a column of numbers or times as floats with NaN for missing; else None."""
     if types.is_complex_dtype(column):

@@ -10,13 +10,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from posonly._utils import Matrix, Sparse
 from posonly.preprocessing._categories import Categories
-from posonly.preprocessing._columns import DenseRows, as_numbers, columns_of, numbers_as_in_fit
+from posonly.preprocessing._columns import DenseRows
+from posonly.preprocessing._number_blocks import TableColumns
+from posonly.preprocessing._standard_scores import StandardScores
 
-# Outliers set no scale: these quantiles stand in for what lies beyond them.
-_BULK_QUANTILES = (0.002, 0.998)
 # In standard deviations. Few normal values lie beyond, and one that does would rule any distance.
 _OUTLIER_LIMIT = 4
-_FLOAT32_LIMIT = 1e30  # leaves room for sums before a 32-bit float overflows
 _MIN_CATEGORY_ROWS = 2  # a value seen once cannot help a held-out row
 # Trees see each dense indicator, but every one takes memory in every row.
 _MAX_DENSE_CATEGORIES = 50
@@ -26,7 +25,7 @@ _MAX_WORDS = 50_000
 
 
 class Expanded(NamedTuple):
-    dense: list[np.ndarray]  # a block for each column of numbers or of few categories
+    dense: np.ndarray  # from the columns of numbers or of few categories, in their order
     wide: Sparse | None  # the other columns' blocks, side by side
 
 
@@ -38,78 +37,57 @@ class Expansion:
     """What was learnt of each column. `text` holds the positions of free text."""
 
     def __init__(self, table: DenseRows, text: Sequence[int]) -> None:
-        self._expanders: list[_Expander] = []
-        for position, column in enumerate(columns_of(table)):
-            self._expanders.append(_Words(column) if position in text else _expander_for(column))
+        columns = TableColumns(table)
+        self._numbers = StandardScores(columns, columns.of_numbers(apart_from=text))
+        widths = np.zeros(table.shape[1], dtype=np.intp)
+        widths[self._numbers.positions] = 1 + self._numbers.marks_missing
+
+        self._others: dict[int, _Expander] = {}
+        for position in np.flatnonzero(widths == 0).tolist():
+            column = columns.column(position)
+            expander = _Words(column) if position in text else _Indicators(column)
+            self._others[position] = expander
+            widths[position] = expander.dense_width
+        self._starts = np.append(0, np.cumsum(widths))  # of each column in the dense block
+        self.n_wide_columns = int((widths == 0).sum())
 
     def expand(self, table: DenseRows) -> Expanded:
-        dense = []
+        columns = TableColumns(table)
+        starts = self._starts
+        dense = np.empty((len(table), starts[-1]), dtype=np.float32)
+        self._numbers.write(columns, dense, starts[self._numbers.positions])
         wide = []
-        for expander, column in zip(self._expanders, columns_of(table), strict=True):
-            block = expander.expand(column)
-            if expander.is_wide:
-                wide.append(sparse.csr_array(block))
+        for position, expander in self._others.items():
+            block = expander.expand(columns.column(position))
+            if expander.dense_width:
+                dense[:, starts[position] : starts[position + 1]] = block
             else:
-                dense.append(block)
+                wide.append(sparse.csr_array(block))
         return Expanded(dense, sparse.hstack(wide, format="csr") if wide else None)
 
     def names(self, column_names: Sequence[str]) -> list[str]:
-        """Name the columns of the dense blocks, and then those of the wide one."""
+        """Name the columns of the dense block, and then those of the wide one."""
         dense: list[str] = []
         wide: list[str] = []
-        for expander, name in zip(self._expanders, column_names, strict=True):
-            names = wide if expander.is_wide else dense
-            names.extend(expander.names(name))
+        marked = set(self._numbers.positions[self._numbers.marks_missing])
+        for position, name in enumerate(column_names):
+            if position in self._others:
+                expander = self._others[position]
+                names = dense if expander.dense_width else wide
+                names.extend(expander.names(name))
+            elif position in marked:
+                dense.extend([name, f"{name} is missing"])
+            else:
+                dense.append(name)
         return dense + wide
 
 
 class _Expander(Protocol):
-    is_wide: bool  # whether its block is sparse
+    dense_width: int  # 0 if its block is sparse
 
     def expand(self, column: pd.Series) -> Matrix: ...
 
     def names(self, name: str) -> list[str]: ...
-
-
-def _expander_for(column: pd.Series) -> _Expander:
-    numbers = as_numbers(column)
-    if numbers is None:
-        return _Indicators(column)
-    return _StandardScore(numbers)
-
-
-class _StandardScore:
-    """A missing number becomes the median, and is marked if training had any."""
-
-    is_wide = False
-
-    def __init__(self, numbers: np.ndarray) -> None:
-        finite = numbers[np.isfinite(numbers)]
-        if len(finite) == 0:
-            finite = np.zeros(1)
-        self._lowest = finite.min()
-        self._highest = finite.max()
-        self._median = np.median(finite)
-        bulk = np.clip(finite, *np.quantile(finite, _BULK_QUANTILES))
-        self._centre = bulk.mean()
-        self._spread = bulk.std() or finite.std() or 1.0
-        self._marks_missing = bool(np.isnan(numbers).any())
-
-    def expand(self, column: pd.Series) -> np.ndarray:
-        numbers = numbers_as_in_fit(column)
-        missing = np.isnan(numbers)
-        filled = np.where(missing, self._median, numbers)
-        in_range = np.clip(filled, self._lowest, self._highest)
-        standard = (in_range - self._centre) / self._spread
-        block = [np.clip(standard, -_FLOAT32_LIMIT, _FLOAT32_LIMIT)]
-        if self._marks_missing:
-            block.append(missing)
-        return np.column_stack(block).astype(np.float32)
-
-    def names(self, name: str) -> list[str]:
-        if self._marks_missing:
-            return [name, f"{name} is missing"]
-        return [name]
 
 
 class _Indicators:
@@ -119,16 +97,17 @@ class _Indicators:
         self._kept = np.flatnonzero(counts >= _MIN_CATEGORY_ROWS)
         if len(self._kept) == 0:
             self._kept = np.array([0])  # a table of such columns must still give a column
-        self.is_wide = len(self._kept) > _MAX_DENSE_CATEGORIES
+        self.dense_width = len(self._kept) if len(self._kept) <= _MAX_DENSE_CATEGORIES else 0
 
     def expand(self, column: pd.Series) -> Matrix:
         codes = self._categories.encode(column)
+        if self.dense_width:
+            return codes[:, None] == self._kept
         size = self._categories.size
         seen = np.flatnonzero(codes < size)
         ones = np.ones(len(seen), np.float32)
         indicators = sparse.csr_array((ones, (seen, codes[seen])), shape=(len(codes), size))
-        block = indicators[:, self._kept]
-        return block if self.is_wide else block.toarray()
+        return indicators[:, self._kept]
 
     def names(self, name: str) -> list[str]:
         descriptions = self._categories.descriptions()
@@ -136,7 +115,7 @@ class _Indicators:
 
 
 class _Words:
-    is_wide = True
+    dense_width = 0
 
     def __init__(self, column: pd.Series) -> None:
         self._vectoriser = TfidfVectorizer(sublinear_tf=True, max_features=_MAX_WORDS)

@@ -32,23 +32,22 @@ class FeatureMaker:
     def __init__(self, X: Rows, text: Sequence[int], seed: int) -> None:
         self._expansion = _ScaledColumns(X) if sparse.issparse(X) else Expansion(X, text)
         self._directions: np.ndarray | None = None
+        if self._expansion.n_wide_columns == 0:
+            return
         dense, wide = self._expansion.expand(X)
         if wide is None or wide.shape[1] <= _N_DIRECTIONS:
             return
-        n_rows, n_columns = X.shape
-        n_directions = min(_N_DIRECTIONS, n_rows)
-        if dense:
-            n_wide_columns = n_columns - len(dense)
-            variance = _WEIGHT_OF_A_WIDE_COLUMN * n_wide_columns
+        n_directions = min(_N_DIRECTIONS, X.shape[0])
+        if dense.size:
+            variance = _WEIGHT_OF_A_WIDE_COLUMN * self._expansion.n_wide_columns
         else:
             variance = n_directions
         self._directions = _principal_directions(wide, n_directions, variance, seed)
 
     def transform(self, X: Rows) -> FeatureBlocks:
-        dense, wide = self._expansion.expand(X)
+        plain, wide = self._expansion.expand(X)
         if wide is not None:
-            dense.append(self._summary(wide))
-        plain = np.hstack(dense, dtype=np.float32)
+            plain = np.hstack([plain, self._summary(wide)], dtype=np.float32)
         return FeatureBlocks(plain, without_outliers(plain), wide)
 
     def _summary(self, wide: Sparse) -> np.ndarray:
@@ -61,13 +60,15 @@ class _ScaledColumns:
     """A sparse matrix is one wide block, whose largest columns are scaled down."""
 
     def __init__(self, X: Sparse) -> None:
+        self.n_wide_columns = X.shape[1]
         peaks = abs(X).max(axis=0).toarray().ravel()
         # Counts and weights of words share a scale, which is kept; other columns may not.
         usual_peak = np.median(peaks[peaks > 0]) if peaks.any() else 1
         self._scales = 1 / np.maximum(peaks, usual_peak)
 
     def expand(self, X: Sparse) -> Expanded:
-        return Expanded([], sparse.csr_array(X @ sparse.diags_array(self._scales)))
+        no_dense_columns = np.empty((X.shape[0], 0), dtype=np.float32)
+        return Expanded(no_dense_columns, sparse.csr_array(X @ sparse.diags_array(self._scales)))
 
 
 def _principal_directions(wide: Sparse, count: int, variance: float, seed: int) -> np.ndarray:

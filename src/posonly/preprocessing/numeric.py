@@ -48,10 +48,11 @@ class NumericEncoder(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         table = validated_table(self, X, reset=False)
         dense, wide = self._expansion.expand(table)
-        blocks = [without_outliers(block).astype(float) for block in dense]
+        numbers = without_outliers(dense).astype(float)
         if wide is None:
-            return np.hstack(blocks)
-        result = sparse.hstack([*map(sparse.csr_array, blocks), wide], format="csr")
+            return numbers
+        blocks = [sparse.csr_array(numbers), wide] if numbers.size else [wide]
+        result = sparse.hstack(blocks, format="csr")
         return dense_if_frame_wanted(self, result)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
