@@ -61,9 +61,9 @@ def scores_left_out(
     solution: Solution,
 ) -> np.ndarray:
     """Return (n_rows, n_penalties), each row's from a fit to the other entities."""
-    entities = np.arange(len(target)) if training.entities is None else training.entities
+    entities = _entities(training)
     scores = np.empty((len(target), len(solution.penalties)))
-    if np.bincount(entities).max() <= _LARGEST_ENTITY:
+    if _has_closed_form(entities):
         for members in _entities_of_one_size(entities):
             scores[members] = _without_own(design_of, target, training.weights, members, solution)
         return scores
@@ -74,6 +74,25 @@ def scores_left_out(
         for batch in _batches(test):
             scores[batch] = design_of(batch) @ coefficients
     return scores
+
+
+def left_out_together(training: Training) -> np.ndarray:
+    """Number the sets of rows that `scores_left_out` leaves out at once."""
+    entities = _entities(training)
+    if _has_closed_form(entities):
+        return entities
+    folds = np.empty(len(entities), dtype=np.intp)
+    for number, (_, test) in enumerate(training.splits):
+        folds[test] = number
+    return folds
+
+
+def _entities(training: Training) -> np.ndarray:
+    return np.arange(len(training.labelled)) if training.entities is None else training.entities
+
+
+def _has_closed_form(entities: np.ndarray) -> bool:
+    return bool(np.bincount(entities).max() <= _LARGEST_ENTITY)
 
 
 def _batches(rows: np.ndarray, size: int = BATCH_ROWS) -> Iterator[np.ndarray]:

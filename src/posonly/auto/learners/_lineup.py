@@ -2,13 +2,30 @@
 
 from posonly.auto.learners._learner import Learner
 from posonly.auto.learners._ridge import KernelRidge, LinearRidge
+from posonly.auto.learners._screened import ScreenedBoosting, ScreenedForest, ScreenedKernels
 from posonly.auto.learners._trees import Boosting, Forest
+from posonly.auto.learners._wide_ridge import WideKernelRidge, WideLinearRidge
 from posonly.auto.learners._words import WordModel
 from posonly.preprocessing import FeatureBlocks
 
+# With fewer columns, or more rows for each, the usual learners find the telling ones unaided.
+_FEWEST_COLUMNS_IF_WIDE = 200
+_MOST_ROWS_A_COLUMN_IF_WIDE = 10
+
 
 def learners_for(X: FeatureBlocks) -> list[Learner]:
-    learners: list[Learner] = [Forest(), Boosting(), LinearRidge(), KernelRidge()]
+    learners: list[Learner]
+    if _is_wide(X):
+        learners = [Forest(), WideLinearRidge(), WideKernelRidge()]
+        learners += [ScreenedForest(), ScreenedBoosting(), ScreenedKernels()]
+    else:
+        learners = [Forest(), Boosting(), LinearRidge(), KernelRidge()]
     if X.words is not None:
         learners.append(WordModel())
     return learners
+
+
+def _is_wide(X: FeatureBlocks) -> bool:
+    n_rows, n_columns = X.plain.shape
+    has_few_rows = n_rows <= _MOST_ROWS_A_COLUMN_IF_WIDE * n_columns
+    return n_columns >= _FEWEST_COLUMNS_IF_WIDE and has_few_rows

@@ -11,7 +11,7 @@ from posonly.preprocessing import FeatureBlocks
 # The penalty with the least leave-one-out error is taken. A row of the kernels' design has a
 # length of at most 1, far less than one of standardised columns, so their penalties are smaller.
 _LINEAR_PENALTIES = (10.0, 100.0, 1000.0)
-_KERNEL_PENALTIES = (0.3, 1.0, 3.0, 10.0)
+KERNEL_PENALTIES = (0.3, 1.0, 3.0, 10.0)
 
 # More kernels follow finer shapes, in time that grows with the square of their number.
 _KERNELS_PER_COLUMN = 50
@@ -55,18 +55,22 @@ class LinearRidge:
 
 class KernelRidge(LinearRidge):
     name = "linear model on Gaussian kernels"
-    _penalties = _KERNEL_PENALTIES
+    _penalties = KERNEL_PENALTIES
 
     def _expand(self, scaled: np.ndarray) -> np.ndarray:
         return self._kernels.transform(scaled.astype(float))
 
     def fit(self, X: FeatureBlocks, training: Training) -> np.ndarray:
-        n_rows, n_columns = X.scaled.shape
-        total_variance = float(X.scaled.var(axis=0).sum()) or 1
-        self._kernels = Nystroem(
-            gamma=1 / total_variance,  # a kernel is about as wide as the data
-            n_components=min(n_rows, _KERNELS_PER_COLUMN * n_columns, _MAX_KERNELS),
-            random_state=training.seed,
-        )
-        self._kernels.fit(X.scaled.astype(float))
+        self._kernels = kernels_for(X.scaled, training.seed)
         return super().fit(X, training)
+
+
+def kernels_for(scaled: np.ndarray, seed: int) -> Nystroem:
+    n_rows, n_columns = scaled.shape
+    total_variance = float(scaled.var(axis=0).sum()) or 1
+    kernels = Nystroem(
+        gamma=1 / total_variance,  # a kernel is about as wide as the data
+        n_components=min(n_rows, _KERNELS_PER_COLUMN * n_columns, _MAX_KERNELS),
+        random_state=seed,
+    )
+    return kernels.fit(scaled.astype(float))

@@ -23,7 +23,7 @@ _MAX_TREE_ROWS = 40_000  # bounds each tree's time and size
 
 # The forest's score is the log of a rate, which may be 0. This share of the overall rate is added
 # first, so that chance differences among the lowest rows do not swamp those at the top.
-_RATE_FLOOR = 0.2
+RATE_FLOOR = 0.2
 
 # Boosting is fitted once per fold. A small table gets a few shallow trees, which are quick and
 # cannot follow noise far; a large one can support more and deeper ones.
@@ -31,6 +31,21 @@ _LARGE_TABLE_ROWS = 20_000
 _SMALL_BOOSTING = {"max_iter": 25, "learning_rate": 0.16, "max_depth": 3, "max_bins": 32}
 _LARGE_BOOSTING = {"max_iter": 150, "min_samples_leaf": 50}
 _LEAF_PENALTY = 10  # shrinks the leaves that rest on few known positives
+
+
+def tree_settings(n_columns: int, training: Training) -> dict[str, int]:
+    return {
+        "min_samples_leaf": round(_LEAST_LEAF_ROWS * training.rows_per_entity),
+        "max_features": min(int(np.ceil(_SPLIT_COLUMN_SHARE * n_columns)), _MAX_SPLIT_COLUMNS),
+        "random_state": training.seed,
+    }
+
+
+def booster(n_rows: int, seed: int) -> HistGradientBoostingClassifier:
+    size = _LARGE_BOOSTING if n_rows >= _LARGE_TABLE_ROWS else _SMALL_BOOSTING
+    return HistGradientBoostingClassifier(
+        l2_regularization=_LEAF_PENALTY, random_state=seed, **size
+    )
 
 
 class Forest:
@@ -41,15 +56,13 @@ class Forest:
     def fit(self, X: FeatureBlocks, training: Training) -> np.ndarray:
         n_rows, n_columns = X.plain.shape
         target = training.labelled.astype(float)
-        self._floor = _RATE_FLOOR * np.average(target, weights=training.weights)
+        self._floor = RATE_FLOOR * np.average(target, weights=training.weights)
         self._model = ExtraTreesRegressor(
             n_estimators=_N_TREES,
-            min_samples_leaf=round(_LEAST_LEAF_ROWS * training.rows_per_entity),
-            max_features=min(int(np.ceil(_SPLIT_COLUMN_SHARE * n_columns)), _MAX_SPLIT_COLUMNS),
             bootstrap=True,
             max_samples=min(n_rows, _MAX_TREE_ROWS),
             oob_score=True,
-            random_state=training.seed,
+            **tree_settings(n_columns, training),
         )
         if unless_all_one(training.weights) is None and training.entities is None:
             rates = self._model.fit(X.plain, target).oob_prediction_
@@ -70,7 +83,4 @@ class Boosting(CrossFitted):
         return X.plain
 
     def _classifier(self, n_rows: int, seed: int) -> HistGradientBoostingClassifier:
-        size = _LARGE_BOOSTING if n_rows >= _LARGE_TABLE_ROWS else _SMALL_BOOSTING
-        return HistGradientBoostingClassifier(
-            l2_regularization=_LEAF_PENALTY, random_state=seed, **size
-        )
+        return booster(n_rows, seed)
