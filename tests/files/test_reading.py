@@ -105,7 +105,7 @@ def test_a_stray_word_among_numbers_is_named(tmp_path):
         (b"x,y\n\xef\xf0\xe8\xe2\xe5\xf2,1\n", "--encoding"),
         (b"\xd0\xcf\x11\xe0", "save it as .xlsx"),
         (gzip.compress(b"x,y\n1,2\n")[:-9], "Cannot read"),
-        (",".join(f"c{n}" for n in range(2001)), "more than 2,000 columns"),
+        (",".join(f"c{n}" for n in range(50_001)), "more than 50,000 columns"),
     ],
     ids=range(13),
 )

@@ -9,6 +9,7 @@ import pandas as pd
 from posonly._utils import InputError
 from posonly.files._cells import ColumnCells, ColumnKind
 from posonly.files._numbers import BARE_NUMBER
+from posonly.files._plain_numbers import PlainNumbers, read_plain_numbers
 from posonly.files._table import RawTable, ReadOptions, plain
 
 _USUALLY_MISSING = {
@@ -36,11 +37,15 @@ class ColumnReader:
         self._given_missing = {"", *map(plain, options.missing)}
         self._given_categories = set(map(plain, options.category))
         self._cells_by_name: dict[str, ColumnCells] = {}
+        self._plain_by_name: dict[str, PlainNumbers | None] = {}
+        self._conventions: dict[ColumnKind, str | None] = {}
+        dtypes = table.cells.dtypes.items()
+        self._stored_numbers = {name for name, dtype in dtypes if dtype.kind in "iuf"}
 
     def kind(self, name: str) -> ColumnKind:
         if plain(name) in self._given_categories:
             return "category"
-        if self._stored_as_numbers(name):
+        if name in self._stored_numbers or self._plain(name):
             return "number"
         return self._cells(name).kind
 
@@ -55,14 +60,19 @@ class ColumnReader:
 
     def _cells(self, name: str) -> ColumnCells:
         if name not in self._cells_by_name:
-            missing = self._given_missing
-            if plain(name) not in self._given_categories:
-                missing = missing | _USUALLY_MISSING
-            self._cells_by_name[name] = ColumnCells(self.table.cells[name], missing)
+            self._cells_by_name[name] = ColumnCells(self.table.cells[name], self._missing(name))
         return self._cells_by_name[name]
 
-    def _stored_as_numbers(self, name: str) -> bool:
-        return self.table.cells[name].dtype.kind in "iuf"
+    def _plain(self, name: str) -> PlainNumbers | None:
+        if name not in self._plain_by_name:
+            cells = self.table.cells[name]
+            self._plain_by_name[name] = read_plain_numbers(cells, self._missing(name))
+        return self._plain_by_name[name]
+
+    def _missing(self, name: str) -> set[str]:
+        if plain(name) in self._given_categories:
+            return self._given_missing
+        return self._given_missing | _USUALLY_MISSING
 
     def _strings(self, name: str) -> pd.Series:
         cells = self._cells(name)
@@ -71,13 +81,20 @@ class ColumnReader:
         return pd.Series(texts.array.take(cells.codes, allow_fill=True))
 
     def _numbers(self, name: str) -> pd.Series:
-        if self._stored_as_numbers(name):
+        if name in self._stored_numbers:
             values = self.table.cells[name].to_numpy(float, na_value=np.nan)
+        elif (numbers := self._plain(name)) and self._is_settled(numbers):
+            values = numbers.values
         else:
             values = self._parsed(name, "number")
         # Compared as numbers, so that `--missing -999` also covers -999.0.
         missing = [float(text) for text in self._given_missing if re.fullmatch(BARE_NUMBER, text)]
-        return pd.Series(values).mask(np.isin(values, missing))
+        return pd.Series(np.where(np.isin(values, missing), np.nan, values))
+
+    def _is_settled(self, numbers: PlainNumbers) -> bool:
+        if not numbers.is_ambiguous:
+            return True
+        return numbers.mark == (self._options.decimal or self._convention("number"))
 
     def _parsed(self, name: str, kind: ColumnKind) -> np.ndarray:
         """Return each row's number or date."""
@@ -117,6 +134,11 @@ class ColumnReader:
         return readings[convention]
 
     def _convention(self, kind: ColumnKind) -> str | None:
+        if kind not in self._conventions:
+            self._conventions[kind] = self._find_convention(kind)
+        return self._conventions[kind]
+
+    def _find_convention(self, kind: ColumnKind) -> str | None:
         """What the file's other columns, or else its format, show."""
         shown = self._conventions_shown(kind)
         if len(shown) == 1:
@@ -129,7 +151,11 @@ class ColumnReader:
         """Those of the columns that can be read in only one way."""
         shown: set[str] = set()
         for name in self.table.cells.columns:
-            if self._stored_as_numbers(name) or self.kind(name) != kind:
+            if name in self._stored_numbers or self.kind(name) != kind:
+                continue
+            if numbers := self._plain(name):
+                if numbers.mark and not numbers.is_ambiguous:
+                    shown.add(numbers.mark)
                 continue
             readings = self._cells(name).best_readings(kind)
             if len(readings) == 1:
@@ -142,6 +168,8 @@ class ColumnReader:
         if self.table.separator in (",", None):
             return True
         if self.table.separator == ";":  # what spreadsheets write where the comma is decimal
+            return False
+        if any(numbers and numbers.mark == "comma" for numbers in self._plain_by_name.values()):
             return False
         number_with_comma = r"[+-]?[\d,]*,\d+"
         columns = self._cells_by_name.values()

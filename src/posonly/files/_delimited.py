@@ -12,7 +12,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from posonly._utils import InputError
 from posonly.files._header import HEAD_ROWS, column_names, header_position, mentions
@@ -30,9 +33,12 @@ _SEPARATORS = "\t;|,"  # the earlier wins a tie; commas come last, since they ma
 # Each guess looks only at the start of a file, so that its cost does not grow with the file.
 _BYTES_FOR_ENCODING = 2_000
 _BYTES_FOR_SEPARATOR = 1_000_000
+_LINES_FOR_SEPARATOR = 5  # even if they take more bytes, as in a wide table
+_LONGEST_LINE = 4_000_000  # bytes: a long name for each of the most columns
 _CHARACTERS_FOR_QUOTING = 100_000
 _LONGEST_FIELD = 10_000_000  # the csv module's own limit would refuse a long document
 _CELLS_AT_ONCE = 1_000_000  # held as Python strings, which take far more memory than Arrow's
+_MOST_COLUMNS_IN_PIECES = 1000  # with more, a piece is so short that it slows every later step
 
 _Record = tuple[int, list[str]]  # the line on which it starts, and its fields
 
@@ -50,7 +56,7 @@ def read_delimited(path: Path, content: bytes, label: str | None, options: ReadO
     file = _TextFile(path, content, options.encoding or _guess_encoding(path, content))
     separator = options.separator or _guess_separator(file, label)
     records = _records(file, separator)
-    head = list(islice(records, HEAD_ROWS))
+    head = _head(records)
     if not head:
         raise InputError(f"{path} is empty; it needs a header and rows.")
     position = header_position([fields for _, fields in head], label)
@@ -58,11 +64,23 @@ def read_delimited(path: Path, content: bytes, label: str | None, options: ReadO
     names = column_names(path, header)
     body = chain(head[position + 1 :], records)
     cells = _cells(path, body, names, _fewest_fields(header, label), separator)
-    _check_quotes(path, cells, separator)
+    if b'"' in content:
+        _check_quotes(path, cells, separator)
     notes = [f"{file.encoding} text with {separator!r} between fields"]
     if position > 0:
         notes.append(f"the header is on line {header_line}")
     return RawTable(path, cells, separator, notes=notes)
+
+
+def _head(records: Iterator[_Record]) -> list[_Record]:
+    head = []
+    n_cells = 0
+    for line, fields in islice(records, HEAD_ROWS):
+        head.append((line, fields))
+        n_cells += len(fields)
+        if n_cells > _CELLS_AT_ONCE:
+            break
+    return head
 
 
 def _guess_encoding(path: Path, content: bytes) -> str:
@@ -89,7 +107,9 @@ def _guess_encoding(path: Path, content: bytes) -> str:
 
 def _guess_separator(file: _TextFile, label: str | None) -> str:
     """Take the one that sets the label apart, and then cuts most rows to one width."""
-    start = file._replace(content=file.content[:_BYTES_FOR_SEPARATOR])
+    lines = io.BytesIO(file.content)
+    n_bytes = sum(len(lines.readline(_LONGEST_LINE)) for _ in range(_LINES_FOR_SEPARATOR))
+    start = file._replace(content=file.content[: max(n_bytes, _BYTES_FOR_SEPARATOR)])
     merits = {}
     for separator in _SEPARATORS:
         rows = []
@@ -158,7 +178,8 @@ def _cells(
 ) -> pd.DataFrame:
     width = len(names)
     rows_at_once = max(_CELLS_AT_ONCE // width, 1)
-    parts = []
+    parts = []  # each holds some rows, column after column
+    lines = []
     n_rows = 0
     while chunk := list(islice(records, rows_at_once)):
         for line, fields in chunk:
@@ -171,16 +192,26 @@ def _cells(
                 )
             del fields[width:]
             fields.extend([""] * (width - len(fields)))
-        lines = [line for line, _ in chunk]
-        rows = [fields for _, fields in chunk]
-        columns = dict(zip(names, zip(*rows, strict=True), strict=True))
-        parts.append(pd.DataFrame(columns, index=lines, dtype="string[pyarrow]"))
+        lines.append(np.array([line for line, _ in chunk]))
+        columns = zip(*(fields for _, fields in chunk), strict=True)
+        parts.append(pa.array(list(chain.from_iterable(columns)), pa.large_string()))
         n_rows += len(chunk)
         check_limit(path, n_rows, MAX_ROWS, "rows")
         _log.info("read %s rows", f"{n_rows:,}")
     if not parts:
         return pd.DataFrame(columns=names, dtype="string[pyarrow]")
-    return pd.concat(parts)
+    cells = {name: _column(parts, position, width) for position, name in enumerate(names)}
+    return pd.DataFrame(cells, index=np.concatenate(lines), copy=False)
+
+
+def _column(parts: list[pa.Array], position: int, width: int) -> pd.arrays.ArrowStringArray:
+    pieces = []
+    for part in parts:
+        n_rows = len(part) // width
+        pieces.append(part.slice(position * n_rows, n_rows))
+    if width > _MOST_COLUMNS_IN_PIECES:
+        pieces = [pa.concat_arrays(pieces)]
+    return pd.arrays.ArrowStringArray(pa.chunked_array(pieces))
 
 
 def _check_quotes(path: Path, cells: pd.DataFrame, separator: str) -> None:
@@ -189,6 +220,8 @@ def _check_quotes(path: Path, cells: pd.DataFrame, separator: str) -> None:
     if separators_in_a_row < 2:  # a line of prose often has one
         return
     for _, column in cells.items():
+        if not pc.any(pc.match_substring_regex(pa.array(column.array), r"[\r\n]")).as_py():
+            continue  # far quicker than picking no cells
         for line, text in column[column.str.contains(r"[\r\n]")].items():
             later = [part for part in text.splitlines()[1:] if part]
             if len(later) > 1:

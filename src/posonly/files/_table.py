@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +13,7 @@ from posonly._utils import InputError, suggest
 # A table is held in memory, so a larger one is refused before it can exhaust that.
 MAX_BYTES = 2 * 1024**3  # after unpacking
 MAX_ROWS = 5_000_000
-MAX_COLUMNS = 2_000
+MAX_COLUMNS = 50_000
 MAX_CATEGORIES = 100_000
 
 
@@ -48,7 +49,7 @@ class RawTable:
         """Return the column of that name, in any letter case."""
         if name in self.cells.columns:
             return name
-        found = [column for column in self.cells.columns if plain(column) == plain(name)]
+        found = self._columns_by_plain_name.get(plain(name), [])
         if len(found) > 1:
             raise InputError(
                 f"{self.path} has both {found[0]!r} and {found[1]!r}; name one exactly."
@@ -58,6 +59,13 @@ class RawTable:
                 f"{self.path} has no column {name!r}. {suggest(name, self.cells.columns)}"
             )
         return found[0]
+
+    @cached_property
+    def _columns_by_plain_name(self) -> dict[str, list[str]]:
+        columns: dict[str, list[str]] = {}
+        for column in self.cells.columns:
+            columns.setdefault(plain(column), []).append(column)
+        return columns
 
 
 def check_limit(path: Path, count: int, most: int, what: str) -> None:

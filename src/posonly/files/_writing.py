@@ -17,12 +17,20 @@ from posonly._utils import InputError
 
 _FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
 _GZIP_LEVEL = 6  # the gzip command's balance of size and time
+_ADDED_COLUMNS = 2  # a ranking adds the score and the call to the columns that were checked
+
+# pandas goes over every column for each batch, and by itself would take a wide table row by row.
+_CELLS_AT_ONCE = 100_000
+_FEWEST_ROWS_AT_ONCE = 100
 
 _FORMULA_START = r"(?:\s*[=+\-@]|[\t\r])"
 _HARMLESS = r" *(?:[+-][$€£¥]?[\d.,' ]*(?:[eE][+-]?\d+)?%?|--) *"  # a signed number, or dashes
+_SAFE = re.compile(r"[A-Za-z0-9].*|-[0-9.,]+(?:[eE][+-]?[0-9]+)?|")  # the commonest harmless cells
+_SHORT_COLUMN = 1000  # up to here, Python checks the cells sooner than pandas starts to
 
 # What Excel can hold. It keeps 15 digits of a number.
 _WORKBOOK_ROWS = 1_048_575  # below the header
+_WORKBOOK_COLUMNS = 16_384
 _WORKBOOK_TEXT_LENGTH = 32_767
 _WORKBOOK_NUMBER_LIMIT = 1e15
 _NOT_IN_WORKBOOKS = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
@@ -43,6 +51,10 @@ def check_fits(path: Path, frame: pd.DataFrame) -> None:
     if len(frame) > _WORKBOOK_ROWS:
         raise InputError(
             f"A workbook holds at most {_WORKBOOK_ROWS:,} rows; write .csv or .parquet."
+        )
+    if frame.shape[1] + _ADDED_COLUMNS > _WORKBOOK_COLUMNS:
+        raise InputError(
+            f"A workbook holds at most {_WORKBOOK_COLUMNS:,} columns; write .csv or .parquet."
         )
     for name, column in frame.items():
         text = _as_text(column)
@@ -82,20 +94,31 @@ def _as_text(column: pd.Series) -> pd.Series:
 
 def _write_delimited(frame: pd.DataFrame, file: io.BufferedIOBase, separator: str) -> None:
     header = list(_defused(pd.Series(frame.columns, dtype=object)))
-    columns = [_defused(column) for _, column in frame.items()]
-    body = pd.DataFrame(dict(enumerate(columns)))
-    body.to_csv(file, sep=separator, index=False, header=header, lineterminator="\r\n")
+    columns = [_defused(column).array for _, column in frame.items()]
+    body = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    n_rows = max(_CELLS_AT_ONCE // len(columns), _FEWEST_ROWS_AT_ONCE)
+    body.to_csv(
+        file, sep=separator, index=False, header=header, lineterminator="\r\n", chunksize=n_rows
+    )
 
 
 def _defused(column: pd.Series) -> pd.Series:
     """An apostrophe stops a spreadsheet from running a cell. CSV has no other way."""
-    if column.dtype.kind in "iufb":
+    if column.dtype.kind in "iufb" or _is_short_and_safe(column):
         return column
     text = _as_text(column)
     risky = text.str.match(_FORMULA_START) & ~text.str.fullmatch(_HARMLESS)
     if not risky.any():
         return text
     return text.where(~risky, "'" + text)
+
+
+def _is_short_and_safe(column: pd.Series) -> bool:
+    """A quick way for each of a wide table's columns of numbers as typed."""
+    if len(column) > _SHORT_COLUMN or not isinstance(column.dtype, pd.StringDtype):
+        return False
+    texts = column.array.to_numpy(dtype=object, na_value="")
+    return all(map(_SAFE.fullmatch, texts))
 
 
 def _write_workbook(frame: pd.DataFrame, file: io.BufferedIOBase) -> None:

@@ -64,7 +64,7 @@ def choose_features(
         listed = "; ".join(reasons[:_COLUMNS_LISTED])
         raise InputError(f"No column is left to learn from ({listed}); add one, or --keep one.")
     names = sorted(columns, key=plain)  # so that the order of a file's columns changes no score
-    X = pd.DataFrame({name: columns[name].values for name in names})
+    X = pd.DataFrame({name: columns[name].values.array for name in names})
     kinds = {name: columns[name].kind for name in names}
     return ChosenFeatures(X, kinds, readings)
 
@@ -77,13 +77,15 @@ def _common_kind(readers: Sequence[ColumnReader], name: str) -> ColumnKind:
 
 def _read_from_all(readers: Sequence[ColumnReader], name: str, kind: ColumnKind) -> Column:
     parts = [reader.read(reader.table.find(name), kind).values for reader in readers]
+    if len(parts) == 1:
+        return Column(kind, parts[0])
     return Column(kind, pd.concat(parts, ignore_index=True))
 
 
 def _why_useless(column: Column) -> str | None:
-    if column.values.isna().all():
+    if column.values.array.isna().all():
         return "empty"
-    if column.values.nunique(dropna=False) == 1:
+    if len(column.values.unique()) == 1:
         return "the same in every row"
     return None
 
@@ -109,7 +111,7 @@ def _describe(name: str, column: Column) -> str:
                 "name it with --id, --ignore or --text."
             )
         words = f"{count:,} categories"
-    n_missing = int(column.values.isna().sum())
+    n_missing = int(column.values.array.isna().sum())
     if n_missing:
         words += f", {n_missing:,} missing"
     return words

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from posonly.files import Column
-from posonly.metrics import shares_above
 
 _FEW_ROWS = 20  # below this, being distinct or matching the label may be chance
 
@@ -22,17 +21,16 @@ _COUNTER_RANGE = 1.5  # times the rows, which leaves room for deleted ones
 
 _EXCEPTIONS = 0.02  # of the smaller of P and U: a copy of the label may have slips
 _ROWS_A_CATEGORY = 5  # on average; with fewer, the categories would fit any labels
-_EXTREME = 1e300  # beyond any real value, yet finite
 
 
 def is_id(name: str, column: Column, file_of_row: np.ndarray) -> bool:
     """Values are compared within a file, since each may count its own rows from 1."""
-    present = column.values.notna().to_numpy()
+    present = ~column.values.array.isna()
+    if column.kind not in ("number", "category") or present.sum() < _FEW_ROWS:
+        return False
+    if column.kind == "number" and not _may_count_rows(name, column, file_of_row):
+        return False
     values = column.values[present]
-    if column.kind not in ("number", "category") or len(values) < _FEW_ROWS:
-        return False
-    if column.kind == "number" and (values % 1 != 0).any():
-        return False
     by_file = values.groupby(file_of_row[present])
     share_distinct = by_file.nunique().sum() / len(values)
     if _is_named_as_id(name) and share_distinct > _DISTINCT_IF_NAMED_AS_ID:
@@ -47,6 +45,17 @@ def is_id(name: str, column: Column, file_of_row: np.ndarray) -> bool:
     return bool(min(range_over_all, range_within_files) < _COUNTER_RANGE * len(values))
 
 
+def _may_count_rows(name: str, column: Column, file_of_row: np.ndarray) -> bool:
+    """Most columns of numbers fail this, which is far quicker than grouping them by file."""
+    numbers = column.values.to_numpy()
+    present = ~np.isnan(numbers)
+    whole = np.isfinite(numbers) & (numbers == np.floor(numbers))
+    if (present & ~whole).any():
+        return False
+    in_one_file = numbers[present & (file_of_row == file_of_row[-1])]
+    return _is_named_as_id(name) or len(np.unique(in_one_file)) == len(in_one_file)
+
+
 def _is_named_as_id(name: str) -> bool:
     return any(pattern.search(name) for pattern in (_ID_WORD, _ID_SUFFIX, _NAMELESS_INDEX))
 
@@ -55,7 +64,7 @@ def restates_label(column: Column, labelled: np.ndarray) -> bool:
     """A real feature cannot tell the known positives from the hidden ones."""
     if len(labelled) < _FEW_ROWS:
         return False
-    present = column.values.notna().to_numpy()
+    present = ~column.values.array.isna()
     if not present[~labelled].any():
         return True
     allowed = _EXCEPTIONS * min(labelled.sum(), (~labelled).sum())
@@ -71,12 +80,14 @@ def restates_label(column: Column, labelled: np.ndarray) -> bool:
     return bool(_errors_of_majority(codes, labelled) <= allowed)
 
 
-def _errors_of_best_cut(scores: np.ndarray, labelled: np.ndarray) -> float:
-    """Count the rows that are wrong if those above a cut are taken for the known positives."""
-    scores = np.nan_to_num(scores, nan=-_EXTREME, neginf=-_EXTREME, posinf=_EXTREME)
-    _, known_above, unlabelled_above = shares_above(scores, labelled)
-    errors = (1 - known_above) * labelled.sum() + unlabelled_above * (~labelled).sum()
-    return float(errors.min())
+def _errors_of_best_cut(scores: np.ndarray, labelled: np.ndarray) -> int:
+    """Count the rows that are wrong if those from a cut up are taken for the known positives."""
+    scores = np.where(np.isnan(scores), -np.inf, scores)
+    known = np.sort(scores[labelled])
+    unlabelled = np.sort(scores[~labelled])
+    known_below = np.arange(len(known))
+    unlabelled_from = len(unlabelled) - np.searchsorted(unlabelled, known)
+    return int((known_below + unlabelled_from).min())
 
 
 def _errors_of_majority(codes: np.ndarray, labelled: np.ndarray) -> int:
