@@ -72,3 +72,9 @@ def test_a_short_column_is_defused_as_a_long_one(monkeypatch, cell):
 def test_a_workbook_refuses_more_columns_than_excel_holds(tmp_path):
     with pytest.raises(InputError, match="16,384 columns"):
         check_fits(tmp_path / "out.xlsx", pd.DataFrame(np.zeros((1, 16_383))))
+
+
+def test_of_columns_without_digits_only_infinities_are_numbers(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,c\nAA,Inf,info\nAB,-INF,inf\n")
+    found = readings(tmp_path / "t.csv", ReadOptions())
+    assert [kind for kind, _ in found] == ["category", "number", "category"]

@@ -70,6 +70,8 @@ class ColumnCells:
     def kind(self) -> ColumnKind:
         if self.texts.empty:
             return "empty"
+        if not self.texts.str.contains(r"\d|(?i:inf)").any():
+            return "category"  # far quicker than trying to read numbers and dates
         if self.texts.str.fullmatch(r"\d+").all() and self.texts.str.fullmatch(r"0\d+").any():
             return "category"  # codes, such as postal ones
         is_number = ~np.isnan(self._numbers["point"]) | ~np.isnan(self._numbers["comma"])
