@@ -1,4 +1,4 @@
-"""AutoPUClassifier beside a strong recipe, pulearn, and a forest that sees all true classes.
+"""AutoPUClassifier beside a strong recipe, pulearn, and its own learners given all true classes.
 
 300 known positives and 1,500 unlabelled rows; F is out of fold, on the unlabelled rows.
 Usage: automatic.py [REPEATS]. POSONLY_DATA must also hold adult/ and more/ (docs/data.md).
@@ -13,7 +13,7 @@ import pandas as pd
 from common import mirror_table, show, source
 from pulearn import ElkanotoPuClassifier
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import f1_score, precision_score
+from sklearn.metrics import f1_score, precision_recall_curve, precision_score
 from sklearn.model_selection import cross_val_predict
 
 from posonly import AutoPUClassifier, PUKFold
@@ -73,6 +73,14 @@ def pulearn_calls(numbers, s, folds, seed):
     return called
 
 
+def supervised_calls(X, s, y, seed):
+    """The same blend learns the true classes, and is cut where its true F is highest."""
+    scores = AutoPUClassifier(random_state=seed).fit(X, y).oof_decision_
+    precision, recall, thresholds = precision_recall_curve(y[~s], scores[~s])
+    f_scores = precision * recall / np.maximum(precision + recall, np.finfo(float).tiny)
+    return scores >= thresholds[np.argmax(f_scores[:-1])]
+
+
 def trial(X, numbers, s, y, prior, seed):
     folds = list(PUKFold(random_state=seed).split(X, s))
     auto = AutoPUClassifier(random_state=seed)
@@ -81,7 +89,7 @@ def trial(X, numbers, s, y, prior, seed):
         "auto": auto.fit_predict(X, s),
         "recipe": recipe_calls,
         "pulearn": pulearn_calls(numbers, s, folds, seed),
-        "supervised": cross_val_predict(forest(seed), numbers, y, cv=folds),
+        "supervised": supervised_calls(X, s, y, seed),
     }
     f_scores = {f"F {name}": f1_score(y[~s], called[~s]) for name, called in calls.items()}
     low, high = auto.prior_interval_

@@ -13,7 +13,7 @@ method_definitions:
     class: sklearn.pipeline:Pipeline
     params:
       steps:
-        - [encoder, {class: "posonly.study.encoding:EncodedUnlessSparse"}]
+        - [encoder, {class: "posonly:NumericEncoder"}]
         - - forest
           - class: sklearn.ensemble:RandomForestClassifier
             params: {n_estimators: 60, min_samples_leaf: 5}
@@ -24,7 +24,7 @@ method_definitions:
     class: sklearn.pipeline:Pipeline
     params:
       steps:
-        - [encoder, {class: "posonly.study.encoding:EncodedUnlessSparse"}]
+        - [encoder, {class: "posonly:NumericEncoder"}]
         - - boosting
           - class: sklearn.ensemble:GradientBoostingClassifier
             params:

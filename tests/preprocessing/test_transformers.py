@@ -87,3 +87,12 @@ def test_labels_are_taken_but_neither_required_nor_used(transformer):
     X = np.random.default_rng(0).poisson(1, (120, 3))
     assert not get_tags(transformer()).target_tags.required
     assert_array_equal(transformer().fit_transform(X, S), transformer().fit_transform(X))
+
+
+def test_a_sparse_matrix_keeps_its_values_and_gets_indices_that_trees_take():
+    X = sparse.csr_array(np.eye(3) * 7)
+    X.indices = X.indices.astype(np.int64)
+    X.indptr = X.indptr.astype(np.int64)
+    passed = NumericEncoder().fit_transform(X)
+    assert (passed.toarray() == X.toarray()).all()
+    assert passed.indices.dtype == passed.indptr.dtype == np.int32

@@ -8,6 +8,7 @@ from ._explanation import NOTHING_HIDDEN as NOTHING_HIDDEN
 from ._explanation import measured_line as measured_line
 from ._importance import importances as importances
 from ._reasons import Reasons as Reasons
+from ._row_facts import read_answers as read_answers
 from ._row_facts import read_groups as read_groups
 from ._rows import draw_folds as draw_folds
 from .classifier import AutoPUClassifier as AutoPUClassifier

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
 from posonly.auto._near_copies import has_near_copies
-from posonly.preprocessing import unless_all_one, weighted_mean
+from posonly.auto._slice import is_slice
+from posonly.preprocessing import unless_all_one
 from posonly.prior import BiasTest, Calibration, Labels, ScoredRows, bias_test
 
 _BIAS_ALPHA = 0.01  # the tests run unasked on every fit, so false alarms must be rare
@@ -16,11 +16,6 @@ _N_RESAMPLES = 399  # enough for a p-value of half that, shared between the test
 
 # Nothing seems hidden if the interval reaches 0, and the estimate is below this for each known.
 _SMALL_ESTIMATE = 0.4
-
-# The known positives are a slice of a cluster if one direction parts them this cleanly from U,
-# and yet their cluster on it holds this many unlabelled rows for each of them.
-_LEAST_AUC_OF_A_SLICE = 0.98
-_LEAST_HIDDEN_BESIDE_A_SLICE = 1.0
 
 # These bound the time of the tests that read the columns.
 _MOST_ROWS = 20_000  # of each of P and U
@@ -34,10 +29,11 @@ Numbers = Callable[[np.ndarray], np.ndarray]
 
 
 class Diagnosis(NamedTuple):
-    bias: BiasTest  # not `biased` where one of the next two explains what it found
-    nothing_hidden: bool = False
+    bias: BiasTest  # not `biased` where near-copies, or nothing hidden, explain what it found
     near_copies: bool = False
-    is_slice: bool = False  # the known positives are all the rows at the far end of a cluster
+    nothing_hidden: bool = False
+    top_is_bare: bool = False  # hardly any unlabelled row ranks among the best known positives
+    is_slice: bool = False  # and those are one part of a larger cluster
 
 
 def diagnose(
@@ -58,14 +54,15 @@ def diagnose(
 
     rows = _sample(labels, rng)
     columns = numbers(rows)
-    if has_near_copies(columns, labels.take(rows), rng):
+    sample = labels.take(rows)
+    if has_near_copies(columns, sample, rng):
         return Diagnosis(bias._replace(biased=False), near_copies=True)
-    if bias.biased and _is_slice(columns, rows, labels):
-        return Diagnosis(bias, is_slice=True)
+    if bias.biased and is_slice(columns, sample, labels.known_per_unlabelled):
+        return Diagnosis(bias, top_is_bare=True, is_slice=True)
     if seems_empty:
-        return Diagnosis(bias._replace(biased=False), nothing_hidden=True)
+        return Diagnosis(bias._replace(biased=False), top_is_bare=bias.biased, nothing_hidden=True)
     if bias.biased or not calibration.has_signal or unless_all_one(labels.weights) is not None:
-        return Diagnosis(bias)
+        return Diagnosis(bias, top_is_bare=bias.biased)
 
     kept = rng.permutation(np.flatnonzero(np.isin(rows, single)))[:_MOST_ROWS_RESAMPLED]
     some_columns = rng.permutation(columns.shape[1])[:_MOST_COLUMNS_RESAMPLED]
@@ -87,22 +84,6 @@ def _seems_empty(calibration: Calibration, labels: Labels) -> bool:
     may_be_none = calibration.interval[0] == 0
     is_small = calibration.prior < _SMALL_ESTIMATE * labels.known_per_unlabelled
     return calibration.has_signal and may_be_none and is_small
-
-
-def _is_slice(columns: np.ndarray, rows: np.ndarray, labels: Labels) -> bool:
-    """Look along the line from the mean of U to that of P. `columns` are those of `rows`."""
-    from posonly.methods.svm import by_mixture  # here, so that few fits pay for the import
-
-    labelled = labels.labelled[rows]
-    weights = labels.weights[rows]
-    along = columns @ (columns[labelled].mean(axis=0) - columns[~labelled].mean(axis=0))
-    ranks = rankdata(along) / len(along)
-    auc = 0.5 + ranks[labelled].mean() - ranks[~labelled].mean()
-    if auc < _LEAST_AUC_OF_A_SLICE:
-        return False
-    in_cluster = by_mixture(along[:, None].astype(float), labelled, weights)
-    share = weighted_mean(in_cluster, weights, among=~labelled)
-    return share >= _LEAST_HIDDEN_BESIDE_A_SLICE * labels.known_per_unlabelled
 
 
 def _with_resampling(bias: BiasTest, scored: ScoredRows, rng: np.random.Generator) -> BiasTest:

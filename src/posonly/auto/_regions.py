@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_expit, logsumexp
+from scipy.special import expit, log_expit, logsumexp
 from sklearn.cluster import KMeans
 
 from posonly._utils import SEED_LIMIT, Rows
@@ -85,6 +85,9 @@ class RegionalScorer:
             for of_rows, curves in zip(regions, self._curves, strict=True)
         ]
         self._highest_prior = float(np.mean(upper_ends))
+        regional = expit(self._regional_log_odds(regions, scores))
+        prior = labels.share_of_unlabelled(labels.with_answers(regional))
+        self._raised = self._whole.moved_to(prior, scores, labels)
         return self._log_odds(regions, scores)
 
     def _divide(
@@ -107,13 +110,18 @@ class RegionalScorer:
         return ends
 
     def _log_odds(self, regions: list[np.ndarray], scores: np.ndarray) -> np.ndarray:
-        """Return those of the mean probability over the divisions."""
+        """The regions' curves are noisy, and would spoil the ranking alone. So they are averaged
+        with the whole table's, raised to the same prior."""
+        both = [self._regional_log_odds(regions, scores), self._raised.log_odds(scores)]
+        return _of_mean_probability(np.array(both))
+
+    def _regional_log_odds(self, regions: list[np.ndarray], scores: np.ndarray) -> np.ndarray:
         log_odds = np.tile(self._whole.log_odds(scores), (len(regions), 1))
         for of_division, of_rows, curves in zip(log_odds, regions, self._curves, strict=True):
             for region, curve in curves.items():
                 inside = of_rows == region
                 of_division[inside] = curve.log_odds(scores[inside])
-        return logsumexp(log_expit(log_odds), axis=0) - logsumexp(log_expit(-log_odds), axis=0)
+        return _of_mean_probability(log_odds)
 
     def score_batch(self, X: Rows) -> np.ndarray:
         numbers = self._ensemble.numbers(X)
@@ -124,6 +132,11 @@ class RegionalScorer:
         """The interval runs from the least for the whole table to the most for the regions."""
         calibration = Calibration.of_log_odds(scores, labels, has_signal=self._whole.has_signal)
         return calibration.spanning((self._whole.interval[0], self._highest_prior), scores, labels)
+
+
+def _of_mean_probability(log_odds: np.ndarray) -> np.ndarray:
+    """Average over the first axis, without rounding any probability to 0 or 1."""
+    return logsumexp(log_expit(log_odds), axis=0) - logsumexp(log_expit(-log_odds), axis=0)
 
 
 def _curves_by_region(

@@ -1,4 +1,4 @@
-"""The mode for biased labels, where the known positives are a slice of a cluster.
+"""The mode for biased labels, where no hidden positive lies among the known ones.
 
 In the study `youngs`, soft labels from PCA rank best when whole groups of positives go unlabelled,
 and those from SNOB and a mixture when the known positives are one tight cluster. It uses both.

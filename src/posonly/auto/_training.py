@@ -13,6 +13,8 @@ from posonly.auto._rows import spare_rows, take
 from posonly.auto._scorer import Scorer, score_rows
 from posonly.prior import Calibration, Labels, calibrate
 
+_COLUMNS_IF_WIDE = 1000
+
 
 class Setup(NamedTuple):
     lineup: Lineup
@@ -67,8 +69,7 @@ def train(X: Rows, labels: Labels, setup: Setup, rng: np.random.Generator) -> Tr
     from posonly.auto._soft_labels import SoftLabelScorer
 
     scorer: SoftLabelScorer | RegionalScorer
-    if diagnosis.is_slice and not setup.labelling_positions:
-        # No known positive lies among the hidden ones, so no region could count them.
+    if _suits_soft_labels(X, setup, diagnosis):
         scorer = SoftLabelScorer(setup.text_positions)
         out_of_fold = scorer.fit(used_X, used_labels, rng)
     else:
@@ -76,3 +77,15 @@ def train(X: Rows, labels: Labels, setup: Setup, rng: np.random.Generator) -> Tr
         out_of_fold = scorer.fit(used_X, used_labels, scores[used], rng)
     scores = with_spare_rows(scorer, out_of_fold)
     return Trained(scorer, scores, with_prior(scorer.calibrate(scores, labels), scores), diagnosis)
+
+
+def _suits_soft_labels(X: Rows, setup: Setup, diagnosis: Diagnosis) -> bool:
+    """Where no hidden positive lies among the known ones, no region can count them.
+
+    Soft labels reach further, by a linear model. That was measured to help where the rows form two
+    clusters or have very many columns, and to harm on other tables.
+    """
+    if setup.labelling_positions or not diagnosis.top_is_bare:
+        return False
+    is_wide = bool(setup.text_positions) or X.shape[1] >= _COLUMNS_IF_WIDE
+    return diagnosis.is_slice or is_wide

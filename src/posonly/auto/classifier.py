@@ -186,19 +186,21 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         sample_weight : array of shape (n_rows,) or None
             How many rows each stands for. A row of weight 0 is left out.
         """
-        self._positions = self._fit_checked(X, y, s, sample_weight, groups=groups, checked=checked)
+        given = self._start_fit(X, y, s, sample_weight)
+        kept = given.kept
+        self._fit(
+            given.rows,
+            given.labelled[kept],
+            given.weights[kept],
+            groups=None if groups is None else read_groups(groups, len(given.labelled))[kept],
+            checked=None if checked is None else read_checked(checked, given.labelled)[kept],
+        )
+        self._finish_fit(X, given)
+        self._positions = kept
         self._record_answers()
         for message, category in cautions(self._assessment, self.labelling):
             warnings.warn(message, category, stacklevel=2)
         return self
-
-    def _read_facts(self, labelled: np.ndarray, **facts: ArrayLike | None) -> dict[str, np.ndarray]:
-        columns = {}
-        if facts["groups"] is not None:
-            columns["groups"] = read_groups(facts["groups"], len(labelled))
-        if facts["checked"] is not None:
-            columns["checked"] = read_checked(facts["checked"], labelled)
-        return columns
 
     def _fit(
         self,

@@ -1,7 +1,7 @@
 """What PU classifiers and prior estimators share: `fit`, with its checks of labels and weights."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Generic, Protocol, Self, TypeVar
+from typing import ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,16 @@ class Shaped(Protocol):
 Data = TypeVar("Data", bound=Shaped)  # the form in which a method holds its rows
 
 
+class Given(NamedTuple, Generic[Data]):
+    """The arguments of `fit`, checked."""
+
+    rows: Data  # only those that are kept
+    kept: np.ndarray  # the positions of the rows with any weight
+    labelled: np.ndarray
+    weights: np.ndarray
+    classes: np.ndarray
+
+
 class PUEstimator(BaseEstimator, ABC, Generic[Data]):
     """A variant supplies `_read` and `_fit`."""
 
@@ -36,10 +46,6 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
 
     def _check_parameters(self) -> None:
         """Raise ValueError for a parameter out of range."""
-
-    def _read_facts(self, labelled: np.ndarray, **facts: ArrayLike | None) -> dict[str, np.ndarray]:
-        """Check what else `fit` was told of each row, and return it as arguments for `_fit`."""
-        return {}
 
     def _add_weightless_rows(self, X: Features, weightless: np.ndarray) -> None:
         """Give attributes with an entry for each training row one for these rows of `X` too."""
@@ -64,18 +70,14 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
             How many rows each stands for. Priors are then shares of the weight. A row of
             weight 0 is left out. Weights far below 1 let a penalty or smoothing outweigh the rows.
         """
-        self._fit_checked(X, y, s, sample_weight)
+        given = self._start_fit(X, y, s, sample_weight)
+        self._fit(given.rows, given.labelled[given.kept], given.weights[given.kept])
+        self._finish_fit(X, given)
         return self
 
-    def _fit_checked(
-        self,
-        X: Features,
-        y: ArrayLike | None,
-        s: ArrayLike | None,
-        sample_weight: ArrayLike | None,
-        **facts: ArrayLike | None,
-    ) -> np.ndarray:
-        """Return the positions of the rows learnt from. `facts` go through `_read_facts`."""
+    def _start_fit(
+        self, X: Features, y: ArrayLike | None, s: ArrayLike | None, sample_weight: ArrayLike | None
+    ) -> Given[Data]:
         if y is not None and s is not None:
             raise TypeError("Pass the labels once, as y or as s.")
         self.__dict__.pop("classes_", None)  # a fit that fails must not leave half a model
@@ -85,21 +87,19 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
         if rows.shape[0] != len(labelled):
             raise ValueError(f"X has {rows.shape[0]} rows, but there are {len(labelled)} labels.")
         weights = read_weights(sample_weight, labelled)
-        columns = self._read_facts(labelled, **facts)
 
-        weightless = weights == 0
-        kept = np.flatnonzero(~weightless)
+        kept = np.flatnonzero(weights > 0)
         check_enough(labelled[kept], self._least_rows, self._least_rows, type(self).__name__)
-        if weightless.any():  # read again, so that they shape no bin and no category
+        if len(kept) < len(weights):  # read again, so that the others shape no bin and no category
             rows = self._read(take(X, kept), reset=True)
-        kept_columns = {name: column[kept] for name, column in columns.items()}
-        self._fit(rows, labelled[kept], weights[kept], **kept_columns)
+        return Given(rows, kept, labelled, weights, classes)
+
+    def _finish_fit(self, X: Features, given: Given[Data]) -> None:
+        weightless = given.weights == 0
         if weightless.any():
             self._add_weightless_rows(X, weightless)
-
         self._column_order = column_names(X)
-        self.classes_ = classes
-        return kept
+        self.classes_ = given.classes
 
     def _record_prior(self, prior: float, labelled: np.ndarray, weights: np.ndarray) -> None:
         """Set `prior_`, the share of positives in U, and `overall_prior_`, that in all rows."""

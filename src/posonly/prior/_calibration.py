@@ -21,6 +21,7 @@ from posonly.prior.signal import has_signal
 
 _LEAST_ROWS = 0.5  # of each class in U, so that the prior is never 0 or 1
 _ERRORS_OF_WEIGHTS = 2.0  # standard errors on each side
+_EXTRA_HEAVY_ROWS = 3
 # No sigmoid is quite 0, so a lower end of fewer hidden positives for each known one means none.
 _NEGLIGIBLE_PER_KNOWN = 0.03
 
@@ -164,7 +165,9 @@ def _luck_of_weights(probability: np.ndarray, weights: np.ndarray) -> float:
     """Return a margin for rows of unequal weight, which stand for others that were not drawn."""
     deviations = probability - np.average(probability, weights=weights)
     undrawn = weights * (weights - weights.min())
-    error = np.sqrt(undrawn @ deviations**2) / weights.sum()
+    variances = undrawn * deviations**2
+    # The rows that matter most may be few, and fewer than usual by chance.
+    error = np.sqrt(variances.sum() + _EXTRA_HEAVY_ROWS * variances.max()) / weights.sum()
     return _ERRORS_OF_WEIGHTS * float(error)
 
 

@@ -58,7 +58,9 @@ def _of_labelling(ranking: Ranking, request: Request) -> Iterator[str]:
             "positives. The count may be far too low, and checks would settle it."
         )
         if diagnosis.is_slice:
-            line += " They look like one end of a larger cluster, where --method auto-biased helps."
+            line += (
+                " They look like one part of a larger cluster, where --method auto-biased helps."
+            )
         yield line
     if not isinstance(ranking.model, AllowsForBias):
         return
@@ -85,7 +87,7 @@ def _of_count(ranking: Ranking) -> Iterator[str]:
     if calibration.is_upper_bound and not ranking.assessment.diagnosis.nothing_hidden:
         yield (
             "No rows stand out as surely positive, so take the count and the precision as upper "
-            "bounds. The truth may lie at the foot of their intervals."
+            "bounds, if labelling is random. The truth may lie at the foot of their intervals."
         )
     if highest_prior > _NEARLY_ALL and not calibration.is_given:
         yield "The scores allow nearly every row to be positive, so the count says little."

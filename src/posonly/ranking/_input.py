@@ -65,7 +65,6 @@ def read_input(request: Request) -> RankingInput:
     _check_one_for_each_fold(rows.labelled.sum(), "known positives")
     _check_one_for_each_fold((~rows.labelled).sum(), "unlabelled rows")
     check_fits(request.output, rows.as_typed)
-    features = choose_features(readers, rows, request)
 
     group_column = tables[0].find(request.group) if request.group else None
     checked_columns = [_checked_column(rows, typed) for typed in request.checked_columns()]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posonly.auto._assessment import Assessment
+from posonly.auto import Assessment
 from posonly.auto.checks._drawing import effort_of
 from posonly.auto.checks._rates import draw_rates
 from posonly.prior import Labels

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from posonly._utils import Seed, check_count, generator
-from posonly.auto._assessment import Assessment
-from posonly.auto._row_facts import read_answers
+from posonly.auto import Assessment, read_answers
 from posonly.auto.checks._drawing import draw_checks
 from posonly.auto.checks._estimate import CheckedEstimate, Sample, estimate_from_checks
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import log_expit
 
-from posonly.auto._assessment import Assessment
+from posonly.auto import Assessment
 from posonly.auto.checks._estimate import CheckedEstimate, Sample, estimate_from_checks
 from posonly.prior import Calibration
 
