@@ -37,6 +37,7 @@ plugins:
 nav:
   - Start: index.md
   - Using the library:
+      - counting.md
       - ranking.md
       - choosing.md
       - api.md
@@ -56,6 +57,7 @@ nav:
       - clusters.md
       - data.md
   - Evidence:
+      - trust.md
       - reproduction.md
       - performance.md
   - Reference:

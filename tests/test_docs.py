@@ -1,6 +1,7 @@
 """Run every snippet of the manual, page by page, in a new workspace.
 
-A block marked `output` must be in what the last snippet printed.
+A block marked `output` must be in what the last snippet printed. With `output, roughly`, its
+numbers may differ, as those of a blend do from one processor to another.
 POSONLY_TEST_BIN names the bin folder of another installation, such as one from the built wheel.
 """
 
@@ -24,6 +25,19 @@ from posonly.study import init_workspace
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- (.*?) -->\n)?```(\w*)\n(.*?)```", re.S)
 RUN_BY_CI = ("./run snakemake", "./run pytest", "pip install")
+NUMBER = r"\d+(?:[.,]\d+)*"
+
+
+def assert_roughly_in(expected, printed):
+    for line in expected.splitlines():
+        pattern = f"({NUMBER})".join(map(re.escape, re.split(NUMBER, line)))
+        found = re.search(pattern, printed)
+        assert found, f"{line}\n{printed}"
+        ours, theirs = (
+            [float(number.replace(",", "")) for number in numbers]
+            for numbers in (found.groups(), re.findall(NUMBER, line))
+        )
+        assert ours == pytest.approx(theirs, rel=0.4, abs=0.05), line
 
 
 def merge(config, addition):
@@ -50,11 +64,14 @@ def test_snippets(page, tmp_path):
         assert language in ("python", "sh", "yaml", "text"), code
         if note.startswith("file: "):
             (tmp_path / note.removeprefix("file: ")).write_text(code)
-        elif note == "output":
+        elif note.startswith("output"):
             if program:
                 printed = run("python", "-c", program)
                 program = ""
-            assert " ".join(code.split()) in " ".join(printed.split())
+            if note == "output":
+                assert " ".join(code.split()) in " ".join(printed.split())
+            else:
+                assert_roughly_in(code, printed)
         elif language == "yaml":
             config = yaml.safe_load((tmp_path / "config.yaml").read_text())
             merge(config, yaml.safe_load(code))

@@ -87,7 +87,7 @@ def _of_count(ranking: Ranking) -> Iterator[str]:
     if calibration.is_upper_bound and not ranking.assessment.diagnosis.nothing_hidden:
         yield (
             "No rows stand out as surely positive, so take the count and the precision as upper "
-            "bounds, if labelling is random. The truth may lie at the foot of their intervals."
+            "bounds. The truth may lie at the foot of their intervals."
         )
     if highest_prior > _NEARLY_ALL and not calibration.is_given:
         yield "The scores allow nearly every row to be positive, so the count says little."

@@ -105,7 +105,7 @@ def _draw_precision_and_recall(axes: Axes, ranking: Ranking) -> None:
         xlim=(0, 1.02),
         ylim=(0, 1.02),
     )
-    axes.legend(loc="best")
+    axes.legend(loc="lower left" if ranking.precision > 1 / 2 else "upper right")
 
 
 def _draw_cut(axes: Axes, ranking: Ranking) -> None:

@@ -79,7 +79,9 @@ def _count_line(ranking: Ranking) -> str:
         f"({_basis_of_count(ranking, n_unlabelled)}), {prior:.1%} of the unlabelled rows"
     )
     if labels.confirmed.any():
-        line += f", with the {labels.confirmed.sum():,} confirmed"
+        line += f", the {labels.confirmed.sum():,} confirmed among them"
+    if ranking.assessment.calibration.is_upper_bound:  # under bias it is no bound at all
+        line += ", if labelling is random"
     return f"{line}."
 
 
@@ -128,7 +130,7 @@ def _assumption(ranking: Ranking) -> str:
         assumed = "the known positives are a random sample of all positives"
     else:
         assumed = "the method's model of who gets labelled is right"
-    return f"The estimates assume that {assumed}. --check 100 leads to ones that do not."
+    return f"The estimates assume that {assumed}. Planned checks (--check) do without that."
 
 
 def further_line(result: FurtherResult, ranking: Ranking, request: Request) -> str:
