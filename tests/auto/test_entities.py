@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 from problems import gaussians
 from scipy import sparse
+from sklearn import config_context
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GroupKFold, cross_validate
 
 from posonly import AutoPUClassifier
 from posonly.auto import _rows, entities_of, read_groups
@@ -98,3 +100,11 @@ def test_evidence_by_hand():
     # Entities of 2 rows and of 1 are worth 3² / (2² + 1²).
     assert labels.evidence[labelled].sum() == pytest.approx(1.8)
     assert labels.evidence[~labelled].sum() == pytest.approx(1)
+
+
+def test_groups_for_a_splitter_are_no_error_under_metadata_routing():
+    X, s, _ = gaussians(300)
+    model = AutoPUClassifier(learners="bayes", random_state=0)
+    with config_context(enable_metadata_routing=True):
+        result = cross_validate(model, X, s, cv=GroupKFold(2), params={"groups": np.arange(300)})
+    assert (result["test_score"] > 1).all()

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,9 @@ def test_a_round_of_checks_mends_a_biased_count(capsys, sheet):
     ranked = unlabelled_output()
     assert ranked.score.sum() == pytest.approx(count, abs=1)
     assert ranked.score.is_monotonic_decreasing
+    called = ranked[~ranked.id.isin(sheet.id) & (ranked.predicted == 1)]
+    precision = int(re.search(r"precision (\d+)%", printed)[1])
+    assert 100 * called.score.mean() == pytest.approx(precision, abs=1)
     checked = ranked[ranked.id.isin(sheet.id)]
     assert (checked.score == checked.truth).all()
     assert (checked.predicted == checked.truth).all()
@@ -68,6 +72,36 @@ def test_a_sorted_table_still_finds_its_rows(capsys, sheet):
     hand_back(capsys, sheet)
     checked = unlabelled_output().query("reasons.str.startswith('checked', na=False)")
     assert set(checked.id) == set(sheet.id)
+
+
+def test_a_table_that_was_saved_again_or_edited_still_finds_its_rows(capsys, sheet):
+    TABLE.assign(id=TABLE.id.astype(int), note="").to_csv(
+        "in.csv", index=False, float_format="%.6f"
+    )
+    assert "from 100 planned" in hand_back(capsys, sheet.drop(columns="id"))
+    TABLE.assign(note=TABLE.a > 3).to_csv("in.csv", index=False)
+    assert "from 100 planned" in hand_back(capsys, sheet)
+
+
+def test_identical_rows_of_a_sorted_table_are_each_found_once(capsys):
+    coarse = TABLE.drop(columns="id").round(0)
+    coarse.to_csv("in.csv", index=False)
+    rank(capsys, "--check=100")
+    coarse.sort_values("a").to_csv("in.csv", index=False)
+    assert "from 100 planned" in hand_back(capsys, answered())
+
+
+def test_a_sheet_that_was_sorted_and_left_unfinished_gets_no_all_clear(capsys, sheet):
+    printed = hand_back(capsys, sheet.nsmallest(40, "c"))
+    assert "scattered" in printed
+    assert "hold however" not in printed
+
+
+def test_the_answer_for_one_row_is_not_that_of_its_group(capsys):
+    grouped = TABLE.assign(id=TABLE.index // 3)
+    grouped.to_csv("in.csv", index=False)
+    seen = grouped.query("known == ''")[:10]
+    assert "of 10 positive" in hand_back(capsys, seen.assign(seen=seen.truth), "--group=id")
 
 
 def test_part_of_a_sheet_and_a_second_round(capsys, sheet):
@@ -100,9 +134,12 @@ def test_a_column_or_a_list_gives_the_same_answers(capsys):
     [
         (lambda s: s.assign(answer=""), "no answers yet"),
         (lambda s: s.replace("no", ""), "only yeses, with gaps"),
+        (lambda s: s[(s.truth == 1) | (s.index == s.truth.argmin())], "only yeses, with gaps"),
+        (lambda s: s.sort_values("b").assign(check_code=s.check_code.values), "only some columns"),
+        (lambda s: TABLE[["id", "known"]], "Cannot tell which column"),
         (lambda s: s.assign(answer=["yse", *s.answer[1:]]), "Line 2 of done.csv"),
         (lambda s: pd.concat([s, s.replace({"yes": "no", "no": "yes"})]), "contradicts"),
-        (lambda s: s.assign(check_code=""), "did not write"),
+        (lambda s: s.assign(check_code=""), "no valid check_code"),
         (lambda s: s.assign(id=s.id + 5000).drop(columns="check_code"), "matches no row"),
         (lambda s: s[["answer", "truth"]], "name the column that identifies rows"),
         (lambda s: TABLE[["id"]].assign(answer="no"), "no for a known positive"),
@@ -114,7 +151,10 @@ def test_a_faulty_file_is_refused(capsys, sheet, spoil, message):
 
 @pytest.mark.parametrize(
     ("changed", "message"),
-    [(TABLE[:-50], "use the table and the labels"), (TABLE.assign(a=-TABLE.a), "no longer has")],
+    [
+        (TABLE[:-50], "use the table and the labels"),
+        (TABLE.assign(a=-TABLE.a, id=TABLE.id + "b"), "matches no unlabelled row"),
+    ],
 )
 def test_a_sheet_of_another_table_is_refused(capsys, sheet, changed, message):
     changed.to_csv("in.csv", index=False)
@@ -124,6 +164,8 @@ def test_a_sheet_of_another_table_is_refused(capsys, sheet, changed, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        (["--checked=known"], "is the label"),
+        (["--checked=truth", "--prior=0.01"], "rule out --prior"),
         (["--check=0"], "such as 100"),
         (["--check=5000"], "rows are unchecked"),
         (["--check=5", "--check-output=in.csv"], "may hold answers"),
@@ -137,4 +179,4 @@ def test_faulty_options_are_refused(capsys, options, message):
 def test_a_code_of_version_1_opens():
     """The digest is the start of the SHA-256 of "7\\nzürich"."""
     sheets = Sheets(pd.DataFrame({"town": ["Oslo", "Zürich"], "n": ["3", "7"]}), np.zeros(2, bool))
-    assert sheets.line_of("v1_r2_u2_w125000_bda7a7b9bf", Path("a.csv"), 2) == SheetLine(1, 1.25)
+    assert sheets.line_of("v1_p5_r2_u2_w125000_bda7a7b9bf", "here") == SheetLine(4, 1, 1.25)

@@ -41,6 +41,7 @@ def test_without_signal_there_is_no_count(capsys):
         assert "The columns do not tell" in text
         assert "Estimated" not in text
     assert not unlabelled_output().predicted.any()
+    assert unlabelled_output().score.between(0.49, 0.51).all()
 
     sheet = pd.read_csv("out-checks.csv")
     sheet.assign(answer=sheet.truth).to_csv("done.csv", index=False)

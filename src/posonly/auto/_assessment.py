@@ -13,7 +13,7 @@ from posonly.prior import Calibration, Labels
 
 # In standard errors: the luck of which called rows are positive, beside the doubt about the curve.
 _ERRORS_OF_LUCK = 1.0
-_ERRORS_OF_RECALL = 2.0
+_ERRORS_OF_RECALL = 2.0  # a 95% interval for the share of P above the cut
 _DOUBTFUL_SHORTFALL = 0.2  # of the interval's lower end, below a requested precision
 _ROUNDING = 1e-9
 
@@ -108,9 +108,7 @@ class Assessment:
         """Return extremes of the weight of positives among these rows above the cut."""
         labels = self.labels
         ends = self.calibration.curves.positives_among(self.scores[rows], labels.weights[rows])
-        if not self.calibration.is_given:
-            return list(ends)
-        # The count is certain, so the doubt is in the share of it that lies above the cut.
+        # Apart from any curve, the known positives say what share of the count lies above the cut.
         n_known = labels.evidence[labels.labelled].sum()
         margin = _luck(self.known_recall, n_known, _ERRORS_OF_RECALL)
         recalls = np.array([self.known_recall - margin, self.known_recall + margin])
@@ -124,7 +122,7 @@ class Assessment:
         requested = self.goal.precision
         return requested is not None and self.precision < requested - _ROUNDING
 
-    def doubts(self, requested_precision: float, lowest: float) -> bool:
+    def cannot_support(self, requested_precision: float, lowest: float) -> bool:
         """Does the evidence allow far less? `lowest` is the lower end of the interval."""
         if self.calibration.is_upper_bound:
             return lowest < requested_precision

@@ -93,16 +93,16 @@ def _strongest(strengths: np.ndarray) -> np.ndarray:
     return np.argsort(-strengths, kind="stable")[:_MOST_CUES]
 
 
-def _strengths(columns: Matrix, target: np.ndarray) -> np.ndarray:
-    """Return values in proportion to the squared correlations."""
+def correlation_strengths(columns: Matrix, target: np.ndarray) -> np.ndarray:
+    """Return values in proportion to the squared correlations. `target` has mean 0."""
     variance = (columns * columns).mean(axis=0) - columns.mean(axis=0) ** 2
     covariance = columns.T @ target
     return np.divide(covariance**2, variance, out=np.zeros(len(variance)), where=variance > 0)
 
 
 def _sparse_strengths(X: Sparse, target: np.ndarray) -> np.ndarray:
-    of_values = _strengths(X.astype(float), target)
-    of_presence = _strengths((X != 0).astype(float), target)
+    of_values = correlation_strengths(X.astype(float), target)
+    of_presence = correlation_strengths((X != 0).astype(float), target)
     return np.fmax(of_values, of_presence)
 
 
@@ -116,7 +116,7 @@ def _number_strengths(frame: pd.DataFrame, target: np.ndarray) -> np.ndarray:
         means = values.sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
         deviations = np.where(present, values - means, 0)
         views = (deviations, np.sign(deviations), abs(deviations), present.astype(float))
-        strengths[batch] = np.max([_strengths(view, target) for view in views], axis=0)
+        strengths[batch] = np.max([correlation_strengths(view, target) for view in views], axis=0)
     return strengths
 
 
@@ -135,4 +135,4 @@ def _strongest_words(column: pd.Series, target: np.ndarray) -> tuple[Sequence[st
     except ValueError:  # no word is common enough
         return [], 0
     words = reader.get_feature_names_out()
-    return words[_strongest(_strengths(has_word, target))].tolist(), len(words)
+    return words[_strongest(correlation_strengths(has_word, target))].tolist(), len(words)

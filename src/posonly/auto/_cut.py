@@ -6,11 +6,11 @@ import numpy as np
 
 from posonly.metrics import ends_of_ties
 
-_GAP_BELOW_LAST = 2  # a cut that calls every row lies half of this below the lowest score
+_BELOW_LAST = 1  # a cut that calls every row lies this far below the lowest score
 
 
 class Goal(NamedTuple):
-    """With none of the last three, it is the highest expected F."""
+    """Without a precision, a recall or a threshold, it is the highest expected F."""
 
     target: str = "unlabelled"  # or "all": the rows that precision and recall refer to
     precision: float | None = None
@@ -32,9 +32,8 @@ def expected_curve(scores: np.ndarray, probability: np.ndarray, weights: np.ndar
     ends = ends_of_ties(ordered)
     n_called = np.cumsum(weights[order])[ends]
     n_found = np.cumsum((weights * probability)[order])[ends]
-    below = np.append(ordered[1:], ordered[-1] - _GAP_BELOW_LAST)
-    halfway_down = (ordered[ends] + below[ends]) / 2
-    return Curve(halfway_down, n_found / n_called, n_found / (n_found[-1] or 1))
+    cuts = np.append((ordered[:-1] + ordered[1:]) / 2, ordered[-1] - _BELOW_LAST)
+    return Curve(cuts[ends], n_found / n_called, n_found / (n_found[-1] or 1))
 
 
 def choose_threshold(curve: Curve, goal: Goal) -> float:

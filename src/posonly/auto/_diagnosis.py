@@ -10,9 +10,10 @@ from posonly.auto._slice import is_slice
 from posonly.preprocessing import unless_all_one
 from posonly.prior import BiasTest, Calibration, Labels, ScoredRows, bias_test
 
-_BIAS_ALPHA = 0.01  # the tests run unasked on every fit, so false alarms must be rare
-_N_BIAS_TESTS = 2
-_N_RESAMPLES = 399  # enough for a p-value of half that, shared between the tests
+# The tests run unasked on every fit, so false alarms must be rare. These add up to 1.5%.
+_BIAS_ALPHA = 0.01
+_RESAMPLING_ALPHA = 0.005
+_N_RESAMPLES = 399  # enough for a p-value of half that
 
 # Nothing seems hidden if the interval reaches 0, and the estimate is below this for each known.
 _SMALL_ESTIMATE = 0.4
@@ -61,7 +62,9 @@ def diagnose(
         return Diagnosis(bias, top_is_bare=True, is_slice=True)
     if seems_empty:
         return Diagnosis(bias._replace(biased=False), top_is_bare=bias.biased, nothing_hidden=True)
-    if bias.biased or not calibration.has_signal or unless_all_one(labels.weights) is not None:
+    # Resampling needs a prior that means something, and counts every row as one.
+    can_resample = calibration.has_signal and unless_all_one(labels.weights) is None
+    if bias.biased or not can_resample:
         return Diagnosis(bias, top_is_bare=bias.biased)
 
     kept = rng.permutation(np.flatnonzero(np.isin(rows, single)))[:_MOST_ROWS_RESAMPLED]
@@ -91,5 +94,6 @@ def _with_resampling(bias: BiasTest, scored: ScoredRows, rng: np.random.Generato
     if not scored.labelled.any():
         return bias
     _, p_value = scored.excess_test(_N_RESAMPLES, rng)
-    p_value = min(_N_BIAS_TESTS * p_value, bias.p_value)
-    return bias._replace(biased=p_value <= _BIAS_ALPHA, p_value=p_value)
+    if p_value > _RESAMPLING_ALPHA:
+        return bias
+    return bias._replace(biased=True, p_value=p_value)

@@ -19,7 +19,7 @@ NOTHING_HIDDEN = (
 )
 _ASSUMPTION = (
     "These figures assume that the known positives are a random sample of all positives, which P "
-    "and U can seldom show. plan_checks gives figures that do not."
+    "and U can seldom show. The estimate of a plan from plan_checks does not."
 )
 
 
@@ -51,7 +51,7 @@ def _precision_message(assessment: Assessment) -> str | None:
     lowest = assessment.precision_interval[0]
     if assessment.misses_requested_precision:
         return f"Precision {requested} is out of reach; the best is {assessment.precision:.3f}."
-    if requested is None or not assessment.doubts(requested, lowest):
+    if requested is None or not assessment.cannot_support(requested, lowest):
         return None
     return (
         f"The evidence cannot support precision {requested}: at this cut it may be as low as "
@@ -60,17 +60,17 @@ def _precision_message(assessment: Assessment) -> str | None:
 
 
 def explanation(model: "AutoPUClassifier", assessment: Assessment) -> str:
-    lines = [_learners_line(model)]
+    lines = [f"Learners: {blend_in_words(model.weights_)}."]
     if assessment.calibration.has_signal or model.prior is not None:
         lines += _estimate_lines(model, assessment)
     lines += [message for message, _ in cautions(assessment, model.labelling)]
     return "\n".join(lines)
 
 
-def _learners_line(model: "AutoPUClassifier") -> str:
-    ranked = sorted(model.weights_.items(), key=lambda item: -item[1])
+def blend_in_words(weights: dict[str, float]) -> str:
+    ranked = sorted(weights.items(), key=lambda item: -item[1])
     shown = [f"{name} {weight:.0%}" for name, weight in ranked if weight >= _LEAST_WEIGHT_SHOWN]
-    return f"Learners: {', '.join(shown)}."
+    return ", ".join(shown)
 
 
 def _estimate_lines(model: "AutoPUClassifier", assessment: Assessment) -> list[str]:

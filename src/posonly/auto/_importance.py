@@ -7,7 +7,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from posonly._utils import Rows, Sparse
+from posonly._utils import Rows
+from posonly.auto._cue_screening import correlation_strengths
 from posonly.preprocessing import Discretiser, as_table
 
 Probability = Callable[[Rows], np.ndarray]
@@ -36,20 +37,13 @@ def importances(probability: Probability, sample: Rows) -> np.ndarray:
     """
     before = probability(sample)
     if sparse.issparse(sample):
-        effects = _correlation_effects(sparse.csr_array(sample), before)
+        effects = correlation_strengths(sparse.csr_array(sample), before - before.mean())
     elif sample.shape[1] <= _MOST_COLUMNS_IN_FULL:
         columns = np.arange(sample.shape[1])
         effects = _shuffling_effects(probability, pd.DataFrame(sample), before, columns)
     else:
         effects = _effects_of_candidates(probability, pd.DataFrame(sample), before)
     return effects / (effects.sum() or 1)
-
-
-def _correlation_effects(sample: Sparse, probabilities: np.ndarray) -> np.ndarray:
-    """Return values in proportion to the squared correlations."""
-    variance = (sample * sample).mean(axis=0) - sample.mean(axis=0) ** 2
-    covariance = sample.T @ (probabilities - probabilities.mean())
-    return np.divide(covariance**2, variance, out=np.zeros(len(variance)), where=variance > 0)
 
 
 def _effects_of_candidates(

@@ -31,7 +31,7 @@ def read_lineup(learners: Learners) -> Lineup:
     for estimator in listed:
         if isinstance(estimator, str):
             continue
-        name = type(estimator).__name__
+        name = getattr(estimator, "__name__", type(estimator).__name__)
         seen[name] += 1
         own[name if seen[name] == 1 else f"{name} {seen[name]}"] = estimator
     return Lineup(has_all="all" in words or "bayes" not in words, own=own)

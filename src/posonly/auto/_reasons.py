@@ -1,6 +1,7 @@
 """The main reasons for each row's score, in words."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,11 @@ _MOST_CELLS = 50_000_000  # of a dense table
 _LEAST_ROWS = 1000  # however wide it is
 _SHARE_FROM_THE_TOP = 0.1  # those rows are the ones that get read, and a sample could miss them
 _SAMPLE_SEED = 0  # fixed, so that the same scores always give the same reasons
+
+# The same for a sample that is kept with a model, whose size these bound.
+_MOST_ROWS_KEPT = 4000
+_MOST_CELLS_KEPT = 1_000_000
+_LEAST_ROWS_KEPT = 400
 
 # Scores are clipped at the further of these from their median, lest a few decide the whole fit.
 _CLIP_LOG_ODDS = 10
@@ -148,6 +154,32 @@ class Reasons:
         return rises
 
 
+class LaterReasons:
+    """Keeps a small sample of a model's training rows, and makes `Reasons` on first use."""
+
+    def __init__(
+        self, X: Rows, scores: np.ndarray, text_positions: Sequence[int], names: list[object]
+    ) -> None:
+        most = _MOST_ROWS_KEPT
+        if not sparse.issparse(X):
+            most = int(np.clip(_MOST_CELLS_KEPT // X.shape[1], _LEAST_ROWS_KEPT, most))
+        rows = _telling_rows(scores, most)
+        self._sample = take(X, rows)
+        self._scores = scores[rows]
+        self._text_positions = text_positions
+        self._names = names
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        return Reasons(self._named(self._sample), self._scores, self._text_positions)
+
+    def of(self, X: Rows) -> np.ndarray:
+        return self._reasons.of(self._named(X))
+
+    def _named(self, X: Rows) -> Rows:
+        return X if sparse.issparse(X) else pd.DataFrame(X).set_axis(self._names, axis=1)
+
+
 def _as_rows(X: Features) -> Rows:
     if sparse.issparse(X):
         return sparse.csr_array(X)
@@ -160,10 +192,10 @@ def _sample(X: Rows, scores: np.ndarray) -> np.ndarray:
     most = _MOST_ROWS
     if not sparse.issparse(X):
         most = int(np.clip(_MOST_CELLS // X.shape[1], _LEAST_ROWS, _MOST_ROWS))
-    return telling_rows(scores, most)
+    return _telling_rows(scores, most)
 
 
-def telling_rows(scores: np.ndarray, most: int) -> np.ndarray:
+def _telling_rows(scores: np.ndarray, most: int) -> np.ndarray:
     """Return the positions of the best rows, and of others at random."""
     if len(scores) <= most:
         return np.arange(len(scores))

@@ -1,6 +1,7 @@
 """From rows and labels to scores, a curve that makes probabilities of them, and a diagnosis."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from posonly.auto._rows import spare_rows, take
 from posonly.auto._scorer import Scorer, score_rows
 from posonly.prior import Calibration, Labels, calibrate
 
-_COLUMNS_IF_WIDE = 1000
+_COLUMNS_IF_WIDE = 1000  # soft labels helped on 1,555 columns and more, and harmed on 51
 
 
 class Setup(NamedTuple):
@@ -50,19 +51,26 @@ def train(X: Rows, labels: Labels, setup: Setup, rng: np.random.Generator) -> Tr
             return calibration
         return calibration.given(setup.prior, scores, labels)
 
-    ensemble = Ensemble(setup.text_positions, setup.lineup)
-    scores = with_spare_rows(ensemble, ensemble.fit(used_X, used_labels, rng))
+    def fitted_ensemble(told: Labels) -> tuple[Ensemble, np.ndarray]:
+        ensemble = Ensemble(setup.text_positions, setup.lineup)
+        return ensemble, with_spare_rows(ensemble, ensemble.fit(used_X, told, rng))
+
+    # Checked rows are often picked for being like the known positives. Learning from them then
+    # raises those above the hidden ones, as bias would. So the count comes from a fit without them.
+    ensemble, scores = fitted_ensemble(replace(used_labels, checked=np.full(len(used), np.nan)))
     estimated = calibrate(scores, labels)
-    calibration = with_prior(estimated, scores)
     diagnosis = diagnose(
         lambda rows: ensemble.numbers(take(X, rows)),
         scores,
         labels,
-        calibration,
+        with_prior(estimated, scores),
         thorough=setup.lineup.has_all,
     )
+    if not np.isnan(used_labels.checked).all():
+        ensemble, scores = fitted_ensemble(used_labels)
+        estimated = calibrate(scores, labels).with_count_of(estimated, scores, labels)
     if not setup.is_biased:
-        return Trained(ensemble, scores, calibration, diagnosis)
+        return Trained(ensemble, scores, with_prior(estimated, scores), diagnosis)
 
     # Here, so that the usual mode does not pay for these imports.
     from posonly.auto._regions import RegionalScorer

@@ -1,8 +1,7 @@
 """One classifier that needs no prior."""
 
 import warnings
-from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from posonly.auto._explanation import cautions, explanation
 from posonly.auto._importance import importances
 from posonly.auto._lineup_choice import Learners, read_lineup
 from posonly.auto._named_columns import ColumnNames, free_text_positions, positions_of
-from posonly.auto._reasons import Reasons, telling_rows
+from posonly.auto._reasons import LaterReasons
 from posonly.auto._row_facts import read_checked, read_groups
 from posonly.auto._rows import draw_rows, take
 from posonly.auto._scorer import score_rows
@@ -31,8 +30,6 @@ from posonly.preprocessing import as_table, effective_weights, relative_weights
 from posonly.prior import Labels
 
 _IMPORTANCE_ROWS = 400  # kept with the model, and scored once for each column
-_REASON_ROWS = 4000  # kept with the model too, as far as this many cells allow
-_REASON_CELLS = 1_000_000
 
 
 class AutoPUClassifier(ProbabilisticPUClassifier):
@@ -52,6 +49,8 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
 
     Only the ratios of `sample_weight` matter. The interval and the bias test rest on the rows
     that are there, however many they stand for.
+
+    A fitted model holds up to 4,400 of its training rows, for its reasons and importances.
 
     Parameters
     ----------
@@ -93,7 +92,8 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     weights_ : dict
         Each learner's share of the blend.
     bias_test_ : named tuple
-        As from `labelling_bias_test`. When it fires, `fit` gives a `LabellingBiasWarning`.
+        Like the result of `labelling_bias_test`, but a resampling test may also make it `biased`,
+        and it is not where nothing seems hidden. If it is, `fit` gives a `LabellingBiasWarning`.
     feature_importances_ : array of shape (n_columns,)
     importances_ : Series
         The same by name, the greatest first. Both are worked out on first use.
@@ -107,6 +107,8 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     0.4
     """
 
+    # Under metadata routing, groups that are meant for a splitter must not be an error here.
+    __metadata_request__fit: ClassVar = {"groups": False}
     _least_rows = 2
 
     def __init__(
@@ -197,6 +199,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         )
         self._finish_fit(X, given)
         self._positions = kept
+        self._index = X.index if isinstance(X, pd.DataFrame) else None
         self._record_answers()
         for message, category in cautions(self._assessment, self.labelling):
             warnings.warn(message, category, stacklevel=2)
@@ -219,7 +222,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         labels = Labels.of(labelled, weights, checked, entities_of(X, labelled, groups))
         setup = self._setup(X)
         self._scorer, scores, calibration, diagnosis = train(X, labels, setup, rng)
-        self._keep_for_reasons(X, scores, setup.text_positions)
+        self._reasons = LaterReasons(X, scores, setup.text_positions, self._names)
         goal = Goal(self.target, self.precision, self.recall)
         self._assessment = Assessment(scores, labels, calibration, diagnosis, goal)
 
@@ -249,15 +252,6 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
             is_biased=self.labelling == "biased",
             labelling_positions=positions_of(self.labelling_columns, self._names, "labelling"),
         )
-
-    def _keep_for_reasons(self, X: Rows, scores: np.ndarray, text: Sequence[int]) -> None:
-        """They are worked out on first use."""
-        most = _REASON_ROWS if self._sparse else min(_REASON_ROWS, _REASON_CELLS // X.shape[1])
-        rows = telling_rows(scores, max(most, _IMPORTANCE_ROWS))
-        self._reason_sample = take(X, rows)
-        self._reason_scores = scores[rows]
-        self._text_positions = text
-        self._reasons: Reasons | None = None
 
     def _shift_to_target(self, labelled: np.ndarray, weights: np.ndarray) -> float:
         """Return what the known positives add to the log odds, if the target includes them."""
@@ -309,13 +303,9 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         may be named. The text is empty where nothing raises the score.
         """
         rows = self._read_new(X)
-        if self._reasons is None:
-            sample = self._named(self._reason_sample)
-            self._reasons = Reasons(sample, self._reason_scores, self._text_positions)
-        return self._reasons.of(self._named(rows))
-
-    def _named(self, X: Rows) -> Rows:
-        return X if self._sparse else pd.DataFrame(X).set_axis(self._names, axis=1)
+        if not self._assessment.calibration.has_signal:  # they would be reasons for noise
+            return np.full(rows.shape[0], "", dtype=object)
+        return self._reasons.of(rows)
 
     def plan_checks(self, n: int, random_state: Seed = None) -> CheckPlan:
         """Choose n unlabelled training rows whose true classes would best settle the count.
@@ -325,7 +315,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         A plan. Look at its `rows`, and give their classes to its `estimate`.
         """
         check_is_fitted(self)
-        return CheckPlan(self._assessment, self._positions).extend(n, random_state)
+        return CheckPlan(self._assessment, self._positions, self._index).extend(n, random_state)
 
     @property
     def feature_importances_(self) -> np.ndarray:

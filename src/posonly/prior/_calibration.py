@@ -21,7 +21,7 @@ from posonly.prior.signal import has_signal
 
 _LEAST_ROWS = 0.5  # of each class in U, so that the prior is never 0 or 1
 _ERRORS_OF_WEIGHTS = 2.0  # standard errors on each side
-_EXTRA_HEAVY_ROWS = 3
+_EXTRA_HEAVY_ROWS = 3  # those that matter most may be few, and by chance fewer than usual
 # No sigmoid is quite 0, so a lower end of fewer hidden positives for each known one means none.
 _NEGLIGIBLE_PER_KNOWN = 0.03
 
@@ -35,6 +35,7 @@ _PURE_LOWER_END = 0.6
 _N_EVEN_KNOTS = 16
 _OUTER_KNOT_DISTANCE = 20
 
+_NEARLY_FLAT = 0.01  # in log odds
 _NEGLIGIBLE_SIGMOID = 1e-4  # those with less weight are left out of the curve, for speed
 _MAX_LOG_ODDS = 600  # the odds must fit a float, which ends near exp(709)
 _MAX_SHIFT = 1500  # enough to carry any such log odds to either extreme
@@ -69,6 +70,7 @@ class Calibration:
     def moved_to(self, prior: float, scores: np.ndarray, labels: Labels) -> "Calibration":
         """Raise or lower the curve until it gives that prior, or comes as near as checks allow."""
         log_odds = self.log_odds(scores)
+        prior = _short_of_certain(prior, labels)
 
         def excess(shift: float) -> float:
             return labels.share_of_unlabelled(labels.with_answers(expit(log_odds + shift))) - prior
@@ -91,8 +93,23 @@ class Calibration:
         curves = PlausibleCurves(bins.edges, expit(lower)[None], expit(upper)[None])
         return replace(self, interval=ends, curves=curves, is_upper_bound=False)
 
+    def with_count_of(
+        self, other: "Calibration", scores: np.ndarray, labels: Labels
+    ) -> "Calibration":
+        """Take the prior and its interval from the curve of other scores, if those say anything."""
+        if not other.has_signal:
+            return self
+        moved = self.moved_to(other.prior, scores, labels)
+        return replace(moved, interval=other.interval, is_upper_bound=other.is_upper_bound)
+
+    def flattened(self) -> "Calibration":
+        """Keep the order, but give every row about a half: for scores that mean nothing."""
+        return replace(self, knot_log_odds=np.linspace(-1, 1, len(self.knots)) * _NEARLY_FLAT)
+
     def given(self, prior: float, scores: np.ndarray, labels: Labels) -> "Calibration":
         """Take a prior that is known from elsewhere."""
+        if not labels.allows(prior):
+            raise ValueError(f"The checked rows rule out a prior of {prior:g}.")
         moved = self.moved_to(prior, scores, labels).spanning((prior, prior), scores, labels)
         return replace(moved, interval=(prior, prior), is_given=True)
 
@@ -115,7 +132,24 @@ def calibrate(scores: np.ndarray, labels: Labels) -> Calibration:
     low, high = _interval(curves, probability, scores, labels) if is_informed else (0.0, 1.0)
     low, high = _within_checks(min(low, prior), max(high, prior), labels)
     is_pure = typical >= _PURE_PROBABILITY and low >= _PURE_LOWER_END * prior
-    return Calibration(knots, knot_log_odds, prior, (low, high), curves, is_informed, not is_pure)
+    return Calibration(
+        knots,
+        knot_log_odds,
+        prior,
+        (low, high),
+        curves,
+        has_signal=is_informed,
+        is_upper_bound=not is_pure,
+    )
+
+
+def _short_of_certain(prior: float, labels: Labels) -> float:
+    """Where a prior would leave the unchecked rows no doubt, give them a little."""
+    least, most = labels.possible_priors
+    if least < prior < most:
+        return prior
+    margin = min(_LEAST_ROWS / labels.evidence[~labels.labelled].sum(), (most - least) / 2)
+    return least + margin if prior <= least else most - margin
 
 
 def _prior_of(probability: np.ndarray, labels: Labels) -> float:
@@ -166,12 +200,10 @@ def _luck_of_weights(probability: np.ndarray, weights: np.ndarray) -> float:
     deviations = probability - np.average(probability, weights=weights)
     undrawn = weights * (weights - weights.min())
     variances = undrawn * deviations**2
-    # The rows that matter most may be few, and fewer than usual by chance.
     error = np.sqrt(variances.sum() + _EXTRA_HEAVY_ROWS * variances.max()) / weights.sum()
     return _ERRORS_OF_WEIGHTS * float(error)
 
 
 def _within_checks(low: float, high: float, labels: Labels) -> tuple[float, float]:
-    least = labels.share_of_unlabelled(labels.confirmed)
-    most = 1 - labels.share_of_unlabelled(labels.refuted)
+    least, most = labels.possible_priors
     return float(np.clip(low, least, most)), float(np.clip(high, least, most))

@@ -83,6 +83,15 @@ class Labels:
         kinds = 2 * self.entities[shuffled] + self.labelled[shuffled]
         return np.sort(shuffled[np.unique(kinds, return_index=True)[1]])
 
+    @property
+    def possible_priors(self) -> tuple[float, float]:
+        """The least and the most that the checks allow."""
+        return self.share_of_unlabelled(self.confirmed), 1 - self.share_of_unlabelled(self.refuted)
+
+    def allows(self, prior: float) -> bool:
+        least, most = self.possible_priors
+        return least <= prior <= most
+
     def with_answers(self, probability: np.ndarray) -> np.ndarray:
         """Put each checked row's answer in the place of its probability."""
         return np.where(np.isnan(self.checked), probability, self.checked)

@@ -53,7 +53,6 @@ class Posterior(NamedTuple):
     log_slopes: np.ndarray
     middles: np.ndarray
     weights: np.ndarray  # (n_slopes, n_middles), summing to 1
-    priors: np.ndarray  # what each sigmoid implies, in the same shape
 
 
 def fit_sigmoids(bins: Bins) -> Posterior:
@@ -87,7 +86,7 @@ def _weigh(log_slopes: np.ndarray, middles: np.ndarray, bins: Bins) -> Posterior
 
     log_weights = log_likelihood + np.log(belief)
     weights = np.exp(log_weights - log_weights.max())
-    return Posterior(log_slopes, middles, weights / weights.sum(), bins.priors(f))
+    return Posterior(log_slopes, middles, weights / weights.sum())
 
 
 def _has_checks(bins: Bins) -> bool:

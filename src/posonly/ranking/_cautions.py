@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from posonly.auto.checks import SCATTERED, CheckedEstimate
 from posonly.methods import AllowsForBias
 from posonly.prior import NO_SIGNAL
 from posonly.ranking._drift import drift_warnings
@@ -12,6 +13,7 @@ from posonly.ranking._ranking import Ranking
 from posonly.ranking._request import Request
 
 _NEARLY_ALL = 0.99  # a prior whose interval reaches this allows every row to be positive
+_NEAR_ENOUGH = 0.02  # to a requested precision, which checks move a little as they move the cut
 _FEWEST_CHECKS = 20  # with fewer, the count leans on the model more than on them
 _USELESS_RANKING = "The columns do not tell the known positives from the unlabelled rows."
 
@@ -21,7 +23,7 @@ def cautions(data: RankingInput, ranking: Ranking, request: Request) -> list[str
     if not ranking.assessment.calibration.has_signal:
         lines.append(_USELESS_RANKING if ranking.has_count else NO_SIGNAL)
     if ranking.checks:
-        lines += _of_checks(ranking)
+        lines += _of_checks(ranking.checks, data)
     elif ranking.has_count:
         lines += _of_labelling(ranking, request)
         lines += _of_count(ranking)
@@ -45,8 +47,10 @@ def _of_entities(data: RankingInput, ranking: Ranking, request: Request) -> Iter
         )
 
 
-def _of_checks(ranking: Ranking) -> Iterator[str]:
-    if ranking.checks and ranking.checks.n_answers < _FEWEST_CHECKS:
+def _of_checks(estimate: CheckedEstimate, data: RankingInput) -> Iterator[str]:
+    if data.checks.are_scattered:
+        yield SCATTERED
+    if estimate.n_answers < _FEWEST_CHECKS:
         yield f"With under {_FEWEST_CHECKS} planned checks, the count still leans on the model."
 
 
@@ -97,13 +101,13 @@ def _of_requested_precision(ranking: Ranking, request: Request) -> Iterator[str]
     assessment = ranking.assessment
     if request.precision is None:
         return
-    low, high = ranking.precision_interval
-    if assessment.misses_requested_precision or high < request.precision:
+    low, _ = ranking.precision_interval
+    if ranking.precision < request.precision - _NEAR_ENOUGH:
         yield (
             f"Precision {request.precision:.0%} is out of reach; this cut has about "
             f"{ranking.precision:.0%}."
         )
-    elif assessment.doubts(request.precision, lowest=low):
+    elif assessment.cannot_support(request.precision, lowest=low):
         yield (
             f"The evidence cannot support precision {request.precision:.0%}: at this cut it may be "
             f"as low as {low:.0%}."

@@ -13,6 +13,7 @@ from posonly.ranking._rows import LabelledRows
 from posonly.ranking._screening import is_id, restates_label
 
 _WORDS_FOR_KINDS = {"number": "numbers", "date": "dates", "text": "free text"}
+_LOOKS_LIKE_AN_ID = "looks like an ID (--keep uses it)"
 _COLUMNS_LISTED = 6  # in an error, which is one line
 
 
@@ -20,6 +21,7 @@ class ChosenFeatures(NamedTuple):
     X: pd.DataFrame
     kinds: dict[str, ColumnKind]  # of the columns of X, in their order
     readings: dict[str, str]  # a word on every column, used or not
+    ids: list[str]  # named so, or found
 
 
 def choose_features(
@@ -43,7 +45,7 @@ def choose_features(
     for name in table.cells.columns:
         if name in rows.readings:
             continue
-        if name in ids | ignored:
+        if name in ids or name in ignored:
             readings[name] = "left out: an ID" if name in ids else "left out: ignored"
             continue
         kind: ColumnKind = "text" if name in texts else _common_kind(readers, name)
@@ -53,6 +55,8 @@ def choose_features(
         reason = _why_useless(column)
         if reason is None and name not in kept:
             reason = _why_misleading(name, column, rows.labelled, file_of_row)
+        if reason == _LOOKS_LIKE_AN_ID:
+            ids.add(name)
         if reason is None:
             columns[name] = column
             readings[name] = _describe(name, column)
@@ -66,7 +70,7 @@ def choose_features(
     names = sorted(columns, key=plain)  # so that the order of a file's columns changes no score
     X = pd.DataFrame({name: columns[name].values.array for name in names})
     kinds = {name: columns[name].kind for name in names}
-    return ChosenFeatures(X, kinds, readings)
+    return ChosenFeatures(X, kinds, readings, [name for name in readings if name in ids])
 
 
 def _common_kind(readers: Sequence[ColumnReader], name: str) -> ColumnKind:
@@ -94,7 +98,7 @@ def _why_misleading(
     name: str, column: Column, labelled: np.ndarray, file_of_row: np.ndarray
 ) -> str | None:
     if is_id(name, column, file_of_row):
-        return "looks like an ID (--keep uses it)"
+        return _LOOKS_LIKE_AN_ID
     if restates_label(column, labelled):
         return "restates the label (--keep uses it)"
     return None

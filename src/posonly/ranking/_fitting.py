@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from posonly._utils import InputError
-from posonly.auto import AutoPUClassifier, assessment_of, entities_of
+from posonly.auto import AutoPUClassifier, Goal, assessment_of, entities_of
 from posonly.auto.checks import settle
 from posonly.methods.mixture import PriorOnlyEstimator
 from posonly.preprocessing import NumericEncoder
@@ -33,12 +33,14 @@ def fit_ranking(model: BaseEstimator, data: RankingInput, request: Request) -> R
     else:
         ranking = fit_other(model, data, _labels(data), request)
 
+    assessment = ranking.assessment
     if data.checks.sample is not None:
-        assessment, estimate = settle(ranking.assessment, data.checks.sample)
-        return replace(ranking, assessment=assessment, checks=estimate)
-    if not ranking.has_count and ranking.assessment.goal.threshold is None:
-        calling_none = ranking.assessment.goal._replace(threshold=np.inf)
-        return replace(ranking, assessment=replace(ranking.assessment, goal=calling_none))
+        settled, estimate = settle(assessment, data.checks.sample)
+        return replace(ranking, assessment=settled, checks=estimate, asked=assessment.goal)
+    if not ranking.has_count:
+        flat = assessment.calibration.flattened()
+        unsure = replace(assessment, calibration=flat, goal=Goal(threshold=np.inf))
+        return replace(ranking, assessment=unsure)
     return ranking
 
 

@@ -1,8 +1,7 @@
 """Score the table of `--score`, and count its own positives.
 
-Its rows are taken to be a mixture of rows like the unlabelled ones and rows like the known
-positives. The mean probability in each of the three says how much of each, and a share of the
-known positives below 0 means fewer positives than among the unlabelled rows.
+Positives and negatives are each taken to look as they did. The mean probability then lies on a line
+with the share of positives: through its value for U, and through that for positives alone.
 """
 
 from dataclasses import dataclass
@@ -11,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from posonly.auto import Assessment, choose_threshold, expected_curve
+from posonly.auto import choose_threshold, expected_curve
 from posonly.methods.mixture import within_half_a_row
+from posonly.preprocessing import weighted_deviation
 from posonly.prior import Labels
+from posonly.ranking._ranking import Ranking
 
 _ERRORS_OF_INTERVAL = 2.0
 # The scores are moved only for a share that is clearly another, in a table large enough to tell.
@@ -35,10 +36,11 @@ class _Mean(NamedTuple):
     variance: float  # of that value
 
 
-def assess_further(assessment: Assessment, scores: np.ndarray) -> FurtherResult:
+def assess_further(ranking: Ranking, scores: np.ndarray) -> FurtherResult:
+    assessment = ranking.assessment
     calibration = assessment.calibration
     probability = expit(calibration.log_odds(scores))
-    ratio, error = _ratio_of_negatives(assessment, probability)
+    ratio, error = _ratio_of_negatives(ranking, probability)
     called = scores > assessment.threshold
 
     is_long_enough = len(scores) >= _FEWEST_ROWS_FOR_A_CHANGE
@@ -48,7 +50,7 @@ def assess_further(assessment: Assessment, scores: np.ndarray) -> FurtherResult:
         unlabelled = Labels.of(np.zeros(len(scores), dtype=bool))
         probability = expit(calibration.moved_to(prior, scores, unlabelled).log_odds(scores))
         curve = expected_curve(scores, probability, unlabelled.weights)
-        called = scores > choose_threshold(curve, assessment.goal)
+        called = scores > choose_threshold(curve, ranking.asked or assessment.goal)
 
     lowest_prior, highest_prior = calibration.interval
     low = 1 - (ratio + _ERRORS_OF_INTERVAL * error) * (1 - lowest_prior)
@@ -60,23 +62,32 @@ def assess_further(assessment: Assessment, scores: np.ndarray) -> FurtherResult:
     return FurtherResult(scores, probability, called, interval, bool(is_moved))
 
 
-def _ratio_of_negatives(assessment: Assessment, probability: np.ndarray) -> tuple[float, float]:
+def _ratio_of_negatives(ranking: Ranking, probability: np.ndarray) -> tuple[float, float]:
     """Return their share in the new table over that in U, and its standard error."""
-    labels = assessment.labels
-    known, unlabelled = (
-        _mean(assessment.expected[side], labels.evidence[side].sum())
-        for side in (labels.labelled, ~labels.labelled)
-    )
-    gap = known.value - unlabelled.value
-    if gap <= _ERRORS_OF_A_CHANGE * np.sqrt(known.variance + unlabelled.variance):
+    labels = ranking.assessment.labels
+    in_u = ranking.assessment.expected[~labels.labelled]
+    unlabelled = _Mean(in_u.mean(), in_u.var() / labels.evidence[~labels.labelled].sum())
+    positives = _mean_of_positives(ranking)
+    gap = positives.value - unlabelled.value
+    if not ranking.has_count or gap <= np.sqrt(positives.variance + unlabelled.variance):
         return 1.0, np.inf
     # A few rows may be alike by chance, so they are taken to vary at least as U's do.
-    least_variance = assessment.expected[~labels.labelled].var()
-    new = _Mean(probability.mean(), max(probability.var(), least_variance) / len(probability))
-    ratio = (known.value - new.value) / gap
-    variance = (1 - ratio) ** 2 * known.variance + ratio**2 * unlabelled.variance + new.variance
+    new = _Mean(probability.mean(), max(probability.var(), in_u.var()) / len(probability))
+    most = 1 / max(1 - ranking.assessment.calibration.prior, np.finfo(float).eps)
+    ratio = float(np.clip((positives.value - new.value) / gap, 0, most))
+    variance = (1 - ratio) ** 2 * positives.variance + ratio**2 * unlabelled.variance + new.variance
     return ratio, float(np.sqrt(variance) / gap)
 
 
-def _mean(values: np.ndarray, n_entities: float) -> _Mean:
-    return _Mean(float(values.mean()), float(values.var() / n_entities))
+def _mean_of_positives(ranking: Ranking) -> _Mean:
+    """The known ones stand for all, or else the unlabelled rows do, each by its probability."""
+    assessment = ranking.assessment
+    labels = assessment.labels
+    weights = labels.labelled.astype(float)
+    n_entities = labels.evidence[labels.labelled].sum()
+    if ranking.checks or not ranking.assumes_random_labelling:
+        weights = np.where(labels.labelled, 0, assessment.probability) + np.finfo(float).tiny
+    if ranking.checks:
+        n_entities = max(labels.confirmed.sum(), 1)
+    mean = float(np.average(assessment.expected, weights=weights))
+    return _Mean(mean, weighted_deviation(assessment.expected, weights) ** 2 / n_entities)

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
-from posonly.auto import read_groups
+from posonly.auto import LEAST_ENTITIES, read_groups
 from posonly.files import plain
-from posonly.ranking._rows import FILE_MARK
+from posonly.ranking._rows import LabelledRows
 
-_FEWEST_GROUPS = 2  # for each label: one to learn from, and one to score
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 
 
@@ -18,7 +17,7 @@ def group_numbers(cells: pd.Series, labelled: np.ndarray) -> np.ndarray:
     """Return a number from 0 for each row. A row without a value is a group by itself."""
     numbers = read_groups(_names(cells), len(cells))
     for side, what in ((labelled, "known positives"), (~labelled, "unlabelled rows")):
-        if len(np.unique(numbers[side])) < _FEWEST_GROUPS:
+        if len(np.unique(numbers[side])) < LEAST_ENTITIES:
             raise InputError(
                 f"All {what} have the same {cells.name!r}; --group needs a column such as a "
                 "person's ID."
@@ -26,14 +25,15 @@ def group_numbers(cells: pd.Series, labelled: np.ndarray) -> np.ndarray:
     return numbers
 
 
-def repeating_id(rows: pd.DataFrame, ids: Sequence[str]) -> str | None:
+def repeating_id(rows: LabelledRows, ids: Sequence[str]) -> str | None:
     """Return the first that repeats within a file, since each may count its own rows from 1."""
     wanted = set(map(plain, ids))
-    for name in rows.columns:
+    in_first_file = np.arange(len(rows.labelled)) < rows.n_of_first_file
+    for name, cells in rows.as_typed.items():
         if plain(name) in wanted:
-            keys = pd.DataFrame({"id": _names(rows[name]), "file": rows.get(FILE_MARK, 0)})
+            keys = pd.DataFrame({"id": _names(cells), "file": in_first_file})
             if keys.dropna().duplicated().any():
-                return name
+                return str(name)
     return None
 
 

@@ -8,12 +8,12 @@ import pandas as pd
 
 from posonly._utils import InputError
 from posonly.files import ColumnKind, ColumnReader, RawTable, check_fits, plain, read_table
-from posonly.ranking._checked import CheckReader, Checks
+from posonly.prior import Labels
+from posonly.ranking._checked import CheckReader, Checks, ColumnRoles
 from posonly.ranking._features import ChosenFeatures, choose_features
 from posonly.ranking._groups import group_numbers, repeating_id
 from posonly.ranking._request import Request
 from posonly.ranking._rows import (
-    FILE_MARK,
     LabelledRows,
     rows_as_typed,
     rows_of_one_table,
@@ -39,6 +39,7 @@ class RankingInput:
     tables: list[RawTable]  # every file that was read
     rows: pd.DataFrame  # as typed, for the output
     labelled: np.ndarray
+    n_of_first_file: int  # where there are two
     X: pd.DataFrame
     text_positions: list[int]  # of the columns of X that hold free text
     date_positions: list[int]
@@ -66,23 +67,16 @@ def read_input(request: Request) -> RankingInput:
     _check_one_for_each_fold((~rows.labelled).sum(), "unlabelled rows")
     check_fits(request.output, rows.as_typed)
 
+    answer_columns = [_answer_column(rows, typed) for typed in request.checked_columns()]
+    rows.readings.update(dict.fromkeys(answer_columns, "the answers of checks"))
     group_column = tables[0].find(request.group) if request.group else None
-    checked_columns = [_checked_column(rows, typed) for typed in request.checked_columns()]
-    not_for_sheets = [*checked_columns, *([*rows.readings] if request.label else [FILE_MARK])]
-    rows.readings.update(dict.fromkeys(checked_columns, "the answers of checks"))
-    groups = None
-    if group_column:
-        groups = group_numbers(rows.as_typed[group_column], rows.labelled)
-        rows.readings[group_column] = f"the groups: {groups.max() + 1:,} of them"
+    groups = _read_groups(rows, group_column) if group_column else None
     features = choose_features(readers, rows, request)
 
-    id_columns = [name for name, reading in features.readings.items() if "an ID" in reading]
-    id_columns += [group_column] if group_column else []
-    check_reader = CheckReader(
-        rows.as_typed.drop(columns=not_for_sheets), rows.labelled, id_columns
-    )
-    checks = _read_checks(check_reader, tables, checked_columns, request)
-    _check_enough_to_check(checks, rows.labelled, request)
+    roles = ColumnRoles(features.ids, group_column, withheld=[rows.label_column, *answer_columns])
+    check_reader = CheckReader(rows.as_typed, rows.labelled, roles)
+    checks = _read_checks(check_reader, tables, answer_columns, request)
+    _check_options_for_checks(checks, rows.labelled, request)
 
     further = None
     further_output = request.further_output()
@@ -97,13 +91,14 @@ def read_input(request: Request) -> RankingInput:
         tables=tables,
         rows=rows.as_typed,
         labelled=rows.labelled,
+        n_of_first_file=rows.n_of_first_file,
         X=features.X,
         text_positions=_positions_of_kind(features, "text"),
         date_positions=_positions_of_kind(features, "date"),
         readings=features.readings,
         further=further,
-        id_columns=id_columns,
-        repeating_id=repeating_id(rows.as_typed, request.id),
+        id_columns=[*features.ids, group_column] if group_column else features.ids,
+        repeating_id=repeating_id(rows, request.id),
         group_column=group_column,
         groups=groups,
         checks=checks,
@@ -115,7 +110,18 @@ def _positions_of_kind(features: ChosenFeatures, wanted: ColumnKind) -> list[int
     return [position for position, kind in enumerate(features.kinds.values()) if kind == wanted]
 
 
-def _checked_column(rows: LabelledRows, typed: str) -> str:
+def _read_groups(rows: LabelledRows, name: str) -> np.ndarray:
+    """Also note that the column is no feature."""
+    if name == rows.label_column:
+        raise InputError(f"{name!r} is the label; --group needs a column such as a person's ID.")
+    groups = group_numbers(rows.as_typed[name], rows.labelled)
+    rows.readings[name] = f"the groups: {groups.max() + 1:,} of them"
+    return groups
+
+
+def _answer_column(rows: LabelledRows, typed: str) -> str:
+    if plain(typed) == plain(rows.label_column):
+        raise InputError(f"{typed!r} is the label; keep the answers in a column of their own.")
     for name in rows.as_typed.columns:
         if plain(name) == plain(typed):
             return name
@@ -137,12 +143,14 @@ def _read_checks(
     return reader.checks()
 
 
-def _check_enough_to_check(checks: Checks, labelled: np.ndarray, request: Request) -> None:
+def _check_options_for_checks(checks: Checks, labelled: np.ndarray, request: Request) -> None:
     n_left = int((~labelled & np.isnan(checks.answers)).sum())
     if request.check and request.check > n_left:
         raise InputError(f"--check is {request.check:,}, but only {n_left:,} rows are unchecked.")
     if request.prior and checks.sample is not None:
         raise InputError("The planned checks give the count; drop --prior.")
+    if request.prior and not Labels.of(labelled, checked=checks.answers).allows(request.prior):
+        raise InputError(f"The checks rule out --prior {request.prior:g}; correct it, or drop it.")
 
 
 def _check_one_for_each_fold(count: int, what: str) -> None:

@@ -101,5 +101,5 @@ def check_sheet(data: RankingInput, ranking: Ranking, n: int, seed: int) -> pd.D
     drawn, weights = draw_checks(
         assessment.scores[left], assessment.expected[left], np.ones(len(left)), n, rng
     )
-    lines = [SheetLine(row, weight) for row, weight in zip(left[drawn], weights, strict=True)]
+    lines = [SheetLine(place, left[drawn[place]], weights[place]) for place in range(n)]
     return data.sheets.blank(lines, first_columns=data.id_columns)

@@ -37,7 +37,7 @@ def rank(request: Request) -> None:
 
     with warnings.catch_warnings(record=True) as caught:
         ranking = fit_ranking(model, data, request)
-    found = findings(ranking)
+    found = findings(data, ranking)
     warned = cautions(data, ranking, request) + [str(warning.message) for warning in caught]
     warned = list(dict.fromkeys(warned))  # once, though every fold may give it
 
@@ -46,7 +46,7 @@ def rank(request: Request) -> None:
     if request.group_output:
         tables[request.group_output] = ranked_groups(data, ranking, reasons)
     if data.further:
-        result = assess_further(ranking.assessment, ranking.score(data.further.X))
+        result = assess_further(ranking, ranking.score(data.further.X))
         tables[data.further.output] = ranked_further(data.further, result, reasons)
         found.append(further_line(result, ranking, request))
     sheet = request.sheet_output()

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.base import BaseEstimator
 
-from posonly.auto import Assessment, importances
+from posonly.auto import Assessment, Goal, importances
 from posonly.auto.checks import CheckedEstimate
 from posonly.methods import AllowsForBias
 
@@ -23,6 +23,7 @@ class Ranking:
     counted_by: str | None = None  # the method whose count this is, unless the scores gave it
     learner_weights: dict[str, float] = field(default_factory=dict)  # if the model is a blend
     checks: CheckedEstimate | None = None  # where planned checks gave the count
+    asked: Goal | None = None  # how the cut was chosen, if the assessment's has since been fixed
 
     @property
     def has_count(self) -> bool:

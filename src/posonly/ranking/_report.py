@@ -13,7 +13,6 @@ from posonly.ranking._outputs import RowReasons
 from posonly.ranking._ranking import Ranking
 from posonly.ranking._readings import shown_readings
 from posonly.ranking._request import Request
-from posonly.ranking._rows import FILE_MARK
 from posonly.ranking._summary import method_line
 
 _ROWS_SHOWN = 20
@@ -62,11 +61,10 @@ def _top_rows(data: RankingInput, ranking: Ranking, reasons: RowReasons) -> list
     assessment = ranking.assessment
     candidates = np.flatnonzero(assessment.labels.candidates)
     best = candidates[np.argsort(-assessment.scores[candidates], kind="stable")[:_ROWS_SHOWN]]
-    rows_of_first_file = int(data.labelled.sum()) if FILE_MARK in data.rows else 0
     rows = []
     for row in best:
         ids = ", ".join(str(data.rows[name].iloc[row]) for name in data.id_columns)
-        name = ids or str(row - rows_of_first_file + 1)
+        name = ids or str(row - data.n_of_first_file + 1)
         rows.append(_TopRow(name, assessment.probability[row], reasons.of_training[row]))
     return rows
 

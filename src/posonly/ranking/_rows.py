@@ -11,15 +11,17 @@ from posonly._utils import InputError
 from posonly.files import ColumnReader, RawTable, plain, read_label
 
 _ADDED_COLUMNS = ("score", "predicted")
-FILE_MARK = "known_positive"  # tells the rows of two files apart in the output
+_FILE_MARK = "known_positive"  # tells the rows of two files apart in the output
 REASONS = "reasons"  # a table may have its own, and ours then takes another name
-ADDED_NAMES = (*_ADDED_COLUMNS, FILE_MARK, REASONS)
+ADDED_NAMES = (*_ADDED_COLUMNS, _FILE_MARK, REASONS, f"posonly {REASONS}")
 
 
 class LabelledRows(NamedTuple):
     as_typed: pd.DataFrame
     labelled: np.ndarray
     readings: dict[str, str]  # a word on each column that is known by now to be no feature
+    label_column: str  # or the one that tells two files apart
+    n_of_first_file: int = 0  # where there are two
 
 
 def rows_as_typed(table: RawTable, added: Sequence[str] = _ADDED_COLUMNS) -> pd.DataFrame:
@@ -37,14 +39,14 @@ def rows_of_one_table(reader: ColumnReader, label: str, positive: str | None) ->
     name = reader.table.find(label)
     column = read_label(reader, name, positive)
     reading = f"the label: {column.positive_value!r} is a known positive, anything else unlabelled"
-    return LabelledRows(rows_as_typed(reader.table), column.is_positive, {name: reading})
+    return LabelledRows(rows_as_typed(reader.table), column.is_positive, {name: reading}, name)
 
 
 def rows_of_two_tables(
     positives: RawTable, unlabelled: RawTable, unused: Sequence[str]
 ) -> LabelledRows:
     """Both must have every column, in any order and letter case, apart from the `unused`."""
-    added = (*_ADDED_COLUMNS, FILE_MARK)
+    added = (*_ADDED_COLUMNS, _FILE_MARK)
     first = rows_as_typed(positives, added)
     second = rows_as_typed(unlabelled, added)
     occurrences = Counter(map(plain, [*first.columns, *second.columns]))
@@ -61,4 +63,5 @@ def rows_of_two_tables(
 
     rows = pd.concat([first, second], ignore_index=True)
     labelled = np.arange(len(rows)) < len(first)
-    return LabelledRows(rows.assign(**{FILE_MARK: labelled.astype(int)}), labelled, readings)
+    marked = rows.assign(**{_FILE_MARK: labelled.astype(int)})
+    return LabelledRows(marked, labelled, readings, _FILE_MARK, len(first))

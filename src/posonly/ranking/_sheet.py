@@ -1,14 +1,13 @@
 """The sheet of rows to check, which a person fills in and hands back.
 
-Each line carries a code with all that the count needs, so the lines may be sorted, split among
-people, or saved by any spreadsheet.
+Each line carries a code with all that the count needs, so the sheet may be split among people, or
+saved by any spreadsheet.
 """
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,18 +15,23 @@ import pandas as pd
 
 from posonly._utils import InputError
 from posonly.files import plain
+from posonly.ranking._cell_keys import cell_key
 
 ANSWER = "answer"
 CODE = "check_code"
 
-_VERSION = 1
-_CODE_FORM = re.compile(r"v1_r(\d+)_u(\d+)_w(\d+)_([0-9a-f]+)")
+_VERSION = "v1"
+_CODE_FORM = re.compile(
+    rf"{_VERSION}_p(?P<place>\d+)_r(?P<row>\d+)_u(?P<unlabelled>\d+)_w(?P<weight>\d+)"
+    r"_(?P<digest>[0-9a-f]+)"
+)
 _WEIGHT_UNITS = 100_000  # the weight is kept as a whole number, which no locale respells
 _DIGEST_LENGTH = 10
 _MOST_COLUMNS = 200  # more than a person reads, and far fewer than a spreadsheet holds
 
 
 class SheetLine(NamedTuple):
+    place: int  # in the order of drawing
     row: int  # its position in the table
     weight: float
 
@@ -37,7 +41,9 @@ class Sheets:
 
     def __init__(self, rows: pd.DataFrame, labelled: np.ndarray) -> None:
         self._rows = rows
+        self._labelled = labelled
         self._n_unlabelled = int((~labelled).sum())
+        self._found: dict[tuple[int, str], int] = {}  # by the position and digest in a code
 
     def blank(self, lines: Sequence[SheetLine], first_columns: Sequence[str]) -> pd.DataFrame:
         """It has no scores, which could sway the person who checks."""
@@ -50,50 +56,67 @@ class Sheets:
 
     def _code(self, line: SheetLine) -> str:
         weight = max(round(line.weight * _WEIGHT_UNITS), 1)
-        digest = _digest(self._in_name_order.iloc[line.row])
-        return f"v{_VERSION}_r{line.row + 1}_u{self._n_unlabelled}_w{weight}_{digest}"
+        numbers = f"p{line.place + 1}_r{line.row + 1}_u{self._n_unlabelled}_w{weight}"
+        return f"{_VERSION}_{numbers}_{self._digest_of(line.row)}"
 
-    def line_of(self, code: object, path: Path, line_number: int) -> SheetLine:
-        where = f"Line {line_number} of {path}"
+    def line_of(self, code: object, where: str, row_by_id: int | None = None) -> SheetLine:
+        """`row_by_id` is the row that the line's ID names. It serves if the table was edited."""
         parts = _CODE_FORM.fullmatch(plain(code))
         if not parts:
             raise InputError(
-                f"{where} has the {CODE} {code!r}, which this version of posonly did not write. "
-                "Put rows that you chose yourself in a file of their own."
+                f"{where} has no valid {CODE}. Leave the codes as they were written, and put rows "
+                "that you chose yourself in a file without that column."
             )
-        row, n_unlabelled, weight = map(int, parts.groups()[:3])
-        if n_unlabelled != self._n_unlabelled:
+        if int(parts["unlabelled"]) != self._n_unlabelled:
             raise InputError(
-                f"{path} was drawn from {n_unlabelled:,} unlabelled rows, but there are now "
-                f"{self._n_unlabelled:,}; use the table and the labels as they were."
+                f"{where} was drawn from {int(parts['unlabelled']):,} unlabelled rows, but there "
+                f"are now {self._n_unlabelled:,}; use the table and the labels as they were."
             )
-        found = self._find(row - 1, parts[4])
-        if found is None:
+        row = self._find(int(parts["row"]) - 1, parts["digest"])
+        if row is None:
+            row = row_by_id
+        if row is None or self._labelled[row]:
             raise InputError(
-                f"{where} is a row that the table no longer has; use the table as it was, with "
-                "the same columns and values."
+                f"{where} matches no unlabelled row of the table; use the table as it was, with "
+                "the same columns, values and labels."
             )
-        return SheetLine(found, weight / _WEIGHT_UNITS)
+        return SheetLine(int(parts["place"]) - 1, row, int(parts["weight"]) / _WEIGHT_UNITS)
 
-    def _find(self, row: int, digest: str) -> int | None:
-        """The table may have been sorted since."""
-        if 0 <= row < len(self._rows) and _digest(self._in_name_order.iloc[row]) == digest:
-            return row
-        places = self._rows_by_digest.get(digest)
-        return places.pop() if places else None
+    def _find(self, written_row: int, digest: str) -> int | None:
+        """The table may have been sorted since. Of identical rows, each is found only once."""
+        key = (written_row, digest)
+        if key not in self._found:
+            taken = set(self._found.values())
+            free = (row for row in self._rows_with(digest, written_row) if row not in taken)
+            row = next(free, None)
+            if row is None:
+                return None
+            self._found[key] = row
+        return self._found[key]
+
+    def _rows_with(self, digest: str, likeliest: int) -> Iterable[int]:
+        is_unlabelled = 0 <= likeliest < len(self._rows) and not self._labelled[likeliest]
+        if is_unlabelled and self._digest_of(likeliest) == digest:
+            yield likeliest
+        yield from self._unlabelled_by_digest.get(digest, [])
+
+    def _digest_of(self, row: int) -> str:
+        return _digest(self._in_name_order.iloc[[row]].astype(object).iloc[0])
 
     @cached_property
     def _in_name_order(self) -> pd.DataFrame:
-        return self._rows[sorted(self._rows.columns, key=plain)].astype(object)
+        return self._rows[sorted(self._rows.columns, key=plain)]
 
     @cached_property
-    def _rows_by_digest(self) -> dict[str, list[int]]:
+    def _unlabelled_by_digest(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
-        for row, cells in enumerate(self._in_name_order.to_numpy()):
-            places.setdefault(_digest(cells), []).append(row)
+        cells = self._in_name_order.astype(object).to_numpy()
+        for row in np.flatnonzero(~self._labelled).tolist():
+            places.setdefault(_digest(cells[row]), []).append(row)
         return places
 
 
-def _digest(cells: Sequence[object] | pd.Series) -> str:
-    texts = ["" if cell is None or cell is pd.NA else plain(cell) for cell in cells]
-    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:_DIGEST_LENGTH]
+def _digest(cells: Iterable[object]) -> str:
+    """Empty cells are left out, so an empty column may be added."""
+    text = "\n".join(filter(None, map(cell_key, cells)))
+    return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]

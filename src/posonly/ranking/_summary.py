@@ -1,6 +1,7 @@
 """What was read and what a ranking found, in sentences."""
 
-from posonly.auto import NOTHING_HIDDEN, measured_line
+from posonly.auto import NOTHING_HIDDEN, blend_in_words, measured_line
+from posonly.auto.checks import CheckedEstimate
 from posonly.ranking._further import FurtherResult
 from posonly.ranking._input import RankingInput
 from posonly.ranking._ranking import Ranking
@@ -8,7 +9,11 @@ from posonly.ranking._readings import shown_readings
 from posonly.ranking._request import Request
 
 _WIDEST_NAME = 30  # one long name must not push every line's text off the screen
-_LEAST_WEIGHT_SHOWN = 0.02
+_HINT_OF_BIAS = 0.05  # a p-value
+_NO_COUNT = (
+    "There is no count, since the ranking may be no better than chance. The scores give only an "
+    "order, and no row is predicted positive."
+)
 
 
 def reading_lines(data: RankingInput) -> list[str]:
@@ -24,22 +29,21 @@ def reading_lines(data: RankingInput) -> list[str]:
 
 
 def method_line(ranking: Ranking, request: Request) -> str:
-    weights = sorted(ranking.learner_weights.items(), key=lambda item: item[1], reverse=True)
-    blend = [f"{name} {weight:.0%}" for name, weight in weights if weight >= _LEAST_WEIGHT_SHOWN]
+    blend = blend_in_words(ranking.learner_weights)
     method = request.method
     if blend and ranking.counted_by:
         method += " for the count, and auto for the ranking"
     if blend:
-        method += f" ({', '.join(blend)})"
+        method += f" ({blend})"
     if request.labelling_columns:
         method += f", with labelling by {', '.join(request.labelling_columns)}"
     return f"Method: {method}; seed {request.seed}."
 
 
-def findings(ranking: Ranking) -> list[str]:
+def findings(data: RankingInput, ranking: Ranking) -> list[str]:
     lines = [_rows_line(ranking)]
     if not ranking.has_count:
-        return [*lines, "There is no count, since the ranking may be no better than chance."]
+        return [*lines, _NO_COUNT]
     if ranking.assessment.diagnosis.nothing_hidden and not ranking.checks:
         lines.append(NOTHING_HIDDEN)
     return [
@@ -47,7 +51,7 @@ def findings(ranking: Ranking) -> list[str]:
         _count_line(ranking),
         _cut_line(ranking),
         measured_line(ranking.assessment),
-        _assumption(ranking),
+        _verdict_of_checks(ranking.checks, data) if ranking.checks else _assumption(ranking),
     ]
 
 
@@ -117,15 +121,19 @@ def _cut_line(ranking: Ranking) -> str:
     )
 
 
+def _verdict_of_checks(estimate: CheckedEstimate, data: RankingInput) -> str:
+    verdict = "do not contradict"
+    if estimate.contradicts_random_labelling:
+        verdict = "contradict"
+    elif estimate.p_value <= _HINT_OF_BIAS:
+        verdict = "cast some doubt on"
+    line = f"The checks {verdict} random labelling (p = {estimate.p_value:.1g})."
+    if data.checks.are_scattered:
+        return line
+    return f"{line} The estimates hold however the known positives were chosen."
+
+
 def _assumption(ranking: Ranking) -> str:
-    if ranking.checks:
-        verdict = (
-            "contradict" if ranking.checks.contradicts_random_labelling else "do not contradict"
-        )
-        return (
-            f"The checks {verdict} random labelling (p = {ranking.checks.p_value:.1g}). The "
-            "estimates hold however the known positives were chosen."
-        )
     if ranking.assumes_random_labelling:
         assumed = "the known positives are a random sample of all positives"
     else:
@@ -141,7 +149,8 @@ def further_line(result: FurtherResult, ranking: Ranking, request: Request) -> s
     line += f", with an estimated {result.probability.sum():,.0f} positive{_at_most(ranking)}"
     if ranking.has_interval:
         line += f" (interval {_span_of_count(result.interval, n_rows)})"
-    line += f" and {result.called.sum():,} predicted positive."
+    line += f" and {result.called.sum():,} predicted positive"
+    line += ", if its positives and negatives look like these."
     if result.is_moved:
         line += " Its scores allow for a share of positives unlike that of the unlabelled rows."
     return line

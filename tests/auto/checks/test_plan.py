@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from problems import gaussians
 from sklearn.metrics import average_precision_score
@@ -116,3 +117,23 @@ def test_checks_improve_a_ranking_from_few_known_and_its_calibration():
 def test_a_known_positive_cannot_be_refuted():
     with pytest.raises(ValueError, match="known positive, but is 0 in checked"):
         quick(X, S, checked=np.zeros(1500))
+
+
+def test_a_prior_that_the_checks_rule_out_is_refused():
+    model = AutoPUClassifier(learners="bayes", prior=0.01)
+    with pytest.raises(ValueError, match="rule out a prior"):
+        model.fit(X, S, checked=checked_rows(np.flatnonzero(S == 0)[:500]))
+
+
+def test_answers_picked_by_their_class_get_a_warning(model):
+    plan = model.plan_checks(100, random_state=0)
+    with pytest.warns(UserWarning, match="scattered"):
+        plan.estimate(np.where(Y[plan.rows], 1, np.nan))
+
+
+def test_a_series_of_answers_is_read_by_its_index():
+    index = [f"row {n}" for n in range(1500)]
+    plan = quick(pd.DataFrame(X, index), S).plan_checks(50, random_state=0)
+    answers = pd.Series(Y, index).iloc[plan.rows]
+    assert plan.estimate(answers.sort_index()) == plan.estimate(Y[plan.rows])
+    assert (plan.extend(5).rows == plan.extend(5).rows).all()

@@ -17,7 +17,7 @@ from posonly.prior import Labels
 _N_BANDS = 10  # of equal effort, so each has about as many checks; the cut adds an edge
 _N_DRAWS = 4000
 _SEED = 0  # fixed, so that the same answers give the same figures
-# A little beyond 95%, which is what these were measured to cover.
+# A 97% interval of the posterior, since one of 95% covered the truth less often than that.
 _QUANTILES = (0.015, 0.5, 0.985)
 _BIAS_ALPHA = 0.01
 
@@ -84,10 +84,10 @@ def estimate_from_checks(assessment: Assessment, sample: Sample) -> CheckedEstim
     return CheckedEstimate(
         prior=float(prior / n_unlabelled),
         interval=(float(low / n_unlabelled), float(high / n_unlabelled)),
-        precision=precision[1],
-        precision_interval=(precision[0], precision[2]),
-        recall=recall[1],
-        recall_interval=(recall[0], recall[2]),
+        precision=precision.median,
+        precision_interval=(precision.low, precision.high),
+        recall=recall.median,
+        recall_interval=(recall.low, recall.high),
         contradicts_random_labelling=p_value <= _BIAS_ALPHA,
         p_value=p_value,
         n_answers=len(sample.rows),
@@ -152,12 +152,18 @@ def _p_value_of_equal_ranks(
     return float(min(2 * (1 + min(n_at_most_half, n_at_least_half)) / (1 + _N_DRAWS), 1))
 
 
-def _shares(parts: np.ndarray, wholes: np.ndarray) -> list[float]:
-    """Return the lower end, the median and the upper end. A share of nothing could be any."""
+class _Share(NamedTuple):
+    low: float
+    median: float
+    high: float
+
+
+def _shares(parts: np.ndarray, wholes: np.ndarray) -> _Share:
+    """Sum up the draws. A share of nothing could be any."""
     if not wholes.any():
-        return [0.0, 0.0, 1.0]
+        return _Share(0.0, 0.0, 1.0)
     shares = np.minimum(parts[wholes > 0] / wholes[wholes > 0], 1)
-    return np.quantile(shares, _QUANTILES).tolist()
+    return _Share(*np.quantile(shares, _QUANTILES).tolist())
 
 
 def _ratio(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:

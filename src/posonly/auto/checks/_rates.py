@@ -8,11 +8,15 @@ which narrows the interval, and yet the model's own figures may be wrong by any 
 import numpy as np
 from scipy.special import expit, log_expit, logit, logsumexp, softmax
 
+# The model's odds may well be off sixfold, as under biased labels, and its slope by nearly half.
+_SPREAD_OF_SHIFT = 1.8
+_SPREAD_OF_SLOPE = 0.45
+
 # Each unknown is a grid of values, with the log of the belief in each before any check.
 _SHIFTS = np.linspace(-4.2, 4.2, 15)
-_SHIFT_BELIEFS = -((_SHIFTS / 1.8) ** 2) / 2
+_SHIFT_BELIEFS = -((_SHIFTS / _SPREAD_OF_SHIFT) ** 2) / 2
 _SLOPES = np.linspace(0, 2, 9)
-_SLOPE_BELIEFS = -(((_SLOPES - 1) / 0.45) ** 2) / 2
+_SLOPE_BELIEFS = -(((_SLOPES - 1) / _SPREAD_OF_SLOPE) ** 2) / 2
 _SPREADS = np.array([0.35, 0.8, 2.0])  # of the bands' own parts
 _SPREAD_BELIEFS = np.log([0.6, 0.3, 0.1])
 _LOG_ODDS, _STEP = np.linspace(-12, 8, 101, retstep=True)

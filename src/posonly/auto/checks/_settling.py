@@ -3,41 +3,42 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import log_expit
+from scipy.optimize import minimize_scalar
 
 from posonly.auto import Assessment
 from posonly.auto.checks._estimate import CheckedEstimate, Sample, estimate_from_checks
-from posonly.prior import Calibration
 
-# The curve's log odds are multiplied by one of these. A change must earn its way, by this spread
-# of its logarithm.
-_SLOPES = np.geomspace(1 / 8, 2, 13)
-_SPREAD_OF_LOG_SLOPE = 0.5
+_ROUNDS = 2  # of choosing the cut; the estimate at each cut gives a better curve for the next
+
+# The curve's log odds are multiplied by a slope, whose logarithm lies within this of 0.
+_REACH = 2.0
+_TOLERANCE = 0.02
+_PULL_TO_NO_CHANGE = 1e-4  # decides only where the slope does not move the precision
 
 
 def settle(assessment: Assessment, sample: Sample) -> tuple[Assessment, CheckedEstimate]:
-    """The assessment has been told the sample's answers."""
-    first = estimate_from_checks(assessment, sample)
-    refitted = replace(assessment, calibration=_best_curve(assessment, sample, first.prior))
-    estimate = estimate_from_checks(refitted, sample)  # at the cut that the new curve gives
-
-    moved = refitted.calibration.moved_to(estimate.prior, assessment.scores, assessment.labels)
-    calibration = replace(moved, interval=estimate.interval, is_upper_bound=False)
-    goal = assessment.goal._replace(threshold=refitted.threshold)
-    return replace(assessment, calibration=calibration, goal=goal), estimate
+    """The assessment has been told the sample's answers. The one returned has its cut fixed."""
+    at_cut = assessment
+    estimate = estimate_from_checks(at_cut, sample)
+    for _ in range(_ROUNDS):
+        at_cut = replace(_agreeing(assessment, at_cut.threshold, estimate), goal=assessment.goal)
+        estimate = estimate_from_checks(at_cut, sample)
+    return _agreeing(assessment, at_cut.threshold, estimate), estimate
 
 
-def _best_curve(assessment: Assessment, sample: Sample, prior: float) -> Calibration:
-    """Of the flatter and steeper curves that give that prior, the one that fits the answers."""
-    signs = 2 * sample.answers - 1
+def _agreeing(assessment: Assessment, threshold: float, estimate: CheckedEstimate) -> Assessment:
+    """Shift and tilt the curve, until it gives the estimate's count and precision."""
+    curve = replace(assessment.calibration, interval=estimate.interval, is_upper_bound=False)
+    goal = assessment.goal._replace(threshold=threshold)
 
-    def with_slope(slope: float) -> Calibration:
-        curve = assessment.calibration
-        scaled = replace(curve, knot_log_odds=slope * curve.knot_log_odds)
-        return scaled.moved_to(prior, assessment.scores, assessment.labels)
+    def tilted(log_slope: float) -> Assessment:
+        scaled = replace(curve, knot_log_odds=np.exp(log_slope) * curve.knot_log_odds)
+        moved = scaled.moved_to(estimate.prior, assessment.scores, assessment.labels)
+        return replace(assessment, calibration=moved, goal=goal)
 
-    def merit(slope: float) -> float:
-        log_odds = with_slope(slope).log_odds(assessment.scores[sample.rows])
-        return log_expit(signs * log_odds).sum() - (np.log(slope) / _SPREAD_OF_LOG_SLOPE) ** 2 / 2
+    def misfit(log_slope: float) -> float:
+        gap = tilted(log_slope).precision - estimate.precision
+        return gap**2 + _PULL_TO_NO_CHANGE * log_slope**2
 
-    return with_slope(max(_SLOPES, key=merit))
+    best = minimize_scalar(misfit, bounds=(-_REACH, _REACH), options={"xatol": _TOLERANCE})
+    return tilted(best.x)
