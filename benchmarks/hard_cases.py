@@ -3,7 +3,7 @@
 It measures what a study's metrics cannot: the warnings, the precision's interval, checks, and
 LightGBM, which the package does not depend on. Each case's draws go round its tables in turn.
 
-    python benchmarks/hard_cases.py [--tables developed] [--draws 40] [--keep FILE]
+    python benchmarks/hard_cases.py [--tables developed] [--draws 42] [--keep FILE]
 """
 
 import argparse
@@ -24,6 +24,7 @@ from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 
 from posonly import AutoPUClassifier, LabellingBiasWarning, NoSignalWarning, NumericEncoder
 
+FIRST_SEED = 1000  # lower ones were looked at in development
 N_CHECKS = 100
 CHECKED = ["usual", "few", "rare", *BIASED]
 RIVALS = {
@@ -139,13 +140,13 @@ def jobs(role, n_draws, cases):
     for number in range(n_draws):
         for case in cases:
             names = tables(case, role)
-            yield case, names[number % len(names)], number // len(names)
+            yield case, names[number % len(names)], FIRST_SEED + number // len(names)
 
 
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--tables", choices=("confirmed", "developed"), default="confirmed")
-    parser.add_argument("--draws", type=int, default=40)
+    parser.add_argument("--draws", type=int, default=42)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="a file of finished trials, to resume from")

@@ -47,7 +47,7 @@ studies:
       - case: usual  # 300, 450, 1,050
         sources: &tables
           [magic-unbinned, adult-mixed, penbased, texture,
-           optdigits, marketing, wine, theorems-unproved, nursery]
+           optdigits, marketing, wine, theorems-unproved, nursery, donor-intron, acceptor-coding]
         sampling: &usual {n_labelled: 300, prior: 0.3, n_unlabelled: 1500}
 
       - case: rare  # 50, 100, 4,900
@@ -135,4 +135,4 @@ studies:
         cells:
           source:
             [optdigits, optdigits-8, marketing, marketing-9, marketing-5, wine, theorems-unproved,
-             theorems, nursery, tcdb, randhie]
+             theorems, nursery, tcdb, randhie, donor-intron, acceptor-coding]

@@ -14,6 +14,7 @@ from sklearn.metrics import precision_score, roc_auc_score
 import posonly as po
 from posonly.auto.learners import Training, learners_for
 from posonly.auto.learners._bayes import BayesLearners
+from posonly.auto.learners._trees import DeepBoosting
 from posonly.methods.bayes import Folds
 from posonly.methods.meta._platt import platt_scale, scale_through_zero
 from posonly.methods.svm.biased import follow_grid
@@ -249,8 +250,9 @@ def test_each_learner_of_auto_follows_the_heavy_rows():
     scores = BayesLearners().fit(Discretiser(5).fit_transform(X), s == 1, weights, folds)
     blocks = FeatureBlocks(X, X, sparse.csr_array(X - 3))
     splits = splits_between(folds.order, folds.bounds)
-    for learner in learners_for(blocks):
-        scores[learner.name] = learner.fit(blocks, Training(s == 1, weights, splits, 0))
+    training = Training(s == 1, weights, splits, 0)
+    for learner in [*learners_for(blocks, training), DeepBoosting()]:
+        scores[learner.name] = learner.fit(blocks, training)
     for name, values in scores.items():
         assert roc_auc_score(y[heavy], values[heavy]) > 0.8, name
 

@@ -108,14 +108,24 @@ class Assessment:
         """Return extremes of the weight of positives among these rows above the cut."""
         labels = self.labels
         ends = self.calibration.curves.positives_among(self.scores[rows], labels.weights[rows])
-        # Apart from any curve, the known positives say what share of the count lies above the cut.
-        n_known = labels.evidence[labels.labelled].sum()
-        margin = _luck(self.known_recall, n_known, _ERRORS_OF_RECALL)
-        recalls = np.array([self.known_recall - margin, self.known_recall + margin])
-        n_hidden = self._expected_positives(~labels.labelled)
-        n_confirmed = self._expected_positives(labels.confirmed & self.above_cut)
-        found = recalls.clip(0, 1) * n_hidden - n_confirmed
-        return [*ends, *found.clip(0, labels.weights[rows].sum())]
+        return [*ends, *self._found_by_recall().clip(0, labels.weights[rows].sum())]
+
+    def _found_by_recall(self) -> np.ndarray:
+        """Apart from any curve, the known positives say what share of a count is above the cut.
+
+        Return the candidates' weight at a low and a high share, and at the highest count.
+        """
+        labels = self.labels
+        recall = self.known_recall
+        margin = _luck(recall, labels.evidence[labels.labelled].sum(), _ERRORS_OF_RECALL)
+        prior = self.calibration.prior
+        shares_of_u = [
+            max(recall - margin, 0) * prior,
+            min(recall + margin, 1) * prior,
+            recall * self.calibration.interval[1],
+        ]
+        n_confirmed = labels.weights[labels.confirmed & self.above_cut].sum()
+        return np.array(shares_of_u) * labels.weights[~labels.labelled].sum() - n_confirmed
 
     @property
     def misses_requested_precision(self) -> bool:

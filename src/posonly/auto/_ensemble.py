@@ -42,6 +42,7 @@ class Ensemble:
         self._bayes: BayesLearners | None = None
         self._feature_maker: FeatureMaker | None = None
         self._learners: list[Learner] = []
+        self._reserved_shares: dict[str, float] = {}
         self.weights: dict[str, float] = {}
 
     def fit(self, X: Rows, labels: Labels, rng: np.random.Generator) -> np.ndarray:
@@ -77,14 +78,15 @@ class Ensemble:
 
     def _fit_learners(self, X: Rows, training: Training) -> dict[str, np.ndarray]:
         # Here, so that the Bayesian learners alone do not pay for these imports.
-        from posonly.auto.learners import OwnLearner, learners_for
+        from posonly.auto.learners import RESERVED_SHARES, OwnLearner, learners_for
         from posonly.preprocessing import FeatureMaker
 
         own = [OwnLearner(estimator, name) for name, estimator in self._lineup.own.items()]
         self._feature_maker = FeatureMaker(X, self._text, training.seed)
         blocks = self._feature_maker.transform(X)
-        ours = learners_for(blocks) if self._lineup.has_all else []
+        ours = learners_for(blocks, training) if self._lineup.has_all else []
         self._learners = [*ours, *own]
+        self._reserved_shares = RESERVED_SHARES
         scores = {}
         for learner in self._learners:
             _log.info("fitting %s", learner.name)
@@ -104,7 +106,9 @@ class Ensemble:
         spreads = np.array([weighted_deviation(values, weights) for values in matrix])
         spreads[spreads < _LEAST_SPREAD] = np.inf
         standardised = ((matrix - centres[:, None]) / spreads[:, None]).T
-        shares = blend_weights(standardised, labelled, weights, rng)
+        reserved = np.array([self._reserved_shares.get(name, 0.0) for name in scores])
+        earned = blend_weights(standardised, labelled, weights, rng)
+        shares = reserved + (1 - reserved.sum()) * earned
         self.weights = dict(zip(scores, shares.tolist(), strict=True))
 
         # For new rows, the same sum in terms of the learners' own scores.

@@ -16,7 +16,7 @@ _MOST_COLUMNS = 64
 
 # A row's nearest neighbour is compared with these, which are still as likely to be positive.
 _FURTHER_NEIGHBOURS = slice(5, 20)
-_LEAST_GAP = 0.25  # by how much more often the nearest is known
+_LEAST_GAP = 0.3  # by how much more often the nearest is known
 _LEAST_ERRORS = 4.0  # that gap, in its standard errors
 
 

@@ -34,7 +34,8 @@ def blocks(X):
     ("shape", "is_wide"), [((50, 199), False), ((2000, 200), True), ((2001, 200), False)]
 )
 def test_only_a_wide_table_is_screened(shape, is_wide):
-    kinds = set(map(type, learners_for(blocks(np.zeros(shape)))))
+    training = Training(np.arange(shape[0]) < 10, np.ones(shape[0]), [], 0)
+    kinds = set(map(type, learners_for(blocks(np.zeros(shape)), training)))
     assert (ScreenedForest in kinds) == is_wide
 
 

@@ -30,6 +30,9 @@ RATE_FLOOR = 0.2
 _LARGE_TABLE_ROWS = 20_000
 _SMALL_BOOSTING = {"max_iter": 25, "learning_rate": 0.16, "max_depth": 3, "max_bins": 32}
 _LARGE_BOOSTING = {"max_iter": 150, "min_samples_leaf": 50}
+# Biased labels have sharp edges, which deeper trees follow even in a small table.
+_DEEP_BOOSTING = {"max_iter": 60, "learning_rate": 0.13, "max_leaf_nodes": 12, "max_bins": 32}
+_FEWEST_KNOWN_FOR_DEPTH = 150  # with fewer they follow only noise
 _LEAF_PENALTY = 10  # shrinks the leaves that rest on few known positives
 
 
@@ -84,3 +87,18 @@ class Boosting(CrossFitted):
 
     def _classifier(self, n_rows: int, seed: int) -> HistGradientBoostingClassifier:
         return booster(n_rows, seed)
+
+
+class DeepBoosting(Boosting):
+    name = "deeper boosting"
+
+    @staticmethod
+    def suits(training: Training) -> bool:
+        """A large table's usual boosting is deep already."""
+        n_known = training.weights[training.labelled].sum()
+        return n_known >= _FEWEST_KNOWN_FOR_DEPTH and len(training.labelled) < _LARGE_TABLE_ROWS
+
+    def _classifier(self, n_rows: int, seed: int) -> HistGradientBoostingClassifier:
+        return HistGradientBoostingClassifier(
+            early_stopping=False, random_state=seed, **_DEEP_BOOSTING
+        )
