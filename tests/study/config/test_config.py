@@ -123,7 +123,8 @@ def test_the_released_config_means_what_it_did():
     assert released.source_definitions == SHIPPED.source_definitions
     for name, method in released.method_definitions.items():
         shipped = SHIPPED.method_definitions[name]
-        assert method == shipped.model_copy(update={"seconds_per_fit": method.seconds_per_fit})
+        as_released = {"seconds_per_fit": method.seconds_per_fit, "takes_groups": False}
+        assert method == shipped.model_copy(update=as_released)
     others = {"version", "studies", "method_definitions"}
     assert released.model_dump(exclude=others) == SHIPPED.model_dump(exclude=others)
 
