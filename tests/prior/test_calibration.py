@@ -28,6 +28,7 @@ def test_the_signal_test_is_mann_and_whitneys(seed, monkeypatch):
     labelled = np.arange(2000) < 500
     scores = rng.integers(4, size=2000) + labelled * (rng.random(2000) < 0.3)
     p_value = mannwhitneyu(scores[labelled], scores[~labelled], alternative="greater").pvalue
+    monkeypatch.setattr(signal, "_NEGLIGIBLE_AUC", 0)
     bins = bin_scores(scores.astype(float), Labels.of(labelled))
     for factor, expected in ((0.98, True), (1.02, False)):
         monkeypatch.setattr(signal, "_LEAST_ERRORS", factor * norm.isf(p_value))
@@ -53,3 +54,10 @@ def test_the_normal_scale_keeps_the_order_of_any_new_score():
     scale = NormalScale(np.array([1.0, 2, 2, 50]))
     assert scale.of(np.array([2.0])) == pytest.approx(0)
     assert (np.diff(scale.of(np.array([-np.inf, 0, 1, 1.5, 50, 51, np.inf]))) > 0).all()
+
+
+def test_a_negligible_auc_is_no_signal_however_many_rows_show_it():
+    rng = np.random.default_rng(0)
+    labelled = np.arange(200_000) % 2 == 0
+    scores = rng.normal(0.04 * labelled)  # an AUC of 0.511, at nine standard errors
+    assert not signal.has_signal(bin_scores(scores, Labels.of(labelled)))

@@ -7,6 +7,7 @@ from posonly.prior._bins import Bins
 # In standard errors of an AUC for scores that were fixed beforehand. Out-of-fold scores stray
 # further by chance, since each row helps to score the others, and a blend picks the luckiest.
 _LEAST_ERRORS = 3.4
+_NEGLIGIBLE_AUC = 0.015  # added to that margin: however many rows show it, so little tells nothing
 
 NO_SIGNAL = (
     "The columns do not tell the known positives from the unlabelled rows. Either they say too "
@@ -28,4 +29,4 @@ def has_signal(bins: Bins) -> bool:
     shares = (bins.known + bins.unlabelled) / (n_known + n_unlabelled)
     variance_of_ranks = max(1 - (shares**3).sum(), 0) / 12
     error = np.sqrt(variance_of_ranks * (1 / n_known + 1 / n_unlabelled))
-    return bool(auc - 0.5 > _LEAST_ERRORS * error > 0)
+    return bool(auc - 0.5 - _NEGLIGIBLE_AUC > _LEAST_ERRORS * error > 0)
