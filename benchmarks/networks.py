@@ -13,7 +13,6 @@ from common import show, source
 
 from posonly import AutoPUClassifier
 from posonly.datasets import CaseControl
-from posonly.prior import LabellingBiasWarning
 
 NETWORKS = ("synthetic-2", "synthetic-3", "synthetic-4")
 N_LABELLED = (100, 500, 1000, 5000)
@@ -55,7 +54,7 @@ def measure(n_replicates):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", LabellingBiasWarning)
+    warnings.simplefilter("ignore")
     draws = measure(int(sys.argv[1]) if len(sys.argv) > 1 else 5)
     print(f"Mean F in percent, over {len(draws)} draws")
     show(draws.groupby("source")[["auto-bayes", "best possible", "gap"]].mean(), 2)
