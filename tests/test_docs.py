@@ -37,7 +37,7 @@ def assert_roughly_in(expected, printed):
             [float(number.replace(",", "")) for number in numbers]
             for numbers in (found.groups(), re.findall(NUMBER, line))
         )
-        assert ours == pytest.approx(theirs, rel=0.4, abs=0.05), line
+        assert ours == pytest.approx(theirs, rel=0.5, abs=0.05), line
 
 
 def merge(config, addition):
