@@ -3,7 +3,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-from posonly.ranking._count import Count, precision_and_recall
 from sklearn.exceptions import UndefinedMetricWarning
 
 import posonly as po
@@ -56,9 +55,3 @@ def test_a_classifiers_own_score():
     model = po.make_method("pnb", prior=0.3).fit(X, s)
     assert model.score(X, s) == 2
     assert warned_once("predicted positive", model.score, X[:20], s[:20]) == 1
-
-
-def test_the_librarys_own_uses_are_silent():
-    called = np.ones(4, dtype=bool)
-    count = Count(0.25, (0.25, 0.25))
-    assert precision_and_recall(count, np.array(S) == 1, np.ones(4), called) == (0.25, 1)

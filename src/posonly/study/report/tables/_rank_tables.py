@@ -72,6 +72,8 @@ def overview_table(results: Results, plan: OverviewPlan, decimals: int) -> Table
 
 def _without_undefined(summary: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Where U has no positives, a metric may have no value. That leaves a source its mean."""
+    if "prior" not in summary:  # as in a single sample
+        return summary
     none_hidden = summary["prior"] == 0
     if summary.loc[none_hidden, f"{metric}_mean"].notna().any():
         return summary
