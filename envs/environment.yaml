@@ -5,6 +5,7 @@ dependencies:
   - pip
   - pip:
       - biopython==1.88
+      - charset-normalizer==3.5.3
       - jinja2==3.1.6
       - lazy-loader==0.6
       - matplotlib==3.11.2
@@ -15,7 +16,9 @@ dependencies:
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - python-calamine==0.11.0
       - pyyaml==6.0.5
       - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - xopen==2.1.0
