@@ -122,7 +122,7 @@ def _parser() -> argparse.ArgumentParser:
 def _add_file_options(rank: argparse.ArgumentParser) -> None:
     add = rank.add_argument
     add_file = partial(add, type=Path, metavar="FILE")
-    add("table", nargs="?", type=Path, metavar="TABLE", help="CSV, TSV, xlsx or parquet")
+    add("table", nargs="?", type=Path, metavar="TABLE", help="text, a workbook, parquet and more")
     add("--label", metavar="COLUMN", help="the column that marks known positives")
     add("--positive", metavar="VALUE", help="its value for a known positive")
     add_file("--positives", help="instead of TABLE: the known positives")
@@ -189,7 +189,7 @@ def _add_method_options(rank: argparse.ArgumentParser) -> None:
 
 def _add_reading_options(rank: argparse.ArgumentParser) -> None:
     group = rank.add_argument_group("reading (needed only when a file is ambiguous)")
-    group.add_argument("--encoding")
+    group.add_argument("--encoding", help="such as cp1250, if the text is not Unicode or Western")
     group.add_argument("--separator", type=_separator)
     group.add_argument("--decimal", choices=("point", "comma"))
     group.add_argument("--dates", choices=("day-first", "month-first"))

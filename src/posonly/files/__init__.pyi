@@ -1,10 +1,11 @@
 from ._answers import UnclearAnswerError as UnclearAnswerError
 from ._answers import yes_or_no as yes_or_no
+from ._bytes import open_bytes as open_bytes
+from ._cells import QUANTITIES as QUANTITIES
 from ._cells import ColumnKind as ColumnKind
 from ._columns import Column as Column
 from ._columns import ColumnReader as ColumnReader
 from ._free_text import is_free_text as is_free_text
-from ._gzip import open_bytes as open_bytes
 from ._labels import read_label as read_label
 from ._pages import page_environment as page_environment
 from ._pages import render_page as render_page

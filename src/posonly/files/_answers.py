@@ -1,11 +1,9 @@
 """Yes and no, as people type them."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
-from posonly.files._table import plain
+from posonly.files._labels import spelling
 
 _YES = {
     *("1", "yes", "y", "true", "t", "positive", "pos", "+", "confirmed", "✓", "✔", "☑", "✅"),
@@ -30,14 +28,8 @@ def yes_or_no(cells: pd.Series) -> np.ndarray:
     codes, values = pd.factorize(cells)
     meanings = []
     for code, value in enumerate(values.tolist()):
-        word = _word(value)
+        word = spelling(value)
         if word not in _YES | _NO | _NEITHER:
             raise UnclearAnswerError(int(np.argmax(codes == code)), value)
         meanings.append(np.nan if word in _NEITHER else float(word in _YES))
     return np.array([*meanings, np.nan])[codes]  # a missing value's code is -1
-
-
-def _word(value: object) -> str:
-    """Yes. and YES are one word, and so are 1, +1 and 1.0."""
-    word = plain(value).strip("'.!\N{VARIATION SELECTOR-16}")
-    return re.sub(r"^\+?(-?\d)(?:[.,]0+)?$", r"\1", word)

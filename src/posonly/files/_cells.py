@@ -1,33 +1,37 @@
-"""The cells of one column, and whether they hold numbers, dates or categories."""
+"""The cells of one column, and whether they hold numbers, dates, times or categories."""
 
+import unicodedata
+from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from posonly.files._dates import DATE_ORDERS, look_like_dates, read_dates
-from posonly.files._numbers import numbers_by_decimal_mark
+from posonly.files._dates import read_dates, read_times
+from posonly.files._numbers import matches, read_numbers
 
-ColumnKind = Literal["number", "date", "category", "text", "empty"]
+ColumnKind = Literal["number", "date", "time", "category", "text", "empty"]
+QUANTITIES: dict[ColumnKind, Callable[[pa.Array], dict[str, np.ndarray]]] = {
+    "number": read_numbers,
+    "date": read_dates,
+    "time": read_times,
+}
 
-# A column with this share of numbers or dates is one, and its other cells are errors. A lower
-# share would catch more slips, but refuse more columns of categories that are partly numbers.
-_MOSTLY = 0.95
+USUALLY_MISSING = {
+    *("", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "nil", "missing", "\\n"),
+    *("?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}"),
+    *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+}
+CENSORED = r"[<>≤≥].*"  # as in <LOD or >1000
+_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")  # typographic
+
+_NEARLY_ALL = 0.95  # with this share of numbers, a column is one of numbers, whatever the rest is
+_MOST_LEVELS = 25  # more distinct numbers than this are no categories, as chromosomes are
+_MOST_MARKERS = 10  # distinct words, such as ND or refused, that stand in for a value
 _EXAMPLE_LENGTH = 40
-
-
-def _as_texts(cells: pd.Series) -> pd.Series:
-    try:
-        return cells.astype("string[pyarrow]")
-    except (TypeError, ValueError, NotImplementedError):  # lists or records in parquet
-        return cells.astype(object).map(str).astype("string[pyarrow]")
-
-
-def _normalised(texts: pd.Series) -> pd.Series:
-    if not texts.str.contains(r"[^!-~]").any():  # only visible ASCII, so nothing would change
-        return texts
-    return texts.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.strip()
 
 
 class ColumnCells:
@@ -39,50 +43,79 @@ class ColumnCells:
     def __init__(self, cells: pd.Series, missing: set[str]) -> None:
         self._name = cells.name
         self._lines = cells.index
-        codes, distinct = pd.factorize(_as_texts(cells).fillna(""))
-        texts = _normalised(pd.Series(distinct, dtype="string[pyarrow]"))
-        present = ~texts.str.lower().isin(missing).to_numpy()
-        positions = np.where(present, np.cumsum(present) - 1, -1)
-        self.texts = texts[present].reset_index(drop=True)
-        self.codes = positions[codes]
-        self._counts = np.bincount(self.codes[self.codes >= 0], minlength=len(self.texts))
+        encoded = _as_texts(cells).fill_null("").dictionary_encode()
+        texts = _normalised(encoded.dictionary)
+        present = ~np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(list(missing))))
+        self.texts = texts.filter(present)
+        self.codes = np.where(present, np.cumsum(present) - 1, -1)[np.asarray(encoded.indices)]
+        self._counts = np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+        self._readings: dict[str, dict[str, np.ndarray]] = {}
 
-    def _share(self, chosen: np.ndarray) -> float:
+    def share(self, chosen: np.ndarray) -> float:
         """Of the cells that are not missing, those whose text the mask chooses."""
-        return float(self._counts @ chosen / self._counts.sum())
+        return float(self._counts @ chosen / max(self._counts.sum(), 1))
 
-    @cached_property
-    def _numbers(self) -> dict[str, np.ndarray]:
-        return numbers_by_decimal_mark(self.texts)
-
-    @cached_property
-    def _dates(self) -> dict[str, np.ndarray]:
-        return {order: read_dates(self.texts, order) for order in DATE_ORDERS}
-
-    def best_readings(self, kind: ColumnKind) -> dict[str, np.ndarray]:
+    def readings(self, kind: ColumnKind) -> dict[str, np.ndarray]:
         """Return the values of `texts` under each convention that accounts for most cells."""
-        readings = self._numbers if kind == "number" else self._dates
-        shares = {name: self._share(~np.isnan(values)) for name, values in readings.items()}
-        best = max(shares.values())
-        return {name: values for name, values in readings.items() if shares[name] == best}
+        if kind not in self._readings:
+            readings = QUANTITIES[kind](self.texts)
+            shares = {name: self.share(~np.isnan(values)) for name, values in readings.items()}
+            best = [name for name in shares if shares[name] == max(shares.values())]
+            self._readings[kind] = {name: readings[name] for name in best}
+        return self._readings[kind]
+
+    def unread(self, kind: ColumnKind) -> np.ndarray:
+        """Return which of `texts` are not of that kind."""
+        return np.isnan(next(iter(self.readings(kind).values())))
+
+    def slips(self, kind: ColumnKind) -> np.ndarray:
+        """Return which of those do not stand in for a value either, as <LOD or refused do."""
+        words = self.unread(kind) & ~matches(self.texts, CENSORED)
+        return words if words.sum() > _MOST_MARKERS else words & matches(self.texts, r".*\d.*")
+
+    @cached_property
+    def quantity(self) -> ColumnKind | None:
+        """What most of the cells are, or most of the distinct ones."""
+        if not matches(self.texts, r".*(?:\d|(?i:inf)).*").any():
+            return None
+        if matches(self.texts, r"0\d+").any() and matches(self.texts, r"\d+|.*[A-Za-z].*").all():
+            return None  # codes, such as postal ones
+        for kind in QUANTITIES:
+            if self.share(self.unread(kind)) <= 1 / 2 or self.unread(kind).mean() < 1 / 2:
+                return kind
+        return None
 
     @cached_property
     def kind(self) -> ColumnKind:
-        if self.texts.empty:
-            return "empty"
-        if not self.texts.str.contains(r"\d|(?i:inf)").any():
-            return "category"  # far quicker than trying to read numbers and dates
-        if self.texts.str.fullmatch(r"\d+").all() and self.texts.str.fullmatch(r"0\d+").any():
-            return "category"  # codes, such as postal ones
-        is_number = ~np.isnan(self._numbers["point"]) | ~np.isnan(self._numbers["comma"])
-        if self._share(is_number) >= _MOSTLY:
-            return "number"
-        if self._share(look_like_dates(self.texts).to_numpy(bool)) >= _MOSTLY:
-            return "date"
-        return "category"
+        if not self.quantity:
+            return "category" if len(self.texts) else "empty"
+        unread = self.unread(self.quantity)
+        if self.share(~unread) >= _NEARLY_ALL:
+            return self.quantity
+        if (~unread).sum() <= _MOST_LEVELS:
+            return self.quantity if matches(self.texts, CENSORED)[unread].all() else "category"
+        # Whole numbers beside the likes of A512 are codes. Beside a measure, those are errors.
+        are_codes = matches(self.texts, r"\d+")[~unread].mean() > 1 / 2
+        return "category" if are_codes and self.slips(self.quantity).any() else self.quantity
 
     def example(self, chosen: np.ndarray) -> str:
         """Quote the first text that the mask chooses, and say where it is."""
         first = int(np.argmax(chosen))
         line = self._lines[np.argmax(self.codes == first)]
-        return f"{self.texts[first][:_EXAMPLE_LENGTH]!r} (line {line}, column {self._name!r})"
+        text = self.texts[first].as_py()[:_EXAMPLE_LENGTH]
+        return f"{text!r} (line {line}, column {self._name!r})"
+
+
+def _as_texts(cells: pd.Series) -> pa.Array:
+    try:
+        texts = cells.astype("string[pyarrow]")
+    except (TypeError, ValueError, NotImplementedError):  # lists or records
+        texts = cells.astype(object).map(str).astype("string[pyarrow]")
+    return pa.chunked_array(texts.array.__arrow_array__()).combine_chunks()
+
+
+def _normalised(texts: pa.Array) -> pa.Array:
+    if matches(texts, r"(?:[!-~]+(?: [!-~]+)*)?").all():  # ASCII words, so nothing would change
+        return texts
+    normal = (unicodedata.normalize("NFKC", text) for text in texts.tolist())
+    return pa.array([" ".join(text.translate(_PUNCTUATION).split()) for text in normal], texts.type)

@@ -26,22 +26,23 @@ class LabelColumn(NamedTuple):
 def read_label(reader: ColumnReader, name: str, positive: str | None) -> LabelColumn:
     """`positive` is the value that marks a positive; None asks for the only one that could."""
     codes, texts = pd.factorize(reader.read(name, "category").values)
-    spellings = [_spelling(text) for text in texts]
+    spellings = [spelling(text) for text in texts]
     values = list(dict.fromkeys(spellings))
     where = f"Column {name!r} of {reader.table.path}"
     if positive is None:
         positive = _only_candidate(values, where)
-    elif _spelling(positive) not in values:
-        hint = suggest(_spelling(positive), values) if values else "It is empty; mark some."
+    elif spelling(positive) not in values:
+        hint = suggest(spelling(positive), values) if values else "It is empty; mark some."
         raise InputError(f"{where} has no positives: no value is {positive!r}. {hint}")
-    wanted = _spelling(positive)
+    wanted = spelling(positive)
     positive_codes = [code for code, spelling in enumerate(spellings) if spelling == wanted]
     return LabelColumn(np.isin(codes, positive_codes), codes < 0, positive)
 
 
-def _spelling(value: str) -> str:
-    """Yes and yes are one value, and so are 1, +1 and 1.0."""
-    return re.sub(r"^\+?(-?\d+)(?:[.,]0*)?$", r"\1", plain(value))
+def spelling(value: object) -> str:
+    """Yes. and YES are one value, and so are 1, +1 and 1.0."""
+    word = plain(value).strip("'.!\N{VARIATION SELECTOR-16}")
+    return re.sub(r"^\+?(-?\d+)(?:[.,]0*)?$", r"\1", word)
 
 
 def _only_candidate(values: list[str], where: str) -> str:
@@ -50,7 +51,5 @@ def _only_candidate(values: list[str], where: str) -> str:
         raise InputError(f"{where} marks no positives; mark some, or give --positive.")
     if len(candidates) > 1:
         listed = ", ".join(map(repr, values[:_VALUES_LISTED]))
-        if len(values) > _VALUES_LISTED:
-            listed += ", ..."
-        raise InputError(f"{where} has the values {listed}; say which is positive with --positive.")
+        raise InputError(f"{where} has values such as {listed}; name the positive with --positive.")
     return candidates[0]

@@ -1,20 +1,23 @@
 """A person's table as typed, the options for reading it, and the limits on its size."""
 
+import io
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from posonly._utils import InputError, suggest
 
 # A table is held in memory, so a larger one is refused before it can exhaust that.
-MAX_BYTES = 2 * 1024**3  # after unpacking
-MAX_ROWS = 5_000_000
-MAX_COLUMNS = 50_000
+LIMITS = {"bytes unpacked": 2 * 1024**3, "rows": 5_000_000, "columns": 50_000}
+LONGEST_FIELD = 10_000_000  # the libraries' own limits would refuse a long document
 MAX_CATEGORIES = 100_000
+BYTES_A_CELL = 8  # of a number, or of the place that a cell takes even when it is empty
+ROW_INDEX = "row index"  # the column of names that R or pandas gave the rows
 
 
 @dataclass(frozen=True)
@@ -35,39 +38,56 @@ def plain(text: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
 
 
+def text_of(cell: object) -> str:
+    return "" if pd.isna(cell) is True else str(cell).strip()  # a list gives many answers
+
+
 @dataclass
 class RawTable:
     """The cells of a file, before any column is read as numbers, dates or categories."""
 
     path: Path
-    cells: pd.DataFrame  # text, or a parquet file's own types; the index holds line numbers
+    cells: pd.DataFrame  # text, or the file's own types; the index holds line numbers
     separator: str | None = None
-    native: pd.DataFrame | None = None  # a workbook's values, where their text would lose the type
     notes: list[str] = field(default_factory=list)  # on how the file was read
+    warnings: list[str] = field(default_factory=list)  # on what may have been misread
 
     def find(self, name: str) -> str:
         """Return the column of that name, in any letter case."""
         if name in self.cells.columns:
             return name
-        found = self._columns_by_plain_name.get(plain(name), [])
+        found = list(self._columns_by_plain_name.get(plain(name), []))
         if len(found) > 1:
             raise InputError(
                 f"{self.path} has both {found[0]!r} and {found[1]!r}; name one exactly."
             )
         if not found:
-            raise InputError(
-                f"{self.path} has no column {name!r}. {suggest(name, self.cells.columns)}"
-            )
+            hints = " ".join([suggest(name, self.cells.columns), *self.warnings[:1]])
+            raise InputError(f"{self.path} has no column {name!r}. {hints}")
         return found[0]
 
     @cached_property
-    def _columns_by_plain_name(self) -> dict[str, list[str]]:
-        columns: dict[str, list[str]] = {}
-        for column in self.cells.columns:
-            columns.setdefault(plain(column), []).append(column)
-        return columns
+    def _columns_by_plain_name(self) -> dict[str, pd.Index]:
+        return self.cells.columns.groupby(self.cells.columns.map(plain))
 
 
-def check_limit(path: Path, count: int, most: int, what: str) -> None:
-    if count > most:
-        raise InputError(f"{path} has more than {most:,} {what}, the limit; use a part of it.")
+class TableFile(NamedTuple):
+    """One that is being read."""
+
+    path: Path
+    content: bytes
+    label: str | None  # a column whose name helps to find the header
+    options: ReadOptions
+    notes: list[str]
+    warnings: list[str]
+
+    def lines(self, encoding: str = "utf-8") -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self.content), encoding, newline="")
+
+    def table(self, cells: pd.DataFrame, note: str) -> RawTable:
+        return RawTable(self.path, cells, None, [note, *self.notes], self.warnings)
+
+
+def check_limit(path: Path, count: int, what: str) -> None:
+    if count > LIMITS[what]:
+        raise InputError(f"{path} has more than {LIMITS[what]:,} {what}, the limit; use a part.")

@@ -19,7 +19,7 @@ _USELESS_RANKING = "The columns do not tell the known positives from the unlabel
 
 
 def cautions(data: RankingInput, ranking: Ranking, request: Request) -> list[str]:
-    lines = list(_of_entities(data, ranking, request))
+    lines = [*data.doubts, *_of_entities(data, ranking, request)]
     if not ranking.assessment.calibration.has_signal:
         lines.append(_USELESS_RANKING if ranking.has_count else NO_SIGNAL)
     if ranking.checks:

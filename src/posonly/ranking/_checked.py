@@ -181,8 +181,7 @@ def _has(table: RawTable, name: str) -> bool:
 
 
 def _typed(table: RawTable, lines: pd.Index, names: list[str]) -> pd.DataFrame:
-    cells = table.cells if table.native is None else table.native
-    return cells.loc[lines, [table.find(name) for name in names]]
+    return table.cells.loc[lines, [table.find(name) for name in names]]
 
 
 def _answers_in(table: RawTable, name: str) -> pd.Series:

@@ -7,13 +7,28 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
-from posonly.files import MAX_CATEGORIES, Column, ColumnKind, ColumnReader, is_free_text, plain
+from posonly.files import (
+    MAX_CATEGORIES,
+    Column,
+    ColumnKind,
+    ColumnReader,
+    RawTable,
+    ReadOptions,
+    is_free_text,
+    plain,
+)
 from posonly.ranking._request import Request
 from posonly.ranking._rows import LabelledRows
 from posonly.ranking._screening import is_id, restates_label
 
-_WORDS_FOR_KINDS = {"number": "numbers", "date": "dates", "text": "free text"}
+_WORDS_FOR_KINDS = {
+    "number": "numbers",
+    "date": "dates",
+    "time": "times of day",
+    "text": "free text",
+}
 _LOOKS_LIKE_AN_ID = "looks like an ID (--keep uses it)"
+_MOST_CODES = 1000  # more categories that are mostly numbers would be a measure, misread
 _COLUMNS_LISTED = 6  # in an error, which is one line
 
 
@@ -22,6 +37,7 @@ class ChosenFeatures(NamedTuple):
     kinds: dict[str, ColumnKind]  # of the columns of X, in their order
     readings: dict[str, str]  # a word on every column, used or not
     ids: list[str]  # named so, or found
+    remarks: list[str]  # on columns of numbers that have other cells too
 
 
 def choose_features(
@@ -42,14 +58,17 @@ def choose_features(
 
     readings = dict(rows.readings)
     columns = {}
+    remarks = []
     for name in table.cells.columns:
         if name in rows.readings:
             continue
         if name in ids or name in ignored:
             readings[name] = "left out: an ID" if name in ids else "left out: ignored"
             continue
-        kind: ColumnKind = "text" if name in texts else _common_kind(readers, name)
-        column = _read_from_all(readers, name, kind)
+        column = read_from_all(readers, name, "text" if name in texts else None)
+        remark = _first_remark(readers, name, column.kind)
+        if remark:
+            remarks.append(remark)
         if name not in categories and is_free_text(column):
             column = Column("text", column.values)
         reason = _why_useless(column)
@@ -58,8 +77,9 @@ def choose_features(
         if reason == _LOOKS_LIKE_AN_ID:
             ids.add(name)
         if reason is None:
+            _check_categories(name, column, remark)
             columns[name] = column
-            readings[name] = _describe(name, column)
+            readings[name] = _describe(column)
         else:
             readings[name] = f"left out: {reason}"
 
@@ -70,20 +90,33 @@ def choose_features(
     names = sorted(columns, key=plain)  # so that the order of a file's columns changes no score
     X = pd.DataFrame({name: columns[name].values.array for name in names})
     kinds = {name: columns[name].kind for name in names}
-    return ChosenFeatures(X, kinds, readings, [name for name in readings if name in ids])
+    return ChosenFeatures(X, kinds, readings, [name for name in readings if name in ids], remarks)
 
 
-def _common_kind(readers: Sequence[ColumnReader], name: str) -> ColumnKind:
-    kinds = {reader.kind(reader.table.find(name)) for reader in readers}
-    kinds.discard("empty")
-    return kinds.pop() if len(kinds) == 1 else "category"
-
-
-def _read_from_all(readers: Sequence[ColumnReader], name: str, kind: ColumnKind) -> Column:
+def read_from_all(
+    readers: Sequence[ColumnReader], name: str, kind: ColumnKind | None = None
+) -> Column:
+    """Return the rows of every file, read alike."""
+    kind = kind or _common_kind(readers, name)
     parts = [reader.read(reader.table.find(name), kind).values for reader in readers]
     if len(parts) == 1:
         return Column(kind, parts[0])
     return Column(kind, pd.concat(parts, ignore_index=True))
+
+
+def _common_kind(readers: Sequence[ColumnReader], name: str) -> ColumnKind:
+    """Where the files disagree, it is what one file with all their rows would have."""
+    kinds = {reader.kind(reader.table.find(name)) for reader in readers}
+    kinds.discard("empty")
+    if len(kinds) <= 1:
+        return kinds.pop() if kinds else "category"
+    cells = read_from_all(readers, name, "category").values.to_frame(name)
+    return ColumnReader(RawTable(readers[0].table.path, cells), ReadOptions()).kind(name)
+
+
+def _first_remark(readers: Sequence[ColumnReader], name: str, kind: ColumnKind) -> str | None:
+    remarks = (reader.remark(reader.table.find(name), kind) for reader in readers)
+    return next(filter(None, remarks), None)
 
 
 def _why_useless(column: Column) -> str | None:
@@ -104,17 +137,19 @@ def _why_misleading(
     return None
 
 
-def _describe(name: str, column: Column) -> str:
-    if column.kind in _WORDS_FOR_KINDS:
-        words = _WORDS_FOR_KINDS[column.kind]
-    else:
-        count = column.values.nunique()
-        if count > MAX_CATEGORIES:
-            raise InputError(
-                f"Column {name!r} has {count:,} categories, and the limit is {MAX_CATEGORIES:,}; "
-                "name it with --id, --ignore or --text."
-            )
-        words = f"{count:,} categories"
+def _check_categories(name: str, column: Column, remark: str | None) -> None:
+    count = column.values.nunique() if column.kind == "category" else 0
+    if count > MAX_CATEGORIES:
+        raise InputError(
+            f"Column {name!r} has {count:,} categories, and the limit is {MAX_CATEGORIES:,}; "
+            "name it with --id, --ignore or --text."
+        )
+    if remark and count > _MOST_CODES:
+        raise InputError(f"Column {name!r} would have {count:,} categories. {remark}")
+
+
+def _describe(column: Column) -> str:
+    words = _WORDS_FOR_KINDS.get(column.kind) or f"{column.values.nunique():,} categories"
     n_missing = int(column.values.array.isna().sum())
     if n_missing:
         words += f", {n_missing:,} missing"

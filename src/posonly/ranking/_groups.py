@@ -15,7 +15,7 @@ _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 
 def group_numbers(cells: pd.Series, labelled: np.ndarray) -> np.ndarray:
     """Return a number from 0 for each row. A row without a value is a group by itself."""
-    numbers = read_groups(_names(cells), len(cells))
+    numbers = read_groups(entity_names(cells), len(cells))
     for side, what in ((labelled, "known positives"), (~labelled, "unlabelled rows")):
         if len(np.unique(numbers[side])) < LEAST_ENTITIES:
             raise InputError(
@@ -31,13 +31,13 @@ def repeating_id(rows: LabelledRows, ids: Sequence[str]) -> str | None:
     in_first_file = np.arange(len(rows.labelled)) < rows.n_of_first_file
     for name, cells in rows.as_typed.items():
         if plain(name) in wanted:
-            keys = pd.DataFrame({"id": _names(cells), "file": in_first_file})
+            keys = pd.DataFrame({"id": entity_names(cells), "file": in_first_file})
             if keys.dropna().duplicated().any():
                 return str(name)
     return None
 
 
-def _names(cells: pd.Series) -> pd.Series:
+def entity_names(cells: pd.Series) -> pd.Series:
     """Stray spaces make no other name, but letter case may, as in a generated key."""
     names = cells.astype(object).where(cells.notna(), "").map(str).str.strip()
     names = names.str.replace(r"^(\d+)\.0$", r"\1", regex=True)  # a workbook's whole number

@@ -7,11 +7,21 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
-from posonly.files import ColumnKind, ColumnReader, RawTable, check_fits, plain, read_table
+from posonly.files import (
+    QUANTITIES,
+    ColumnKind,
+    ColumnReader,
+    RawTable,
+    check_fits,
+    plain,
+    read_table,
+)
 from posonly.prior import Labels
 from posonly.ranking._checked import CheckReader, Checks, ColumnRoles
 from posonly.ranking._features import ChosenFeatures, choose_features
 from posonly.ranking._groups import group_numbers, repeating_id
+from posonly.ranking._overlap import drop_known_rows
+from posonly.ranking._readings import first_few
 from posonly.ranking._request import Request
 from posonly.ranking._rows import (
     LabelledRows,
@@ -44,6 +54,7 @@ class RankingInput:
     text_positions: list[int]  # of the columns of X that hold free text
     date_positions: list[int]
     readings: dict[str, str]  # a word on every column, used or not
+    doubts: list[str]  # about whether the files were read as they were meant
     further: FurtherRows | None
     id_columns: list[str]  # given or found, and the group's
     repeating_id: str | None
@@ -60,9 +71,9 @@ def read_input(request: Request) -> RankingInput:
     if request.label:
         rows = rows_of_one_table(readers[0], request.label, request.positive)
     else:
-        positives, unlabelled = tables
-        unused = [*request.ignore, *request.id, *request.checked_columns()]
-        rows = rows_of_two_tables(positives, unlabelled, unused)
+        if drop_known_rows(readers, request):
+            readers[1] = ColumnReader(tables[1], request.reading)
+        rows = rows_of_two_tables(tables[0], tables[1], request.unused_columns())
     _check_one_for_each_fold(rows.labelled.sum(), "known positives")
     _check_one_for_each_fold((~rows.labelled).sum(), "unlabelled rows")
     check_fits(request.output, rows.as_typed)
@@ -78,6 +89,7 @@ def read_input(request: Request) -> RankingInput:
     checks = _read_checks(check_reader, tables, answer_columns, request)
     _check_options_for_checks(checks, rows.labelled, request)
 
+    remarks = features.remarks
     further = None
     further_output = request.further_output()
     if request.score and further_output:
@@ -86,6 +98,8 @@ def read_input(request: Request) -> RankingInput:
         tables.append(table)
         reader = ColumnReader(table, request.reading, like=readers[-1])
         further = _read_further(reader, features.kinds, further_output)
+        remarks = remarks + _remarks_on_further(reader, features.kinds)
+    doubts = [line for table in tables for line in first_few(table.warnings, "places")]
 
     return RankingInput(
         tables=tables,
@@ -96,6 +110,7 @@ def read_input(request: Request) -> RankingInput:
         text_positions=_positions_of_kind(features, "text"),
         date_positions=_positions_of_kind(features, "date"),
         readings=features.readings,
+        doubts=doubts + first_few(remarks, "columns"),
         further=further,
         id_columns=[*features.ids, group_column] if group_column else features.ids,
         repeating_id=repeating_id(rows, request.id),
@@ -168,3 +183,10 @@ def _read_further(reader: ColumnReader, kinds: dict[str, ColumnKind], output: Pa
     check_fits(output, rows)
     typed_features = rows[[table.find(name) for name in kinds]]
     return FurtherRows(rows, pd.DataFrame(columns), typed_features, output)
+
+
+def _remarks_on_further(reader: ColumnReader, kinds: dict[str, ColumnKind]) -> list[str]:
+    """Its categories are those of the first file, so they need none."""
+    quantities = {name: kind for name, kind in kinds.items() if kind in QUANTITIES}
+    remarks = (reader.remark(reader.table.find(name), kind) for name, kind in quantities.items())
+    return list(filter(None, remarks))

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 _MOST_LINES = 100  # a table with no more columns is listed in full
 _MOST_ALIKE = 10  # in a wider one, more columns than this that were read alike share a line
+_MOST_WARNINGS = 3  # of one kind
 
 _MISSING = re.compile(r", [\d,]+ missing$")
 _CATEGORIES = re.compile(r"^[\d,]+ categories$")
@@ -34,3 +35,11 @@ def shown_readings(readings: dict[str, str]) -> dict[str, str]:
 def _kind(reading: str) -> str:
     """Return the reading without its counts."""
     return _CATEGORIES.sub("categories", _MISSING.sub("", reading))
+
+
+def first_few(warnings: list[str], what: str) -> list[str]:
+    """`what` is the plural of what each of them is about."""
+    if len(warnings) <= _MOST_WARNINGS + 1:
+        return warnings
+    n_more = len(warnings) - _MOST_WARNINGS
+    return [*warnings[:_MOST_WARNINGS], f"The like holds for {n_more:,} more {what}."]

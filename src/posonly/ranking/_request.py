@@ -72,6 +72,10 @@ class Request:
     def checked_columns(self) -> list[str]:
         return [entry for entry in self.checked if not Path(entry).is_file()]
 
+    def unused_columns(self) -> list[str]:
+        """Those that are named as no features."""
+        return [*self.ignore, *self.id, *self.checked_columns()]
+
     def validate(self) -> None:
         for name, share in self.shares().items():
             if not 0 < share < 1:

@@ -31,8 +31,7 @@ def rows_as_typed(table: RawTable, added: Sequence[str] = _ADDED_COLUMNS) -> pd.
             raise InputError(
                 f"{table.path} has a column {name!r}, which the output adds; rename it."
             )
-    rows = table.cells if table.native is None else table.native
-    return rows.reset_index(drop=True)
+    return table.cells.reset_index(drop=True)
 
 
 def rows_of_one_table(reader: ColumnReader, label: str, positive: str | None) -> LabelledRows:
@@ -57,7 +56,8 @@ def rows_of_two_tables(
     for name in first.columns.symmetric_difference(second.columns):
         if plain(name) not in map(plain, unused):
             raise InputError(
-                f"Only one of the two files has the column {name!r}; add it, or --ignore it."
+                f"Only one of the two files names a column {name!r} in its first row; add it, or "
+                "--ignore it."
             )
         readings[name] = "left out: ignored"
 

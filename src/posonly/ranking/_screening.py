@@ -8,7 +8,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from posonly.files import Column
+from posonly.files import QUANTITIES, Column
 
 _FEW_ROWS = 20  # below this, being distinct or matching the label may be chance
 
@@ -71,7 +71,7 @@ def restates_label(column: Column, labelled: np.ndarray) -> bool:
     errors_of_presence = min((present != labelled).sum(), (present == labelled).sum())
     if errors_of_presence <= allowed:
         return True
-    if column.kind in ("number", "date"):
+    if column.kind in QUANTITIES:
         values = column.values.to_numpy()
         return any(_errors_of_best_cut(scores, labelled) <= allowed for scores in (values, -values))
     codes = pd.factorize(column.values)[0] + 1  # 0 is missing

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -29,8 +30,10 @@ def reverse_complement(codes: np.ndarray) -> np.ndarray:
     return np.frombuffer(codes[::-1].tobytes().translate(_COMPLEMENTS), np.uint8)
 
 
-def text_lines(path: Path) -> io.TextIOWrapper:
-    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig")
+@contextmanager
+def text_lines(path: Path) -> Iterator[io.TextIOWrapper]:
+    with open_bytes(path) as file:
+        yield io.TextIOWrapper(file, encoding="utf-8-sig")
 
 
 def fasta_records(path: Path) -> Iterator[tuple[str, str]]:

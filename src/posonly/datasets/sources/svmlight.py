@@ -1,10 +1,7 @@
 """A file in the sparse format of SVMlight and LIBSVM, and perhaps its test file."""
 
-import bz2
-import lzma
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from sklearn.datasets import load_svmlight_files
@@ -15,9 +12,6 @@ from posonly.datasets.sources._keys import Classes
 from posonly.datasets.sources._source import Source
 from posonly.datasets.sources._stacking import mask_of_test, stack_rows
 from posonly.files import open_bytes
-
-_BZIP2_SIGNATURE = b"BZh"
-_XZ_SIGNATURE = b"\xfd7zXZ"
 
 
 def load(path: Path, positive: Classes | None = None, test_path: Path | None = None) -> Source:
@@ -32,7 +26,7 @@ def load(path: Path, positive: Classes | None = None, test_path: Path | None = N
 def _read(paths: list[Path]) -> list[np.ndarray]:
     """Files that are read together get one width, and count their columns from the same number."""
     with ExitStack() as stack:
-        files = [stack.enter_context(_open(path)) for path in paths]
+        files = [stack.enter_context(open_bytes(path)) for path in paths]
         try:
             parts = load_svmlight_files(files)
         except ValueError as error:
@@ -44,13 +38,3 @@ def _read(paths: list[Path]) -> list[np.ndarray]:
         if len(labels) == 0:
             raise InputError(f"{path} has no rows; check that it is the right file.")
     return parts
-
-
-def _open(path: Path) -> IO[bytes]:
-    with path.open("rb") as file:
-        start = file.read(len(_XZ_SIGNATURE))
-    if start.startswith(_BZIP2_SIGNATURE):
-        return bz2.open(path)
-    if start == _XZ_SIGNATURE:
-        return lzma.open(path)
-    return open_bytes(path)

@@ -64,7 +64,8 @@ def load(
         raise InputError(f"The column {both[0]!r} is under both `text` and `category`; keep one.")
 
     columns = {}
-    notes = []
+    notes = [warning for reader in readers for warning in reader.table.warnings[:1]]
+    remarks = []
     for name in table.cells.columns:
         if name in left_out:
             continue
@@ -72,12 +73,21 @@ def load(
         columns[name] = column.values
         if name not in categories and (note := note_on_undeclared(name, column)):
             notes.append(note)
+        remarks += [reader.remark(reader.table.find(name), column.kind) for reader in readers]
     if not columns:
         raise InputError(f"{table.path} has no column left to learn from.")
+    notes += _first_and_count(list(filter(None, remarks)))
     X = pd.DataFrame(columns)
     if all(dtype.kind == "f" for dtype in X.dtypes):
         X = X.to_numpy()
     return Source(X, y, groups=groups, test=test, note=" ".join(notes))
+
+
+def _first_and_count(remarks: list[str]) -> list[str]:
+    """A source's note stands under its tables, so it must be short."""
+    if len(remarks) <= 1:
+        return remarks
+    return [remarks[0], f"The like holds for {len(remarks) - 1:,} more of its columns."]
 
 
 def _read(readers: Sequence[ColumnReader], name: str) -> Column:

@@ -1,0 +1,73 @@
+"""Formats that store each column's name and type: parquet, Feather, JSON Lines and Stata."""
+
+import io
+from collections.abc import Iterable
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+import pyarrow.parquet as pq
+
+from posonly._utils import InputError
+from posonly.files._layout import column_names
+from posonly.files._table import BYTES_A_CELL, LONGEST_FIELD, RawTable, TableFile, check_limit
+
+_NARROW_TYPES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4}  # of parquet, with their bytes
+
+
+def read_parquet(file: TableFile) -> RawTable:
+    source = pa.BufferReader(file.content)
+    stored = pq.ParquetFile(source)
+    check_limit(file.path, stored.metadata.num_rows, "rows")
+    check_limit(file.path, len(stored.schema_arrow), "columns")
+    width = sum(_NARROW_TYPES.get(column.physical_type, BYTES_A_CELL) for column in stored.schema)
+    check_limit(file.path, stored.metadata.num_rows * width, "bytes unpacked")
+    # The metadata does not tell how much room the texts will take.
+    texts = [column.path for column in stored.schema if column.physical_type == "BYTE_ARRAY"]
+    _check_batches(file, pq.ParquetFile(source, read_dictionary=texts).iter_batches(columns=texts))
+    return _table(file, stored.read(), "parquet")
+
+
+def read_feather(file: TableFile) -> RawTable:
+    stored = pa.ipc.open_file(file.content)
+    _check_batches(file, map(stored.get_batch, range(stored.num_record_batches)))
+    return _table(file, stored.read_all(), "Feather")
+
+
+def _check_batches(file: TableFile, batches: Iterable[pa.RecordBatch]) -> None:
+    """Only one is in memory at a time. A text that is stored once counts for each of its rows."""
+    n_rows = 0
+    n_bytes = 0
+    for batch in batches:
+        n_rows += batch.num_rows
+        n_bytes += batch.nbytes
+        for column in filter(lambda each: pa.types.is_dictionary(each.type), batch.columns):
+            lengths = pc.binary_length(column.dictionary.cast(pa.large_string(), safe=False))
+            n_bytes += pc.sum(lengths.take(column.indices), min_count=0).as_py()
+        check_limit(file.path, n_rows, "rows")
+        check_limit(file.path, n_bytes, "bytes unpacked")
+
+
+def read_json_lines(file: TableFile) -> RawTable:
+    options = pyarrow.json.ReadOptions(block_size=LONGEST_FIELD)
+    try:
+        return _table(file, pyarrow.json.read_json(io.BytesIO(file.content), options), "JSON Lines")
+    except pa.ArrowInvalid as error:
+        raise InputError(
+            f"{file.path} is JSON, but not one object a line with one type a key ({error})."
+        ) from None
+
+
+def _table(file: TableFile, stored: pa.Table, format_name: str) -> RawTable:
+    stored = stored.rename_columns(column_names(file, stored.column_names))
+    cells = stored.to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
+    cells.index += 1  # lines count from 1
+    return file.table(cells, format_name)
+
+
+def read_stata(file: TableFile) -> RawTable:
+    cells = pd.read_stata(io.BytesIO(file.content))
+    cells.columns = column_names(file, cells.columns)
+    cells.index += 1
+    return file.table(cells, "Stata")
