@@ -10,6 +10,7 @@ from datetime import datetime
 from functools import partial
 
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import xlwt
 
@@ -88,6 +89,7 @@ FORMS = {
     "ods": partial(as_written_by, pd.DataFrame.to_excel, index=False, engine="odf"),
     "parquet": partial(as_written_by, pd.DataFrame.to_parquet),
     "Feather": partial(as_written_by, pd.DataFrame.to_feather),
+    "Feather of polars": lambda frame: as_written_by(pl.DataFrame.write_ipc, pl.DataFrame(frame)),
     "JSON Lines": as_json_lines,
     "Stata 10": partial(as_stata, version=114),
     "Stata 14": partial(as_stata, version=118),

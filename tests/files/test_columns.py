@@ -104,6 +104,12 @@ def test_times_of_day_are_seconds_since_midnight(tmp_path):
     assert_allclose(found, [0, 32_700, 82_770.5, 1_800, 47_700, np.nan])
 
 
+def test_spans_of_time_may_pass_a_day(tmp_path):
+    assert column(tmp_path, ["27:00:00", "1 day, 3:00:01"]).values.tolist() == [97_200, 97_201]
+    assert column(tmp_path, ["24:00", "0:30"]).values.tolist() == [86_400, 1_800]
+    assert "'59:30'" in remark(tmp_path, ["1:02:10", "1:10:00", "59:30"])
+
+
 @pytest.mark.parametrize("n_markers", [1, 4, 30, 200])
 @pytest.mark.parametrize("markers", [["<LOD"], ["ND", "refused"], ["<0.5", "< 0.3", ">1000"]])
 def test_markers_among_numbers_are_missing_with_a_remark(tmp_path, markers, n_markers):

@@ -39,7 +39,9 @@ def with_cells(frame, name, where, value):
     return frame.assign(**{name: frame[name].astype(object).mask(where, value)})
 
 
-@pytest.mark.parametrize("form", ["R", "bzip2", "zip", "xls", "ods", "JSON Lines", "Stata 14"])
+@pytest.mark.parametrize(
+    "form", ["R", "bzip2", "zip", "xls", "ods", "JSON Lines", "Stata 14", "Feather of polars"]
+)
 @pytest.mark.parametrize("output", ["out.xlsx", "out.parquet"])
 def test_a_form_gives_the_scores_of_csv(folder, capsys, form, output):
     frame = TABLE.assign(seen=pd.date_range("2024-01-01", periods=len(TABLE), freq="18h"))
@@ -95,6 +97,13 @@ def test_a_marker_in_a_short_file_does_not_retype_the_long_one(folder):
     data = read_two(folder, with_cells(positives, "a", np.arange(10) < 2, "ND"), ROWS[~IS_KNOWN])
     assert data.readings["a"] == "numbers, 2 missing"
     assert "'ND' (line 2, column 'a')" in data.doubts[0]
+
+
+def test_a_column_of_two_kinds_in_two_files_is_named(folder):
+    positives = ROWS[IS_KNOWN].assign(site=np.arange(IS_KNOWN.sum()) % 3)
+    unlabelled = ROWS[~IS_KNOWN].assign(site=np.resize(["north", "south"], (~IS_KNOWN).sum()))
+    (doubt,) = read_two(folder, positives, unlabelled).doubts
+    assert "'site' holds numbers in" in doubt
 
 
 @pytest.mark.parametrize("options", [{"id": ["id"]}, {}, {"ignore": ["id"]}])

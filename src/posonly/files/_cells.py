@@ -10,8 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from posonly.files._dates import read_dates, read_times
-from posonly.files._numbers import matches, read_numbers
+from posonly.files._quantities import matches, read_dates, read_numbers, read_times
 
 ColumnKind = Literal["number", "date", "time", "category", "text", "empty"]
 QUANTITIES: dict[ColumnKind, Callable[[pa.Array], dict[str, np.ndarray]]] = {
@@ -111,7 +110,7 @@ def _as_texts(cells: pd.Series) -> pa.Array:
         texts = cells.astype("string[pyarrow]")
     except (TypeError, ValueError, NotImplementedError):  # lists or records
         texts = cells.astype(object).map(str).astype("string[pyarrow]")
-    return pa.chunked_array(texts.array.__arrow_array__()).combine_chunks()
+    return texts.array.__arrow_array__().combine_chunks()
 
 
 def _normalised(texts: pa.Array) -> pa.Array:

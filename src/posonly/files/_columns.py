@@ -11,7 +11,7 @@ from pandas.api.types import infer_dtype
 
 from posonly._utils import InputError
 from posonly.files._cells import QUANTITIES, USUALLY_MISSING, ColumnCells, ColumnKind
-from posonly.files._numbers import BARE_NUMBER, matches, replaced
+from posonly.files._quantities import BARE_NUMBER, matches, replaced
 from posonly.files._table import RawTable, ReadOptions, plain
 
 _STORED_NUMBERS = ("integer", "floating", "mixed-integer-float")  # as pandas names them
@@ -132,10 +132,9 @@ class ColumnReader:
 
     def _conventions_shown(self, kind: ColumnKind) -> set[str]:
         """Those of the columns that can be read in only one way."""
-        shown: set[str] = set()
-        for name in set(self.table.cells.columns) - self._stored_numbers:
-            if self.kind(name) == kind and len(self._cells(name).readings(kind)) == 1:
-                shown.update(self._cells(name).readings(kind))
+        names = set(self.table.cells.columns) - self._stored_numbers
+        columns = [self._cells(name).readings(kind) for name in names if self.kind(name) == kind]
+        shown = set().union(*(readings for readings in columns if len(readings) == 1))
         return self._like._conventions_shown(kind) if self._like and not shown else shown
 
     def _format_suggests_decimal_point(self) -> bool:

@@ -1,4 +1,4 @@
-"""Which rows of a label column are positive."""
+"""Which rows are positive, by the value of a label column or by a person's yes or no."""
 
 import re
 from typing import NamedTuple
@@ -14,32 +14,41 @@ _NOT_POSITIVE = {
     *("0", "-1", "false", "f", "no", "n", "neg", "negative"),
     *("u", "unlabelled", "unlabeled", "unknown"),
 }
+_YES = {
+    *("1", "yes", "y", "true", "t", "positive", "pos", "+", "confirmed", "✓", "✔", "☑", "✅"),
+    *("ja", "j", "oui", "si", "sí", "sì", "sim", "wahr", "vrai", "verdadero"),
+}
+_NO = {
+    *("0", "-1", "no", "n", "false", "f", "negative", "neg", "refuted", "✗", "✘", "❌"),
+    *("nein", "nee", "nej", "non", "não", "falsch", "faux", "falso"),
+}
+# An x or a dash may mean a yes, a no or neither, so they are in no list.
+_NEITHER = {"", "?", "na", "n/a", "nan", "unknown", "unsure", "not sure", "maybe", "skip"}
 _VALUES_LISTED = 8
 
 
 class LabelColumn(NamedTuple):
     is_positive: np.ndarray
-    is_empty: np.ndarray
     positive_value: str
 
 
 def read_label(reader: ColumnReader, name: str, positive: str | None) -> LabelColumn:
     """`positive` is the value that marks a positive; None asks for the only one that could."""
     codes, texts = pd.factorize(reader.read(name, "category").values)
-    spellings = [spelling(text) for text in texts]
+    spellings = [_spelling(text) for text in texts]
     values = list(dict.fromkeys(spellings))
     where = f"Column {name!r} of {reader.table.path}"
     if positive is None:
         positive = _only_candidate(values, where)
-    elif spelling(positive) not in values:
-        hint = suggest(spelling(positive), values) if values else "It is empty; mark some."
+    elif _spelling(positive) not in values:
+        hint = suggest(_spelling(positive), values) if values else "It is empty; mark some."
         raise InputError(f"{where} has no positives: no value is {positive!r}. {hint}")
-    wanted = spelling(positive)
+    wanted = _spelling(positive)
     positive_codes = [code for code, spelling in enumerate(spellings) if spelling == wanted]
-    return LabelColumn(np.isin(codes, positive_codes), codes < 0, positive)
+    return LabelColumn(np.isin(codes, positive_codes), positive)
 
 
-def spelling(value: object) -> str:
+def _spelling(value: object) -> str:
     """Yes. and YES are one value, and so are 1, +1 and 1.0."""
     word = plain(value).strip("'.!\N{VARIATION SELECTOR-16}")
     return re.sub(r"^\+?(-?\d+)(?:[.,]0*)?$", r"\1", word)
@@ -53,3 +62,21 @@ def _only_candidate(values: list[str], where: str) -> str:
         listed = ", ".join(map(repr, values[:_VALUES_LISTED]))
         raise InputError(f"{where} has values such as {listed}; name the positive with --positive.")
     return candidates[0]
+
+
+class UnclearAnswerError(ValueError):
+    def __init__(self, position: int, value: object) -> None:
+        super().__init__(f"{value!r} is neither a yes nor a no")
+        self.position = position
+
+
+def yes_or_no(cells: pd.Series) -> np.ndarray:
+    """Return 1 for a yes, 0 for a no, and NaN for a cell that is empty or undecided."""
+    codes, values = pd.factorize(cells)
+    meanings = []
+    for code, value in enumerate(values.tolist()):
+        word = _spelling(value)
+        if word not in _YES | _NO | _NEITHER:
+            raise UnclearAnswerError(int(np.argmax(codes == code)), value)
+        meanings.append(np.nan if word in _NEITHER else float(word in _YES))
+    return np.array([*meanings, np.nan])[codes]  # a missing value's code is -1

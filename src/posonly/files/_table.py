@@ -15,7 +15,6 @@ from posonly._utils import InputError, suggest
 # A table is held in memory, so a larger one is refused before it can exhaust that.
 LIMITS = {"bytes unpacked": 2 * 1024**3, "rows": 5_000_000, "columns": 50_000}
 LONGEST_FIELD = 10_000_000  # the libraries' own limits would refuse a long document
-MAX_CATEGORIES = 100_000
 BYTES_A_CELL = 8  # of a number, or of the place that a cell takes even when it is empty
 ROW_INDEX = "row index"  # the column of names that R or pandas gave the rows
 
@@ -58,9 +57,7 @@ class RawTable:
             return name
         found = list(self._columns_by_plain_name.get(plain(name), []))
         if len(found) > 1:
-            raise InputError(
-                f"{self.path} has both {found[0]!r} and {found[1]!r}; name one exactly."
-            )
+            raise InputError(f"{self.path} has {found[0]!r} and {found[1]!r}; name one exactly.")
         if not found:
             hints = " ".join([suggest(name, self.cells.columns), *self.warnings[:1]])
             raise InputError(f"{self.path} has no column {name!r}. {hints}")

@@ -59,15 +59,18 @@ def read_json_lines(file: TableFile) -> RawTable:
         ) from None
 
 
-def _table(file: TableFile, stored: pa.Table, format_name: str) -> RawTable:
-    stored = stored.rename_columns(column_names(file, stored.column_names))
-    cells = stored.to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
+def read_stata(file: TableFile) -> RawTable:
+    return _table(file, pd.read_stata(io.BytesIO(file.content)), "Stata")
+
+
+def _table(file: TableFile, cells: pa.Table | pd.DataFrame, format_name: str) -> RawTable:
+    if isinstance(cells, pa.Table):
+        cells = cells.to_pandas(ignore_metadata=True, types_mapper=_pandas_type)
+    cells.columns = column_names(file, cells.columns)
     cells.index += 1  # lines count from 1
     return file.table(cells, format_name)
 
 
-def read_stata(file: TableFile) -> RawTable:
-    cells = pd.read_stata(io.BytesIO(file.content))
-    cells.columns = column_names(file, cells.columns)
-    cells.index += 1
-    return file.table(cells, "Stata")
+def _pandas_type(stored: pa.DataType) -> pd.ArrowDtype | None:
+    """polars writes texts in a layout that pandas cannot keep."""
+    return None if "_view" in str(stored) else pd.ArrowDtype(stored)

@@ -9,7 +9,6 @@ from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
-import python_calamine
 from openpyxl.cell import ReadOnlyCell
 
 from posonly._utils import InputError, suggest
@@ -44,18 +43,9 @@ def _as_shown(cell: ReadOnlyCell) -> object:
 
 
 def read_other_workbook(file: TableFile) -> RawTable:
-    book = python_calamine.load_workbook(io.BytesIO(file.content))
-    sheets = {}
-    for title in book.sheet_names:
-        rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-        sheets[title] = _filled_rows(map(_as_in_xlsx, row) for row in rows)
-    return _table(file, sheets)
-
-
-def _as_in_xlsx(value: object) -> object:
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    return None if value == "" else value
+    as_typed = {"header": None, "dtype": object, "keep_default_na": False, "na_values": [""]}
+    book = pd.read_excel(io.BytesIO(file.content), sheet_name=None, engine="calamine", **as_typed)
+    return _table(file, {title: _filled_rows(sheet.to_numpy()) for title, sheet in book.items()})
 
 
 def _filled_rows(sheet: Iterable[Iterable[object]]) -> Iterator[Row]:

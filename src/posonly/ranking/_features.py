@@ -8,7 +8,7 @@ import pandas as pd
 
 from posonly._utils import InputError
 from posonly.files import (
-    MAX_CATEGORIES,
+    QUANTITIES,
     Column,
     ColumnKind,
     ColumnReader,
@@ -24,10 +24,11 @@ from posonly.ranking._screening import is_id, restates_label
 _WORDS_FOR_KINDS = {
     "number": "numbers",
     "date": "dates",
-    "time": "times of day",
+    "time": "times",
     "text": "free text",
 }
 _LOOKS_LIKE_AN_ID = "looks like an ID (--keep uses it)"
+_MOST_CATEGORIES = 100_000
 _MOST_CODES = 1000  # more categories that are mostly numbers would be a measure, misread
 _COLUMNS_LISTED = 6  # in an error, which is one line
 
@@ -116,7 +117,16 @@ def _common_kind(readers: Sequence[ColumnReader], name: str) -> ColumnKind:
 
 def _first_remark(readers: Sequence[ColumnReader], name: str, kind: ColumnKind) -> str | None:
     remarks = (reader.remark(reader.table.find(name), kind) for reader in readers)
-    return next(filter(None, remarks), None)
+    if remark := next(filter(None, remarks), None):
+        return remark
+    for reader in readers:
+        own_kind = reader.kind(reader.table.find(name))
+        if kind == "category" and own_kind in QUANTITIES:
+            return (
+                f"Column {name!r} holds {own_kind}s in {reader.table.path} but not in the other "
+                "file, so it is read as categories; --category confirms that."
+            )
+    return None
 
 
 def _why_useless(column: Column) -> str | None:
@@ -139,9 +149,9 @@ def _why_misleading(
 
 def _check_categories(name: str, column: Column, remark: str | None) -> None:
     count = column.values.nunique() if column.kind == "category" else 0
-    if count > MAX_CATEGORIES:
+    if count > _MOST_CATEGORIES:
         raise InputError(
-            f"Column {name!r} has {count:,} categories, and the limit is {MAX_CATEGORIES:,}; "
+            f"Column {name!r} has {count:,} categories, and the limit is {_MOST_CATEGORIES:,}; "
             "name it with --id, --ignore or --text."
         )
     if remark and count > _MOST_CODES:

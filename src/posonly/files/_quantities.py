@@ -1,0 +1,120 @@
+"""Numbers, dates and times as people write them. Each reader gives NaN for any other text."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_EXPONENT = r"(?:[eE][+-]?\d+)?"
+_INFINITY = r"(?i:inf|infinity)"
+BARE_NUMBER = rf"[+-]?(?:(?:\d+\.?\d*|\.\d+){_EXPONENT}|{_INFINITY})"  # as `float` takes it
+_DECORATIONS = {
+    "\N{MINUS SIGN}": "-",
+    r" ?[$€£¥%] ?": "",
+    r"^\((.*)\)$": r"-\1",  # (3) is -3
+    r"^(.*\d)-$": r"-\1",  # and so is 3-
+}
+
+# pandas parses dates, but only these forms: by itself it takes "may" or "1st" for one.
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?i:[ap]m)?"
+_OPTIONAL_TIME = rf"(?:[T,: ]+{_CLOCK} ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
+_OPTIONAL_WEEKDAY = r"(?:[A-Za-z]+,? )?"
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
+_YEAR = r"(?:\d{4}|\d\d)"
+_FORMS = (
+    r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}",  # 2024-01-02
+    rf"{_OPTIONAL_WEEKDAY}{_DAY}[-. ]*{_MONTH}[-, ]*{_YEAR}",  # 2 Jan 2024, or 02jan2024
+    rf"{_OPTIONAL_WEEKDAY}{_MONTH} {_DAY},? {_YEAR}",  # Jan 2, 2024
+    rf"{_MONTH} \d{{4}}",  # Jan 2024
+    rf"\d{{1,2}}[-/]\d{{1,2}}[-/]{_YEAR}",  # 02/01/2024, in either order
+    rf"\d{{1,2}}\.\d{{1,2}}\.{_YEAR}",  # 02.01.2024, likewise
+)
+_BEFORE_YEAR = rf"\d\d?[-/.]\d\d?[-/.]|[^:]*[A-Za-z]{{3}}(?:[-., ]*| {_DAY},? )"
+# Two-digit years run from 1940 to 2039, where the parser's would move with today's date.
+_WITH_FULL_YEAR = {
+    rf"^({_BEFORE_YEAR})([0-3]\d{_OPTIONAL_TIME})$": r"\120\2",  # RE2's groups have one digit
+    rf"^({_BEFORE_YEAR})([4-9]\d{_OPTIONAL_TIME})$": r"\119\2",
+    r"(\d{4}):": r"\1 ",  # as SAS parts it from the time
+}
+_IN_DIGITS = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
+_YEAR_FIRST = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2"}
+_IMPOSSIBLE_MONTH = r"\d{4}[-/.](?:1[3-9]|[2-9]\d).*"  # the parser would swap it with the day
+_SPAN = r"(?:\d+ days?,? )?\d+:[0-5]\d:[0-5]\d(?:\.\d+)?"  # may pass 24 hours
+
+
+def matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    """Return whether the whole of each text does. pandas takes ten times as long to start."""
+    return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def replaced(texts: pa.Array, replacements: dict[str, str]) -> pa.Array:
+    for pattern, replacement in replacements.items():
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
+
+
+def read_numbers(texts: pa.Array) -> dict[str, np.ndarray]:
+    """Return the values if the decimal mark is a "point" and if it is a "comma"."""
+    if not matches(texts, rf"[+-]?[\d.,]+{_EXPONENT}").all():
+        texts = _without_unit(replaced(texts, _DECORATIONS))
+    return {
+        "point": _read(texts, decimal=".", thousands=",' "),
+        "comma": _read(texts, decimal=",", thousands=".' "),
+    }
+
+
+def _without_unit(texts: pa.Array) -> pa.Array:
+    """It must be the same beside every number."""
+    numbers = texts.filter(matches(texts, r"[+-]?\d.*"))
+    unit = numbers[0].as_py().split(" ")[-1] if len(numbers) else ""
+    if unit.isalpha() and pc.all(pc.ends_with(numbers, f" {unit}")).as_py():
+        return replaced(texts, {f" {unit}$": ""})
+    return texts
+
+
+def _read(texts: pa.Array, decimal: str, thousands: str) -> np.ndarray:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}]\d{{2,3}})*[{thousands}]\d{{3}}"  # also 12,34,567
+    digits = rf"(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    valid = matches(texts, rf"[+-]?(?:(?:{digits}){_EXPONENT}|{_INFINITY})")
+    bare = texts.filter(valid)
+    for mark in f"{thousands}+":
+        bare = pc.replace_substring(bare, mark, "")
+    values = np.full(len(texts), np.nan)
+    values[valid] = pc.replace_substring(bare, decimal, ".").cast(pa.float64())
+    return values
+
+
+def read_dates(texts: pa.Array) -> dict[str, np.ndarray]:
+    """Return seconds since 1970 for each order of day and month."""
+    has_form = matches(texts, f"(?:{'|'.join(_FORMS)}){_OPTIONAL_TIME}")
+    if not has_form.any():
+        return {"any order": np.full(len(texts), np.nan)}
+    texts = replaced(texts, _WITH_FULL_YEAR)
+    readings = {}
+    for order, year_first in _YEAR_FIRST.items():
+        dates = replaced(texts, {_IN_DIGITS: year_first})
+        readings[order] = _seconds(dates, has_form & ~matches(dates, _IMPOSSIBLE_MONTH))
+    return readings
+
+
+def read_times(texts: pa.Array) -> dict[str, np.ndarray]:
+    """Return seconds since midnight, or those of a span of time."""
+    if not matches(texts, _SPAN).any():  # beside 1:02:10, 59:30 would be minutes and seconds
+        texts = replaced(texts, {r"^(\d+:\d\d)$": r"\1:00"})
+    is_span = matches(texts, _SPAN)
+    seconds = _seconds(replaced(texts, {"^": "1970-01-01 "}), matches(texts, _CLOCK) & ~is_span)
+    seconds[is_span] = pd.to_timedelta(
+        texts.filter(is_span).tolist(), errors="coerce"
+    ).total_seconds()
+    return {"clock": seconds}
+
+
+def _seconds(texts: pa.Array, chosen: np.ndarray) -> np.ndarray:
+    with warnings.catch_warnings(action="ignore"):
+        dates = pd.to_datetime(texts.filter(chosen).tolist(), "coerce", utc=True, format="mixed")
+    seconds = np.full(len(texts), np.nan)
+    seconds[chosen] = (dates - pd.Timestamp(0, tz="UTC").as_unit("s")).total_seconds()
+    return seconds
