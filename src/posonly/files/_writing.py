@@ -3,21 +3,18 @@
 import gzip
 import io
 import re
-from datetime import date, datetime, time
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.worksheet.worksheet import Worksheet
 
 from posonly._utils import InputError
+from posonly.files._workbook_writing import check_workbook, workbook_bytes
 
 _FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
 _GZIP_LEVEL = 6  # the gzip command's balance of size and time
-_ADDED_COLUMNS = 2  # a ranking adds the score and the call to the columns that were checked
+_ADDED_COLUMNS = 3  # a ranking adds the score, the call and the reasons to those that are checked
 
 # pandas goes over every column for each batch, and by itself would take a wide table row by row.
 _CELLS_AT_ONCE = 100_000
@@ -28,14 +25,6 @@ _HARMLESS = r" *(?:[+-][$€£¥]?[\d.,' ]*(?:[eE][+-]?\d+)?%?|--) *"  # a signe
 _SAFE = re.compile(r"[A-Za-z0-9].*|-[0-9.,]+(?:[eE][+-]?[0-9]+)?|")  # the commonest harmless cells
 _SHORT_COLUMN = 1000  # up to here, Python checks the cells sooner than pandas starts to
 
-# What Excel can hold. It keeps 15 digits of a number.
-_WORKBOOK_ROWS = 1_048_575  # below the header
-_WORKBOOK_COLUMNS = 16_384
-_WORKBOOK_TEXT_LENGTH = 32_767
-_WORKBOOK_NUMBER_LIMIT = 1e15
-_NOT_IN_WORKBOOKS = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
-_NUMBER_SHOWN_AS_TYPED = r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,6})\.\d{0,7}[1-9]"
-
 
 def format_of(path: Path) -> str:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
@@ -45,24 +34,9 @@ def format_of(path: Path) -> str:
 
 
 def check_fits(path: Path, frame: pd.DataFrame) -> None:
-    """Refuse, before any long work, what a workbook would cut off."""
-    if format_of(path) != ".xlsx":
-        return
-    if len(frame) > _WORKBOOK_ROWS:
-        raise InputError(
-            f"A workbook holds at most {_WORKBOOK_ROWS:,} rows; write .csv or .parquet."
-        )
-    if frame.shape[1] + _ADDED_COLUMNS > _WORKBOOK_COLUMNS:
-        raise InputError(
-            f"A workbook holds at most {_WORKBOOK_COLUMNS:,} columns; write .csv or .parquet."
-        )
-    for name, column in frame.items():
-        text = _as_text(column)
-        too_long = text.str.len() > _WORKBOOK_TEXT_LENGTH
-        if too_long.any() or text.str.contains(_NOT_IN_WORKBOOKS).any():
-            raise InputError(
-                f"Column {name!r} has text that no workbook can hold; write .csv or .parquet."
-            )
+    """Refuse, before any long work, what a workbook would cut off or change."""
+    if format_of(path) == ".xlsx":
+        check_workbook(frame, _ADDED_COLUMNS)
 
 
 def write_table(frame: pd.DataFrame, name: Path, scratch: Path) -> None:
@@ -79,7 +53,7 @@ def write_table(frame: pd.DataFrame, name: Path, scratch: Path) -> None:
 
 def _write(frame: pd.DataFrame, suffix: str, file: io.BufferedIOBase) -> None:
     if suffix == ".xlsx":
-        _write_workbook(frame, file)
+        file.write(workbook_bytes(frame))
     elif suffix == ".parquet":
         _write_parquet(frame, file)
     else:
@@ -119,39 +93,6 @@ def _is_short_and_safe(column: pd.Series) -> bool:
         return False
     texts = column.array.to_numpy(dtype=object, na_value="")
     return all(map(_SAFE.fullmatch, texts))
-
-
-def _write_workbook(frame: pd.DataFrame, file: io.BufferedIOBase) -> None:
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("ranking")
-    sheet.freeze_panes = "A2"
-    sheet.append([_cell(sheet, name) for name in frame.columns])
-    for row in frame.astype(object).itertuples(index=False):
-        sheet.append([_cell(sheet, value) for value in row])
-    buffer = io.BytesIO()  # a zip file seeks, which gzip cannot
-    book.save(buffer)
-    file.write(buffer.getvalue())
-
-
-def _cell(sheet: Worksheet, value: object) -> object:
-    if isinstance(value, str):
-        if re.fullmatch(_NUMBER_SHOWN_AS_TYPED, value):
-            return float(value)
-    elif pd.api.types.is_scalar(value) and pd.isna(value):
-        return None
-    elif _has_workbook_type(value):
-        return value
-    cell = WriteOnlyCell(sheet, str(value) or None)
-    cell.data_type = "s" if cell.value else "n"  # never a formula or an error code
-    return cell
-
-
-def _has_workbook_type(value: object) -> bool:
-    if isinstance(value, int | float):
-        return abs(value) < _WORKBOOK_NUMBER_LIMIT
-    if isinstance(value, datetime | time):
-        return value.tzinfo is None
-    return isinstance(value, date | pd.Timedelta)
 
 
 def _write_parquet(frame: pd.DataFrame, file: io.BufferedIOBase) -> None:
