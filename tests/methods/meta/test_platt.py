@@ -1,0 +1,31 @@
+"""Platt's line, against scikit-learn's, and where the margins mislead."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.frozen import FrozenEstimator
+from sklearn.svm import LinearSVC
+
+from posonly.methods.meta._platt import platt_scale
+
+
+def test_it_agrees_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    positive = rng.random(200) < 0.2
+    X = rng.normal(size=(200, 2)) + positive[:, None]
+    svm = LinearSVC().fit(X, positive)
+    margins = svm.decision_function(X)
+    theirs = CalibratedClassifierCV(FrozenEstimator(svm)).fit(X, positive).predict_proba(X)[:, 1]
+    assert expit(platt_scale(margins, positive).log_odds(margins)) == pytest.approx(
+        theirs, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("margins", [[-1.0, 0, 1, 2], [3.0, 3, 3, 3]], ids=["reversed", "equal"])
+def test_the_line_rises_though_the_margins_do_not(margins):
+    margins = np.array(margins)
+    scaling = platt_scale(margins, np.arange(4) < 1)
+    assert scaling.slope > 0
+    mean_target = (2 / 3 + 3 * 1 / 5) / 4
+    assert expit(scaling.log_odds(margins)) == pytest.approx(mean_target, abs=1e-3)
