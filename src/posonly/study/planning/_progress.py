@@ -13,6 +13,8 @@ from posonly.study.cache import Job
 from posonly.study.planning._submissions import expected_seconds
 
 _SECONDS_BETWEEN_LINES = 10
+# A line and not a bar, which Snakemake's own lines would run into.
+_LINE = "Training: {desc}, {percentage:.0f}% of the work, {elapsed} gone, about {remaining} left"
 
 
 def progress_line(jobs: list[Job], spent: dict[Path, float], elapsed: float) -> str:
@@ -31,11 +33,8 @@ def progress_line(jobs: list[Job], spent: dict[Path, float], elapsed: float) -> 
         if finished:
             pace = sum(spent[job.folder] for job in finished) / expected_seconds(finished)
         to_do += pace * (expected_seconds(own) - expected_seconds(finished))
-    left = tqdm.format_interval(elapsed * to_do / done)
-    return (
-        f"Training: {len(spent)} of {len(jobs)} jobs, {done / (done + to_do):.0%} of the work, "
-        f"{tqdm.format_interval(elapsed)} gone, about {left} left"
-    )
+    count = f"{len(spent)} of {len(jobs)} jobs"
+    return tqdm.format_meter(done, done + to_do, elapsed, prefix=count, bar_format=_LINE)
 
 
 def _seconds_spent(job: Job) -> float | None:
