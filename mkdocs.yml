@@ -64,4 +64,5 @@ nav:
       - reference.md
       - catalogue.md
       - architecture.md
+      - libraries.md
       - compatibility.md

@@ -1,0 +1,83 @@
+"""Our folds and importances against scikit-learn's, in CPU time."""
+
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+from common import show
+from sklearn.datasets import make_classification
+from sklearn.inspection import permutation_importance
+from sklearn.model_selection import StratifiedGroupKFold
+
+from posonly import AutoPUClassifier
+from posonly.auto._importance import importances
+from posonly.methods.bayes._folds import Folds
+from posonly.study.stages._folds import deal
+
+N_ROWS = 1000
+N_SAMPLED = 400  # as the report of a ranking takes
+N_INFORMATIVE = 5
+SHARE_KNOWN = 0.5
+N_FOLDS = 5
+
+
+def our_shares(model, sample):
+    return importances(lambda rows: model.predict_proba(rows)[:, 1], sample)
+
+
+def their_shares(model, sample):
+    """The same quantity: the mean squared change in probability, from one shuffle."""
+
+    def closeness(model, rows, before):
+        return -np.mean((model.predict_proba(rows)[:, 1] - before) ** 2)
+
+    before = model.predict_proba(sample)[:, 1]
+    effects = permutation_importance(
+        model, sample, before, scoring=closeness, n_repeats=1, random_state=0
+    ).importances_mean
+    return effects / effects.sum()
+
+
+def timed(function, *arguments):
+    start = time.process_time()
+    result = function(*arguments)
+    return result, time.process_time() - start
+
+
+def compare_folds(n_rows=100_000, n_groups=20_000):
+    rng = np.random.default_rng(0)
+    labelled = rng.random(n_rows) < 0.1
+    groups = np.unique(rng.integers(n_groups, size=n_rows), return_inverse=True)[1]
+    theirs = StratifiedGroupKFold(N_FOLDS, shuffle=True, random_state=0)
+    _, their_seconds = timed(list, theirs.split(labelled, labelled, groups))
+    ours = {
+        "a method": timed(Folds, labelled, N_FOLDS, rng, groups)[1],
+        "a study": timed(deal, labelled, groups, N_FOLDS)[1],
+    }
+    return [
+        {"folds of": name, "our seconds": own, "scikit-learn's over ours": their_seconds / own}
+        for name, own in ours.items()
+    ]
+
+
+def compare_importances(n_columns):
+    X, y = make_classification(N_ROWS, n_columns, n_informative=N_INFORMATIVE, random_state=0)
+    s = y * (np.random.default_rng(0).random(N_ROWS) < SHARE_KNOWN)
+    model = AutoPUClassifier(random_state=0).fit(X, s)
+    sample = X[:N_SAMPLED]
+    our_shares(model, sample)  # compiles the kernels
+    ours, our_seconds = timed(our_shares, model, sample)
+    theirs, their_seconds = timed(their_shares, model, sample)
+    return {
+        "columns": n_columns,
+        "our seconds": our_seconds,
+        "scikit-learn's over ours": their_seconds / our_seconds,
+        "largest difference in a share": np.abs(ours - theirs).max(),
+    }
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    show(pd.DataFrame(compare_folds()))
+    show(pd.DataFrame([compare_importances(n_columns) for n_columns in (20, 200, 1000)]))
