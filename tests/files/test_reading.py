@@ -240,6 +240,12 @@ def test_a_workbook_with_notes_totals_and_padded_numbers(tmp_path):
     assert len(read_table(tmp_path / "t.xlsx", "y", ReadOptions(sheet="DATA copy")).cells) == 1
 
 
+def test_a_workbooks_carriage_returns(tmp_path):
+    frame = pd.DataFrame({"x": ["one\r\ntwo", "three"], "y": [1, 0]})
+    frame.to_excel(tmp_path / "t.xlsx", index=False, engine="xlsxwriter")
+    assert columns(read_table(tmp_path / "t.xlsx", "y", ReadOptions())) == frame.to_dict("list")
+
+
 def test_nothing_of_a_workbook_or_parquet_file_is_lost(tmp_path):
     times = [date(2024, 1, 2), datetime(2024, 1, 2, 13, 45)]
     frame = pd.DataFrame({"y": ["=1+1", "a"], "at": times}, index=["g1", "g2"])

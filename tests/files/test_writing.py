@@ -188,3 +188,21 @@ def test_a_short_column_is_defused_as_a_long_one(monkeypatch, cell):
     quick = _writing._defused(column).to_csv()
     monkeypatch.setattr(_writing, "_SHORT_COLUMN", 0)
     assert quick == _writing._defused(column).to_csv()
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (
+            [date(2024, 1, 2), datetime(2024, 1, 2, 13, 45)],
+            ["2024-01-02 00:00:00", "2024-01-02 13:45:00"],
+        ),
+        ([date(2024, 1, 2), 5], ["2024-01-02", "5"]),
+        ([2.5, True], ["2.5", "True"]),
+        ([2.5, 1], ["2.5", "1.0"]),
+    ],
+)
+def test_parquet_keeps_the_values_of_a_column_of_mixed_types(tmp_path, values, expected):
+    path = tmp_path / "out.parquet"
+    write_table(pd.DataFrame({"x": values}, dtype=object), path, path)
+    assert list(map(str, pd.read_parquet(path).x)) == expected

@@ -21,14 +21,14 @@ def read_table(path: Path, label: str | None, options: ReadOptions) -> RawTable:
         raise InputError(f"There is no file {path}; check the path.")
     try:
         table = _read_any(TableFile(path, read_bytes(path), label, options, notes=[], warnings=[]))
+        check_limit(path, len(table.cells), "rows")
+        drop_margins(table)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each library has its own errors for a damaged file
         raise InputError(
             f"Cannot read {path} ({error}); check that it is whole and a table."
         ) from error
-    check_limit(path, len(table.cells), "rows")
-    drop_margins(table)
     if table.cells.empty:
         raise InputError(f"{path} has a header but no rows; check that it is the right file.")
     return table

@@ -36,10 +36,12 @@ def read_xlsx(file: TableFile) -> RawTable:
 
 
 def _as_shown(cell: ReadOnlyCell) -> object:
-    if type(cell.value) is int and re.fullmatch("00+", cell.number_format or ""):
-        return str(cell.value).zfill(len(cell.number_format))
-    is_day = isinstance(cell.value, datetime) and cell.value.time() == time()
-    return cell.value.date() if is_day else cell.value
+    value = cell.value
+    if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
+        return str(value).zfill(len(cell.number_format))
+    if isinstance(value, datetime) and value.time() == time():  # a day is stored as its midnight
+        return value.date()
+    return value.replace("_x000D_", "\r") if isinstance(value, str) else value
 
 
 def read_other_workbook(file: TableFile) -> RawTable:

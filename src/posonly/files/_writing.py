@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+from datetime import date, datetime
 from pathlib import Path
 
 import pandas as pd
@@ -99,7 +100,15 @@ def _write_parquet(frame: pd.DataFrame, file: io.BufferedIOBase) -> None:
     columns = {}
     for name, column in frame.items():
         try:
-            columns[name] = pa.array(column)
-        except (pa.ArrowException, OverflowError):  # a workbook's column may mix types
+            columns[name] = pa.array(_of_one_type(column))
+        except (pa.ArrowException, OverflowError):
             columns[name] = pa.array(_as_text(column))
     pq.write_table(pa.table(columns), file)
+
+
+def _of_one_type(column: pd.Series) -> pd.Series:
+    """A workbook's column may mix types, and Arrow would force the first on all the others."""
+    types = set(map(type, column.dropna())) if column.dtype == object else set()
+    if types == {date, datetime}:
+        return column.map(pd.Timestamp)
+    return column if len(types) <= 1 or types == {int, float} else _as_text(column)

@@ -82,6 +82,9 @@ def read_input(request: Request) -> RankingInput:
     rows.readings.update(dict.fromkeys(answer_columns, "the answers of checks"))
     group_column = tables[0].find(request.group) if request.group else None
     groups = _read_groups(rows, group_column) if group_column else None
+    if request.group_output and groups is not None:
+        _, first_rows = np.unique(groups, return_index=True)
+        check_fits(request.group_output, rows.as_typed[[group_column]].iloc[first_rows])
     features = choose_features(readers, rows, request)
 
     roles = ColumnRoles(features.ids, group_column, withheld=[rows.label_column, *answer_columns])

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,7 +51,7 @@ class RemoteFile:
                 if self.sha256 or read_to_end:
                     for chunk in iter(lambda: file.read(_CHUNK_BYTES), b""):
                         digest.update(chunk)
-        except (OSError, EOFError, zlib.error) as error:
+        except Exception as error:  # each kind of compression has its own for a damaged file
             return f"cannot be read ({error})"
         if not opening:
             return "is empty"
