@@ -291,9 +291,22 @@ def test_both_priors_are_told_apart(estimator):
     assert (model.prior_, model.overall_prior_) == pytest.approx((0.25, 0.4), abs=0.04)
 
 
-def test_a_label_called_unlabelled_is_warned_of():
-    with pytest.warns(UserWarning, match="sorts last"):
-        po.PositiveBayesClassifier().fit([[0], [1]], ["positive", "unlabelled"])
+LABEL_READERS = [
+    *PU_ESTIMATORS,
+    po.SelectivePUSelector(),
+    po.UPUClassifier(),  # which fits an estimator of the prior
+    po.PUBaggingClassifier(estimator=po.PositiveBayesClassifier(), n_estimators=2),
+]
+
+
+@pytest.mark.parametrize("estimator", LABEL_READERS, ids=short_repr)
+def test_unusual_labels_get_one_warning_at_the_callers_line(estimator):
+    X, s, _ = gaussians(80)
+    with pytest.warns(UserWarning) as caught:
+        seeded(estimator).fit(X, np.where(s, "churned", "not asked"))
+    (warning,) = [found for found in caught if "positive label" in str(found.message)]
+    assert str(warning.message).startswith("'not asked' is taken as the positive label")
+    assert warning.filename == __file__
 
 
 @pytest.mark.parametrize(

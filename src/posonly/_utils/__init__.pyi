@@ -5,9 +5,11 @@ from ._checks import check_choice as check_choice
 from ._checks import check_count as check_count
 from ._checks import check_enough as check_enough
 from ._checks import check_grid as check_grid
+from ._checks import read_classes as read_classes
 from ._checks import read_labels as read_labels
 from ._checks import read_weights as read_weights
 from ._errors import InputError as InputError
+from ._errors import caller_level as caller_level
 from ._errors import suggest as suggest
 from ._imports import build as build
 from ._imports import load as load

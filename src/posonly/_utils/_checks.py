@@ -9,7 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import column_or_1d
 
-_WORDS_FOR_UNLABELLED = {"u", "unlabelled", "unlabeled", "unknown"}
+from posonly._utils._errors import caller_level
+
+_USUAL_LABELS = ([0, 1], [-1, 1])  # booleans and floats compare equal to these
 _MAX_LABELS_SHOWN = 10
 
 
@@ -50,6 +52,20 @@ def check_enough(labelled: np.ndarray, positives: int, unlabelled: int, user: st
 
 
 def read_labels(s: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
+    """As `read_classes`, with a warning where the greater label may not mean a known positive."""
+    classes, labelled = read_classes(s)
+    if classes.tolist() not in _USUAL_LABELS:
+        unlabelled, positive = classes.tolist()
+        warnings.warn(
+            f"{positive!r} is taken as the positive label because it sorts last, and "
+            f"{unlabelled!r} as unlabelled. To say which you mean, pass 1 for known positives "
+            "and 0 for unlabelled rows.",
+            stacklevel=caller_level(),
+        )
+    return classes, labelled
+
+
+def read_classes(s: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
     """Return the two labels in order, and a mask of the rows that have the greater."""
     if s is None:
         raise ValueError("Learning requires y to be passed, but the target y is None.")
@@ -62,14 +78,7 @@ def read_labels(s: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError("The labels contain infinity; use 1 for a known positive, otherwise 0.")
     classes = _distinct(labels)
     _check_two(classes)
-    positive = classes[1]
-    if isinstance(positive, str) and positive.lower() in _WORDS_FOR_UNLABELLED:
-        warnings.warn(
-            f"{str(positive)!r} is taken as the positive label because it sorts last. "
-            "Pass 1 for known positives and 0 for unlabelled rows.",
-            stacklevel=3,
-        )
-    return classes, labels == positive
+    return classes, labels == classes[1]
 
 
 def read_weights(sample_weight: ArrayLike | None, labelled: np.ndarray) -> np.ndarray:

@@ -1,10 +1,12 @@
-"""Errors that a person can mend, and so are shown as a line instead of a traceback."""
+"""Errors and warnings about what a person can mend."""
 
+import inspect
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 _LEAST_LIKENESS = 0.5  # below difflib's 0.6, so that a slip in a short name is caught
 _MOST_LISTED = 20
+_PACKAGE_PREFIX = "posonly."
 
 
 class InputError(ValueError):
@@ -19,3 +21,13 @@ def suggest(wrong: object, valid: Iterable[object]) -> str:
         return f"Did you mean {nearest[0]!r}?"
     more = ", ..." if len(names) > _MOST_LISTED else ""
     return f"Choose from {', '.join(map(repr, names[:_MOST_LISTED]))}{more}."
+
+
+def caller_level() -> int:
+    """Return the `stacklevel` that puts a warning at the line that called the library."""
+    level = 0
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(_PACKAGE_PREFIX):
+        frame = frame.f_back
+        level += 1
+    return level

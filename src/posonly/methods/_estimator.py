@@ -65,7 +65,8 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
         X : array or DataFrame of shape (n_rows, n_columns)
         y, s : array of shape (n_rows,)
             1 for a known positive and 0 for an unlabelled row; of any two labels, the greater
-            is the positive. scikit-learn calls this argument `y`, so either name is taken.
+            is the positive, with a warning unless they are 0 and 1, -1 and 1, or booleans.
+            scikit-learn calls this argument `y`, so either name is taken.
         sample_weight : array of shape (n_rows,) or None
             How many rows each stands for. Priors are then shares of the weight. A row of
             weight 0 is left out. Weights far below 1 let a penalty or smoothing outweigh the rows.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedKFold
 
-from posonly._utils import Features, check_enough, read_labels
+from posonly._utils import Features, check_enough, read_classes
 
 
 class PUKFold(StratifiedKFold):
@@ -31,7 +31,7 @@ class PUKFold(StratifiedKFold):
     def split(
         self, X: Features, y: ArrayLike, groups: None = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        _, labelled = read_labels(y)
+        _, labelled = read_classes(y)
         check_enough(
             labelled, self.n_splits, self.n_splits, f"Splitting into {self.n_splits} folds"
         )

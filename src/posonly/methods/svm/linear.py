@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from posonly._utils import Features, check_between, read_labels
+from posonly._utils import Features, check_between, read_classes
 from posonly.methods import read_numbers
 from posonly.methods.svm._squared_hinge import TOLERANCE, SquaredHinge
 
@@ -36,7 +36,7 @@ class WeightedLinearSVC(ClassifierMixin, BaseEstimator):
         self.tol = tol
 
     def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        classes, positive = read_labels(y)
+        classes, positive = read_classes(y)
         weight = _read_weights(sample_weight, len(positive))
         self.fit_weights(X, weight * positive, weight * ~positive)
         self.classes_ = classes
