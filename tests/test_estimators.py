@@ -182,6 +182,19 @@ def test_ten_known_positives_are_enough(model):
         assert np.isfinite(fitted.predict_proba(X[:50])).all()
 
 
+@pytest.mark.filterwarnings("ignore:.*holdout is too small")
+@pytest.mark.parametrize(
+    "estimator",
+    [estimator for estimator in CLASSIFIERS if "holdout" in estimator.get_params()],
+    ids=short_repr,
+)
+def test_a_holdout_of_two_rows_keeps_the_order(estimator):
+    for seed in range(10):
+        X, s, y = gaussians(150, distance=2, seed=seed)
+        fitted = seeded(estimator, seed).set_params(holdout=0.01).fit(X, s)
+        assert roc_auc_score(y, fitted.decision_function(X)) > 0.5, seed
+
+
 def test_too_few_positives_name_the_minimum(model):
     X, _, _ = gaussians(50)
     with pytest.raises(ValueError, match=r"(?i)at least \d known positive"):

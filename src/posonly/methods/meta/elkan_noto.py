@@ -1,10 +1,12 @@
 """The two methods of Elkan and Noto 2008."""
 
+import warnings
+
 import numpy as np
 from scipy.special import expit, log_expit
 from sklearn.base import BaseEstimator
 
-from posonly._utils import Seed, check_between, check_choice, generator
+from posonly._utils import Seed, caller_level, check_between, check_choice, generator
 from posonly.methods.meta._base import MetaClassifier
 from posonly.methods.meta._choice import estimator_or_network
 from posonly.methods.meta._learner import BaseLearner, Model, Trainer
@@ -21,6 +23,12 @@ _LEAST_C = 1e-12  # it is divided by
 _MAX_LOG_ODDS = 500  # so that the odds stay finite, also when divided by c
 _MAX_SOFT_LABEL = 1 - 1e-12  # short of 1, so that an estimator always meets both classes
 
+# These three concern an estimator that gives only margins.
+_LOG_ODDS_PER_MARGIN = 2  # a margin aims at 2p - 1, which near the boundary is half the log odds
+_LEAST_TRUSTED_ROWS = 5  # of each label; on fewer, Platt's line often falls or lies flat by chance
+# A refit that keeps less of the first fit's gap between P and U is flat but for the solver's noise.
+_LEAST_SHARE_OF_GAP = 0.01
+
 
 def label_frequency(
     g: np.ndarray, labelled: np.ndarray, weights: np.ndarray, c_estimator: str
@@ -33,6 +41,17 @@ def label_frequency(
     return float(g.max())
 
 
+def _balanced_scaling(labelled: np.ndarray, weights: np.ndarray) -> Scaling:
+    """A line that needs no hold-out: with balanced classes, 0 stands for the overall odds of P."""
+    overall_odds = weights[labelled].sum() / weights[~labelled].sum()
+    return Scaling(_LOG_ODDS_PER_MARGIN, float(np.log(overall_odds)))
+
+
+def _gap(margins: np.ndarray, labelled: np.ndarray, weights: np.ndarray) -> float:
+    """How far P lies above U, on average."""
+    return weighted_mean(margins, weights, labelled) - weighted_mean(margins, weights, ~labelled)
+
+
 class ElkanNotoClassifier(MetaClassifier):
     """Learn g(x) = P(labelled | x), and correct it by c = P(labelled | positive).
 
@@ -43,7 +62,8 @@ class ElkanNotoClassifier(MetaClassifier):
     ----------
     estimator : classifier or None
         None uses naive Bayes or TAN. One without `predict_proba`, such as `WeightedLinearSVC`,
-        is first fitted with balanced classes and Platt-scaled on the hold-out.
+        is first fitted with balanced classes and Platt-scaled on the hold-out. Where that
+        would reverse or lose its ranking, `fit` warns and keeps the ranking.
     structure, n_bins
         As in `PositiveBayesClassifier`; used when `estimator` is None. The bins ignore weights.
     copies : {"double", "single"}
@@ -110,27 +130,72 @@ class ElkanNotoClassifier(MetaClassifier):
         training, validation = self._split(labelled)
         self._model = self._fit_g(trainer, labelled, weights, training)
         scores = self._model.log_odds(X)
-        self._scaling = Scaling()
+        self._is_refitted = False
         if not self._learner.gives_log_odds:
-            self._scaling = platt_scale(
-                scores[validation], labelled[validation], weights[validation]
-            )
-        log_odds = self._scaling.log_odds(scores)
-        g = expit(log_odds)
+            self._fit_to_margins(trainer, X, scores, labelled, weights, validation)
+            return
+        self._scaling = Scaling()
+        self._estimate_c(scores, labelled, weights, validation)
+        if self.copies == "double":
+            self._model = trainer.fit(self._soft_labels(scores, labelled))
+            self._is_refitted = True
 
+    def _fit_to_margins(
+        self,
+        trainer: Trainer,
+        X: object,
+        margins: np.ndarray,
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        validation: np.ndarray,
+    ) -> None:
+        """The same steps with Platt's scaling, which must not cost the first model's ranking."""
+        self._scaling = platt_scale(margins[validation], labelled[validation], weights[validation])
+        self._estimate_c(margins, labelled, weights, validation)
+        rises = self._scaling.slope > 0
+        if self.copies == "single" and rises:
+            return
+
+        if self.copies == "double":
+            soft_labels = self._soft_labels(margins, labelled)
+            is_trusted = np.bincount(labelled[validation]).min() >= _LEAST_TRUSTED_ROWS
+            # If every row is likelier positive, an SVM calls them all so and ranks them by chance.
+            has_negatives = (soft_labels <= 0.5).any()
+            if is_trusted or (rises and has_negatives):
+                least_gap = _LEAST_SHARE_OF_GAP * _gap(margins, labelled, weights)
+                self._refit_margins(trainer, X, soft_labels, labelled, weights, least_gap)
+        if self._is_refitted:
+            return
+
+        warnings.warn(
+            "The rows that estimate c hardly put known positives above unlabelled rows. Rows are "
+            "ranked by the first fit; doubt c_, prior_ and the probabilities. Either holdout is "
+            "too small, or the columns say little.",
+            stacklevel=caller_level(),
+        )
+        if not rises:
+            self._scaling = _balanced_scaling(labelled, weights)
+            self._estimate_c(margins, labelled, weights, validation)
+
+    def _estimate_c(
+        self, scores: np.ndarray, labelled: np.ndarray, weights: np.ndarray, validation: np.ndarray
+    ) -> None:
+        g = expit(self._scaling.log_odds(scores))
         c = label_frequency(
             g[validation], labelled[validation], weights[validation], self.c_estimator
         )
         self.c_ = max(c, _LEAST_C)
-        hidden_per_known = (1 - self.c_) / self.c_
-        prior = hidden_per_known * weights[labelled].sum() / weights[~labelled].sum()
+        prior = self._hidden_per_known() * weights[labelled].sum() / weights[~labelled].sum()
         self._record_prior(min(prior, 1), labelled, weights)
 
-        if self.copies == "double":
-            odds = np.exp(np.minimum(log_odds, _MAX_LOG_ODDS))
-            posterior = hidden_per_known * odds if self.corrected else g
-            soft_labels = np.where(labelled, 1.0, np.minimum(posterior, _MAX_SOFT_LABEL))
-            self._refit(trainer, X, soft_labels, weights)
+    def _hidden_per_known(self) -> float:
+        return (1 - self.c_) / self.c_
+
+    def _soft_labels(self, scores: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+        log_odds = self._scaling.log_odds(scores)
+        odds = np.exp(np.minimum(log_odds, _MAX_LOG_ODDS))
+        posterior = self._hidden_per_known() * odds if self.corrected else expit(log_odds)
+        return np.where(labelled, 1.0, np.minimum(posterior, _MAX_SOFT_LABEL))
 
     def _holdout_share(self) -> float:
         if self.holdout != "auto":
@@ -164,22 +229,31 @@ class ElkanNotoClassifier(MetaClassifier):
             return trainer.fit(known)
         return trainer.fit(known, unlabelled)
 
-    def _refit(
-        self, trainer: Trainer, X: object, soft_labels: np.ndarray, weights: np.ndarray
+    def _refit_margins(
+        self,
+        trainer: Trainer,
+        X: object,
+        soft_labels: np.ndarray,
+        labelled: np.ndarray,
+        weights: np.ndarray,
+        least_gap: float,
     ) -> None:
-        """Replace the model of being labelled with one of being positive."""
-        self._model = trainer.fit(soft_labels)
-        if not self._learner.gives_log_odds:
-            self._scaling = scale_through_zero(self._model.log_odds(X), soft_labels, weights)
+        """Replace the model of being labelled with one of being positive, if P leads U in that."""
+        model = trainer.fit(soft_labels)
+        margins = model.log_odds(X)
+        if _gap(margins, labelled, weights) > least_gap:
+            self._model = model
+            self._scaling = scale_through_zero(margins, soft_labels, weights)
+            self._is_refitted = True
 
     def _decide(self, X: object) -> np.ndarray:
         log_odds = self._scaling.log_odds(self._model.log_odds(X))
-        if self.copies == "double":
+        if self._is_refitted:
             return log_odds
         # g / c may exceed 1, and so has no log odds. The log of twice that is 0 at a half too.
         return log_expit(log_odds) - np.log(self.c_ / 2)
 
     def _probability(self, decision: np.ndarray) -> np.ndarray:
-        if self.copies == "double":
+        if self._is_refitted:
             return expit(decision)
         return np.minimum(np.exp(decision) / 2, 1)
