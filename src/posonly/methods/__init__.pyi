@@ -13,3 +13,5 @@ from ._outputs import check_method_contract as check_method_contract
 from ._traits import AllowsForBias as AllowsForBias
 from ._traits import CountsPositives as CountsPositives
 from ._traits import NeedsPrior as NeedsPrior
+from ._weighted_fit import fit_with_weights as fit_with_weights
+from ._weighted_fit import takes_sample_weight as takes_sample_weight

@@ -3,13 +3,11 @@
 import numpy as np
 from scipy.special import logit
 from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from posonly._utils import seed_estimator
 from posonly.auto.learners._learner import Training
-from posonly.methods import Outputs
+from posonly.methods import Outputs, fit_with_weights, takes_sample_weight
 from posonly.preprocessing import FeatureBlocks, unless_all_one
 
 # A forest's probabilities reach 0 and 1, whose log odds would swamp all others. They are drawn in
@@ -43,15 +41,15 @@ class OwnLearner:
     def _cross_fit(self, X: FeatureBlocks, training: Training) -> np.ndarray:
         labels = training.labelled.astype(int)
         self._rate = np.average(labels, weights=training.weights)
-        keyword = _weight_keyword(self._estimator)
+        takes_weights = takes_sample_weight(self._estimator)
         is_weighted = unless_all_one(training.weights) is not None
         rng = np.random.default_rng(training.seed)
         scores = np.empty(len(labels))
         self._models = []
         for train, test in training.splits:
             model = seed_estimator(clone(self._estimator), rng)
-            weights = {keyword: training.weights[train]} if keyword and is_weighted else {}
-            model.fit(X.plain[train], labels[train], **weights)
+            weights = training.weights[train] if takes_weights and is_weighted else None
+            fit_with_weights(model, X.plain[train], labels[train], weights)
             scores[test] = self._scores(model, X.plain[test])
             self._models.append(model)
         return scores
@@ -88,12 +86,3 @@ def _is_for_classes(estimator: object) -> bool:
     if kind is not None:
         return bool(kind == "classifier")
     return hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
-
-
-def _weight_keyword(estimator: BaseEstimator) -> str | None:
-    """Return the argument of `fit` by which weights reach the classifier itself, if any."""
-    if isinstance(estimator, Pipeline):
-        step, last = estimator.steps[-1]
-        keyword = _weight_keyword(last)
-        return keyword and f"{step}__{keyword}"
-    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from posonly.auto.learners._learner import Training
 from posonly.auto.learners._relevance import Relevance, best_columns, relevance_by_fold
 from posonly.auto.learners._trees import RATE_FLOOR, booster, tree_settings
+from posonly.methods import fit_with_weights
 from posonly.preprocessing import FeatureBlocks, unless_all_one
 
 _MOST_COLUMNS = 100  # signal that is spread wider is left to the learners that see all columns
@@ -119,7 +120,7 @@ class ScreenedKernels(_Screened):
         )
         model = make_pipeline(kernels, Ridge(_KERNEL_PENALTY))
         weights = training.weights[train]
-        return model.fit(rows, _relative_rate(train, training), ridge__sample_weight=weights)
+        return fit_with_weights(model, rows, _relative_rate(train, training), weights)
 
     def _score_fold(self, model: BaseEstimator, rows: np.ndarray) -> np.ndarray:
         return model.predict(rows)

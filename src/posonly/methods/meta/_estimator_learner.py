@@ -6,10 +6,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, _safe_indexing, get_tags
-from sklearn.utils.validation import has_fit_parameter, validate_data
+from sklearn.utils.validation import validate_data
 
 from posonly._utils import Features, Rows, Seed, generator, seed_estimator
-from posonly.methods import Method, Outputs
+from posonly.methods import Method, Outputs, fit_with_weights, takes_sample_weight
+from posonly.preprocessing import unless_all_one
 
 
 @runtime_checkable
@@ -70,12 +71,10 @@ class EstimatorTrainer:
         # A row is passed once for each class in which it has weight.
         weights = np.vstack([negative, positive]).astype(float)
         classes, positions = np.nonzero(weights)
-        sample_weight = weights[classes, positions]
-        options = {}
-        if (sample_weight != 1).any():  # else an estimator that takes no weights will do
-            options[_weight_parameter(estimator)] = sample_weight
-        estimator.fit(_safe_indexing(self._rows, positions), classes, **options)
-        return EstimatorModel(estimator)
+        rows = _safe_indexing(self._rows, positions)
+        # If all are 1, an estimator that takes no weights will do.
+        sample_weight = unless_all_one(weights[classes, positions])
+        return EstimatorModel(fit_with_weights(estimator, rows, classes, sample_weight))
 
 
 class EstimatorModel:
@@ -90,16 +89,4 @@ class EstimatorModel:
 
 
 def takes_weights(estimator: BaseEstimator) -> bool:
-    if isinstance(estimator, Pipeline):
-        return takes_weights(estimator.steps[-1][1])
-    return isinstance(estimator, TakesBothWeights) or has_fit_parameter(estimator, "sample_weight")
-
-
-def _weight_parameter(estimator: BaseEstimator) -> str:
-    """Return the keyword by which `fit` passes weights to the classifier itself."""
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        return f"{name}__{_weight_parameter(last)}"
-    if not has_fit_parameter(estimator, "sample_weight"):
-        raise ValueError(f"{type(estimator).__name__} cannot be used: it takes no sample_weight.")
-    return "sample_weight"
+    return isinstance(estimator, TakesBothWeights) or takes_sample_weight(estimator)

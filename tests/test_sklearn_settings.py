@@ -1,0 +1,72 @@
+"""scikit-learn's global settings change no result."""
+
+import numpy as np
+import pytest
+from discovery import all_estimators
+from numpy.testing import assert_allclose
+from problems import gaussians
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+import posonly as po
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+X, S, _ = gaussians(100, columns=3)
+WIDE, _, _ = gaussians(100, columns=300)
+WEIGHTS = np.arange(100) % 3 + 1
+
+PIPELINE = make_pipeline(StandardScaler(), LogisticRegression())
+NESTING = [
+    PIPELINE,
+    make_pipeline(MinMaxScaler(), PIPELINE),
+    CalibratedClassifierCV(LogisticRegression(), cv=2),
+]
+META_CLASSES = [found for found in all_estimators() if "estimator" in found().get_params()]
+FEWER_FITS = {"n_estimators": 3, "max_clusters": 1}
+
+
+def result(estimator, rows, weights):
+    offered = {"random_state": 0, **FEWER_FITS}
+    params = {name: value for name, value in offered.items() if name in estimator.get_params()}
+    fitted = clone(estimator).set_params(**params).fit(rows, S, sample_weight=weights)
+    return fitted.decision_function(rows) if hasattr(fitted, "predict") else fitted.prior_
+
+
+def assert_unmoved(estimator, rows, weights, **settings):
+    expected = result(estimator, rows, weights)
+    with config_context(**settings):
+        found = result(estimator, rows, weights)
+    assert type(found) is type(expected)
+    assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize("inner", NESTING, ids=["pipeline", "nested", "calibrated"])
+@pytest.mark.parametrize("meta_class", META_CLASSES)
+def test_routing_over_an_estimator_that_holds_others(meta_class, inner):
+    assert_unmoved(meta_class(estimator=inner), X, WEIGHTS, enable_metadata_routing=True)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "rows"),
+    [
+        (po.AutoPUClassifier(learners=["bayes", PIPELINE]), X),
+        (po.AutoPUClassifier(), WIDE),
+        (po.BestBinEstimator(), X),
+    ],
+    ids=["own learner", "wide table", "default scorer"],
+)
+def test_routing_over_the_pipelines_within_a_method(estimator, rows):
+    assert_unmoved(estimator, rows, WEIGHTS, enable_metadata_routing=True)
+
+
+def test_routed_weights_reach_a_method_in_a_pipeline():
+    method = po.ElkanNotoClassifier(estimator=PIPELINE, random_state=0)
+    expected = result(method, MinMaxScaler().fit_transform(X), WEIGHTS)
+    with config_context(enable_metadata_routing=True):
+        outer = make_pipeline(MinMaxScaler(), method.set_fit_request(sample_weight=True))
+        assert_allclose(outer.fit(X, S, sample_weight=WEIGHTS).decision_function(X), expected)
