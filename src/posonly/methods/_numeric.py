@@ -9,17 +9,22 @@ from posonly._utils import Features, Matrix
 from posonly.methods._base import ProbabilisticPUClassifier
 
 _MOST_CELLS_MADE_DENSE = 250_000_000  # 2 GB
-_NOT_NUMBERS = ("could not convert string", "Input X contains NaN")  # how those errors begin
+
+# How the errors of scikit-learn and NumPy begin, for text, gaps, dates and durations.
+_NOT_NUMBERS = ("could not convert string", "Input X contains NaN", "float() argument", "The DType")
 
 
-def read_numbers(estimator: BaseEstimator, X: Features, *, reset: bool) -> Matrix:
+def read_numbers(
+    estimator: BaseEstimator, X: Features, *, reset: bool, dtype: type[np.floating] = np.float64
+) -> Matrix:
     try:
-        return validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64)
-    except ValueError as error:
+        return validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=dtype)
+    except (TypeError, ValueError) as error:
         cause = str(error).splitlines()[0]
         if not cause.startswith(_NOT_NUMBERS):
             raise
-        raise ValueError(
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(
             f"{cause.rstrip('.')}. {type(estimator).__name__} takes numbers, none missing; "
             "put a NumericEncoder before it."
         ) from None

@@ -1,5 +1,6 @@
 """Check a dense table, and tell its columns of numbers from the others."""
 
+import datetime
 from typing import TypeAlias
 
 import numpy as np
@@ -30,6 +31,8 @@ def as_table(X: Features) -> DenseRows:
     """Check the shape of `X`, keeping each column's type."""
     if sparse.issparse(X):
         raise TypeError("This estimator takes dense data, not a sparse matrix.")
+    if hasattr(X, "to_pandas"):  # as an array, a polars frame would have one type for all columns
+        X = X.to_pandas()
     if isinstance(X, pd.DataFrame):
         return _checked_frame(X)
     if type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and holds_numbers(X):
@@ -60,11 +63,17 @@ def as_numbers(column: pd.Series) -> np.ndarray | None:
     objects = types.infer_dtype(column.dropna()) if column.dtype == object else None
     if column.dtype.kind == "M" or objects in _DATE_OBJECTS:  # dates become durations
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if objects == "time":  # so do times of day, since midnight
+        column = pd.to_timedelta(column.map(_clock_time, na_action="ignore"))
     if column.dtype.kind == "m":  # and durations seconds
         column = column.dt.total_seconds()
     if types.is_numeric_dtype(column) or objects in _NUMBER_OBJECTS:
         return column.to_numpy(dtype=float, na_value=np.nan)
     return None
+
+
+def _clock_time(time: datetime.time) -> str:
+    return time.replace(tzinfo=None).isoformat()
 
 
 def numbers_as_in_fit(column: pd.Series) -> np.ndarray:

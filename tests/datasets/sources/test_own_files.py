@@ -116,7 +116,11 @@ def test_a_test_table_is_read_with_the_training_types(load_kind, write):
     with pytest.raises(InputError, match="the test set has no positives"):
         load_kind("table", positive="cat", **params)
     write("test.csv", "y,site,code,x\ncat,q,7,tall\ndog,r,8,1\n")
-    with pytest.raises(InputError, match=r"test\.csv, 'tall' .* is not a number"):
+    source = load_kind("table", positive="cat", **params)
+    np.testing.assert_array_equal(source.X["x"], [1.5, 2.5, np.nan, 1])
+    assert "'tall'" in source.note
+    write("test.csv", "y,site,code,x\ncat,q,7,1x2\ndog,r,8,1\n")
+    with pytest.raises(InputError, match=r"test\.csv, '1x2' .* is not a number"):
         load_kind("table", positive="cat", **params)
 
 

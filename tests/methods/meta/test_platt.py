@@ -1,4 +1,4 @@
-"""Platt's line, against scikit-learn's, and where the margins mislead."""
+"""Platt's line, against scikit-learn's."""
 
 import numpy as np
 import pytest
@@ -20,12 +20,3 @@ def test_it_agrees_with_scikit_learn():
     assert expit(platt_scale(margins, positive).log_odds(margins)) == pytest.approx(
         theirs, abs=1e-4
     )
-
-
-@pytest.mark.parametrize("margins", [[-1.0, 0, 1, 2], [3.0, 3, 3, 3]], ids=["reversed", "equal"])
-def test_the_line_rises_though_the_margins_do_not(margins):
-    margins = np.array(margins)
-    scaling = platt_scale(margins, np.arange(4) < 1)
-    assert scaling.slope > 0
-    mean_target = (2 / 3 + 3 * 1 / 5) / 4
-    assert expit(scaling.log_odds(margins)) == pytest.approx(mean_target, abs=1e-3)

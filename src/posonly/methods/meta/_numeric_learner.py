@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import InputTags
-from sklearn.utils.validation import validate_data
 
 from posonly._utils import Features, Matrix, Seed
+from posonly.methods import read_numbers
 from posonly.methods.meta._estimator_learner import EstimatorLearner
 
 
@@ -20,7 +20,7 @@ class NumericLearner(EstimatorLearner):
         self._dtype = dtype
 
     def read(self, method: BaseEstimator, X: Features, *, reset: bool) -> Matrix:
-        rows = validate_data(method, X, reset=reset, accept_sparse="csr", dtype=self._dtype)
+        rows = read_numbers(method, X, reset=reset, dtype=self._dtype)
         if isinstance(rows, np.ndarray):
             return rows
         # This constructor narrows 64-bit indices, which scikit-learn's trees refuse.

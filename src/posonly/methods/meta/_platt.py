@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from posonly.preprocessing import weighted_deviation
 
 _PLATT_TOLERANCE = 1e-7  # of the gradient; with two parameters, being exact costs little
-_NEARLY_FLAT = 1e-3  # log odds for a standard deviation of the margins; 0 would tie every row
 
 # Margins are about 1 at the edge of a class, so the slope is sought from 1/20 to 20. It moves no
 # call and no rank, so 1% is close enough.
@@ -34,10 +33,7 @@ def _cross_entropy(log_odds: np.ndarray, target: np.ndarray, weights: np.ndarray
 def platt_scale(
     margins: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None
 ) -> Scaling:
-    """Platt's line. His targets stop short of 0 and 1, so it is finite even if classes separate.
-
-    It always rises, so that a few unlucky rows cannot reverse the model's ranking.
-    """
+    """Platt's line. His targets stop short of 0 and 1, so it is finite even if classes separate."""
     if weights is None:
         weights = np.ones(len(margins))
     n_positive = weights[positive].sum()
@@ -53,9 +49,6 @@ def platt_scale(
         return _cross_entropy(log_odds, target, weights), gradient
 
     slope, intercept = minimize(loss_and_gradient, np.zeros(2), jac=True, tol=_PLATT_TOLERANCE).x
-    if slope <= 0:
-        slope = _NEARLY_FLAT
-        intercept = logit(np.average(target, weights=weights))
     return Scaling(float(slope / spread), float(intercept - slope * centre / spread))
 
 
