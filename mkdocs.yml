@@ -39,6 +39,7 @@ nav:
   - Using the library:
       - counting.md
       - ranking.md
+      - reading.md
       - choosing.md
       - api.md
       - methods.md

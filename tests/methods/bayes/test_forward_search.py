@@ -1,10 +1,14 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
 from problems import gaussians
 from sklearn.pipeline import make_pipeline
 
 from posonly import PositiveBayesClassifier, SelectivePUSelector, SemiNaivePositiveBayesClassifier
+from posonly.methods.bayes import _forward_search
 
 
 def test_the_selector_finds_the_informative_column_and_skips_its_copy():
@@ -29,3 +33,14 @@ def test_semi_naive_joins_columns_that_matter_together():
         model.predict_proba(X), PositiveBayesClassifier().fit(joint, s).predict_proba(joint)
     )
     assert model.decision_function([[0, 0, 9, 0]]) == 0
+
+
+@pytest.mark.parametrize("columns", [20, 200])
+def test_each_step_scores_each_candidate_once(columns):
+    X, s, y = gaussians(2000, distance=0, columns=columns)
+    X[:, 0] = y
+    with patch.object(_forward_search, "_auc", wraps=_forward_search._auc) as scoring:
+        model = SemiNaivePositiveBayesClassifier(tol=0.1, random_state=0).fit(X, s)
+    assert model.groups_ == [(0,)]
+    # First every column alone; then each of the others alone, and joined to the chosen one.
+    assert scoring.call_count == columns + 2 * (columns - 1)
