@@ -151,6 +151,15 @@ def write_repeated_text(path):
     pq.write_table(pa.table({"x": texts}), path, store_schema=False)
 
 
+def write_sparse_json(n_rows, n_keys, path):
+    path.write_text("".join(f'{{"known": 1, "x{row % n_keys}": 1}}\n' for row in range(n_rows)))
+
+
+def write_long_stata(path):
+    zeros = pd.DataFrame(np.zeros((PAST_THE_ROWS, 20), np.float32)).add_prefix("x")
+    zeros.to_stata(path, write_index=False)
+
+
 PAST_THE_LIMITS = {
     "text, bytes": write_large_file,
     "text, rows": write_long_csv,
@@ -164,6 +173,10 @@ PAST_THE_LIMITS = {
     "parquet, columns": partial(write_zeros, pq.write_table, 100, PAST_THE_COLUMNS),
     "Feather, bytes": partial(write_zeros, feather.write_feather, 4_000_000, 150),
     "Feather, rows": partial(write_zeros, feather.write_feather, PAST_THE_ROWS, 40),
+    "JSON Lines, bytes": partial(write_sparse_json, 100_000, 40_000),
+    "JSON Lines, rows": partial(write_sparse_json, PAST_THE_ROWS, 1),
+    "JSON Lines, columns": partial(write_sparse_json, PAST_THE_COLUMNS, PAST_THE_COLUMNS),
+    "Stata, rows": write_long_stata,
 }
 
 

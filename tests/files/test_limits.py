@@ -7,6 +7,7 @@ import io
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.json
 import pyarrow.parquet as pq
 import pytest
 from pyarrow import feather
@@ -79,3 +80,11 @@ def test_small_feather_that_unpacks_to_much(tmp_path, monkeypatch):
     monkeypatch.setitem(_table.LIMITS, "bytes unpacked", 10 * buffer.tell())
     with pytest.raises(InputError, match="bytes unpacked"):
         read(tmp_path, buffer.getvalue())
+
+
+@pytest.mark.parametrize(("what", "limit"), [("columns", 99), ("bytes unpacked", 50_000)])
+def test_json_with_a_key_for_each_row_is_never_read(tmp_path, monkeypatch, what, limit):
+    monkeypatch.setitem(_table.LIMITS, what, limit)
+    monkeypatch.setattr(pyarrow.json, "read_json", must_not_run)
+    with pytest.raises(InputError, match=what):
+        read(tmp_path, "".join(f'{{"x{row}": 1}}\n' for row in range(100)).encode())

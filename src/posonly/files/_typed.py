@@ -1,6 +1,7 @@
 """Formats that store each column's name and type: parquet, Feather, JSON Lines and Stata."""
 
 import io
+import re
 from collections.abc import Iterable
 
 import pandas as pd
@@ -14,6 +15,8 @@ from posonly.files._layout import column_names
 from posonly.files._table import BYTES_A_CELL, LONGEST_FIELD, RawTable, TableFile, check_limit
 
 _NARROW_TYPES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4}  # of parquet, with their bytes
+_JSON_KEY = rb'[{,]\s*"([^"]*)"\s*:'
+_ROWS_AT_ONCE = 100_000
 
 
 def read_parquet(file: TableFile) -> RawTable:
@@ -50,6 +53,10 @@ def _check_batches(file: TableFile, batches: Iterable[pa.RecordBatch]) -> None:
 
 
 def read_json_lines(file: TableFile) -> RawTable:
+    """Each key takes room in every row, even if only one has it."""
+    n_keys = len({key[1] for key in re.finditer(_JSON_KEY, file.content)})
+    check_limit(file.path, n_keys, "columns")
+    check_limit(file.path, file.content.count(b"\n") * n_keys * BYTES_A_CELL, "bytes unpacked")
     options = pyarrow.json.ReadOptions(block_size=LONGEST_FIELD)
     try:
         return _table(file, pyarrow.json.read_json(io.BytesIO(file.content), options), "JSON Lines")
@@ -60,6 +67,10 @@ def read_json_lines(file: TableFile) -> RawTable:
 
 
 def read_stata(file: TableFile) -> RawTable:
+    parts = pd.read_stata(
+        io.BytesIO(file.content), chunksize=_ROWS_AT_ONCE, convert_categoricals=False
+    )
+    check_limit(file.path, sum(map(len, parts)), "rows")
     return _table(file, pd.read_stata(io.BytesIO(file.content)), "Stata")
 
 
