@@ -41,6 +41,8 @@ def remark(tmp_path, values, **options):
         (["$1,234,567", "12,34,567", " 7 "], [1234567, 1234567, 7]),
         (["0.125", "1.250"], [0.125, 1.25]),
         (["3 kg", "4,5 kg"], [3, 4.5]),
+        (["1 day", "2 days"], [1, 2]),
+        (["70", *[f"{n} kg" for n in range(9)]], [70, *range(9)]),
         (["1", "NA", "n/a", "", "?", "#DIV/0!", "NULL", "-", "inf"], [1, *[np.nan] * 7, np.inf]),
     ],
 )
@@ -178,6 +180,22 @@ def test_a_workbooks_own_numbers_have_no_decimal_mark_to_mistake(tmp_path):
     reader = ColumnReader(read_table(tmp_path / "t.xlsx", "y", options), options)
     assert reader.read("x").values.tolist() == [1.234, 5]
     assert reader.read("typed").values.tolist() == [0.5, 1.25]
+
+
+def test_nor_have_they_beside_a_marker(tmp_path):
+    frame = pd.DataFrame({"x": [1.234, 2.345, "<LOD"], "typed": "0,5", "y": 1})
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    reader = ColumnReader(read_table(tmp_path / "t.xlsx", "y", ReadOptions()), ReadOptions())
+    assert_allclose(reader.read("x").values, [1.234, 2.345, np.nan])
+
+
+def test_another_unit_is_a_slip(tmp_path):
+    with pytest.raises(InputError, match=r"'500 g' \(line 2, column 'x'\) is not a number"):
+        column(tmp_path, ["500 g", *[f"{measure} kg" for measure in MEASURES]])
+
+
+def test_a_missing_number_may_have_a_decimal_comma(tmp_path):
+    assert_allclose(column(tmp_path, ["-99,90", "1,5"], missing=["-99,9"]).values, [np.nan, 1.5])
 
 
 def test_the_files_convention_is_found_once(tmp_path, monkeypatch):

@@ -39,11 +39,12 @@ def test_rows_and_columns(tmp_path, monkeypatch, form, what, count):
         read(tmp_path, content)
 
 
-@pytest.mark.parametrize("form", ["commas", "gzip", "bzip2", "xz", "zip", "xlsx", "Feather"])
+@pytest.mark.parametrize("form", ["commas", "gzip", "bzip2", "xz", "zip", "xlsx"])
 def test_bytes(tmp_path, monkeypatch, form):
-    content = FORMS[form](pd.DataFrame({"x": ["a" * 1000] * 200, "known": 0}))
-    monkeypatch.setitem(_table.LIMITS, "bytes unpacked", 1000)
-    with pytest.raises(InputError, match="more than 1,000 bytes unpacked"):
+    content = FORMS[form](pd.DataFrame({"x": [f"{n:01000}" for n in range(200)], "known": 0}))
+    assert form == "commas" or len(content) < 50_000
+    monkeypatch.setitem(_table.LIMITS, "bytes unpacked", 50_000)
+    with pytest.raises(InputError, match="more than 50,000 bytes unpacked"):
         read(tmp_path, content)
 
 

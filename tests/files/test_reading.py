@@ -109,6 +109,13 @@ def test_another_code_page_is_shown_as_it_was_read(read, content, garbled, encod
     assert table.warnings == []
 
 
+@pytest.mark.parametrize("header", ["x,y", "xx,y"])
+@pytest.mark.parametrize(("word", "encoding"), [("Šťáhlavy", "cp1250"), ("München", "cp850")])
+def test_a_code_page_is_not_taken_for_utf16(read, header, word, encoding):
+    with pytest.raises(InputError, match="give --encoding"):
+        read((f"{header}\n" + f"{word},1\n" * 20).encode(encoding))
+
+
 def test_one_stray_byte_in_utf8(read):
     content = "x,y\nNîmes,1\nNîmes,0\n".encode() + "Nîmes,0\n".encode("cp1252")
     assert "'NÃ®mes'" in read(content).warnings[0]
@@ -205,6 +212,7 @@ def test_a_row_of_units_is_left_out(read, units):
     "body",
     [
         f"{BODY}Max,7,no\n",
+        f"{BODY}SD,7,yes\n",
         f"average,7,no\n{BODY}average,8,no\n",
         f"green,<LOD,\n{BODY}",
         f"green,NA,\n{BODY}",

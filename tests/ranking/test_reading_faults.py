@@ -1,5 +1,7 @@
 """Files that could be misread: each gives the clean file's scores, or says what is wrong."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,7 +50,8 @@ def test_a_form_gives_the_scores_of_csv(folder, capsys, form, output):
     expected, _ = scores(capsys, frame)
     (folder / "in.csv").write_bytes(FORMS[form](frame))
     rank(capsys, "-o", output)
-    found = (pd.read_excel if output == "out.xlsx" else pd.read_parquet)(output).sort_values("id")
+    read = partial(pd.read_excel, engine="openpyxl") if output == "out.xlsx" else pd.read_parquet
+    found = read(output).sort_values("id")
     assert_allclose(found.score, expected)
     assert list(pd.to_datetime(found.seen, format="mixed")) == list(frame.seen)
 
@@ -112,7 +115,7 @@ def test_known_rows_in_the_unlabelled_file_count_once(folder, options):
     overlapping = read_two(folder, ROWS[IS_KNOWN], ROWS, **options)
     assert overlapping.X.equals(apart.X)
     assert overlapping.rows.equals(apart.rows)
-    assert f"{IS_KNOWN.sum()} more rows are in" in overlapping.tables[1].notes[-1]
+    assert f"{IS_KNOWN.sum()} further rows are in" in overlapping.tables[1].notes[-1]
 
 
 def test_the_command_says_so(capsys):
@@ -143,4 +146,32 @@ def test_a_known_persons_other_rows_stay_unlabelled(folder):
 
 def test_rows_that_are_alike_by_chance_stay(folder):
     coarse = ROWS[["a", "b", "c"]].round()
-    assert len(read_two(folder, coarse[IS_KNOWN], coarse[~IS_KNOWN]).rows) == len(ROWS)
+    data = read_two(folder, coarse[IS_KNOWN], coarse[~IS_KNOWN])
+    assert len(data.rows) == len(ROWS)
+    assert data.doubts == []
+
+
+def test_a_fractions_last_digits_make_no_other_row(folder):
+    thirds = ROWS.assign(a=ROWS.a / 3)
+    assert len(read_two(folder, thirds[IS_KNOWN].round(14), thirds).rows) == len(ROWS)
+
+
+@pytest.mark.parametrize(
+    ("positives", "options"),
+    [
+        (pd.concat([ROWS[IS_KNOWN], ROWS[IS_KNOWN].head(20)]), {}),
+        (ROWS[IS_KNOWN].assign(id=lambda rows: "P" + rows.id), {"id": ["id"]}),
+        (ROWS[IS_KNOWN].assign(id=lambda rows: "P" + rows.id), {}),
+    ],
+    ids=["repeated", "other IDs", "other IDs, not named"],
+)
+def test_an_overlap_that_is_not_certain_gets_a_warning(folder, positives, options):
+    (doubt,) = read_two(folder, positives, ROWS, **options).doubts
+    assert doubt.startswith(f"{IS_KNOWN.sum()} rows of {folder / 'p.csv'} have their like")
+
+
+def test_only_one_file_may_have_row_names(folder):
+    ROWS[IS_KNOWN].to_parquet("p.parquet")
+    ROWS[~IS_KNOWN].to_csv("u.csv", index=False)
+    data = read_input(Request([folder / "p.parquet", folder / "u.csv"], folder / "o.csv"))
+    assert data.X.columns.tolist() == ["a", "b", "c"]

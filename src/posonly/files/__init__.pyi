@@ -13,6 +13,7 @@ from ._plots import picture as picture
 from ._plots import plot_style as plot_style
 from ._plots import save_figure as save_figure
 from ._reading import read_table as read_table
+from ._table import ROW_INDEX as ROW_INDEX
 from ._table import RawTable as RawTable
 from ._table import ReadOptions as ReadOptions
 from ._table import plain as plain

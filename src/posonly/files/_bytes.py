@@ -15,10 +15,10 @@ from posonly._utils import InputError
 from posonly.files._table import LIMITS, TableFile, check_limit
 
 # Given more to choose from, the library takes ordinary Western text for another code page.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW = ["utf_8", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]  # these spell a line's end with a zero byte
 # Its tests are made for prose. A table is messier, and its symbols can make UTF-8 come second.
-_MOST_MESS = 3.0
-_PREFERENCE = {"utf_8": 2, "cp1252": 1}
+_MAX_MESS = 3.0
 _LINES_SEARCHED = 200  # for words to show
 _WORDS_SHOWN = 5
 
@@ -70,12 +70,12 @@ def as_utf8(file: TableFile) -> TableFile:
 
 
 def _encoding_of(file: TableFile) -> str:
-    found = from_bytes(
-        file.content, cp_isolation=_ENCODINGS, threshold=_MOST_MESS, enable_fallback=False
-    )
+    among = _NARROW + _WIDE if b"\0" in file.content else _NARROW
+    found = from_bytes(file.content, cp_isolation=among, threshold=_MAX_MESS, enable_fallback=False)
     if not found:
         raise InputError(
             f"{file.path} is in no format that posonly reads, nor is it text in UTF-8, UTF-16 or "
             "Windows-1252; save it as CSV in UTF-8, or give --encoding."
         )
-    return max((match.encoding for match in found), key=lambda name: _PREFERENCE.get(name, 0))
+    best_first = [match.encoding for match in found]
+    return next((name for name in _NARROW if name in best_first), best_first[0])

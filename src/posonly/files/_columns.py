@@ -48,11 +48,10 @@ class ColumnReader:
     def read(self, name: str, kind: ColumnKind | None = None) -> Column:
         """Read the column as `kind`, or else as what it seems to be."""
         kind = kind or self.kind(name)
-        if kind == "number":
-            return Column(kind, self._numbers(name))
-        if kind in QUANTITIES:
-            return Column(kind, pd.Series(self._parsed(name, kind)))
-        return Column(kind, self._strings(name))
+        if kind not in QUANTITIES:
+            return Column(kind, self._strings(name))
+        values = self._numbers(name) if kind == "number" else self._parsed(name, kind)
+        return Column(kind, pd.Series(values))
 
     def remark(self, name: str, kind: ColumnKind) -> str | None:
         """Say so if a column of numbers has other cells too, and what became of it as `kind`."""
@@ -85,14 +84,17 @@ class ColumnReader:
         distinct = pd.arrays.ArrowStringArray(pc.if_else(is_word, pc.utf8_lower(texts), texts))
         return pd.Series(distinct.take(cells.codes, allow_fill=True))
 
-    def _numbers(self, name: str) -> pd.Series:
-        if name in self._stored_numbers:
-            values = self.table.cells[name].to_numpy(float, na_value=np.nan)
-        else:
-            values = self._parsed(name, "number")
-        # Compared as numbers, so that `--missing -999` also covers -999.0.
-        missing = [float(text) for text in self._given_missing if re.fullmatch(BARE_NUMBER, text)]
-        return pd.Series(np.where(np.isin(values, missing), np.nan, values))
+    def _numbers(self, name: str) -> np.ndarray:
+        cells = self.table.cells[name]
+        stored = name in self._stored_numbers
+        values = cells.to_numpy(float, na_value=np.nan) if stored else self._parsed(name, "number")
+        if cells.dtype == object:  # a workbook's own numbers have no decimal mark to mistake
+            values = np.where([type(cell) is float for cell in cells], cells, values).astype(float)
+        # Compared as numbers, so that `--missing -99,9` also covers -99,90.
+        mark = "." if stored or "point" in self._cells(name).readings("number") else ","
+        given = (text.replace(mark, ".") for text in self._given_missing)
+        missing = [float(text) for text in given if re.fullmatch(BARE_NUMBER, text)]
+        return np.where(np.isin(values, missing), np.nan, values)
 
     def _parsed(self, name: str, kind: ColumnKind) -> np.ndarray:
         """Return each row's number, date or time."""

@@ -29,9 +29,7 @@ def read_delimited(file: TableFile) -> RawTable:
     file.notes[-1] += f" with {separator!r} between fields"
     rows = _rows(file, separator)
     head = take_head(rows)
-    position = header_position(file, head)
-    header = head[position].cells
-    body = head[position + 1 :]
+    (_, header), *body = head[header_position(file, head) :]
     if _has_row_names(header, body):
         header = [ROW_INDEX, *header]
         file.notes.append("the header is one field short, so the first field is the row's name")
@@ -41,7 +39,7 @@ def read_delimited(file: TableFile) -> RawTable:
 
 
 def _merit(file: TableFile, separator: str) -> tuple[bool, bool, int]:
-    """The best separator sets the label apart, and then cuts most rows to one width."""
+    """Return, by weight: it sets the label apart; it is no space; the rows of one width."""
     rows = []
     with suppress(csv.Error):  # a wrong one can make a field too long
         reader = csv.reader(file.lines(), delimiter=separator, skipinitialspace=True)
@@ -50,7 +48,7 @@ def _merit(file: TableFile, separator: str) -> tuple[bool, bool, int]:
     n_alike = max(Counter(len(row.cells) for row in split).values(), default=0)
     # Prose has spaces too, so they must cut every row, and all below the header alike.
     if not split or (separator == " " and (split != rows or n_alike < len(rows) - 1)):
-        return False, False, int(separator == ",")
+        return False, False, int(separator == ",")  # a single column counts as CSV
     return mentions(split, file.label), separator != " ", n_alike
 
 

@@ -43,8 +43,7 @@ def read_label(reader: ColumnReader, name: str, positive: str | None) -> LabelCo
     elif _spelling(positive) not in values:
         hint = suggest(_spelling(positive), values) if values else "It is empty; mark some."
         raise InputError(f"{where} has no positives: no value is {positive!r}. {hint}")
-    wanted = _spelling(positive)
-    positive_codes = [code for code, spelling in enumerate(spellings) if spelling == wanted]
+    positive_codes = np.flatnonzero(pd.Index(spellings) == _spelling(positive))
     return LabelColumn(np.isin(codes, positive_codes), positive)
 
 

@@ -46,14 +46,15 @@ def header_position(file: TableFile, rows: list[Row]) -> int:
     wide = (place for place, columns in enumerate(filled) if len(columns) > len(in_use) / 2)
     position = next((place for place in wide if mentions([rows[place]], file.label)), None)
     if position is None:
-        position = _first_complete(rows, filled, in_use - {0} if len(in_use) > 2 else in_use)
+        needed = in_use - {0} if len(in_use) > 2 else in_use  # an index often has no name
+        position = _first_complete(rows, filled, needed)
     if position > 0:
         file.notes.append(f"the header is on line {rows[position].line}")
     return position
 
 
 def _first_complete(rows: list[Row], filled: list[set[int]], needed: set[int]) -> int:
-    """An index column often has no name. Where one other has none, the next row has numbers."""
+    """Return the first row that fills `needed`, or the one above if that only lacks a name."""
     complete = [place for place, columns in enumerate(filled) if columns >= needed]
     position = complete[0] if complete else filled.index(max(filled, key=len))
     above = max(position - 1, 0)
@@ -87,9 +88,8 @@ def drop_margins(table: RawTable) -> None:
     head = _plain_rows(cells.head(min(_HEAD_ROWS, _HEAD_CELLS // (cells.shape[1] + 1))))
     start = int(len(head) > 2 and _starts_with_units(head))
     end = len(cells) - _length_of_foot(cells)
-    table.notes += [
-        f"line {n} holds units or no value, and is left out" for n in cells.index[:start]
-    ]
+    if start:
+        table.notes.append(f"line {cells.index[0]} holds units or no value, and is left out")
     table.notes += [f"line {n} holds totals or a note, and is left out" for n in cells.index[end:]]
     table.cells = cells.iloc[start:end]
 
@@ -122,4 +122,4 @@ def _length_of_foot(cells: pd.DataFrame) -> int:
         if (column == column.iloc[-1 - len(titles)]).sum() > 1:
             break
         titles.append(row[filled[0]])
-    return 0 if titles == ["max"] else len(titles)  # by itself, that is a name
+    return 0 if titles in (["max"], ["min"], ["sd"]) else len(titles)  # alone, those are names

@@ -1,6 +1,7 @@
 """Numbers, dates and times as people write them. Each reader gives NaN for any other text."""
 
 import warnings
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ _DECORATIONS = {
     r"^\((.*)\)$": r"-\1",  # (3) is -3
     r"^(.*\d)-$": r"-\1",  # and so is 3-
 }
+_TO_LAST_WORD_IN_SINGULAR = {"^.* ": "", r"(\w{3})s$": r"\1"}
+_LEAST_SHARE_WITH_UNIT = 0.9
 
 # pandas parses dates, but only these forms: by itself it takes "may" or "1st" for one.
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?i:[ap]m)?"
@@ -35,7 +38,7 @@ _FORMS = (
 _BEFORE_YEAR = rf"\d\d?[-/.]\d\d?[-/.]|[^:]*[A-Za-z]{{3}}(?:[-., ]*| {_DAY},? )"
 # Two-digit years run from 1940 to 2039, where the parser's would move with today's date.
 _WITH_FULL_YEAR = {
-    rf"^({_BEFORE_YEAR})([0-3]\d{_OPTIONAL_TIME})$": r"\120\2",  # RE2's groups have one digit
+    rf"^({_BEFORE_YEAR})([0-3]\d{_OPTIONAL_TIME})$": r"\120\2",  # group 1, then 20, then group 2
     rf"^({_BEFORE_YEAR})([4-9]\d{_OPTIONAL_TIME})$": r"\119\2",
     r"(\d{4}):": r"\1 ",  # as SAS parts it from the time
 }
@@ -46,7 +49,7 @@ _SPAN = r"(?:\d+ days?,? )?\d+:[0-5]\d:[0-5]\d(?:\.\d+)?"  # may pass 24 hours
 
 
 def matches(texts: pa.Array, pattern: str) -> np.ndarray:
-    """Return whether the whole of each text does. pandas takes ten times as long to start."""
+    """Return whether the whole of each text does. Arrow has a tenth of pandas' overhead."""
     return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
@@ -67,11 +70,11 @@ def read_numbers(texts: pa.Array) -> dict[str, np.ndarray]:
 
 
 def _without_unit(texts: pa.Array) -> pa.Array:
-    """It must be the same beside every number."""
-    numbers = texts.filter(matches(texts, r"[+-]?\d.*"))
-    unit = numbers[0].as_py().split(" ")[-1] if len(numbers) else ""
-    if unit.isalpha() and pc.all(pc.ends_with(numbers, f" {unit}")).as_py():
-        return replaced(texts, {f" {unit}$": ""})
+    """It must be beside nearly every number. Any with another unit is then no number."""
+    last_words = replaced(texts.filter(matches(texts, r"[+-]?\d.*")), _TO_LAST_WORD_IN_SINGULAR)
+    for unit, count in Counter(last_words.tolist()).most_common(1):
+        if unit.isalpha() and count >= _LEAST_SHARE_WITH_UNIT * len(last_words):
+            return replaced(texts, {f" {unit}s?$": ""})
     return texts
 
 
@@ -106,9 +109,8 @@ def read_times(texts: pa.Array) -> dict[str, np.ndarray]:
         texts = replaced(texts, {r"^(\d+:\d\d)$": r"\1:00"})
     is_span = matches(texts, _SPAN)
     seconds = _seconds(replaced(texts, {"^": "1970-01-01 "}), matches(texts, _CLOCK) & ~is_span)
-    seconds[is_span] = pd.to_timedelta(
-        texts.filter(is_span).tolist(), errors="coerce"
-    ).total_seconds()
+    spans = pd.to_timedelta(texts.filter(is_span).tolist(), errors="coerce")
+    seconds[is_span] = spans.total_seconds()
     return {"clock": seconds}
 
 

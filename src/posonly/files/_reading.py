@@ -1,6 +1,5 @@
 """Open a table in any of the formats, going by its content and not its name."""
 
-import io
 import re
 from itertools import accumulate, islice
 from pathlib import Path
@@ -48,7 +47,7 @@ def _read_any(file: TableFile) -> RawTable:
 
 def _read_zip(file: TableFile) -> RawTable:
     """Most workbooks are zip files too."""
-    archive = ZipFile(io.BytesIO(file.content))
+    archive = ZipFile(file.open())
     check_limit(file.path, sum(part.file_size for part in archive.infolist()), "bytes unpacked")
     names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.[^/]+$", name)]
     if "mimetype" in names or "xl/workbook.bin" in names:
@@ -63,10 +62,10 @@ def _read_zip(file: TableFile) -> RawTable:
 def _read_text(file: TableFile) -> RawTable:
     """Its rows are counted first, which is quick. A line break within quotes ends none."""
     lines = (line for line in file.lines("latin-1") if line.strip("\0\r\n"))
-    row_ends = (
-        1 for n_quotes in accumulate(line.count('"') for line in lines) if n_quotes % 2 == 0
-    )
-    check_limit(file.path, sum(islice(row_ends, 1, LIMITS["rows"] + 2)), "rows")
+    quotes_so_far = accumulate(line.count('"') for line in lines)
+    row_ends = (count for count in quotes_so_far if count % 2 == 0)
+    n_rows = sum(1 for _ in islice(row_ends, LIMITS["rows"] + 2)) - 1  # less the header
+    check_limit(file.path, n_rows, "rows")
     file = as_utf8(file)
     is_json = re.match(rb'\s*\[?\s*\{\s*"', file.content)
     return read_json_lines(file) if is_json else read_delimited(file)

@@ -78,8 +78,11 @@ class TableFile(NamedTuple):
     notes: list[str]
     warnings: list[str]
 
+    def open(self) -> io.BytesIO:
+        return io.BytesIO(self.content)
+
     def lines(self, encoding: str = "utf-8") -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(self.content), encoding, newline="")
+        return io.TextIOWrapper(self.open(), encoding, newline="")
 
     def table(self, cells: pd.DataFrame, note: str) -> RawTable:
         return RawTable(self.path, cells, None, [note, *self.notes], self.warnings)

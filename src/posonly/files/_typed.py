@@ -1,6 +1,5 @@
 """Formats that store each column's name and type: parquet, Feather, JSON Lines and Stata."""
 
-import io
 import re
 from collections.abc import Iterable
 
@@ -40,8 +39,7 @@ def read_feather(file: TableFile) -> RawTable:
 
 def _check_batches(file: TableFile, batches: Iterable[pa.RecordBatch]) -> None:
     """Only one is in memory at a time. A text that is stored once counts for each of its rows."""
-    n_rows = 0
-    n_bytes = 0
+    n_rows = n_bytes = 0
     for batch in batches:
         n_rows += batch.num_rows
         n_bytes += batch.nbytes
@@ -59,7 +57,7 @@ def read_json_lines(file: TableFile) -> RawTable:
     check_limit(file.path, file.content.count(b"\n") * n_keys * BYTES_A_CELL, "bytes unpacked")
     options = pyarrow.json.ReadOptions(block_size=LONGEST_FIELD)
     try:
-        return _table(file, pyarrow.json.read_json(io.BytesIO(file.content), options), "JSON Lines")
+        return _table(file, pyarrow.json.read_json(file.open(), options), "JSON Lines")
     except pa.ArrowInvalid as error:
         raise InputError(
             f"{file.path} is JSON, but not one object a line with one type a key ({error})."
@@ -67,11 +65,9 @@ def read_json_lines(file: TableFile) -> RawTable:
 
 
 def read_stata(file: TableFile) -> RawTable:
-    parts = pd.read_stata(
-        io.BytesIO(file.content), chunksize=_ROWS_AT_ONCE, convert_categoricals=False
-    )
-    check_limit(file.path, sum(map(len, parts)), "rows")
-    return _table(file, pd.read_stata(io.BytesIO(file.content)), "Stata")
+    with pd.read_stata(file.open(), convert_categoricals=False, chunksize=_ROWS_AT_ONCE) as parts:
+        check_limit(file.path, sum(map(len, parts)), "rows")
+    return _table(file, pd.read_stata(file.open()), "Stata")
 
 
 def _table(file: TableFile, cells: pa.Table | pd.DataFrame, format_name: str) -> RawTable:

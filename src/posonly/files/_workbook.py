@@ -1,6 +1,5 @@
 """Workbooks of Excel and LibreOffice."""
 
-import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,15 +20,15 @@ _UNSAVED_FORMULA = rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v
 
 def read_xlsx(file: TableFile) -> RawTable:
     """calamine is quicker, but would lose the leading zeros that a cell shows, and its errors."""
-    source = io.BytesIO(file.content)
-    archive = ZipFile(source)
+    archive = ZipFile(file.open())
     parts = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
     is_saved = not any(b"</f>" in xml and re.search(_UNSAVED_FORMULA, xml) for xml in parts)
     if not is_saved:
         file.notes.append("its formulas have no saved values, and are read as text")
     with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+        book = openpyxl.load_workbook(file.open(), read_only=True, data_only=is_saved)
         sheets = {}
-        for sheet in openpyxl.load_workbook(source, read_only=True, data_only=is_saved).worksheets:
+        for sheet in book.worksheets:
             sheet.reset_dimensions()  # the stated ones are often wrong
             sheets[sheet.title] = _filled_rows(map(_as_shown, row) for row in sheet.iter_rows())
         return _table(file, sheets)
@@ -46,7 +45,7 @@ def _as_shown(cell: ReadOnlyCell) -> object:
 
 def read_other_workbook(file: TableFile) -> RawTable:
     as_typed = {"header": None, "dtype": object, "keep_default_na": False, "na_values": [""]}
-    book = pd.read_excel(io.BytesIO(file.content), sheet_name=None, engine="calamine", **as_typed)
+    book = pd.read_excel(file.open(), sheet_name=None, engine="calamine", **as_typed)
     return _table(file, {title: _filled_rows(sheet.to_numpy()) for title, sheet in book.items()})
 
 

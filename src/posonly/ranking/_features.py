@@ -17,6 +17,7 @@ from posonly.files import (
     is_free_text,
     plain,
 )
+from posonly.ranking._doubts import doubt_about_column, doubt_about_last_rows
 from posonly.ranking._request import Request
 from posonly.ranking._rows import LabelledRows
 from posonly.ranking._screening import is_id, restates_label
@@ -38,7 +39,7 @@ class ChosenFeatures(NamedTuple):
     kinds: dict[str, ColumnKind]  # of the columns of X, in their order
     readings: dict[str, str]  # a word on every column, used or not
     ids: list[str]  # named so, or found
-    remarks: list[str]  # on columns of numbers that have other cells too
+    remarks: list[str]  # on columns that may have been misread
 
 
 def choose_features(
@@ -70,6 +71,8 @@ def choose_features(
         remark = _first_remark(readers, name, column.kind)
         if remark:
             remarks.append(remark)
+        elif name not in categories:
+            remarks += _doubts(readers, name, column)
         if name not in categories and is_free_text(column):
             column = Column("text", column.values)
         reason = _why_useless(column)
@@ -91,6 +94,10 @@ def choose_features(
     names = sorted(columns, key=plain)  # so that the order of a file's columns changes no score
     X = pd.DataFrame({name: columns[name].values.array for name in names})
     kinds = {name: columns[name].kind for name in names}
+    numbers = X[[name for name in names if kinds[name] == "number"]]
+    for place, reader in enumerate(readers):
+        if doubt := doubt_about_last_rows(reader.table, numbers[file_of_row == place]):
+            reader.table.warnings.append(doubt)
     return ChosenFeatures(X, kinds, readings, [name for name in readings if name in ids], remarks)
 
 
@@ -127,6 +134,12 @@ def _first_remark(readers: Sequence[ColumnReader], name: str, kind: ColumnKind) 
                 "file, so it is read as categories; --category confirms that."
             )
     return None
+
+
+def _doubts(readers: Sequence[ColumnReader], name: str, column: Column) -> list[str]:
+    tables = [reader.table for reader in readers]
+    doubts = (doubt_about_column(table, table.find(name), column) for table in tables)
+    return list(filter(None, doubts))
 
 
 def _why_useless(column: Column) -> str | None:

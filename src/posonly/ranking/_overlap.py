@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_pandas_object
 
-from posonly.files import ColumnReader, RawTable, plain
+from posonly.files import Column, ColumnReader, RawTable, plain
 from posonly.ranking._features import read_from_all
 from posonly.ranking._groups import entity_names
 from posonly.ranking._request import Request
+from posonly.ranking._screening import is_id
 
 # Without an ID, rows with the same values are one only if that is far beyond chance.
 _FEWEST_COPIES = 5
 _TIMES_CHANCE = 10
+_TIMES_CHANCE_FOR_A_WARNING = 3
+_TIMES_AS_ALIKE = 2  # rows with one ID must be that much more alike than other pairs
 
 
 def drop_known_rows(readers: Sequence[ColumnReader], request: Request) -> bool:
@@ -25,30 +28,63 @@ def drop_known_rows(readers: Sequence[ColumnReader], request: Request) -> bool:
     compared = in_both - set(map(plain, request.unused_columns()))
     if not compared:
         return False
-    values = _hashed_values(readers, compared, request.text)
+    columns = _read_columns(readers, compared, request.text)
+    values = pd.DataFrame({name: _hashes(column) for name, column in columns.items()})
     if ids:
         is_known = _known_by_id(positives, unlabelled, ids, values)
     else:
         is_known = _known_by_values(hash_pandas_object(values, index=False), len(positives.cells))
-    if is_known.any():
-        unlabelled.cells = unlabelled.cells[~is_known]
-        unlabelled.notes.append(
-            f"{is_known.sum():,} more rows are in {positives.path} too, and count once, as known"
-        )
-    return bool(is_known.any())
+    if not is_known.any():
+        _warn_of_copies(positives, unlabelled, columns, values)
+        return False
+    unlabelled.cells = unlabelled.cells[~is_known]
+    unlabelled.notes.append(
+        f"{is_known.sum():,} further rows are in {positives.path} too, and count once, as known"
+    )
+    return True
 
 
-def _hashed_values(
+def _read_columns(
     readers: Sequence[ColumnReader], compared: set[str], texts: Sequence[str]
-) -> pd.DataFrame:
+) -> dict[str, Column]:
     """Those of both files, as they are read: each may spell a number or a date its own way."""
     plain_texts = set(map(plain, texts))
-    hashes = []
-    for name in readers[0].table.cells.columns:
-        if plain(name) in compared:
-            column = read_from_all(readers, name, "text" if plain(name) in plain_texts else None)
-            hashes.append(hash_pandas_object(column.values, index=False))
-    return pd.DataFrame(np.column_stack(hashes))
+    return {
+        name: read_from_all(readers, name, "text" if plain(name) in plain_texts else None)
+        for name in readers[0].table.cells.columns
+        if plain(name) in compared
+    }
+
+
+def _hashes(column: Column) -> pd.Series:
+    """Formats keep different numbers of a fraction's digits, so only the first seven count."""
+    values = column.values
+    if column.kind == "number":
+        with np.errstate(over="ignore"):
+            rounded = values.astype(np.float32).astype(float)
+        values = values.where(values == np.floor(values), rounded)
+    return hash_pandas_object(values, index=False)
+
+
+def _warn_of_copies(
+    positives: RawTable, unlabelled: RawTable, columns: dict[str, Column], values: pd.DataFrame
+) -> None:
+    """Where the evidence is too weak to drop rows, or all agrees but for the IDs."""
+    n_known = len(positives.cells)
+    file_of_row = (np.arange(len(values)) >= n_known).astype(int)
+    names = [name for name, column in columns.items() if not is_id(name, column, file_of_row)]
+    if not names:
+        return
+    rows = hash_pandas_object(values[names], index=False)
+    others = rows[n_known:]
+    is_found = rows[:n_known].drop_duplicates().isin(others)
+    chance = others.duplicated(keep=False).mean()
+    if is_found.sum() >= _FEWEST_COPIES and is_found.mean() > _TIMES_CHANCE_FOR_A_WARNING * chance:
+        unlabelled.warnings.append(
+            f"{is_found.sum():,} rows of {positives.path} have their like in {unlabelled.path}, "
+            "and count as other rows. If they are the same, the count is too high; give an --id "
+            "that both files spell alike, or delete them from the second."
+        )
 
 
 def _known_by_values(rows: pd.Series, n_known: int) -> np.ndarray:
@@ -99,4 +135,6 @@ def _are_alike(values: np.ndarray, partners: pd.Series, n_known: int) -> bool:
     others = values[n_known:]
     own = partners.index.to_numpy()
     strangers = (own + len(others) // 2) % len(others)
-    return bool((known != others[own]).mean() <= (known != others[strangers]).mean() / 2)
+    between_partners = (known != others[own]).mean()
+    between_strangers = (known != others[strangers]).mean()
+    return bool(_TIMES_AS_ALIKE * between_partners <= between_strangers)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
-from posonly.files import ColumnReader, RawTable, plain, read_label
+from posonly.files import ROW_INDEX, ColumnReader, RawTable, plain, read_label
 
 _ADDED_COLUMNS = ("score", "predicted")
 _FILE_MARK = "known_positive"  # tells the rows of two files apart in the output
@@ -44,7 +44,7 @@ def rows_of_one_table(reader: ColumnReader, label: str, positive: str | None) ->
 def rows_of_two_tables(
     positives: RawTable, unlabelled: RawTable, unused: Sequence[str]
 ) -> LabelledRows:
-    """Both must have every column, in any order and letter case, apart from the `unused`."""
+    """Both must have every column, in any order and letter case, but the `unused` and row names."""
     added = (*_ADDED_COLUMNS, _FILE_MARK)
     first = rows_as_typed(positives, added)
     second = rows_as_typed(unlabelled, added)
@@ -54,7 +54,7 @@ def rows_of_two_tables(
 
     readings = {}
     for name in first.columns.symmetric_difference(second.columns):
-        if plain(name) not in map(plain, unused):
+        if plain(name) not in map(plain, [*unused, ROW_INDEX]):
             raise InputError(
                 f"Only one of the two files names a column {name!r} in its first row; add it, or "
                 "--ignore it."

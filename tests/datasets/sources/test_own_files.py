@@ -124,6 +124,12 @@ def test_a_test_table_is_read_with_the_training_types(load_kind, write):
         load_kind("table", positive="cat", **params)
 
 
+def test_a_row_that_is_left_out_is_named(load_kind, write):
+    path = write("t.csv", "g,x,y\na,1,1\nb,2,0\nTotal,3,\n")
+    source = load_kind("table", path=path, class_column="y", positive=1)
+    assert "line 4 holds totals or a note, and is left out" in source.note
+
+
 def test_text_is_kept_as_typed(load_kind, write):
     path = write("t.csv", 'notes,y\n"Very  HIGH, 2.0",1\nNone,0\n,0\n007,1\n')
     params = {"path": path, "class_column": "y", "positive": 1, "text": ["Notes"]}

@@ -14,6 +14,8 @@ from posonly.datasets.sources._source import Source
 from posonly.datasets.sources._stacking import mask_of_test
 from posonly.files import Column, ColumnReader, RawTable, ReadOptions, read_label, read_table
 
+_MOST_WARNINGS = 3  # about one file
+
 
 def load(
     path: Path,
@@ -64,7 +66,7 @@ def load(
         raise InputError(f"The column {both[0]!r} is under both `text` and `category`; keep one.")
 
     columns = {}
-    notes = [warning for reader in readers for warning in reader.table.warnings[:1]]
+    notes = [note for reader in readers for note in _notes_on_file(reader.table)]
     remarks = []
     for name in table.cells.columns:
         if name in left_out:
@@ -81,6 +83,11 @@ def load(
     if all(dtype.kind == "f" for dtype in X.dtypes):
         X = X.to_numpy()
     return Source(X, y, groups=groups, test=test, note=" ".join(notes))
+
+
+def _notes_on_file(table: RawTable) -> list[str]:
+    left_out = [f"In {table.path}, {note}." for note in table.notes if note.endswith("left out")]
+    return [*table.warnings[:_MOST_WARNINGS], *left_out]
 
 
 def _first_and_count(remarks: list[str]) -> list[str]:

@@ -88,5 +88,5 @@ class EstimatorModel:
         return Outputs(self._estimator, rows).probability
 
 
-def takes_weights(estimator: BaseEstimator) -> bool:
+def takes_any_weights(estimator: BaseEstimator) -> bool:
     return isinstance(estimator, TakesBothWeights) or takes_sample_weight(estimator)

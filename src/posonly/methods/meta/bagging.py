@@ -14,7 +14,7 @@ from posonly.methods.meta._estimator_learner import (
     EstimatorLearner,
     EstimatorModel,
     EstimatorTrainer,
-    takes_weights,
+    takes_any_weights,
 )
 from posonly.methods.meta._learner import BaseLearner
 from posonly.methods.meta._numeric_learner import NumericLearner
@@ -97,7 +97,7 @@ class PUBaggingClassifier(MetaClassifier):
             weights,
             n_bags=self.n_estimators,
             n_draws=self.max_samples or min(labelled.sum(), (~labelled).sum()),
-            as_repeats=not takes_weights(estimator),
+            as_repeats=not takes_any_weights(estimator),
             rng=rng,
         )
         self._models: list[EstimatorModel] = []

@@ -28,6 +28,11 @@ _LOG_ODDS_PER_MARGIN = 2  # a margin aims at 2p - 1, which near the boundary is 
 _LEAST_TRUSTED_ROWS = 5  # of each label; on fewer, Platt's line often falls or lies flat by chance
 # A refit that keeps less of the first fit's gap between P and U is flat but for the solver's noise.
 _LEAST_SHARE_OF_GAP = 0.01
+_FIRST_FIT_KEPT = (
+    "The rows that estimate c hardly put known positives above unlabelled rows. Rows are ranked by "
+    "the first fit; doubt c_, prior_ and the probabilities. Either holdout is too small, or the "
+    "columns say little."
+)
 
 
 def label_frequency(
@@ -163,16 +168,15 @@ class ElkanNotoClassifier(MetaClassifier):
             has_negatives = (soft_labels <= 0.5).any()
             if is_trusted or (rises and has_negatives):
                 least_gap = _LEAST_SHARE_OF_GAP * _gap(margins, labelled, weights)
-                self._refit_margins(trainer, X, soft_labels, labelled, weights, least_gap)
-        if self._is_refitted:
-            return
+                refit = trainer.fit(soft_labels)
+                new_margins = refit.log_odds(X)
+                if _gap(new_margins, labelled, weights) > least_gap:
+                    self._model = refit
+                    self._scaling = scale_through_zero(new_margins, soft_labels, weights)
+                    self._is_refitted = True
+                    return
 
-        warnings.warn(
-            "The rows that estimate c hardly put known positives above unlabelled rows. Rows are "
-            "ranked by the first fit; doubt c_, prior_ and the probabilities. Either holdout is "
-            "too small, or the columns say little.",
-            stacklevel=caller_level(),
-        )
+        warnings.warn(_FIRST_FIT_KEPT, stacklevel=caller_level())
         if not rises:
             self._scaling = _balanced_scaling(labelled, weights)
             self._estimate_c(margins, labelled, weights, validation)
@@ -228,23 +232,6 @@ class ElkanNotoClassifier(MetaClassifier):
         if training.all():
             return trainer.fit(known)
         return trainer.fit(known, unlabelled)
-
-    def _refit_margins(
-        self,
-        trainer: Trainer,
-        X: object,
-        soft_labels: np.ndarray,
-        labelled: np.ndarray,
-        weights: np.ndarray,
-        least_gap: float,
-    ) -> None:
-        """Replace the model of being labelled with one of being positive, if P leads U in that."""
-        model = trainer.fit(soft_labels)
-        margins = model.log_odds(X)
-        if _gap(margins, labelled, weights) > least_gap:
-            self._model = model
-            self._scaling = scale_through_zero(margins, soft_labels, weights)
-            self._is_refitted = True
 
     def _decide(self, X: object) -> np.ndarray:
         log_odds = self._scaling.log_odds(self._model.log_odds(X))
