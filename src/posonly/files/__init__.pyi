@@ -1,4 +1,5 @@
 from ._bytes import open_bytes as open_bytes
+from ._cells import MOST_NUMBERED_CATEGORIES as MOST_NUMBERED_CATEGORIES
 from ._cells import QUANTITIES as QUANTITIES
 from ._cells import ColumnKind as ColumnKind
 from ._columns import Column as Column
@@ -7,11 +8,13 @@ from ._free_text import is_free_text as is_free_text
 from ._labels import UnclearAnswerError as UnclearAnswerError
 from ._labels import read_label as read_label
 from ._labels import yes_or_no as yes_or_no
+from ._layout import LONGEST_FOOT as LONGEST_FOOT
 from ._pages import page_environment as page_environment
 from ._pages import render_page as render_page
 from ._plots import picture as picture
 from ._plots import plot_style as plot_style
 from ._plots import save_figure as save_figure
+from ._quantities import UNIT_SIGN as UNIT_SIGN
 from ._reading import read_table as read_table
 from ._table import ROW_INDEX as ROW_INDEX
 from ._table import RawTable as RawTable

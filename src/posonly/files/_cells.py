@@ -28,7 +28,7 @@ CENSORED = r"[<>≤≥].*"  # as in <LOD or >1000
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")  # typographic
 
 _NEARLY_ALL = 0.95  # with this share of numbers, a column is one of numbers, whatever the rest is
-_MOST_NUMBERED_CATEGORIES = 25  # as chromosomes are; more distinct numbers are a measure
+MOST_NUMBERED_CATEGORIES = 25  # as chromosomes are; more distinct numbers are a measure
 _MOST_MARKERS = 10  # distinct words, such as ND or refused, that stand in for a value
 _EXAMPLE_LENGTH = 40
 
@@ -91,7 +91,7 @@ class ColumnCells:
         unread = self.unread(self.quantity)
         if self.share(~unread) >= _NEARLY_ALL:
             return self.quantity
-        if (~unread).sum() <= _MOST_NUMBERED_CATEGORIES:
+        if (~unread).sum() <= MOST_NUMBERED_CATEGORIES:
             return self.quantity if matches(self.texts, CENSORED)[unread].all() else "category"
         # Whole numbers beside the likes of A512 are codes. Beside a measure, those are errors.
         are_codes = matches(self.texts, r"\d+")[~unread].mean() > 1 / 2

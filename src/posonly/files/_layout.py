@@ -13,7 +13,7 @@ from posonly.files._table import ROW_INDEX, RawTable, TableFile, check_limit, pl
 
 _HEAD_ROWS = 200  # searched for the header: more would allow a longer preamble, and take longer
 _HEAD_CELLS = 200_000  # a wide table's head has fewer rows
-_LONGEST_FOOT = 10  # rows
+LONGEST_FOOT = 10  # rows
 _STATISTIC = r"((grand |sub)?totals?|sum|average|avg|mean|median|count|(min|max)(imum)?|sd|std):?"
 _NUMBER = r"[-+($€£]*\d[\d.,' -]*(e[+-]?\d+)?[)%]?"
 
@@ -113,7 +113,7 @@ def _starts_with_units(rows: list[list[str]]) -> bool:
 def _length_of_foot(cells: pd.DataFrame) -> int:
     """Its rows start with a statistic's name or hold only a note, which no other row has."""
     titles: list[str] = []
-    for row in reversed(_plain_rows(cells.tail(_LONGEST_FOOT))):
+    for row in reversed(_plain_rows(cells.tail(LONGEST_FOOT))):
         filled = [place for place, text in enumerate(row) if text]
         is_note = filled == [0] and len(row) > 2 and " " in row[0]
         if not filled or not (is_note or re.fullmatch(_STATISTIC, row[filled[0]])):

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _INFINITY = r"(?i:inf|infinity)"
 BARE_NUMBER = rf"[+-]?(?:(?:\d+\.?\d*|\.\d+){_EXPONENT}|{_INFINITY})"  # as `float` takes it
+UNIT_SIGN = "[$€£¥%]"
 _DECORATIONS = {
     "\N{MINUS SIGN}": "-",
-    r" ?[$€£¥%] ?": "",
+    f" ?{UNIT_SIGN} ?": "",
     r"^\((.*)\)$": r"-\1",  # (3) is -3
     r"^(.*\d)-$": r"-\1",  # and so is 3-
 }

@@ -7,14 +7,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from posonly.files import Column, RawTable
+from posonly.files import LONGEST_FOOT, MOST_NUMBERED_CATEGORIES, UNIT_SIGN, Column, RawTable
 
-_SIGN = "[$€£¥%]"
 _MAY_BE_A_CATEGORY = ["none", "nil", "-"]  # as beside mild and severe, or + and ++
 _RARE = 0.05  # of the cells: so few leading zeros may be slips
-_FEWEST_MEASURES = 25  # distinct; fewer serve about as well as categories
 
-_LAST_ROWS = 10  # in which totals are sought
 _FEWEST_ROWS_SUMMED = 10
 _COLUMNS_COMPARED = 5
 _ROUNDING_OF_SUM = 0.001  # as a share of the sum
@@ -37,10 +34,10 @@ def doubt_about_column(table: RawTable, name: str, column: Column) -> str | None
 
 def _mixed_signs(texts: pd.Series) -> str | None:
     """A currency's sign is often typed only once, but 45% beside 0.6 may be either."""
-    if not texts.str.contains(_SIGN).any():
+    if not texts.str.contains(UNIT_SIGN).any():
         return None
     numbers = texts[texts.str.contains("[1-9]")]
-    signs = numbers.str.extract(f"({_SIGN})", expand=False).fillna("").drop_duplicates()
+    signs = numbers.str.extract(f"({UNIT_SIGN})", expand=False).fillna("").drop_duplicates()
     if "%" not in set(signs):
         signs = signs[signs != ""]
     if len(signs) < 2:
@@ -62,7 +59,7 @@ def _rare_leading_zero(texts: pd.Series) -> str | None:
     is_padded = texts.str.fullmatch(r"0\d+")
     if not 0 < is_padded.mean() < _RARE:
         return None
-    if texts[texts.str.fullmatch(r"\d+")].nunique() <= _FEWEST_MEASURES:
+    if texts[texts.str.fullmatch(r"\d+")].nunique() <= MOST_NUMBERED_CATEGORIES:
         return None
     return (
         f"the leading zero of {_example(texts, is_padded.idxmax())} makes codes of the numbers; "
@@ -77,7 +74,7 @@ def _example(texts: pd.Series, line: int) -> str:
 def doubt_about_last_rows(table: RawTable, numbers: pd.DataFrame) -> str | None:
     """Find totals that have no title, or one in another language, in a file's numbers."""
     values = numbers.to_numpy(float)
-    positions = range(max(len(values) - _LAST_ROWS, _FEWEST_ROWS_SUMMED), len(values))
+    positions = range(max(len(values) - LONGEST_FOOT, _FEWEST_ROWS_SUMMED), len(values))
     for position in positions:
         if statistic := _statistic_of(values[:position], values[position]):
             return (
