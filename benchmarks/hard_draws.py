@@ -55,7 +55,7 @@ def draw(case, table, seed):
     dataset = simulate(
         shown_to_rule, cell, seed, CONFIG.seed, _STUDY.folds, group_folds, _STUDY.protocol
     )
-    X = features_of(source, dataset, np.ones(len(dataset.rows), dtype=bool))
+    X = features_of(source, dataset, np.arange(len(dataset.rows)))
     groups = None
     if has_groups(source, cell, group_folds):
         groups = units_of(source, dataset.rows, group_folds)

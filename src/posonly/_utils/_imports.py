@@ -1,6 +1,7 @@
 """Objects named in a config or on the command line: `module:Name`, or `file.py:Name`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from importlib import import_module
 from inspect import Parameter, signature
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple
 
 from posonly._utils._errors import InputError, suggest
 from posonly._utils._local_modules import prefer_folder
+
+_signature = lru_cache(signature)  # a study builds one class thousands of times
 
 
 class ImportPath(NamedTuple):
@@ -52,7 +55,11 @@ def load(path: str) -> Any:
 
 def unknown_parameters(path: str, names: Iterable[str]) -> list[str]:
     """Return those of `names` that the class or function at `path` does not take."""
-    accepted = signature(load(path)).parameters
+    return _not_taken(load(path), names)
+
+
+def _not_taken(maker: Callable[..., object], names: Iterable[str]) -> list[str]:
+    accepted = _signature(maker).parameters
     if any(parameter.kind == Parameter.VAR_KEYWORD for parameter in accepted.values()):
         return []
     return [name for name in names if name not in accepted]
@@ -74,13 +81,13 @@ def build(value: object) -> Any:
     path = value["class"]
     params = value.get("params") or {}
     arguments = {name: build(item) for name, item in params.items()}
-    unknown = unknown_parameters(path, params)
     maker = load(path)
+    unknown = _not_taken(maker, params)
     is_estimator = hasattr(maker, "set_params")
     nested = {name: arguments.pop(name) for name in unknown if is_estimator and "__" in name}
     for name in unknown:
         if name not in nested:
-            hint = suggest(name, signature(maker).parameters)
+            hint = suggest(name, _signature(maker).parameters)
             raise InputError(f"{path} has no {name!r}. {hint}")
     built = maker(**arguments)
     return built.set_params(**nested) if nested else built

@@ -1,27 +1,54 @@
 """How kernels are compiled.
 
-numba's disk cache misses an edit to a function or constant in another file, so a kernel uses
-only what its own file defines. A test enforces that.
+numba's disk cache misses an edit to a function or constant in another file. So a kernel uses only
+what its own file defines, and the files that it names in `kernel_using`. A test enforces that.
 """
 
+import inspect
+import zlib
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from numba import njit
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Sums are never reordered, so a result does not depend on the width of the processor.
+    "fastmath": {"contract"},
+    "no_cfunc_wrapper": True,  # nothing calls it from C, and each wrapper takes time to compile
+}
+
+
+class Compiler(Protocol):
+    def __call__(self, function: Callable[Arguments, Result]) -> Callable[Arguments, Result]: ...
+
 
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile `function` on first use, and keep the machine code on disk where that is possible."""
     try:
-        return _compiled(function, cache=True)
+        return njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
         # numba can write neither beside the source nor in the home folder, as in a container.
-        return _compiled(function, cache=False)
+        return njit(**_OPTIONS)(function)
 
 
-def _compiled(function: Callable[Arguments, Result], cache: bool) -> Callable[Arguments, Result]:
-    # Sums are never reordered, so a result does not depend on the width of the processor.
-    return njit(cache=cache, nogil=True, error_model="numpy", fastmath={"contract"})(function)
+def kernel_using(*modules: ModuleType) -> Compiler:
+    """As `kernel`, for one that must be compiled anew when any of these modules changes."""
+    sources = b"".join(Path(inspect.getfile(module)).read_bytes() for module in modules)
+
+    def compiler(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        function.__qualname__ += f"_{zlib.crc32(sources):08x}"  # it names the file in the cache
+        return kernel(function)
+
+    return compiler
+
+
+def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A part of kernels, which is compiled into each that calls it. Python cannot call it."""
+    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

@@ -1,6 +1,7 @@
 """What PU classifiers and prior estimators share: `fit`, with its checks of labels and weights."""
 
 from abc import ABC, abstractmethod
+from functools import cache
 from typing import ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -35,6 +36,12 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
 
     __metadata_request__fit: ClassVar = {"s": UNUSED}  # another name for y, and no metadata
     _least_rows = 1  # of each label
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn reads them off the signature each time, which is slow beside a small fit."""
+        return super()._get_param_names()
 
     @abstractmethod
     def _read(self, X: Features, *, reset: bool) -> Data:

@@ -23,7 +23,11 @@ _DATE_OBJECTS = {"date", "datetime"}
 def validated_table(estimator: BaseEstimator, X: Features, *, reset: bool) -> DenseRows:
     """As `as_table`, and record (with `reset`) or compare the number and names of the columns."""
     table = as_table(X)
-    validate_data(estimator, X, reset=reset, skip_check_array=True)
+    has_no_names = type(X) is np.ndarray and not hasattr(estimator, "feature_names_in_")
+    if has_no_names and (reset or getattr(estimator, "n_features_in_", None) == table.shape[1]):
+        estimator.n_features_in_ = table.shape[1]  # all that scikit-learn's slower check would do
+    else:
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
     return table
 
 

@@ -17,7 +17,7 @@ def positive_networks(
 ) -> Networks:
     """Fit a model per prior and sample, from counts of shape (n_cells, n_samples)."""
     positive = laplace_tables(known, layout)
-    negative = negative_tables(positive, unlabelled, priors, layout.starts)
+    negative = negative_tables(positive, unlabelled, priors, layout)
     return build_networks(positive, negative, priors, layout)
 
 

@@ -3,20 +3,10 @@
 import numpy as np
 
 from posonly.methods.bayes._positive_networks import positive_networks
-from posonly.methods.bayes.kernels import (
-    Counter,
-    Networks,
-    bounds_of,
-    build_networks,
-    laplace_tables,
-    mutual_information,
-    negative_tables,
-)
+from posonly.methods.bayes.kernels import Candidates, Counter, Networks, bounds_of
 from posonly.preprocessing import Coded
 
-# Limits on memory, in floats of one array. Neither moves a result.
-_MAX_CELLS_OF_A_BATCH = 10_000_000
-_MAX_CELLS_OF_ONE_PRIOR = 25_000_000
+_MAX_CELLS_OF_ALL_SAMPLES = 25_000_000  # 200 MB an array
 
 
 class PriorEvaluator:
@@ -37,51 +27,40 @@ class PriorEvaluator:
     ) -> None:
         self._layout = counter.layout
         n_samples = len(folds) + 1
-        if self._layout.starts[-1] * n_samples > _MAX_CELLS_OF_ONE_PRIOR:
+        if self._layout.starts[-1] * n_samples > _MAX_CELLS_OF_ALL_SAMPLES:
             raise ValueError(
-                f"The search would hold more than {_MAX_CELLS_OF_ONE_PRIOR:,} counts. "
+                f"The search would hold more than {_MAX_CELLS_OF_ALL_SAMPLES:,} counts. "
                 "Use structure='naive', fewer columns or a smaller n_repeats."
             )
         self._known, self._unlabelled = counter.count_labels(labelled)
 
         no_rows = np.empty(0, dtype=np.intp)
         left_out = counter.count([*folds, no_rows])
-        self._positive = laplace_tables(self._known - left_out, self._layout)
-        self._positive_information = mutual_information(self._positive, self._layout)
-        self._unlabelled_by_sample = np.repeat(self._unlabelled, n_samples, axis=1)
+        self._candidates = Candidates(self._known - left_out, self._unlabelled, self._layout)
 
         positions = np.concatenate(folds)
         held_out = rows.rows(positions)
         self._scored = Coded(np.hstack([held_out.codes, reference.codes]), rows.sizes)
         self._bounds = np.append(bounds_of(folds), self._scored.shape[0])
-        self._scored_weights: np.ndarray | None = None
-        if counter.weights is not None:
-            self._scored_weights = np.concatenate([counter.weights[positions], reference_weights])
+        if counter.weights is None:
+            self._weights = np.ones(self._scored.shape[0])
+        else:
+            self._weights = np.concatenate([counter.weights[positions], reference_weights])
+        self._sample_weights = np.add.reduceat(self._weights, self._bounds[:-1])
+        self._shares_called: dict[float, np.ndarray] = {}  # for each sample, by the prior
 
     def evaluate(self, priors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return, for each prior, the mean recall and the share of reference rows called."""
-        cells_per_prior = max(self._positive.size, self._scored.shape[0])
-        batch_size = max(1, _MAX_CELLS_OF_A_BATCH // cells_per_prior)
-        batches = []
-        for first in range(0, len(priors), batch_size):
-            batches.append(self._shares_called(priors[first : first + batch_size]))
-        shares = np.vstack(batches)
+        # A round of the search ends at two priors of the round before.
+        new = [prior for prior in priors.tolist() if prior not in self._shares_called]
+        called = self._candidates.weight_called(
+            np.array(new), self._scored, self._weights, self._bounds
+        )
+        self._shares_called.update(zip(new, called / self._sample_weights, strict=True))
+        shares = np.array([self._shares_called[prior] for prior in priors.tolist()])
         recall = shares[:, :-1].mean(axis=1)
         return recall, shares[:, -1]
 
     def network(self, prior: float) -> Networks:
         """Return the model of all rows."""
         return positive_networks(self._known, self._unlabelled, np.array([prior]), self._layout)
-
-    def _shares_called(self, priors: np.ndarray) -> np.ndarray:
-        """Return (n_priors, n_samples): the share of its rows that each model calls positive."""
-        layout = self._layout
-        positive = self._positive
-        negative = negative_tables(positive, self._unlabelled_by_sample, priors, layout.starts)
-        networks = build_networks(positive, negative, priors, layout, self._positive_information)
-        called = networks.log_odds_by_sample(self._scored, self._bounds) > 0
-        starts = self._bounds[:-1]
-        weights = self._scored_weights
-        if weights is None:  # whole numbers add up more quickly
-            return np.add.reduceat(called, starts, axis=1, dtype=np.int32) / np.diff(self._bounds)
-        return np.add.reduceat(called * weights, starts, axis=1) / np.add.reduceat(weights, starts)

@@ -45,7 +45,7 @@ class NetworkTrainer:
 
     def __init__(self, rows: Coded, structure: str) -> None:
         self._counter = Counter(rows, structure)
-        self._all_counts = self._counter.count([np.arange(rows.shape[0])])
+        self._all_counts = self._counter.count_all(np.ones(rows.shape[0]))
 
     def fit(self, positive: np.ndarray, negative: np.ndarray | None = None) -> Networks:
         positive_counts = self._count(positive)
@@ -66,5 +66,7 @@ class NetworkTrainer:
         )
 
     def _count(self, weights: np.ndarray) -> np.ndarray:
+        if weights.dtype == float:  # soft labels, of which few are 0
+            return self._counter.count_all(weights)
         rows = np.flatnonzero(weights)
         return self._counter.count([rows], weights[rows].astype(float))

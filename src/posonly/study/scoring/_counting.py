@@ -6,7 +6,7 @@ import numpy as np
 
 from posonly._utils import kernel
 from posonly.study.config import HALVES
-from posonly.study.scoring._auc import auc, auc_in_order
+from posonly.study.scoring._auc import auc, auc_in_order, sorting_order
 
 
 class StoredCounts(NamedTuple):
@@ -27,7 +27,7 @@ def count_rows(
 ) -> StoredCounts:
     kind = positive.astype(np.intp) + labelled  # 0: negative, 1: hidden, 2: known
     tn_u, fp_u, fn_u, tp_u, fn_p, tp_p = np.bincount(2 * kind + called, minlength=6).astype(float)
-    order = np.argsort(scores)
+    order = sorting_order(scores)
     auc_all = auc_in_order(order, scores, positive, ~positive)
     auc_u = auc_in_order(order, scores, positive & ~labelled, ~positive)
     return StoredCounts(tp_p, fn_p, tp_u, fp_u, fn_u, tn_u, auc_all, auc_u)
@@ -38,8 +38,7 @@ def count_states(
 ) -> StoredCounts:
     """Return exact probabilities for a row drawn like the unlabelled ones, from all states."""
     negative, positive = likelihoods
-    wrong, rejected = _split_mass(called, negative)
-    found, missed = _split_mass(called, positive)
+    found, missed, wrong, rejected = _split_masses(called, positive, negative)
     area = auc(scores, positive, negative)
     return StoredCounts(
         tp_p=0.0,
@@ -54,13 +53,17 @@ def count_states(
 
 
 @kernel
-def _split_mass(called: np.ndarray, mass: np.ndarray) -> tuple[float, float]:
-    inside = 0.0
-    outside = 0.0
+def _split_masses(
+    called: np.ndarray, positive: np.ndarray, negative: np.ndarray
+) -> tuple[float, float, float, float]:
+    found = missed = wrong = rejected = 0.0
     for row in range(len(called)):
-        inside += mass[row] * called[row]
-        outside += mass[row] * (1 - called[row])
-    return inside, outside
+        share = np.float64(called[row])
+        found += positive[row] * share
+        missed += positive[row] * (1 - share)
+        wrong += negative[row] * share
+        rejected += negative[row] * (1 - share)
+    return found, missed, wrong, rejected
 
 
 def score_halves(

@@ -52,15 +52,17 @@ class FoldRunner:
         build(task.recipes())  # now, so that importing counts towards no fit's time
 
     def true_prior(self, dataset: Dataset, fold: int) -> float:
-        return float(dataset.positive[self._trained_on(dataset, fold) & ~dataset.labelled].mean())
+        unlabelled = self._trained_on(dataset, fold) & ~dataset.labelled
+        return np.count_nonzero(unlabelled & dataset.positive) / np.count_nonzero(unlabelled)
 
     def run_fold(self, dataset: Dataset, fold: int, stopwatch: Stopwatch | None = None) -> Columns:
         stopwatch = stopwatch or Stopwatch()
         seed = (dataset.seed + fold) % SEED_LIMIT
         fitter = Fitter(self._task, seed, self._population, self._whole_sample)
         rows = self._training_rows(dataset, self._trained_on(dataset, fold))
-        scored = self._scored(dataset, fold)
-        fit = fitter.fit(rows, self._scored_features(dataset, fold), stopwatch)
+        places = self._scored_places(dataset, fold)
+        scored = self._scored(dataset, places)
+        fit = fitter.fit(rows, self._scored_features(dataset, places), stopwatch)
         result = _describe(fit)
         if not hasattr(fit.model, "predict"):  # a prior estimator alone
             required_prior(fit.model, "has no `predict`")
@@ -79,30 +81,31 @@ class FoldRunner:
         return np.ones(len(dataset.rows), dtype=bool)
 
     def _training_rows(self, dataset: Dataset, mask: np.ndarray) -> TrainingRows:
-        rows = dataset.rows[mask]
-        units = units_of(self._source, rows, self._task.group_folds)
-        X = features_of(self._source, dataset, mask)
+        places = np.flatnonzero(mask)  # they index several times as fast as a mask
+        units = units_of(self._source, dataset.rows[places], self._task.group_folds)
+        X = features_of(self._source, dataset, places)
         grouped = has_groups(self._source, dataset.cell, self._task.group_folds)
-        return TrainingRows(X, dataset.labelled[mask], dataset.positive[mask], units, grouped)
+        return TrainingRows(X, dataset.labelled[places], dataset.positive[places], units, grouped)
 
-    def _scored_on(self, dataset: Dataset, fold: int) -> np.ndarray:
-        return dataset.fold == fold if self._task.protocol == "folds" else ~dataset.labelled
+    def _scored_places(self, dataset: Dataset, fold: int) -> np.ndarray:
+        is_scored = dataset.fold == fold if self._task.protocol == "folds" else ~dataset.labelled
+        return np.flatnonzero(is_scored)
 
-    def _scored_features(self, dataset: Dataset, fold: int) -> Rows:
+    def _scored_features(self, dataset: Dataset, places: np.ndarray) -> Rows:
         if self._states is not None:
             return self._states
         if self._task.protocol == "test-set":
             return held_out_features(self._source, dataset)
-        return features_of(self._source, dataset, self._scored_on(dataset, fold))
+        return features_of(self._source, dataset, places)
 
-    def _scored(self, dataset: Dataset, fold: int) -> _Scored:
+    def _scored(self, dataset: Dataset, places: np.ndarray) -> _Scored:
         if self._task.protocol == "test-set":
             assert self._source.test is not None
             rows = np.flatnonzero(self._source.test)
             return _Scored(rows, np.zeros(len(rows), dtype=bool), self._source.classes()[rows])
-        mask = self._scored_on(dataset, fold)
-        half = dataset.half[mask] if self._has_halves else None
-        return _Scored(dataset.rows[mask], dataset.labelled[mask], dataset.positive[mask], half)
+        half = dataset.half[places] if self._has_halves else None
+        rows = dataset.rows[places]
+        return _Scored(rows, dataset.labelled[places], dataset.positive[places], half)
 
     def _predicted(self, fit: Fit, stopwatch: Stopwatch) -> Answers:
         with stopwatch.running():
@@ -124,7 +127,7 @@ class FoldRunner:
         for fold in np.unique(dataset.fold[~dataset.labelled]):
             held = dataset.fold == fold
             asked = np.flatnonzero(held & ~dataset.labelled)
-            test = features_of(self._source, dataset, held & ~dataset.labelled)
+            test = features_of(self._source, dataset, asked)
             fit = fitter.fit(self._training_rows(dataset, ~held), test, stopwatch)
             parts.append(self._predicted(fit, stopwatch))
             places.append(asked)

@@ -16,12 +16,12 @@ _STREAM_OF_DATASET = 1
 _STREAM_OF_TEST_SET = 2
 
 
-def features_of(source: Source, dataset: Dataset, mask: np.ndarray) -> "Rows":
-    """A row has the same noise whichever others are asked for."""
+def features_of(source: Source, dataset: Dataset, places: np.ndarray) -> "Rows":
+    """Return those at some places in the data set. A row always gets the same noise."""
     if not _noise_columns(dataset.cell):
-        return take_rows(source.X, dataset.rows[mask])
+        return take_rows(source.X, dataset.rows[places])
     X = _noisy(take_rows(source.X, dataset.rows), dataset, _STREAM_OF_DATASET)
-    return take_rows(X, np.flatnonzero(mask))
+    return take_rows(X, places)
 
 
 def held_out_features(source: Source, dataset: Dataset) -> "Rows":

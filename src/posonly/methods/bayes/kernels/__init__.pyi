@@ -1,10 +1,10 @@
+from ._candidates import Candidates as Candidates
 from ._counting import Counter as Counter
 from ._counting import bounds_of as bounds_of
 from ._families import Families as Families
 from ._families import fit_families as fit_families
 from ._graph_search import GraphSearch as GraphSearch
 from ._layout import Layout as Layout
-from ._logarithms import mutual_information as mutual_information
 from ._networks import Networks as Networks
 from ._networks import build_networks as build_networks
 from ._pooling import Pooled as Pooled

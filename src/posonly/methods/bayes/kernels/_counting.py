@@ -1,32 +1,21 @@
 """Weighted counts of every value and pair of values.
 
-Neighbouring columns are packed into groups of few joint values, so that one pass over the rows
-counts many pairs: 15 binary columns take 10 passes instead of 120. Indices in inner loops are
-unsigned, which spares numba's test for negative ones.
+Indices in inner loops are unsigned, which spares numba's test for negative ones.
 """
 
-from typing import NamedTuple
+from itertools import accumulate
 
 import numpy as np
 
-from posonly._utils import kernel
+from posonly._utils import inlined, kernel
 from posonly.methods.bayes.kernels._layout import Layout, layout_for
+from posonly.methods.bayes.kernels._packing import MAX_GROUP_VALUES, Groups, groups_of, pack
 from posonly.preprocessing import Coded, unless_all_one
-
-# Larger groups take fewer passes over the rows, but their joint tables take longer to unpack.
-_MAX_GROUP_VALUES = 16
-
-
-class _Groups(NamedTuple):
-    codes: np.ndarray  # (n_groups, n_rows): the joint value of each group's columns
-    firsts: np.ndarray  # each group's first column, then the number of columns
-    sizes: np.ndarray  # joint values per group
-    digits: np.ndarray  # [column, joint value of its group]: the column's own value
 
 
 def bounds_of(samples: list[np.ndarray]) -> np.ndarray:
     """Return where each sample starts when they are laid end to end, and where the last ends."""
-    return np.cumsum([0, *map(len, samples)])
+    return np.array([0, *accumulate(map(len, samples))])
 
 
 class Counter:
@@ -35,142 +24,139 @@ class Counter:
     def __init__(self, rows: Coded, structure: str, weights: np.ndarray | None = None) -> None:
         self.weights = unless_all_one(weights)
         self.layout = layout_for(rows.sizes, structure)
-        self._groups = _Groups(*_pack(rows.codes, self.layout.sizes))
+        self._groups = groups_of(tuple(rows.sizes.tolist()))
+        self._packed = pack(rows.codes, self._groups)
+        n_most_values = self._groups.digits.shape[1]
+        self._n_joint_cells = max(n_most_values * MAX_GROUP_VALUES, self.layout.largest_block)
 
     def count(self, samples: list[np.ndarray], factors: np.ndarray | None = None) -> np.ndarray:
         """Return (n_cells, n_samples) counts.
 
         `factors` multiply the rows' weights, and follow the samples' rows in order.
         """
-        members = np.concatenate(samples).astype(np.uintp)
+        members = np.concatenate(samples)
         weights = np.ones(len(members)) if factors is None else factors
         if self.weights is not None:
             weights = weights * self.weights[members]
-        return _count(self._groups, self.layout, members, weights, bounds_of(samples))
+        return self._counted(self._packed.take(members, axis=1), weights, bounds_of(samples))
+
+    def count_all(self, factors: np.ndarray) -> np.ndarray:
+        """Return (n_cells, 1) counts, with a factor for every row."""
+        weights = factors if self.weights is None else factors * self.weights
+        return self._counted(self._packed, weights, np.array([0, len(weights)]))
 
     def count_labels(self, labelled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the counts in P and in U, each of shape (n_cells, 1)."""
         counts = self.count([np.flatnonzero(labelled), np.flatnonzero(~labelled)])
         return counts[:, :1].copy(), counts[:, 1:].copy()
 
-
-@kernel
-def _pack(codes: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return the fields of `_Groups`."""
-    n_columns, n_rows = codes.shape
-    firsts = np.zeros(n_columns + 1, np.int64)
-    group_sizes = np.ones(n_columns, np.int64)
-    strides = np.empty(n_columns, np.int64)
-    group = 0
-    for column in range(n_columns):
-        if column > 0 and group_sizes[group] * sizes[column] > _MAX_GROUP_VALUES:
-            group += 1
-        strides[column] = group_sizes[group]
-        group_sizes[group] *= sizes[column]
-        firsts[group + 1] = column + 1
-    n_groups = group + 1
-
-    packed = np.zeros((n_groups, n_rows), np.uint16)
-    digits = np.empty((n_columns, group_sizes.max()), np.uint16)
-    for group in range(n_groups):
-        target = packed[group]
-        for column in range(firsts[group], firsts[group + 1]):
-            source = codes[column]
-            stride = np.uint16(strides[column])
-            for row in range(n_rows):
-                target[row] += source[row] * stride
-            for value in range(group_sizes[group]):
-                digits[column, value] = value // strides[column] % sizes[column]
-    return packed, firsts, group_sizes, digits
+    def _counted(self, packed: np.ndarray, weights: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        counts = np.zeros((len(bounds) - 1, self.layout.starts[-1]))
+        joint, partial = np.empty((2, self._n_joint_cells))
+        _count_within_groups(counts, packed, weights, bounds, self._groups, self.layout, joint)
+        if len(self.layout.pairs) > 0:
+            _count_between_groups(
+                counts, packed, weights, bounds, self._groups, self.layout, joint, partial
+            )
+        return np.ascontiguousarray(counts.T)
 
 
 @kernel
-def _count(
-    groups: _Groups, layout: Layout, members: np.ndarray, weights: np.ndarray, bounds: np.ndarray
-) -> np.ndarray:
-    n_samples = len(bounds) - 1
-    n_groups = len(groups.codes)
-    counts = np.zeros((n_samples, layout.starts[-1]))
-    joint = np.empty(max(groups.sizes.max() * _MAX_GROUP_VALUES, int(layout.block_size.max())))
-    partial = np.empty(len(joint))
-    for sample in range(n_samples):
-        rows = members[bounds[sample] : bounds[sample + 1]]
-        weight = weights[bounds[sample] : bounds[sample + 1]]
-        out = counts[sample]
-        taken = np.empty((n_groups, len(rows)), np.uint16)
-        for group in range(n_groups):
-            joint[: groups.sizes[group]] = 0
-            for row in range(len(rows)):
-                taken[group, row] = groups.codes[group, rows[row]]
-                joint[taken[group, row]] += weight[row]
-            _add_within_group(out, joint, groups, group, layout)
-        if len(layout.pairs) > 0:
-            _add_between_groups(out, taken, weight, groups, layout, joint, partial)
-    return np.ascontiguousarray(counts.T)
-
-
-@kernel
-def _add_within_group(
-    out: np.ndarray, joint: np.ndarray, groups: _Groups, group: int, layout: Layout
+def _count_within_groups(
+    counts: np.ndarray,
+    packed: np.ndarray,
+    weights: np.ndarray,
+    bounds: np.ndarray,
+    groups: Groups,
+    layout: Layout,
+    joint: np.ndarray,
 ) -> None:
-    """From one group's joint counts, add those of its columns and of the pairs among them."""
+    """Add the counts of single columns, and of the pairs within a group. `joint` is scratch."""
     digits = groups.digits
     n_columns = len(layout.sizes)
-    n_values = groups.sizes[group]
-    stop = groups.firsts[group + 1]
-    for column in range(groups.firsts[group], stop):
-        for value in range(n_values):
-            out[layout.starts[column] + digits[column, value]] += joint[value]
-        if len(layout.pairs) == 0:
-            continue
-        for other in range(column + 1, stop):
-            start = layout.starts[n_columns + layout.pair_index[column, other]]
-            for value in range(n_values):
-                cell = start + digits[column, value] * layout.sizes[other] + digits[other, value]
-                out[cell] += joint[value]
+    for sample in range(len(counts)):
+        out = counts[sample]
+        for group in range(len(packed)):
+            n_values = groups.sizes[group]
+            _clear(joint, n_values)
+            for row in range(np.uint64(bounds[sample]), np.uint64(bounds[sample + 1])):
+                joint[packed[group, row]] += weights[row]
+
+            stop = groups.firsts[group + 1]
+            for column in range(groups.firsts[group], stop):
+                for value in range(n_values):
+                    out[layout.starts[column] + digits[column, value]] += joint[value]
+                if len(layout.pairs) == 0:
+                    continue
+                for other in range(column + 1, stop):
+                    start = layout.starts[n_columns + layout.pair_index[column, other]]
+                    for value in range(n_values):
+                        first = start + digits[column, value] * layout.sizes[other]
+                        out[first + digits[other, value]] += joint[value]
 
 
 @kernel
-def _add_between_groups(
-    out: np.ndarray,
-    taken: np.ndarray,
-    weight: np.ndarray,
-    groups: _Groups,
+def _count_between_groups(
+    counts: np.ndarray,
+    packed: np.ndarray,
+    weights: np.ndarray,
+    bounds: np.ndarray,
+    groups: Groups,
     layout: Layout,
     joint: np.ndarray,
     partial: np.ndarray,
 ) -> None:
     """Add the counts of the pairs that span two groups. `joint` and `partial` are scratch."""
-    digits = groups.digits
-    n_columns = len(layout.sizes)
-    n_groups, n_rows = taken.shape
-    for left in range(n_groups):
-        for right in range(left + 1, n_groups):
-            n_cells = groups.sizes[left] * groups.sizes[right]
-            if n_cells > len(joint):
-                continue  # two wide columns, whose pair the layout leaves out
+    for sample in range(len(counts)):
+        for left in range(len(packed)):
             width = np.uint64(groups.sizes[left])
-            joint[:n_cells] = 0
-            for row in range(n_rows):
-                joint[taken[right, row] * width + taken[left, row]] += weight[row]
+            for right in range(left + 1, len(packed)):
+                n_cells = groups.sizes[left] * groups.sizes[right]
+                if n_cells > len(joint):
+                    continue  # two wide columns, whose pair the layout leaves out
+                _clear(joint, n_cells)
+                for row in range(np.uint64(bounds[sample]), np.uint64(bounds[sample + 1])):
+                    joint[packed[right, row] * width + packed[left, row]] += weights[row]
+                _unpack(counts[sample], joint, left, right, groups, layout, partial)
 
-            for other in range(groups.firsts[right], groups.firsts[right + 1]):
-                # Sum out the rest of the right group.
-                size = np.uint64(layout.sizes[other])
-                partial[: size * width] = 0
-                for right_value in range(np.uint64(groups.sizes[right])):
-                    target = digits[other, right_value] * width
-                    source = right_value * width
-                    for left_value in range(width):
-                        partial[target + left_value] += joint[source + left_value]
 
-                # Then the rest of the left group.
-                for column in range(groups.firsts[left], groups.firsts[left + 1]):
-                    pair = layout.pair_index[column, other]
-                    if pair < 0:
-                        continue
-                    start = np.uint64(layout.starts[n_columns + pair])
-                    for left_value in range(width):
-                        first = start + digits[column, left_value] * size
-                        for value in range(size):
-                            out[first + value] += partial[value * width + left_value]
+@inlined
+def _unpack(
+    out: np.ndarray,
+    joint: np.ndarray,
+    left: int,
+    right: int,
+    groups: Groups,
+    layout: Layout,
+    partial: np.ndarray,
+) -> None:
+    """From the joint counts of two groups, add those of each pair of their columns."""
+    digits = groups.digits
+    width = np.uint64(groups.sizes[left])
+    for other in range(groups.firsts[right], groups.firsts[right + 1]):
+        # Sum out the rest of the right group.
+        size = np.uint64(layout.sizes[other])
+        _clear(partial, layout.sizes[other] * groups.sizes[left])
+        for right_value in range(np.uint64(groups.sizes[right])):
+            target = digits[other, right_value] * width
+            source = right_value * width
+            for left_value in range(width):
+                partial[target + left_value] += joint[source + left_value]
+
+        # Then the rest of the left group.
+        for column in range(groups.firsts[left], groups.firsts[left + 1]):
+            pair = layout.pair_index[column, other]
+            if pair < 0:
+                continue
+            start = np.uint64(layout.starts[len(layout.sizes) + pair])
+            for left_value in range(width):
+                first = start + digits[column, left_value] * size
+                for value in range(size):
+                    out[first + value] += partial[value * width + left_value]
+
+
+@inlined
+def _clear(values: np.ndarray, n: int) -> None:
+    """`values[:n] = 0`, which takes numba far longer to compile."""
+    for place in range(n):
+        values[place] = 0.0

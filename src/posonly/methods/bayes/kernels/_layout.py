@@ -17,6 +17,7 @@ class Layout(NamedTuple):
     pairs: np.ndarray  # (n_pairs, 2), lower column first; its block is row-major
     pair_index: np.ndarray  # (n_columns, n_columns): row of `pairs`, or -1
     block_size: np.ndarray  # for each cell
+    largest_block: int
 
     def normalised(self, tables: np.ndarray) -> np.ndarray:
         """Scale each block of (n_cells, n_models) tables to sum to 1."""
@@ -53,6 +54,7 @@ def _layout(column_sizes: tuple[int, ...], with_pairs: bool) -> Layout:
         pairs=pairs,
         pair_index=pair_index,
         block_size=np.repeat(blocks, blocks).astype(float),
+        largest_block=int(blocks.max()),
     )
 
 

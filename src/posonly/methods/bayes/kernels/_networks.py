@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from posonly.methods.bayes.kernels._information import mutual_information
 from posonly.methods.bayes.kernels._layout import Layout
-from posonly.methods.bayes.kernels._logarithms import log_ratios, mutual_information
-from posonly.methods.bayes.kernels._scoring import score_apart, score_together
+from posonly.methods.bayes.kernels._ratios import log_ratios
+from posonly.methods.bayes.kernels._scoring import score_rows
 from posonly.methods.bayes.kernels._trees import spanning_trees
 from posonly.preprocessing import Coded
-
-# Merging the tables of a sample's models has a cost, which only more models than this repay.
-_MAX_PRIORS_SCORED_APART = 2
 
 
 class Networks(NamedTuple):
@@ -28,10 +26,7 @@ class Networks(NamedTuple):
 
     def log_odds_by_sample(self, rows: Coded, bounds: np.ndarray) -> np.ndarray:
         """Return (n_priors, n_rows); the rows between two bounds get that sample's models."""
-        n_samples = len(bounds) - 1
-        n_priors = len(self.parents) // n_samples
-        score = score_together if n_priors > _MAX_PRIORS_SCORED_APART else score_apart
-        return score(rows.codes, rows.sizes, bounds, *map(_writeable, self))
+        return score_rows(rows.codes, rows.sizes, bounds, *map(_writeable, self))
 
 
 def _writeable(array: np.ndarray) -> np.ndarray:
@@ -40,26 +35,29 @@ def _writeable(array: np.ndarray) -> np.ndarray:
 
 
 def build_networks(
-    positive: np.ndarray,
-    negative: np.ndarray,
-    priors: np.ndarray,
-    layout: Layout,
-    positive_information: np.ndarray | None = None,
+    positive: np.ndarray, negative: np.ndarray, priors: np.ndarray, layout: Layout
 ) -> Networks:
     """Build a model per prior and sample, from the tables of both classes.
 
-    `positive` has a column per sample and `negative` one per model. A caller that reuses
-    `positive` may pass its mutual information.
+    `positive` has a column per sample and `negative` one per model.
     """
     n_samples = positive.shape[1]
-    model_priors = np.repeat(priors, n_samples)
+    model_priors = priors.repeat(n_samples)
     if len(layout.pairs) > 0:
-        if positive_information is None:
-            positive_information = mutual_information(positive, layout)
-        negative_information = mutual_information(negative, layout)
-        parents = spanning_trees(positive_information, negative_information, model_priors, layout)
+        parents = spanning_trees(_edge_weights(positive, negative, priors, layout), layout)
     else:
         parents = np.full((len(model_priors), len(layout.sizes)), -1, dtype=np.int64)
     ratios, offsets = log_ratios(positive, negative, parents, layout)
     prior_log_odds = np.log(model_priors / (1 - model_priors))
     return Networks(parents, ratios, offsets, prior_log_odds)
+
+
+def _edge_weights(
+    positive: np.ndarray, negative: np.ndarray, priors: np.ndarray, layout: Layout
+) -> np.ndarray:
+    """Return (n_pairs, n_models): the two classes' mutual information, weighed by the prior."""
+    n_pairs = len(layout.pairs)
+    both = mutual_information(np.concatenate([positive, negative], axis=1), layout)
+    by_prior = both.reshape(n_pairs, 1 + len(priors), positive.shape[1])
+    share = priors[:, None]
+    return (share * by_prior[:, :1] + (1 - share) * by_prior[:, 1:]).reshape(n_pairs, -1)

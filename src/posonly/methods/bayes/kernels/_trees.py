@@ -10,22 +10,20 @@ _NO_EDGE = -1.0  # below every weight, since mutual information is not negative
 
 
 @kernel
-def spanning_trees(
-    positive: np.ndarray, negative: np.ndarray, priors: np.ndarray, layout: Layout
-) -> np.ndarray:
+def spanning_trees(weights: np.ndarray, layout: Layout) -> np.ndarray:
     """Return each column's parent in Prim's maximum spanning tree from column 0, for each model.
 
-    An edge weighs the two classes' mutual information, `positive` and `negative`, by the prior.
-    Ties go to the lower column. A column that no edge reaches starts another tree.
+    `weights` has shape (n_pairs, n_models). Ties go to the lower column. A column that no edge
+    reaches starts another tree.
     """
     n_columns = len(layout.sizes)
-    parents = np.full((len(priors), n_columns), -1, np.int64)
+    n_models = weights.shape[1]
+    parents = np.empty((n_models, n_columns), np.int64)
     best_edge = np.empty(n_columns)  # from the tree to each column
     outside = np.empty(n_columns, np.int64)  # the columns not yet in the tree, in order
-    for model in range(len(priors)):
-        prior = priors[model]
-        sample = model % positive.shape[1]
+    for model in range(n_models):
         for column in range(n_columns):
+            parents[model, column] = -1
             best_edge[column] = _NO_EDGE
             outside[column] = column
         chosen = 0  # a place in `outside`
@@ -38,7 +36,7 @@ def spanning_trees(
                 column = outside[place]
                 pair = layout.pair_index[newest, column]
                 if pair >= 0:
-                    weight = prior * positive[pair, sample] + (1 - prior) * negative[pair, model]
+                    weight = weights[pair, model]
                     lead = weight - best_edge[column]
                     if lead > _TIE or (lead >= -_TIE and newest < parents[model, column]):
                         best_edge[column] = weight

@@ -1,0 +1,147 @@
+"""The rows that the wrapper's candidates call positive, with a lane for each of eight priors.
+
+A sample's eight trees share most edges. So each distinct edge gets one table of log ratios, which
+is 0 in the lanes that lack the edge, and one look-up serves them all.
+"""
+
+import numpy as np
+
+from posonly._utils import inlined, kernel_using
+from posonly.methods.bayes.kernels import _candidate_tables, _lanes, _logarithm
+from posonly.methods.bayes.kernels._candidate_tables import Evidence, write_negative_table
+from posonly.methods.bayes.kernels._lanes import LANES, Lanes, load, spread, store, where_positive
+from posonly.methods.bayes.kernels._layout import Layout
+from posonly.methods.bayes.kernels._logarithm import log
+
+_ROWS_AT_ONCE = 128  # their cells stay in the fastest cache
+
+# The fields of an edge. Its table has a row for each value of the parent.
+_N_FIELDS = 3
+_COLUMN = 0
+_PARENT = 1  # or -1
+_START = 2  # of its table
+
+
+@kernel_using(_candidate_tables, _lanes, _logarithm)
+def weight_called(
+    evidence: Evidence,
+    priors: np.ndarray,
+    parents: np.ndarray,
+    layout: Layout,
+    codes: np.ndarray,
+    weights: np.ndarray,
+    bounds: np.ndarray,
+) -> np.ndarray:
+    """Return lanes for each sample. `parents` has shape (n_samples * LANES, n_columns)."""
+    n_samples = len(bounds) - 1
+    most_edges = LANES * len(layout.sizes)
+    edges = np.empty((most_edges, _N_FIELDS), np.int64)
+    has_edge = np.empty((most_edges, LANES))
+    cells = np.empty((most_edges, _ROWS_AT_ONCE), np.uint32)
+    negative = np.empty((layout.largest_block, LANES))
+    called = np.empty((n_samples, LANES))
+    prior = load(priors, 0)
+    prior_log_odds = log(prior / (1.0 - prior))
+    for sample in range(n_samples):
+        n_edges, n_cells = _list_edges(edges, has_edge, parents, sample, layout.sizes)
+        ratios = np.empty((n_cells, LANES))
+        for edge in range(n_edges):
+            present = load(has_edge, edge)
+            _write_ratios(ratios, edges[edge], present, evidence, sample, prior, layout, negative)
+
+        total = spread(0.0)
+        for first in range(bounds[sample], bounds[sample + 1], _ROWS_AT_ONCE):
+            n_rows = min(_ROWS_AT_ONCE, bounds[sample + 1] - first)
+            _locate(cells, edges, n_edges, codes, first, n_rows, layout.sizes)
+            for place in range(n_rows):
+                score = prior_log_odds
+                for edge in range(n_edges):
+                    score += load(ratios, cells[edge, place])
+                total += where_positive(score, spread(weights[first + place]))
+        store(called, sample, total)
+    return called
+
+
+@inlined
+def _list_edges(
+    edges: np.ndarray, has_edge: np.ndarray, parents: np.ndarray, sample: int, sizes: np.ndarray
+) -> tuple[int, int]:
+    """Write the distinct edges, and 1 for the lanes that have each. Count them and their cells."""
+    n_edges = 0
+    n_cells = 0
+    for column in range(len(sizes)):
+        first_of_column = n_edges
+        for lane in range(LANES):
+            parent = parents[sample * LANES + lane, column]
+            edge = first_of_column
+            while edge < n_edges and edges[edge, _PARENT] != parent:
+                edge += 1
+            if edge == n_edges:
+                edges[edge, _COLUMN] = column
+                edges[edge, _PARENT] = parent
+                edges[edge, _START] = n_cells
+                store(has_edge, edge, spread(0.0))
+                n_edges += 1
+                n_cells += sizes[column] * (sizes[parent] if parent >= 0 else 1)
+            has_edge[edge, lane] = 1.0
+    return n_edges, n_cells
+
+
+@inlined
+def _write_ratios(
+    ratios: np.ndarray,
+    edge: np.ndarray,
+    present: Lanes,
+    evidence: Evidence,
+    sample: int,
+    prior: Lanes,
+    layout: Layout,
+    negative: np.ndarray,
+) -> None:
+    """As `log_ratios`, for one edge and no unseen value. `negative` is scratch."""
+    column = edge[_COLUMN]
+    parent = edge[_PARENT]
+    size = layout.sizes[column]
+    parent_size = 1
+    start = layout.starts[column]
+    if parent >= 0:
+        parent_size = layout.sizes[parent]
+        start = layout.starts[len(layout.sizes) + layout.pair_index[column, parent]]
+    write_negative_table(negative, evidence, sample, prior, start, size * parent_size)
+
+    # A pair's block has a row for each value of its lower column.
+    step = parent_size if column < parent else 1
+    parent_step = 1 if column < parent else size
+    for parent_value in range(parent_size):
+        first = parent_value * parent_step
+        positive_sum = 0.0
+        negative_sum = spread(0.0)
+        for value in range(size):
+            positive_sum += evidence.positive[start + first + value * step, sample]
+            negative_sum += load(negative, first + value * step)
+        for value in range(size):
+            above = evidence.positive[start + first + value * step, sample] * negative_sum
+            below = load(negative, first + value * step) * positive_sum
+            store(ratios, edge[_START] + parent_value * size + value, present * log(above / below))
+
+
+@inlined
+def _locate(
+    cells: np.ndarray,
+    edges: np.ndarray,
+    n_edges: int,
+    codes: np.ndarray,
+    first: int,
+    n_rows: int,
+    sizes: np.ndarray,
+) -> None:
+    """Write the cell of each edge and row. Unsigned indices let the loop be vectorised."""
+    for edge in range(n_edges):
+        column = edges[edge, _COLUMN]
+        has_parent = edges[edge, _PARENT] >= 0
+        parent = edges[edge, _PARENT] if has_parent else column
+        stride = np.uint32(sizes[column] if has_parent else 0)
+        start = np.uint32(edges[edge, _START])
+        for place in range(np.uint64(n_rows)):
+            row = np.uint64(first) + place
+            cells[edge, place] = start + codes[parent, row] * stride + codes[column, row]
