@@ -50,5 +50,8 @@ def kernel_using(*modules: ModuleType) -> Compiler:
 
 
 def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A part of kernels, which is compiled into each that calls it. Python cannot call it."""
-    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    """A part of kernels, which is compiled into each that calls it. Python cannot call it.
+
+    It can make no array, and in return spends no time on counting references to those it is given.
+    """
+    return njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)

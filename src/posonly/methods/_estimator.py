@@ -30,6 +30,9 @@ class Given(NamedTuple, Generic[Data]):
     weights: np.ndarray
     classes: np.ndarray
 
+    def of_kept(self, values: np.ndarray) -> np.ndarray:
+        return values if len(self.kept) == len(values) else values[self.kept]
+
 
 class PUEstimator(BaseEstimator, ABC, Generic[Data]):
     """A variant supplies `_read` and `_fit`."""
@@ -79,7 +82,7 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
             weight 0 is left out. Weights far below 1 let a penalty or smoothing outweigh the rows.
         """
         given = self._start_fit(X, y, s, sample_weight)
-        self._fit(given.rows, given.labelled[given.kept], given.weights[given.kept])
+        self._fit(given.rows, given.of_kept(given.labelled), given.of_kept(given.weights))
         self._finish_fit(X, given)
         return self
 

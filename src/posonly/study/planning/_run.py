@@ -1,7 +1,7 @@
 """The start and the end of a run that executes jobs. Before its start, nothing is written."""
 
 import sys
-from contextlib import chdir, suppress
+from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
 
 from posonly._utils import write_text
@@ -9,7 +9,9 @@ from posonly.study.config import PSEUDO_F
 from posonly.study.planning._failures import failure_count
 from posonly.study.planning._progress import show_progress
 from posonly.study.planning._workspace import Workspace
+from posonly.study.stages.forking import fork_server
 
+_LEAST_JOBS_FOR_A_SERVER = 3  # of training; fewer do not repay its start
 _UNFINISHED_FILE = "UNFINISHED.txt"
 _UNFINISHED = (
     "The last run of this study has not finished. Any tables, figures and report here are from "
@@ -23,6 +25,7 @@ class Run:
         self._results = Path(workspace.config.results)
         self._directory = Path.cwd()  # Snakemake has left it again by the end
         self._has_started = False
+        self._server = ExitStack()
 
     def start(self) -> None:
         """Write the jobs' files, and mark the folders that are not up to date."""
@@ -33,10 +36,14 @@ class Run:
         for study, stale in self._workspace.stale_stages().items():
             if stale:
                 write_text(self._results / study / _UNFINISHED_FILE, _UNFINISHED)
-        show_progress(self._workspace.training_submissions())
+        to_train = self._workspace.training_submissions()
+        if len(to_train) >= _LEAST_JOBS_FOR_A_SERVER and self._workspace.runs_jobs_in_own_python():
+            self._server.enter_context(fork_server())
+        show_progress(to_train)
 
     def end(self) -> None:
         """Say what failed and where the results are, also if there was nothing to do."""
+        self._server.close()
         with chdir(self._directory):
             if self._has_started:
                 self._list_failures()

@@ -91,6 +91,9 @@ class Workspace:
         submitted = [self._batch_of.get(job.output, job) for job in to_train]
         return list({job.folder: job for job in submitted}.values())
 
+    def runs_jobs_in_own_python(self) -> bool:
+        return not self._invocation.submits_jobs() and not self._invocation.uses_conda()
+
     def stale_stages(self, replan: bool = False) -> dict[str, list[str]]:
         """For each planned study, the stages whose files in its folder are not current."""
         planner = self._planner

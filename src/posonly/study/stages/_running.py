@@ -27,15 +27,14 @@ from posonly.study.cache import (
 from posonly.study.stages._causes import describe_death, describe_error
 from posonly.study.stages._context import Context, Stage
 from posonly.study.stages._place import last_place, note_place
-
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+from posonly.study.stages.forking import thread_limits
 
 
 def supervise(job: Job, threads: int) -> bool:
     """Return whether the job succeeded."""
     job.failure.unlink(missing_ok=True)
     (job.folder / RECORD_FILE).unlink(missing_ok=True)
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(threads)))
+    os.environ.update(thread_limits(threads))
     scratch = Path(tempfile.mkdtemp(prefix="posonly-"))
     worker = os.fork()
     if worker == 0:

@@ -48,6 +48,8 @@ def weight_called(
         for edge in range(n_edges):
             present = load(has_edge, edge)
             _write_ratios(ratios, edges[edge], present, evidence, sample, prior, layout, negative)
+        for cell in range(n_cells):
+            store(ratios, cell, log(load(ratios, cell)))
 
         total = spread(0.0)
         for first in range(bounds[sample], bounds[sample + 1], _ROWS_AT_ONCE):
@@ -98,7 +100,7 @@ def _write_ratios(
     layout: Layout,
     negative: np.ndarray,
 ) -> None:
-    """As `log_ratios`, for one edge and no unseen value. `negative` is scratch."""
+    """As `log_ratios` before its logarithms, for one edge. `negative` is scratch."""
     column = edge[_COLUMN]
     parent = edge[_PARENT]
     size = layout.sizes[column]
@@ -122,7 +124,8 @@ def _write_ratios(
         for value in range(size):
             above = evidence.positive[start + first + value * step, sample] * negative_sum
             below = load(negative, first + value * step) * positive_sum
-            store(ratios, edge[_START] + parent_value * size + value, present * log(above / below))
+            ratio = present * (above / below) + (1.0 - present)
+            store(ratios, edge[_START] + parent_value * size + value, ratio)
 
 
 @inlined

@@ -107,16 +107,20 @@ def _count_between_groups(
     partial: np.ndarray,
 ) -> None:
     """Add the counts of the pairs that span two groups. `joint` and `partial` are scratch."""
+    cells = np.empty(len(weights), np.uint16)
     for sample in range(len(counts)):
+        rows = range(np.uint64(bounds[sample]), np.uint64(bounds[sample + 1]))
         for left in range(len(packed)):
-            width = np.uint64(groups.sizes[left])
+            width = np.uint16(groups.sizes[left])
             for right in range(left + 1, len(packed)):
                 n_cells = groups.sizes[left] * groups.sizes[right]
                 if n_cells > len(joint):
                     continue  # two wide columns, whose pair the layout leaves out
                 _clear(joint, n_cells)
-                for row in range(np.uint64(bounds[sample]), np.uint64(bounds[sample + 1])):
-                    joint[packed[right, row] * width + packed[left, row]] += weights[row]
+                for row in rows:  # apart from the next loop, so that it is vectorised
+                    cells[row] = packed[right, row] * width + packed[left, row]
+                for row in rows:
+                    joint[cells[row]] += weights[row]
                 _unpack(counts[sample], joint, left, right, groups, layout, partial)
 
 

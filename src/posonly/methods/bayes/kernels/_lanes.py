@@ -93,7 +93,9 @@ def spread(typing: object, number: types.Type) -> _Intrinsic:
     return _LANES(types.float64), generate
 
 
-def _address(context: BaseContext, builder: ir.IRBuilder, array: ir.Value, row: ir.Value) -> ir.Value:
+def _address(
+    context: BaseContext, builder: ir.IRBuilder, array: ir.Value, row: ir.Value
+) -> ir.Value:
     data = context.make_array(_STORED)(context, builder, array).data
     return builder.gep(builder.bitcast(data, _FLOATS.as_pointer()), [row])
 
@@ -114,7 +116,9 @@ def load(typing: object, array: types.Type, row: types.Type) -> _Intrinsic:
 def store(typing: object, array: types.Type, row: types.Type, lanes: types.Type) -> _Intrinsic:
     """`array[row] = lanes`."""
 
-    def generate(context: BaseContext, builder: ir.IRBuilder, _: Signature, values: _Values) -> None:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, _: Signature, values: _Values
+    ) -> None:
         builder.store(values[2], _address(context, builder, *values[:2]), align=_ALIGNMENT)
 
     return types.void(_STORED, types.int64, _LANES), generate

@@ -9,15 +9,26 @@ from posonly._utils import kernel
 from posonly.methods.bayes.kernels._layout import Layout
 
 
+@kernel
 def totals(counts: np.ndarray, layout: Layout) -> np.ndarray:
     """Return each sample's number of rows, or total weight."""
-    first_column = counts[: layout.starts[1]]
-    return first_column.sum(axis=0)
+    sums = np.zeros(counts.shape[1])
+    for cell in range(layout.starts[1]):  # those of the first column
+        for sample in range(len(sums)):
+            sums[sample] += counts[cell, sample]
+    return sums
 
 
+@kernel
 def laplace_tables(counts: np.ndarray, layout: Layout) -> np.ndarray:
     """Return the probabilities after adding one row to every cell."""
-    return (1 + counts) / (layout.block_size[:, None] + totals(counts, layout))
+    n_rows = totals(counts, layout)
+    tables = np.empty(counts.shape)
+    for cell in range(len(counts)):
+        for sample in range(len(n_rows)):
+            smoothed_total = layout.block_size[cell] + n_rows[sample]
+            tables[cell, sample] = (1 + counts[cell, sample]) / smoothed_total
+    return tables
 
 
 @kernel

@@ -20,28 +20,31 @@ def spanning_trees(weights: np.ndarray, layout: Layout) -> np.ndarray:
     n_models = weights.shape[1]
     parents = np.empty((n_models, n_columns), np.int64)
     best_edge = np.empty(n_columns)  # from the tree to each column
-    outside = np.empty(n_columns, np.int64)  # the columns not yet in the tree, in order
+    # The columns not yet in the tree, in order. Unsigned, to spare numba's test for negative ones.
+    outside = np.empty(n_columns, np.uint32)
     for model in range(n_models):
         for column in range(n_columns):
             parents[model, column] = -1
             best_edge[column] = _NO_EDGE
             outside[column] = column
-        chosen = 0  # a place in `outside`
+        newest = np.uint32(0)
         for n_outside in range(n_columns - 1, 0, -1):
-            newest = outside[chosen]
-            for place in range(chosen, n_outside):
-                outside[place] = outside[place + 1]
             heaviest = -np.inf
+            chosen = newest
             for place in range(n_outside):
                 column = outside[place]
+                if column >= newest:  # close the gap that it leaves
+                    column = outside[place + 1]
+                outside[place] = column
                 pair = layout.pair_index[newest, column]
                 if pair >= 0:
-                    weight = weights[pair, model]
+                    weight = weights[np.uint64(pair), model]
                     lead = weight - best_edge[column]
-                    if lead > _TIE or (lead >= -_TIE and newest < parents[model, column]):
+                    if lead >= -_TIE and (lead > _TIE or newest < parents[model, column]):
                         best_edge[column] = weight
                         parents[model, column] = newest
                 if best_edge[column] > heaviest + _TIE:
                     heaviest = best_edge[column]
-                    chosen = place
+                    chosen = column
+            newest = chosen
     return parents

@@ -1,0 +1,9 @@
+"""A server that has imported the libraries once, and forks for each local job of a run.
+
+Importing them takes longer than a thousand small fits. The server loads no method, of posonly's or
+a user's, so each job is still watched from its first import of those.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
