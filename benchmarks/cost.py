@@ -1,9 +1,9 @@
-"""Time and peak memory per stage and method, from Snakemake's benchmarks. Usage: cost.py [RESULTS].
+"""CPU time and peak memory per stage and method. Usage: cost.py [RESULTS].
 
-It sums every job that is stored, so use a results folder that has had one run. Jobs have one
-thread, so with a core for each their seconds are CPU seconds.
+It sums every job that is stored, so use a results folder that has had one run.
 """
 
+import json
 import sys
 from pathlib import Path
 
@@ -12,16 +12,18 @@ from common import show
 
 
 def jobs(stages):
-    for file in stages.glob("**/benchmark.tsv"):
+    for file in stages.glob("**/usage.json"):
         stage, *names = file.relative_to(stages).parts
-        measured = pd.read_csv(file, sep="\t", na_values="-").iloc[0]
-        name = names[1] if stage == "train" else stage
-        yield {"stage or method": name, "seconds": measured["s"], "MB": measured["max_pss"]}
+        yield {"stage or method": names[1] if stage == "train" else stage} | json.loads(
+            file.read_text()
+        )
 
 
 if __name__ == "__main__":
     results = Path(sys.argv[1] if len(sys.argv) > 1 else "results")
     by_name = pd.DataFrame(jobs(results / "stages")).groupby("stage or method")
-    table = by_name.agg(jobs=("seconds", "size"), seconds=("seconds", "sum"), MB=("MB", "max"))
+    table = by_name.agg(
+        jobs=("cpu_seconds", "size"), seconds=("cpu_seconds", "sum"), MB=("peak_mb", "max")
+    )
     table.loc["all"] = [table.jobs.sum(), table.seconds.sum(), table.MB.max()]
     show(table, 0)

@@ -39,6 +39,7 @@ current_run = Run(workspace)
 STAGES = str(workspace.stages)
 ENVIRONMENT = str(conda_file(Path(workflow.basedir)))
 POSONLY = stage_command(invocation.uses_conda())
+BEFORE_TRAINING = 10**6  # as a priority
 
 
 def target_files(target):
@@ -78,6 +79,10 @@ class JobOf:
 
     def threads(self, wildcards):
         return self.job(wildcards).resources.threads
+
+    def priority(self, wildcards):
+        """The longest first, so that none is left to run alone at the end."""
+        return min(round(self.job(wildcards).resources.seconds), BEFORE_TRAINING - 1)
 
     def mem_mb(self, wildcards, attempt):
         return allowed_mem_mb(self.job(wildcards), attempt)

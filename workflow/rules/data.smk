@@ -13,6 +13,7 @@ rule stage_source:
         f"{STAGES}/source/{{job}}/log.txt",
     benchmark:
         f"{STAGES}/source/{{job}}/benchmark.tsv"
+    priority: BEFORE_TRAINING
     localrule: True
     conda:
         ENVIRONMENT
@@ -42,6 +43,7 @@ rule stage_simulate:
         f"{STAGES}/simulate/{{job}}/log.txt",
     benchmark:
         f"{STAGES}/simulate/{{job}}/benchmark.tsv"
+    priority: BEFORE_TRAINING
     localrule: True
     conda:
         ENVIRONMENT

@@ -17,6 +17,7 @@ rule stage_train:
     conda:
         TRAIN.environment
     threads: TRAIN.threads
+    priority: TRAIN.priority
     resources:
         cpus_per_task=TRAIN.threads,  # `threads` is capped by the login node's cores
         mem_mb=TRAIN.mem_mb,

@@ -38,8 +38,15 @@ def has_near_copies(numbers: np.ndarray, labels: Labels, rng: np.random.Generato
         # By roots, a copy that differs much in one column is nearer than a row that differs a
         # little in all.
         distances = np.sqrt(np.abs(values - values[query])).sum(axis=1)
-        neighbours = is_known[others[np.argsort(distances[others], kind="stable")]]
+        neighbours = is_known[others[_nearest(distances[others], _FURTHER_NEIGHBOURS.stop)]]
         gaps.append(neighbours[0] - neighbours[_FURTHER_NEIGHBOURS].mean())
     # With few queries the gaps may all be alike by chance, so their variance has a floor.
     error = np.sqrt((np.var(gaps) + 1 / len(gaps)) / len(gaps))
     return bool(np.mean(gaps) > max(_LEAST_GAP, _LEAST_ERRORS * error))
+
+
+def _nearest(distances: np.ndarray, count: int) -> np.ndarray:
+    """Return the start of a stable `argsort`, without sorting the rest."""
+    limit = np.partition(distances, count - 1)[count - 1]
+    close = np.flatnonzero(~(distances > limit))  # written so, it keeps NaN if the limit is one
+    return close[np.argsort(distances[close], kind="stable")][:count]

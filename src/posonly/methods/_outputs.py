@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 from posonly._utils import Features
 from posonly.methods._base import ProbabilisticPUClassifier, PUClassifier
+from posonly.methods._estimator import take
 
 _NEAR_CERTAIN = 1e-12  # probabilities are kept this far from 0 and 1, so log odds stay finite
 
@@ -63,17 +64,24 @@ class Outputs:
     """
 
     def __init__(self, model: Method, X: Features, *, cut_at_zero: bool = False) -> None:
-        self._model = model
+        self.model = model
         self._cut_at_zero = cut_at_zero
         self._X = X
         self._n_rows = np.shape(X)[0]
+
+    def of_rows(self, rows: np.ndarray) -> "Outputs":
+        """Return those of some rows, with the calls and scores that they have here."""
+        part = Outputs(self.model, take(self._X, rows), cut_at_zero=self._cut_at_zero)
+        part.called = self.called[rows]
+        part.score = self.score[rows]
+        return part
 
     @cached_property
     def called(self) -> np.ndarray:
         """True where the row is called positive."""
         if self._inherits(PUClassifier, "predict"):
             return self.score > 0
-        calls = np.asarray(self._model.predict(self._X))
+        calls = np.asarray(self.model.predict(self._X))
         is_readable = self._cut_at_zero or np.isin(calls, (-1, 0, 1)).all()
         if calls.shape != (self._n_rows,) or not is_readable:
             raise ValueError("predict must return 1 or 0 (or -1) for each row")
@@ -83,14 +91,14 @@ class Outputs:
     def score(self) -> np.ndarray:
         """For ranking. The margin comes first, since probabilities round to ties at 0 and 1."""
         for name in ("decision_function", "predict_proba"):
-            if hasattr(self._model, name):
+            if hasattr(self.model, name):
                 return self._positive_column(name)
         return self.called.astype(float)
 
     @cached_property
     def probability(self) -> np.ndarray:
         """Within [0, 1]. That of a model with only a margin is not calibrated."""
-        model = self._model
+        model = self.model
         if self._inherits(ProbabilisticPUClassifier, "predict_proba"):
             assert isinstance(model, ProbabilisticPUClassifier)
             return np.clip(model._probability(self.score), 0, 1)
@@ -103,15 +111,15 @@ class Outputs:
     @cached_property
     def log_odds(self) -> np.ndarray:
         """Those of `probability`, or the margin of a model that has no probabilities."""
-        if not hasattr(self._model, "predict_proba"):
+        if not hasattr(self.model, "predict_proba"):
             return self.score
         return logit(np.clip(self.probability, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN))
 
     def _inherits(self, base: type, name: str) -> bool:
-        return getattr(type(self._model), name, None) is getattr(base, name)
+        return getattr(type(self.model), name, None) is getattr(base, name)
 
     def _positive_column(self, name: str) -> np.ndarray:
-        values = np.asarray(getattr(self._model, name)(self._X), dtype=float)
+        values = np.asarray(getattr(self.model, name)(self._X), dtype=float)
         column = np.ascontiguousarray(values.reshape(self._n_rows, -1)[:, -1])
         if np.isnan(column).any():
             raise ValueError("the method gave a score that is not a number")

@@ -104,6 +104,10 @@ class Job:
         return self.folder / "benchmark.tsv"
 
     @property
+    def usage(self) -> Path:
+        return self.folder / "usage.json"
+
+    @property
     def failure(self) -> Path:
         """After a failed run, this holds the line that says why."""
         return self.folder / "failure.txt"

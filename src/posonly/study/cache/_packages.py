@@ -19,6 +19,7 @@ def imported_libraries() -> set[str]:
         file = attributes.get("__file__")
         if isinstance(file, str) and not is_local(file):
             libraries.add(str(attributes.get("__name__", name)).partition(".")[0])
+    libraries &= sys.modules.keys()  # a library's own copy of another may bear that one's name
     return {name for name in libraries - sys.stdlib_module_names if not name.startswith("_")}
 
 

@@ -1,6 +1,7 @@
 """What the rules call. By hand it serves for debugging: `python -m posonly.study.stages -h`."""
 
 import argparse
+import os
 import socket
 import sys
 from pathlib import Path
@@ -36,4 +37,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_code = main()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(exit_code)  # nothing is left to do, and to unload the libraries would take a while

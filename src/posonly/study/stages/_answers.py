@@ -37,7 +37,11 @@ def joined(parts: list[Answers]) -> Answers:
 
 
 def answers_of(model: Method, X: Rows, with_probabilities: bool) -> Answers:
-    outputs = Outputs(model, X)
+    return answers_in(Outputs(model, X), with_probabilities)
+
+
+def answers_in(outputs: Outputs, with_probabilities: bool = True) -> Answers:
+    model = outputs.model
     called = outputs.called
     scores = outputs.score
     has_probabilities = hasattr(model, "predict_proba")

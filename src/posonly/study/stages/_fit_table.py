@@ -60,4 +60,5 @@ def shortened(values: np.ndarray) -> np.ndarray:
 
 
 def _n_levels(values: np.ndarray) -> int:
-    return len(np.union1d(values, [-np.inf, 0, 1, np.inf]))
+    ordered = np.sort(np.append(values, [-np.inf, 0, 1, np.inf]))
+    return 1 + np.count_nonzero(ordered[1:] != ordered[:-1])

@@ -6,11 +6,13 @@ import numpy as np
 
 from posonly._utils import SEED_LIMIT, Rows, build
 from posonly.datasets import CaseControl, Source
+from posonly.methods import Outputs
 from posonly.study.cache import to_json
 from posonly.study.config import Population
 from posonly.study.scoring import count_rows, count_states, score_halves
 from posonly.study.stages._answers import (
     Answers,
+    answers_in,
     answers_of,
     joined,
     out_of_fold_answers,
@@ -67,13 +69,15 @@ class FoldRunner:
         if not hasattr(fit.model, "predict"):  # a prior estimator alone
             required_prior(fit.model, "has no `predict`")
             return result
+        if self._is_exact:
+            return result | self._evaluate_on_states(fit, scored, dataset, stopwatch)
         if self._task.protocol != "transductive":
             answers = self._predicted(fit, stopwatch)
         elif self._task.supervised or self._task.out_of_fold:
             answers = self._cross_fitted(fitter, dataset, stopwatch)
         else:
             answers = self._out_of_fold(fit, rows, stopwatch)
-        return result | self._evaluate(answers, scored, dataset)
+        return result | self._evaluate(answers, scored)
 
     def _trained_on(self, dataset: Dataset, fold: int) -> np.ndarray:
         if self._task.protocol == "folds":
@@ -133,17 +137,26 @@ class FoldRunner:
             places.append(asked)
         return joined(parts).take(np.argsort(np.concatenate(places)))
 
-    def _evaluate(self, answers: Answers, scored: _Scored, dataset: Dataset) -> Columns:
-        if self._is_exact:
-            design = dataset.cell.design
-            likelihoods = self._source.likelihoods
-            assert isinstance(design, CaseControl) and likelihoods is not None
-            counts = count_states(answers.called, answers.scores, likelihoods, design.prior)
-            answers = answers.take(scored.rows)
-        else:
-            counts = count_rows(answers.called, answers.scores, scored.labelled, scored.positive)
-        result: Columns = {"is_exact": self._is_exact, **counts._asdict()}
+    def _evaluate(self, answers: Answers, scored: _Scored) -> Columns:
+        counts = count_rows(answers.called, answers.scores, scored.labelled, scored.positive)
+        result: Columns = {"is_exact": False, **counts._asdict()}
         return result | _halves(answers, scored) | self._kept(answers, scored)
+
+    def _evaluate_on_states(
+        self, fit: Fit, scored: _Scored, dataset: Dataset, stopwatch: Stopwatch
+    ) -> Columns:
+        """The counts are of all states. Only the held-out rows' answers are kept, if any."""
+        design = dataset.cell.design
+        likelihoods = self._source.likelihoods
+        assert isinstance(design, CaseControl) and likelihoods is not None
+        with stopwatch.running():
+            outputs = Outputs(fit.model, fit.test)
+            called = outputs.called
+            scores = outputs.score
+            kept = None if self._task.keep == "counts" else answers_in(outputs.of_rows(scored.rows))
+        counts = count_states(called, scores, likelihoods, design.prior)
+        result: Columns = {"is_exact": True, **counts._asdict()}
+        return result if kept is None else result | self._kept(kept, scored)
 
     def _kept(self, answers: Answers, scored: _Scored) -> Columns:
         if self._task.keep == "counts":

@@ -2,8 +2,10 @@
 
 import faulthandler
 import gc
+import json
 import logging
 import os
+import resource
 import shutil
 import signal
 import sys
@@ -29,6 +31,8 @@ from posonly.study.stages._context import Context, Stage
 from posonly.study.stages._place import last_place, note_place
 from posonly.study.stages.forking import thread_limits
 
+_KILOBYTES_PER_MB = 1024
+
 
 def supervise(job: Job, threads: int) -> bool:
     """Return whether the job succeeded."""
@@ -41,13 +45,23 @@ def supervise(job: Job, threads: int) -> bool:
         sys.exit(_work(job, scratch / "journal"))
     for request in (signal.SIGTERM, signal.SIGINT):
         signal.signal(request, lambda number, _: _pass_on(number, worker))
-    exit_code = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+    _, status, usage = os.wait4(worker, 0)
+    exit_code = os.waitstatus_to_exitcode(status)
     shutil.rmtree(scratch, ignore_errors=True)
     if exit_code == 0 and Record.read(job.folder):
+        _save_usage(job, usage)
         return True
     if not job.failure.exists():
         _report(job, describe_death(exit_code))
     return False
+
+
+def _save_usage(job: Job, usage: resource.struct_rusage) -> None:
+    """Snakemake's benchmark cannot see these in a job that the server forked."""
+    seconds = usage.ru_utime + usage.ru_stime
+    values = {"cpu_seconds": round(seconds, 2), "peak_mb": usage.ru_maxrss // _KILOBYTES_PER_MB}
+    with suppress(InputError):  # the result itself is safe
+        write_text(job.usage, json.dumps(values))
 
 
 def _pass_on(signal_number: int, worker: int) -> None:
