@@ -6,7 +6,8 @@ import numpy as np
 
 from posonly._utils import kernel
 from posonly.study.config import HALVES
-from posonly.study.scoring._auc import auc, auc_in_order, sorting_order
+from posonly.study.scoring._auc import auc, auc_in_order
+from posonly.study.scoring._sorting import sorting_order
 
 
 class StoredCounts(NamedTuple):
