@@ -64,7 +64,7 @@ def load(P: Path, Q: Path, N: Path, species: Path) -> Source:
     species_codes = pd.read_csv(species, sep="\t", index_col="member", na_filter=False)["species"]
     counts = CountVectorizer(dtype=np.float64).fit_transform(records["text"])
     return Source(
-        sparse.csr_array(counts),
+        sparse.csr_array(counts).sorted_indices(),  # once, and not in every fit
         positive=(records["set"] != "N").to_numpy(),
         groups=records["member"].map(species_codes).fillna("").to_numpy(dtype=str),
         given=(records["set"] == "P").to_numpy(),

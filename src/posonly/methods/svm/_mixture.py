@@ -1,11 +1,6 @@
 """Each row's probability of being positive, from a mixture of two Gaussians."""
 
-import warnings
-
 import numpy as np
-from scipy.linalg import solve_triangular
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.mixture import GaussianMixture
 
 from posonly.preprocessing import weighted_variance
 
@@ -22,58 +17,39 @@ _MAX_EM_ITERATIONS = 100
 def by_mixture(projected: np.ndarray, labelled: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The posterior of the Gaussian started from P, after free EM over all rows."""
     ridge = _LEAST_VARIANCE * weighted_variance(projected, weights).mean() or 1.0
-    if np.ptp(weights) > 0:  # scikit-learn's mixture takes no weights
-        return _weighted_em(projected, labelled, weights / weights.sum(), ridge)
-    sides = [projected[labelled], projected[~labelled]]
-    covariances = [np.cov(side.T, bias=True) + ridge * np.eye(side.shape[1]) for side in sides]
-    precisions = np.linalg.inv(np.array(covariances))
-    symmetric = (precisions + precisions.transpose(0, 2, 1)) / 2  # despite rounding
-    mixture = GaussianMixture(
-        n_components=2,
-        tol=_EM_TOLERANCE,
-        max_iter=_MAX_EM_ITERATIONS,
-        reg_covar=ridge,
-        weights_init=[labelled.mean(), 1 - labelled.mean()],
-        means_init=[side.mean(axis=0) for side in sides],
-        precisions_init=symmetric,
-    )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the limit is part of the method
-        mixture.fit(projected)
-    return mixture.predict_proba(projected)[:, 0]
-
-
-def _weighted_em(
-    projected: np.ndarray, labelled: np.ndarray, shares: np.ndarray, ridge: float
-) -> np.ndarray:
-    """The same start, steps and end as above. `shares` are the weights, summing to 1."""
+    shares = weights / weights.sum()
+    columns = np.ascontiguousarray(projected.T)
     posteriors = np.array([labelled, ~labelled], dtype=float)
-    posteriors, likelihood = _em_step(projected, posteriors, shares, ridge)
+    posteriors, likelihood = _em_step(columns, posteriors, shares, ridge)
     previous = -np.inf
     for _ in range(_MAX_EM_ITERATIONS):
         converged = abs(likelihood - previous) < _EM_TOLERANCE
         previous = likelihood
-        posteriors, likelihood = _em_step(projected, posteriors, shares, ridge)
+        posteriors, likelihood = _em_step(columns, posteriors, shares, ridge)
         if converged:
             break
     return posteriors[0]
 
 
 def _em_step(
-    projected: np.ndarray, posteriors: np.ndarray, shares: np.ndarray, ridge: float
+    columns: np.ndarray, posteriors: np.ndarray, shares: np.ndarray, ridge: float
 ) -> tuple[np.ndarray, float]:
     """Fit both Gaussians; return the new (2, n_rows) posteriors and the mean log likelihood."""
-    log_joint = np.array([_log_joint(projected, shares * own, ridge) for own in posteriors])
-    log_density = np.logaddexp(*log_joint)
-    return np.exp(log_joint - log_density), float(shares @ log_density)
+    log_joint = _log_joint(columns, shares * posteriors, ridge)
+    highest = log_joint.max(axis=0)
+    joint = np.exp(log_joint - highest)
+    density = joint.sum(axis=0)
+    return joint / density, float(shares @ (highest + np.log(density)))
 
 
-def _log_joint(projected: np.ndarray, shares: np.ndarray, ridge: float) -> np.ndarray:
-    """Fit one Gaussian, and return the log of its mass times its density, up to a constant."""
+def _log_joint(columns: np.ndarray, shares: np.ndarray, ridge: float) -> np.ndarray:
+    """Fit a Gaussian to each row of `shares`. Return log(mass * density), up to a constant."""
     shares = np.maximum(shares, _LEAST_SHARE)
-    mass = shares.sum()
-    centred = projected - shares @ projected / mass
-    covariance = (centred.T * shares) @ centred / mass + ridge * np.eye(projected.shape[1])
-    factor = np.linalg.cholesky(covariance)
-    whitened = solve_triangular(factor, centred.T, lower=True)
-    return np.log(mass) - np.log(factor.diagonal()).sum() - (whitened**2).sum(axis=0) / 2
+    masses = shares.sum(axis=1, keepdims=True)
+    shares /= masses
+    centred = columns - (shares @ columns.T)[:, :, None]  # by Gaussian, column and row
+    covariances = (centred * shares[:, None]) @ centred.mT + ridge * np.eye(len(columns))
+    factors = np.linalg.cholesky(covariances)
+    whitened = np.linalg.inv(factors) @ centred
+    log_volumes = np.log(factors.diagonal(axis1=1, axis2=2)).sum(axis=1, keepdims=True)
+    return np.log(masses) - log_volumes - np.einsum("gcr,gcr->gr", whitened, whitened) / 2

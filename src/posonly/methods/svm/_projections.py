@@ -19,6 +19,8 @@ def snob(X: Matrix, labelled: np.ndarray, weights: np.ndarray, *, mean: bool = F
     scores = np.zeros(X.shape[0])
     row_totals = np.zeros(X.shape[0])
     for signed in (X, -X):
+        if signed.max() <= 0:
+            continue
         part = _positive_part(signed)
         column_totals = (part * weights[:, None]).sum(axis=0)
         column_weights = _ratio_or_zero(part.T @ (weights * labelled), column_totals)

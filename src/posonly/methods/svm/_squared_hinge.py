@@ -6,21 +6,19 @@ It minimises LinearSVC's objective, the intercept being a penalised weight on a 
 """
 
 import warnings
+from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
-from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
 from posonly._utils import Matrix, kernel
+from posonly.methods.svm._design import DenseDesign, Design
+from posonly.methods.svm._sparse_design import SparseDesign
 
 TOLERANCE = 1e-5  # of the gradient, relative to that at zero; a tenth of LinearSVC's default
 
-_MAX_FACTORED_COLUMNS = 200  # beyond this, conjugate gradients beat forming the Hessian
-
-# Limits on the three loops, so that badly scaled columns cannot make a fit hang.
+# Limits on the loops, so that badly scaled columns cannot make a fit hang.
 _MAX_NEWTON_STEPS = 200
-_MAX_CG_ITERATIONS = 500
 _MAX_LINE_ITERATIONS = 60
 
 # A Newton step need not be exact. Conjugate gradients stop once they have cut the gradient to
@@ -28,110 +26,78 @@ _MAX_LINE_ITERATIONS = 60
 _CG_REDUCTION = 0.1
 _CG_SHARE_OF_TOLERANCE = 0.7
 
-# The preconditioner is mostly the identity, as in liblinear: the full diagonal is worse on text.
-_DIAGONAL_SHARE = 0.01
-
 _LINE_TOLERANCE = 1e-6  # relative; the next Newton step mends what is left
+
+
+class Solution(NamedTuple):
+    weights: np.ndarray  # with the intercept last
+    margins: np.ndarray  # z
 
 
 class SquaredHinge:
     """Newton's method with an exact line search, for any costs on one set of rows."""
 
     def __init__(self, X: Matrix, tol: float) -> None:
-        ones = np.ones((X.shape[0], 1))
-        self._sparse = sparse.issparse(X)
-        if self._sparse:
-            self._X = sparse.hstack([sparse.csr_array(X), sparse.csr_array(ones)], format="csr")
-            self._X.sum_duplicates()
-            # Unsigned, so that the kernel need not check for negative indices.
-            self._row_starts = self._X.indptr.astype(np.uint64)
-            self._columns = self._X.indices.astype(np.uint32)
-        else:
-            self._X = np.hstack([X, ones])
-        self._transposed = self._X.T
-        self._squares = (self._X * self._X).T
+        self.design = design_of(X)
         self._tol = tol
 
-    def solve(
-        self, positive: np.ndarray, negative: np.ndarray, start: np.ndarray | None = None
-    ) -> np.ndarray:
+    def solve(self, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
         """Return the weights, with the intercept last, for each row's cost as either class."""
-        w = np.zeros(self._X.shape[1]) if start is None else start.copy()
-        z = self._X @ w
-        norm_at_zero = np.linalg.norm(self._transposed @ (2 * (positive - negative)))
-        if norm_at_zero == 0:
-            return np.zeros_like(w)
-        small_enough = self._tol * norm_at_zero
+        at_zero = self.design.transposed_times(2 * (negative - positive))
+        return self.solve_from(self.zero(), positive, negative, _norm(at_zero)).weights
 
+    def zero(self) -> Solution:
+        n_rows, n_weights = self.design.shape
+        return Solution(np.zeros(n_weights), np.zeros(n_rows))
+
+    def solve_from(
+        self, start: Solution, positive: np.ndarray, negative: np.ndarray, norm_at_zero: float
+    ) -> Solution:
+        """`norm_at_zero` is that of the gradient where all weights are 0."""
+        if norm_at_zero == 0:
+            return self.zero()
+        small_enough = self._tol * norm_at_zero
+        w, z = start
         for _ in range(_MAX_NEWTON_STEPS):
-            # A cost acts only on a row that falls short of its margin.
-            pull = positive * (z < 1)
-            push = negative * (z > -1)
-            gradient = w + self._transposed @ (2 * (pull * (z - 1) + push * (z + 1)))
-            norm = np.linalg.norm(gradient)
+            slopes, curvature = _derivatives(z, positive, negative)
+            gradient = w + self.design.transposed_times(slopes)
+            norm = _norm(gradient)
             if norm <= small_enough:
-                return w
+                return Solution(w, z)
             residual = max(_CG_SHARE_OF_TOLERANCE * small_enough, _CG_REDUCTION * norm)
-            step = self._newton_step(2 * (pull + push), gradient, float(residual))
-            shift = self._X @ step
+            step = self.design.newton_step(curvature, gradient, residual)
+            shift = self.design.times(step)
             length = _line_search(w @ step, step @ step, z, shift, positive, negative)
-            w += length * step
-            z += length * shift
+            w = w + length * step
+            z = z + length * shift
         warnings.warn(
             "The SVM did not converge; scale the columns.", ConvergenceWarning, stacklevel=2
         )
-        return w
+        return Solution(w, z)
 
-    def _newton_step(
-        self, curvature: np.ndarray, gradient: np.ndarray, residual: float
-    ) -> np.ndarray:
-        if len(gradient) <= _MAX_FACTORED_COLUMNS:
-            try:
-                return self._factored_step(curvature, gradient)
-            except linalg.LinAlgError:
-                pass  # columns of very different scales; the iteration copes
-        return self._iterated_step(curvature, gradient, residual)
 
-    def _factored_step(self, curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        active = np.flatnonzero(curvature)
-        rooted = self._X[active] * np.sqrt(curvature[active])[:, None]
-        hessian = np.eye(len(gradient)) + rooted.T @ rooted
-        factor = linalg.cho_factor(hessian, check_finite=False)
-        return linalg.cho_solve(factor, -gradient, check_finite=False)
+def design_of(X: Matrix) -> Design:
+    return DenseDesign(X) if isinstance(X, np.ndarray) else SparseDesign(X)
 
-    def _iterated_step(
-        self, curvature: np.ndarray, gradient: np.ndarray, residual: float
-    ) -> np.ndarray:
-        def times_hessian(v: np.ndarray) -> np.ndarray:
-            if self._sparse:
-                return _hessian_product(self._row_starts, self._columns, self._X.data, curvature, v)
-            return v + self._transposed @ (curvature * (self._X @ v))
 
-        shape = (len(gradient), len(gradient))
-        diagonal = 1 + _DIAGONAL_SHARE * (self._squares @ curvature)
-        hessian = LinearOperator(shape, times_hessian, dtype=float)
-        preconditioner = LinearOperator(shape, lambda v: v / diagonal, dtype=float)
-        step, _ = cg(
-            hessian, -gradient, rtol=0, atol=residual, maxiter=_MAX_CG_ITERATIONS, M=preconditioner
-        )
-        return step
+def _norm(vector: np.ndarray) -> float:
+    return float(np.sqrt(vector @ vector))
 
 
 @kernel
-def _hessian_product(
-    starts: np.ndarray, columns: np.ndarray, data: np.ndarray, curvature: np.ndarray, v: np.ndarray
-) -> np.ndarray:
-    """Return v + X' diag(curvature) X v for a CSR matrix, in one pass over the active rows."""
-    out = v.copy()
-    for row in range(len(curvature)):
-        if curvature[row] > 0:
-            dot = 0.0
-            for at in range(starts[row], starts[row + 1]):
-                dot += data[at] * v[columns[at]]
-            dot *= curvature[row]
-            for at in range(starts[row], starts[row + 1]):
-                out[columns[at]] += dot * data[at]
-    return out
+def _derivatives(
+    z: np.ndarray, positive: np.ndarray, negative: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first and the second of each row's loss."""
+    slopes = np.empty(len(z))
+    curvature = np.empty(len(z))
+    for row in range(len(z)):
+        # A cost acts only on a row that falls short of its margin.
+        pull = positive[row] * (z[row] < 1)
+        push = negative[row] * (z[row] > -1)
+        slopes[row] = 2 * (pull * (z[row] - 1) + push * (z[row] + 1))
+        curvature[row] = 2 * (pull + push)
+    return slopes, curvature
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from posonly._utils import Matrix, Seed, check_between, check_grid, generator
 from posonly.methods.svm._base import CostSensitiveSVC
-from posonly.methods.svm._squared_hinge import SquaredHinge
+from posonly.methods.svm._squared_hinge import Solution, SquaredHinge, design_of
 from posonly.metrics import lee_liu
 from posonly.model_selection import hold_out
 
@@ -24,22 +24,28 @@ def follow_grid(
     solver = SquaredHinge(X, _SEARCH_TOLERANCE)
     known = weights * labelled
     unlabelled = weights * ~labelled
-    above: list[np.ndarray] = []
+    # The gradient at zero is a weighted difference of these, so its norm needs no pass over the rows.
+    sum_of_known = solver.design.transposed_times(known)
+    sum_of_unlabelled = solver.design.transposed_times(unlabelled)
+    norms = [2 * np.linalg.norm(ratio * sum_of_known - sum_of_unlabelled) for ratio in ratios]
+    above: list[Solution] = []
     for cost in costs:
-        row: list[np.ndarray] = []
-        for ratio in ratios:
-            start = _warm_start(above, row)
-            solution = solver.solve(cost * ratio * known, cost * unlabelled, start)
+        row: list[Solution] = []
+        negative = cost * unlabelled
+        for ratio, norm in zip(ratios, norms, strict=True):
+            start = _warm_start(above, row) or solver.zero()
+            solution = solver.solve_from(start, cost * ratio * known, negative, cost * norm)
             row.append(solution)
-            yield solution
+            yield solution.weights
         above = row
 
 
-def _warm_start(above: list[np.ndarray], row: list[np.ndarray]) -> np.ndarray | None:
+def _warm_start(above: list[Solution], row: list[Solution]) -> Solution | None:
     """Guess the next solution in `row`, from those so far and the finished row above it."""
     if above and row:  # expect the same change as between the two points above
         column = len(row)
-        return above[column] + row[-1] - above[column - 1]
+        fields = zip(above[column], row[-1], above[column - 1], strict=True)
+        return Solution(*(over + before - diagonal for over, before, diagonal in fields))
     if above:
         return above[0]
     if row:
@@ -118,12 +124,14 @@ class BiasedSVC(CostSensitiveSVC):
         ratios: np.ndarray,
     ) -> np.ndarray:
         held = hold_out(labelled, self.holdout, generator(self.random_state))
-        held_rows = X[held]
+        held_rows = design_of(X[held])
         held_weights = weights[held]
         known_weights = held_weights * labelled[held]
+        known_total = known_weights.sum()
+        held_total = held_weights.sum()
         scores = []
         for solution in follow_grid(X[~held], labelled[~held], weights[~held], costs, ratios):
-            called = held_rows @ solution[:-1] + solution[-1] > 0
-            recall = known_weights @ called / known_weights.sum()
-            scores.append(lee_liu(recall, held_weights @ called / held_weights.sum()))
+            called = held_rows.times(solution) > 0
+            recall = known_weights @ called / known_total
+            scores.append(lee_liu(recall, held_weights @ called / held_total))
         return np.reshape(scores, (len(costs), len(ratios)))
