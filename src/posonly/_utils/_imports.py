@@ -44,8 +44,8 @@ def load(path: str) -> Any:
         module = import_module(target.module)
     except Exception as error:
         raise InputError(f"Cannot import {path!r}: {type(error).__name__}: {error}") from error
-    origin = Path(getattr(module, "__file__", None) or "")
-    if target.file and origin.resolve() != target.file.resolve():
+    origin = getattr(module, "__file__", None) or ""
+    if target.file and Path(origin).resolve() != target.file.resolve():
         raise InputError(f"Another module is also called {target.module!r}; rename {target.file}.")
     if not hasattr(module, target.name):
         hint = suggest(target.name, dir(module))

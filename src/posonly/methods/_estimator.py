@@ -99,22 +99,23 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
             raise ValueError(f"X has {rows.shape[0]} rows, but there are {len(labelled)} labels.")
         weights = read_weights(sample_weight, labelled)
 
-        kept = np.flatnonzero(weights > 0)
-        check_enough(labelled[kept], self._least_rows, self._least_rows, type(self).__name__)
+        kept = np.arange(len(weights)) if sample_weight is None else np.flatnonzero(weights)
+        given = Given(rows, kept, labelled, weights, classes)
+        least = self._least_rows
+        check_enough(given.of_kept(labelled), least, least, type(self).__name__)
         if len(kept) < len(weights):  # read again, so that the others shape no bin and no category
-            rows = self._read(take(X, kept), reset=True)
-        return Given(rows, kept, labelled, weights, classes)
+            return given._replace(rows=self._read(take(X, kept), reset=True))
+        return given
 
     def _finish_fit(self, X: Features, given: Given[Data]) -> None:
-        weightless = given.weights == 0
-        if weightless.any():
-            self._add_weightless_rows(X, weightless)
+        if len(given.kept) < len(given.weights):
+            self._add_weightless_rows(X, given.weights == 0)
         self._column_order = column_names(X)
         self.classes_ = given.classes
 
     def _record_prior(self, prior: float, labelled: np.ndarray, weights: np.ndarray) -> None:
         """Set `prior_`, the share of positives in U, and `overall_prior_`, that in all rows."""
-        known_share = weights[labelled].sum() / weights.sum()
+        known_share = weights.compress(labelled).sum() / weights.sum()
         self.prior_ = float(prior)
         self.overall_prior_ = float(known_share + (1 - known_share) * prior)
 

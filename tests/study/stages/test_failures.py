@@ -99,7 +99,7 @@ def test_the_stopwatch_stands_still_while_numba_compiles():
 
         on_end = on_start
 
-    with event.install_listener("numba:compile", Onlooker()), stopwatch.running():
+    with event.install_listener("numba:compile", Onlooker()), stopwatch:
         time.sleep(0.01)
         assert numba.njit(lambda: 1)() == 1
         after_compiling = stopwatch.seconds

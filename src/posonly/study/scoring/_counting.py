@@ -26,12 +26,18 @@ class StoredCounts(NamedTuple):
 def count_rows(
     called: np.ndarray, scores: np.ndarray, labelled: np.ndarray, positive: np.ndarray
 ) -> StoredCounts:
-    kind = positive.astype(np.intp) + labelled  # 0: negative, 1: hidden, 2: known
-    tn_u, fp_u, fn_u, tp_u, fn_p, tp_p = np.bincount(2 * kind + called, minlength=6).astype(float)
+    tn_u, fp_u, fn_u, tp_u, fn_p, tp_p = _tally(called, labelled, positive).tolist()
     order = sorting_order(scores)
-    auc_all = auc_in_order(order, scores, positive, ~positive)
-    auc_u = auc_in_order(order, scores, positive & ~labelled, ~positive)
+    positives = positive.astype(float)
+    negatives = 1 - positives
+    auc_all = auc_in_order(order, scores, positives, negatives)
+    auc_u = auc_in_order(order, scores, positives - labelled, negatives)
     return StoredCounts(tp_p, fn_p, tp_u, fp_u, fn_u, tn_u, auc_all, auc_u)
+
+
+def _tally(called: np.ndarray, labelled: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    kind = positive.astype(np.intp) + labelled  # 0: negative, 1: hidden, 2: known
+    return np.bincount(2 * kind + called, minlength=6).astype(float)
 
 
 def count_states(

@@ -75,7 +75,7 @@ class Fitter:
 
     def fit(self, rows: TrainingRows, test: Rows, stopwatch: Stopwatch) -> Fit:
         train, test = self._prepared(rows, test)
-        with stopwatch.running():
+        with stopwatch:
             start = time.perf_counter()
             prior = self._prior(rows, train)
             chosen = self._tuned(self.task.tuning, rows, prior) if self.task.tuning else None

@@ -112,7 +112,7 @@ class FoldRunner:
         return _Scored(rows, dataset.labelled[places], dataset.positive[places], half)
 
     def _predicted(self, fit: Fit, stopwatch: Stopwatch) -> Answers:
-        with stopwatch.running():
+        with stopwatch:
             return answers_of(fit.model, fit.test, with_probabilities=self._task.keep != "counts")
 
     def _out_of_fold(self, fit: Fit, rows: TrainingRows, stopwatch: Stopwatch) -> Answers:
@@ -149,7 +149,7 @@ class FoldRunner:
         design = dataset.cell.design
         likelihoods = self._source.likelihoods
         assert isinstance(design, CaseControl) and likelihoods is not None
-        with stopwatch.running():
+        with stopwatch:
             outputs = Outputs(fit.model, fit.test)
             called = outputs.called
             scores = outputs.score

@@ -1,14 +1,15 @@
 """The time that counts towards a method's `timeout`."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from numba.core import event
 
+_COMPILING = "numba:compiler_lock"
+
 
 class Stopwatch(event.Listener):
-    """It stands still while numba compiles or loads a kernel, which only a first fit has to do.
+    """It runs within `with`, but not while numba compiles or loads a kernel for a first fit.
 
     `announce` is told the seconds so far whenever it starts to run, and None when it stops.
     """
@@ -19,14 +20,13 @@ class Stopwatch(event.Listener):
         self._started = 0.0
         self._compiling = 0  # how deeply, since one kernel may need another
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
+    def __enter__(self) -> None:
         self._start()
-        try:
-            with event.install_listener("numba:compiler_lock", self):
-                yield
-        finally:
-            self._stop()
+        event.register(_COMPILING, self)
+
+    def __exit__(self, *error: object) -> None:
+        event.unregister(_COMPILING, self)
+        self._stop()
 
     def on_start(self, compilation: event.Event) -> None:
         if self._compiling == 0:

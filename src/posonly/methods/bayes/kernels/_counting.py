@@ -47,6 +47,9 @@ class Counter:
 
     def count_labels(self, labelled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the counts in P and in U, each of shape (n_cells, 1)."""
+        if self.weights is None:  # whole numbers subtract exactly, and U need not be gathered
+            known = self.count([np.flatnonzero(labelled)])
+            return known, self.count_all(np.ones(len(labelled))) - known
         counts = self.count([np.flatnonzero(labelled), np.flatnonzero(~labelled)])
         return counts[:, :1].copy(), counts[:, 1:].copy()
 
