@@ -47,19 +47,18 @@ class PriorEvaluator:
         else:
             self._weights = np.concatenate([counter.weights[positions], reference_weights])
         self._sample_weights = np.add.reduceat(self._weights, self._bounds[:-1])
-        self._shares_called: dict[float, np.ndarray] = {}  # for each sample, by the prior
+        self._called: dict[float, np.ndarray] = {}  # by the prior, a weight for each sample
 
     def evaluate(self, priors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return, for each prior, the mean recall and the share of reference rows called."""
         # A round of the search ends at two priors of the round before.
-        new = [prior for prior in priors.tolist() if prior not in self._shares_called]
-        called = self._candidates.weight_called(
-            np.array(new), self._scored, self._weights, self._bounds
-        )
-        self._shares_called.update(zip(new, called / self._sample_weights, strict=True))
-        shares = np.array([self._shares_called[prior] for prior in priors.tolist()])
-        recall = shares[:, :-1].mean(axis=1)
-        return recall, shares[:, -1]
+        wanted = priors.tolist()
+        new = [prior for prior in wanted if prior not in self._called]
+        called = self._candidates.weight_called(new, self._scored, self._weights, self._bounds)
+        self._called.update(zip(new, called, strict=True))
+        shares = np.array([self._called[prior] for prior in wanted]) / self._sample_weights
+        of_folds = shares[:, :-1]
+        return of_folds.sum(axis=1) / of_folds.shape[1], shares[:, -1]
 
     def network(self, prior: float) -> Networks:
         """Return the model of all rows."""

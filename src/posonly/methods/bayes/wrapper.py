@@ -124,19 +124,19 @@ class WrapperPositiveBayesClassifier(NetworkClassifier):
     def _search(self, evaluator: PriorEvaluator, estimate: float | None) -> None:
         low, high = self.prior_range
         trace: dict[str, list[np.ndarray]] = defaultdict(list)
-        for number in range(self.n_rounds):
+        for _ in range(self.n_rounds):
             priors = np.linspace(low, high, self.n_models)
             recall, share = evaluator.evaluate(priors)
             criterion_prior = priors if estimate is None else estimate
             pseudo_f = recall / (share + criterion_prior)
-            best = int(np.argmax(pseudo_f))
+            best = int(pseudo_f.argmax())
             low = priors[max(best - 1, 0)]
             high = priors[min(best + 1, self.n_models - 1)]
 
-            trace["round"].append(np.full(self.n_models, number))
             trace["training_prior"].append(priors)
             trace["recall"].append(recall)
             trace["share_positive"].append(share)
             trace["pseudo_f"].append(pseudo_f)
-        self.search_trace_ = {name: np.concatenate(rounds) for name, rounds in trace.items()}
+        self.search_trace_ = {"round": np.arange(self.n_rounds).repeat(self.n_models)}
+        self.search_trace_ |= {name: np.concatenate(rounds) for name, rounds in trace.items()}
         self.training_prior_ = float(priors[best])

@@ -55,9 +55,9 @@ class NetworkTrainer:
             negative_counts = self._count(negative)
 
         layout = self._counter.layout
-        n_positive = totals(positive_counts, layout)
-        n_negative = totals(negative_counts, layout)
-        positive_share = (1 + n_positive) / (2 + n_positive + n_negative)
+        n_positive = totals(positive_counts, layout).item()
+        n_negative = totals(negative_counts, layout).item()
+        positive_share = np.array([(1 + n_positive) / (2 + n_positive + n_negative)])
         return build_networks(
             laplace_tables(positive_counts, layout),
             laplace_tables(negative_counts, layout),

@@ -1,13 +1,13 @@
 """Spy-EM."""
 
 import numpy as np
-from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from posonly._utils import Features, Seed, check_between, check_count, generator
 from posonly.methods.meta._base import MetaClassifier
 from posonly.methods.meta._choice import estimator_or_network
 from posonly.methods.meta._learner import BaseLearner, Model, Trainer
+from posonly.methods.meta._logistic import logistic
 from posonly.methods.meta._weighted_trainer import with_weights
 from posonly.model_selection import draw_share
 from posonly.preprocessing import weighted_mean
@@ -97,7 +97,7 @@ class SpyEMClassifier(MetaClassifier):
             model = next_model
             scores = next_scores
         self._model = model
-        prior = weighted_mean(expit(scores), weights, among=~labelled)
+        prior = weighted_mean(logistic(scores), weights, among=~labelled)
         self._record_prior(prior, labelled, weights)
 
     def _add_weightless_rows(self, X: Features, weightless: np.ndarray) -> None:
@@ -139,7 +139,7 @@ def spy_threshold(scores: np.ndarray, weights: np.ndarray, noise: float) -> floa
 
 def _em_step(trainer: Trainer, labelled: np.ndarray, log_odds: np.ndarray) -> Model:
     """Refit with the labelled rows as positives, and the rest weighted by their posteriors."""
-    return trainer.fit(np.where(labelled, 1.0, expit(log_odds)))
+    return trainer.fit(np.where(labelled, 1.0, logistic(log_odds)))
 
 
 def error_change(

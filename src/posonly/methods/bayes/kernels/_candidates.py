@@ -26,30 +26,26 @@ class Candidates:
         self._has_trees = len(layout.pairs) > 0
         if self._has_trees:
             self._positive_information = mutual_information(positive, layout)
+        self._no_parents = np.full((self._n_samples * LANES, len(layout.sizes)), -1, np.int64)
 
     def weight_called(
-        self, priors: np.ndarray, rows: Coded, weights: np.ndarray, bounds: np.ndarray
-    ) -> np.ndarray:
-        """Return (n_priors, n_samples): the weight of the rows that each model calls positive.
+        self, priors: list[float], rows: Coded, weights: np.ndarray, bounds: np.ndarray
+    ) -> list[np.ndarray]:
+        """Return, for each prior, the weight of the rows that each sample's model calls positive.
 
         The rows between two bounds get that sample's models. None may have an unseen value.
         """
-        called = np.empty((len(priors), self._n_samples))
-        for first in range(0, len(priors), LANES):
-            wanted = priors[first : first + LANES]
-            lanes = np.full((1, LANES), wanted[-1])
-            lanes[0, : len(wanted)] = wanted
-            parents = self._parents(lanes)
+        n_priors = len(priors)
+        padded = priors + priors[-1:] * (-n_priors % LANES)
+        called = []
+        for lanes in np.array(padded).reshape(-1, 1, LANES):
+            parents = self._trees(lanes) if self._has_trees else self._no_parents
             by_sample = weight_called(
                 self._evidence, lanes, parents, self._layout, rows.codes, weights, bounds
             )
-            called[first : first + LANES] = by_sample.T[: len(wanted)]
-        return called
+            called.extend(by_sample.T)
+        return called[:n_priors]
 
-    def _parents(self, priors: np.ndarray) -> np.ndarray:
-        layout = self._layout
-        n_models = self._n_samples * LANES
-        if not self._has_trees:
-            return np.full((n_models, len(layout.sizes)), -1, dtype=np.int64)
-        weights = edge_weights(self._evidence, self._positive_information, priors, layout)
-        return spanning_trees(weights.reshape(-1, n_models), layout)
+    def _trees(self, priors: np.ndarray) -> np.ndarray:
+        weights = edge_weights(self._evidence, self._positive_information, priors, self._layout)
+        return spanning_trees(weights.reshape(-1, self._n_samples * LANES), self._layout)

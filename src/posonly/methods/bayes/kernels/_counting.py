@@ -27,7 +27,8 @@ class Counter:
         self._groups = groups_of(tuple(rows.sizes.tolist()))
         self._packed = pack(rows.codes, self._groups)
         n_most_values = self._groups.digits.shape[1]
-        self._n_joint_cells = max(n_most_values * MAX_GROUP_VALUES, self.layout.largest_block)
+        n_joint_cells = max(n_most_values * MAX_GROUP_VALUES, self.layout.largest_block)
+        self._joint, self._partial = np.empty((2, n_joint_cells))  # scratch
 
     def count(self, samples: list[np.ndarray], factors: np.ndarray | None = None) -> np.ndarray:
         """Return (n_cells, n_samples) counts.
@@ -55,12 +56,10 @@ class Counter:
 
     def _counted(self, packed: np.ndarray, weights: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         counts = np.zeros((len(bounds) - 1, self.layout.starts[-1]))
-        joint, partial = np.empty((2, self._n_joint_cells))
-        _count_within_groups(counts, packed, weights, bounds, self._groups, self.layout, joint)
+        shared = counts, packed, weights, bounds, self._groups, self.layout, self._joint
+        _count_within_groups(*shared)
         if len(self.layout.pairs) > 0:
-            _count_between_groups(
-                counts, packed, weights, bounds, self._groups, self.layout, joint, partial
-            )
+            _count_between_groups(*shared, self._partial)
         return np.ascontiguousarray(counts.T)
 
 
