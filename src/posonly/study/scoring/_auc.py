@@ -29,7 +29,7 @@ def _auc(
     negatives_below = 0.0  # those with a lower score than this row's
     tied_positives = 0.0
     for place in range(len(order)):
-        row = np.uint64(order[place])  # spares numba's test for a negative index
+        row = order[place]
         tied_positives += positive[row]
         negatives += negative[row]
         ends_tie = place + 1 == len(order) or scores[order[place + 1]] != scores[row]

@@ -12,6 +12,9 @@ from pathlib import Path
 from posonly.study.stages.forking._request import ADDRESS_VARIABLE
 from posonly.study.stages.forking._threads import thread_limits
 
+# Otherwise glibc gives a fit's arrays back to the system, and the next fit must fetch each page anew.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**23), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+
 
 @contextmanager
 def fork_server() -> Iterator[None]:
@@ -34,6 +37,6 @@ def _started(address: str) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "posonly.study.stages", "serve", str(listener.fileno())],
             stdin=subprocess.PIPE,
-            env=os.environ | thread_limits(1),
+            env=_KEEP_FREED_MEMORY | os.environ.copy() | thread_limits(1),
             pass_fds=[listener.fileno()],
         )
