@@ -12,6 +12,9 @@ from types import ModuleType
 from typing import Any, ParamSpec, Protocol, TypeVar
 
 from numba import njit
+from numba.extending import is_jitted
+
+from posonly._utils._compile_lock import compile_lock
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -32,10 +35,19 @@ class Compiler(Protocol):
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile `function` on first use, and keep the machine code on disk where that is possible."""
     try:
-        return njit(cache=True, **_OPTIONS)(function)
+        compiled = njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
         # numba can write neither beside the source nor in the home folder, as in a container.
         return njit(**_OPTIONS)(function)
+    if is_jitted(compiled):  # and not left as Python, by NUMBA_DISABLE_JIT
+        source = Path(inspect.getfile(function))
+
+        def compile_in_turn(signature: object) -> object:
+            with compile_lock(source):
+                return type(compiled).compile(compiled, signature)
+
+        compiled.compile = compile_in_turn
+    return compiled
 
 
 def kernel_using(*modules: ModuleType) -> Compiler:

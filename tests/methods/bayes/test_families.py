@@ -70,7 +70,7 @@ def test_an_em_step_by_hand():
     known = np.array([3.0, 0.0])
     unlabelled = np.array([2.0, 4.0])
     network, posteriors = fit_families(graph(1), rows, known, unlabelled, np.array([0.5, 0.25]), 1)
-    assert_allclose(network.log_odds(rows), np.log([15 / 14, 3 / 14]))
+    assert_allclose(network.odds(rows), [15 / 14, 3 / 14])
     assert_allclose(posteriors, [15 / 29, 3 / 17])
 
 
@@ -85,7 +85,7 @@ def test_em_equals_the_reference(seed):
     start = rng.random(N_ROWS)
     network, posteriors = fit_families(arcs, rows, known, unlabelled, start, 3)
     expected = reference.em_log_odds(arcs, X, sizes, known, unlabelled, start, 3)
-    assert_allclose(network.log_odds(rows), expected, atol=1e-10)
+    assert_allclose(np.log(network.odds(rows)), expected, atol=1e-10)
     assert_allclose(posteriors, np.where(unlabelled > 0, expit(expected), start))
 
 
@@ -100,4 +100,4 @@ def test_a_family_with_an_unseen_value_counts_nothing():
     # The tables are (2, 3), then (5, 7) or (11, 13) by the value of column 0, then (17, 19).
     network = Families(graph(3, (1, 0)), np.array([2.0, 3, 5, 7, 11, 13, 17, 19]), prior=0.5)
     rows = coded([[1, 0, 0], [2, 0, 1], [0, 2, 0], [2, 2, 2]], [2, 2, 2])
-    assert_allclose(np.exp(network.log_odds(rows)), [3 * 11 * 17, 19, 2 * 17, 1])
+    assert_allclose(network.odds(rows), [3 * 11 * 17, 19, 2 * 17, 1])

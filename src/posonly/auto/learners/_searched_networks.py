@@ -29,12 +29,15 @@ class SearchedNetworks(NamedTuple):
 
     def log_odds(self, rows: Coded) -> np.ndarray:
         """Return the mean over the folds' models."""
-        return np.mean([network.log_odds(rows) for network in self.by_fold], axis=0)
+        roots = np.ones(rows.shape[0])  # their product cannot overflow, and needs one logarithm
+        for network in self.by_fold:
+            roots *= np.sqrt(network.odds(rows))
+        return np.log(roots) * (2 / len(self.by_fold))
 
     def out_of_fold(self, rows: Coded, folds: Folds) -> np.ndarray:
         scores = np.empty(rows.shape[0])
         for network, held_out in zip(self.by_fold, _held_out(folds), strict=True):
-            scores[held_out] = network.log_odds(rows.rows(held_out))
+            scores[held_out] = np.log(network.odds(rows.rows(held_out)))
         return scores
 
 

@@ -25,7 +25,7 @@ class Design(Protocol):
     def newton_step(
         self, curvature: np.ndarray, gradient: np.ndarray, residual: float
     ) -> np.ndarray:
-        """Solve (I + X' diag(curvature) X) step = -gradient, leaving a norm of `residual` at most."""
+        """Solve (I + X' diag(curvature) X) step = -gradient, to within `residual`."""
 
 
 def factored_step(loss_hessian: np.ndarray, gradient: np.ndarray) -> np.ndarray | None:

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, svds
-from sklearn.decomposition import PCA
 
 from posonly._utils import Matrix
 from posonly.preprocessing import StandardRows
@@ -57,6 +56,8 @@ def principal_components(
     elif np.ptp(weights) > 0:  # scikit-learn's PCA takes no weights
         scores = _weighted_components(X, weights, min(n_components, n_rows - 1))
     else:
+        from sklearn.decomposition import PCA  # slow to import
+
         # ARPACK centres sparse input implicitly; its start vector does not affect the result.
         solver = "arpack" if _needs_iteration(X) else "covariance_eigh"
         pca = PCA(min(n_components, n_rows - 1), svd_solver=solver, random_state=0)

@@ -24,7 +24,7 @@ def follow_grid(
     solver = SquaredHinge(X, _SEARCH_TOLERANCE)
     known = weights * labelled
     unlabelled = weights * ~labelled
-    # The gradient at zero is a weighted difference of these, so its norm needs no pass over the rows.
+    # Each gradient at zero is a weighted difference of these, which spares a pass over the rows.
     sum_of_known = solver.design.transposed_times(known)
     sum_of_unlabelled = solver.design.transposed_times(unlabelled)
     norms = [2 * np.linalg.norm(ratio * sum_of_known - sum_of_unlabelled) for ratio in ratios]

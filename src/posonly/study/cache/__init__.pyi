@@ -1,7 +1,9 @@
 from ._facts import SourceFacts as SourceFacts
 from ._fingerprints import ABSENT as ABSENT
 from ._fingerprints import PresentFiles as PresentFiles
+from ._fingerprints import is_posonlys as is_posonlys
 from ._fingerprints import portable_name as portable_name
+from ._fingerprints import prepare_code as prepare_code
 from ._fits import FitPolicy as FitPolicy
 from ._fits import FitTally as FitTally
 from ._fits import Status as Status

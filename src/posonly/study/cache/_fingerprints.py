@@ -3,14 +3,15 @@
 import ast
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from posonly.study.cache._hashing import digest, file_digest
 from posonly.study.cache._syntax import syntax_digest
-from posonly.study.cache.watcher import PACKAGE
+from posonly.study.cache.watcher import PACKAGE, compiled
 
 ABSENT = "absent"
 _IN_PACKAGE = "posonly:"
@@ -23,6 +24,11 @@ def portable_name(path: Path) -> str:
     if os.path.commonpath([path.absolute(), Path.cwd()]) == path.anchor:
         return str(path)
     return os.path.relpath(path)
+
+
+def is_posonlys(name: str) -> bool:
+    """Is this the `portable_name` of a file within the package?"""
+    return name.startswith(_IN_PACKAGE)
 
 
 def parse_code(path: Path) -> ast.Module | None:
@@ -54,8 +60,21 @@ def _content(path: Path) -> str:
 
 def fingerprint(path: Path) -> Fingerprint:
     content = _content(path)
+    return Fingerprint(content, _meaning(path, content))
+
+
+@cache
+def _meaning(path: Path, content: str) -> str:
     tree = parse_code(path)
-    return Fingerprint(content, syntax_digest(tree) if tree else content)
+    return syntax_digest(tree) if tree else content
+
+
+def prepare_code(files: Iterable[Path]) -> None:
+    """Compile and fingerprint modules without running them, for this process's forks to reuse."""
+    for path in files:
+        with suppress(OSError, SyntaxError):  # a job that needs it will say so
+            compiled(path.read_bytes(), str(path))
+            fingerprint(path)
 
 
 def byte_fingerprint(path: Path) -> Fingerprint:
@@ -64,7 +83,7 @@ def byte_fingerprint(path: Path) -> Fingerprint:
 
 
 def _path_of(name: str) -> Path:
-    if name.startswith(_IN_PACKAGE):
+    if is_posonlys(name):
         return PACKAGE / name.removeprefix(_IN_PACKAGE)
     return Path(name)
 

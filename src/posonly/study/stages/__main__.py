@@ -1,10 +1,10 @@
 """What the rules call. By hand it serves for debugging: `python -m posonly.study.stages -h`."""
 
 import argparse
-import os
 import socket
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 from posonly.study.stages import forking
 
@@ -21,23 +21,23 @@ def _options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def main() -> int:
+def main() -> NoReturn:
     options = _options()
+    if options.action == "run" and options.threads == 1:
+        exit_code = forking.run_in_fork()
+        if exit_code is not None:
+            sys.exit(exit_code)
+
+    # Late, since handing a job over needs neither.
+    from posonly.study.stages._commands import carry_out
+    from posonly.study.stages._running import exit_at_once
+
     if options.action == "serve":
         forking.serve(socket.socket(fileno=options.listener))
         options = _options()  # those of the job for which this process was forked
-    elif options.action == "run" and options.threads == 1:
-        exit_code = forking.run_in_fork()
-        if exit_code is not None:
-            return exit_code
-
-    from posonly.study.stages._commands import carry_out  # late, since handing over needs none
-
-    return 0 if carry_out(options.action, options.job, options.threads, options.to) else 1
+    succeeded = carry_out(options.action, options.job, options.threads, options.to)
+    exit_at_once(0 if succeeded else 1)
 
 
 if __name__ == "__main__":
-    exit_code = main()
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(exit_code)  # nothing is left to do, and to unload the libraries would take a while
+    main()

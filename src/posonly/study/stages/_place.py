@@ -3,7 +3,13 @@
 import mmap
 
 _SIZE = 1024
-_shared = mmap.mmap(-1, _SIZE)  # made on import, and so before the fork
+_shared = mmap.mmap(-1, _SIZE)
+
+
+def share_place() -> None:
+    """Keep the place from now on in memory that only this process and its later forks have."""
+    global _shared
+    _shared = mmap.mmap(-1, _SIZE)
 
 
 def note_place(**coordinates: object) -> None:

@@ -44,7 +44,7 @@ def write_negative_table(
 def edge_weights(
     evidence: Evidence, positive_information: np.ndarray, priors: np.ndarray, layout: Layout
 ) -> np.ndarray:
-    """Return the two classes' mutual information, weighed by the prior: lanes by pair and sample."""
+    """Return both classes' mutual information, weighed by the prior, by pair and then sample."""
     n_pairs, n_samples = positive_information.shape
     weights = np.empty((n_pairs * n_samples, LANES))
     table = np.empty((layout.largest_block, LANES))

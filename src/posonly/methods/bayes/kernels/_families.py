@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posonly._utils import kernel
+from posonly._utils import inlined, kernel
 from posonly.preprocessing import Coded
 
 _PRIOR_LIMITS = (0.01, 0.99)  # so that EM cannot give up a class altogether
@@ -22,11 +22,12 @@ class Families(NamedTuple):
     ratios: np.ndarray  # of each cell's probability given the parents, positives over negatives
     prior: float
 
-    def log_odds(self, rows: Coded) -> np.ndarray:
+    def odds(self, rows: Coded) -> np.ndarray:
         """A family with an unseen value counts nothing."""
         # Copies, as a kernel would compile anew for arrays unpickled from a read-only memory map.
         odds = _likelihood_ratios(rows.codes, rows.sizes, self.arcs.copy(), self.ratios.copy())
-        return np.log(odds * (self.prior / (1 - self.prior)))
+        odds *= self.prior / (1 - self.prior)
+        return odds
 
 
 def fit_families(
@@ -94,7 +95,8 @@ def _em(
             for child in range(n_columns):
                 odds *= ratios[member_cells[member, child]]
             posteriors[members[member]] = odds / (1 + odds)
-        hidden[:] = 0
+        for place in range(len(hidden)):
+            hidden[place] = 0
         for member in range(n_members):
             share = unlabelled[members[member]] * posteriors[members[member]]
             for child in range(n_columns):
@@ -102,7 +104,7 @@ def _em(
     return ratios, prior
 
 
-@kernel
+@inlined
 def _locate(
     cells: np.ndarray,
     start: int,
@@ -126,7 +128,7 @@ def _locate(
     return start + n_cells
 
 
-@kernel
+@inlined
 def _refit(
     ratios: np.ndarray,
     known: np.ndarray,
@@ -150,7 +152,7 @@ def _refit(
                 ratios[cell] *= n_negative / n_positive
 
 
-@kernel
+@inlined
 def _prior(hidden: np.ndarray, unlabelled: np.ndarray, n_cells: int) -> float:
     """From the first table, of `n_cells`. Without any U, it is a half."""
     n_hidden = 0.0

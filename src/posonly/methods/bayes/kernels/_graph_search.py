@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from posonly._utils import kernel
+from posonly._utils import inlined, kernel
 from posonly.preprocessing import Coded
 
 # Neighbouring columns are counted as one, in groups of up to so many joint values. Larger groups
@@ -215,13 +215,13 @@ def _count_beside_family(
     return joint, strides
 
 
-@kernel
+@inlined
 def _add(target: np.ndarray, start: int, source: np.ndarray, source_start: int, n: int) -> None:
     for cell in range(np.uint64(n)):
         target[np.uint64(start) + cell] += source[np.uint64(source_start) + cell]
 
 
-@kernel
+@inlined
 def _score(counts: np.ndarray, size: int, log_factorials: np.ndarray) -> float:
     """`counts` has a run of the child's `size` values for each joint value of the parents."""
     score = 0.0
@@ -238,7 +238,7 @@ def _score(counts: np.ndarray, size: int, log_factorials: np.ndarray) -> float:
     return score
 
 
-@kernel
+@inlined
 def _log_factorial(count: float, log_factorials: np.ndarray) -> float:
     """Linear between whole numbers."""
     whole = np.uint32(count)

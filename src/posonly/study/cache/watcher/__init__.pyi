@@ -4,6 +4,7 @@ from .sitecustomize import NAMED as NAMED
 from .sitecustomize import PACKAGE as PACKAGE
 from .sitecustomize import READ as READ
 from .sitecustomize import WRITTEN as WRITTEN
+from .sitecustomize import compiled as compiled
 from .sitecustomize import ignore_local_bytecode as ignore_local_bytecode
 from .sitecustomize import is_local as is_local
 from .sitecustomize import signature as signature

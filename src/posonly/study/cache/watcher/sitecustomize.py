@@ -9,6 +9,7 @@ import os
 import sys
 import sysconfig
 from collections.abc import Iterator
+from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType
@@ -72,13 +73,18 @@ def signature(path: str) -> list[int] | None:
     return [status.st_ino, status.st_size, status.st_ctime_ns]
 
 
+@cache
+def compiled(source: bytes, path: str) -> CodeType:
+    return compile(source, path, "exec", dont_inherit=True)
+
+
 def ignore_local_bytecode() -> None:
     """Python trusts bytecode whose source has the same size and date, even if it was replaced."""
     cached_code = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
         if is_local(loader.path):
-            return loader.source_to_code(loader.get_data(loader.path), loader.path)
+            return compiled(loader.get_data(loader.path), loader.path)
         return cached_code(loader, name)
 
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]

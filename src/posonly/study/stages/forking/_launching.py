@@ -12,7 +12,7 @@ from pathlib import Path
 from posonly.study.stages.forking._request import ADDRESS_VARIABLE
 from posonly.study.stages.forking._threads import thread_limits
 
-# Otherwise glibc gives a fit's arrays back to the system, and the next fit must fetch each page anew.
+# Otherwise glibc returns a fit's memory to the system, and the next fit must fetch it anew.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**23), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 

@@ -13,13 +13,19 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import NoReturn
 
-from posonly.study.cache.watcher import is_local
+from posonly.study.cache import prepare_code
+from posonly.study.cache.watcher import PACKAGE, is_local
 from posonly.study.stages.forking._request import ACCEPTED, STREAMS, Request, this_python
 
 # Those that every training job imports.
 _MODULES = (
     *("numba", "numpy", "pandas", "pyarrow.compute", "pyarrow.parquet"),
     *("pydantic.main", "pydantic.type_adapter", "scipy.special", "sklearn.base"),
+)
+# The folders of posonly whose modules most jobs load.
+_COMMON_FOLDERS = (
+    *("_utils", "datasets", "methods", "methods/bayes", "methods/bayes/kernels", "preprocessing"),
+    *("study/config", "study/scoring", "study/stages", "study/stages/tasks"),
 )
 
 
@@ -29,7 +35,11 @@ def serve(listener: socket.socket) -> None:
     The server itself exits at the end of its input, so it cannot outlive the run.
     """
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # the jobs get their own
+    gc.disable()  # all that is made here lasts
     _import_libraries()
+    prepare_code(file for name in _COMMON_FOLDERS for file in (PACKAGE / name).glob("*.py"))
+    gc.freeze()
+    gc.enable()
     while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
         connection, _ = listener.accept()
         if os.fork() == 0:
@@ -48,14 +58,11 @@ def _import_libraries() -> None:
     specs = [find_spec(name.partition(".")[0]) for name in _MODULES]
     if any(spec is None or is_local(str(spec.origin)) for spec in specs):
         return
-    gc.disable()  # importing makes only objects that last
     for name in _MODULES:
         import_module(name)
     import numba
 
     numba.njit(lambda: [0.0])()  # its first kernel sets the compiler up, even one read from disk
-    gc.freeze()
-    gc.enable()
 
 
 def _reap_finished() -> None:
