@@ -77,7 +77,7 @@ auto-bayes:
   params: {learners: bayes}
   population_param: target
   takes_groups: true
-  seconds_per_fit: 0.02
+  seconds_per_fit: 0.03
 optimal:
   class: posonly:WeightedLinearSVC
   supervised: true

@@ -19,6 +19,7 @@ from ._imports import unknown_parameters as unknown_parameters
 from ._jit import inlined as inlined
 from ._jit import kernel as kernel
 from ._jit import kernel_using as kernel_using
+from ._jit import subkernel as subkernel
 from ._local_modules import separate_imports as separate_imports
 from ._seeding import SEED_LIMIT as SEED_LIMIT
 from ._seeding import Seed as Seed

@@ -61,9 +61,11 @@ def kernel_using(*modules: ModuleType) -> Compiler:
     return compiler
 
 
-def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A part of kernels, which is compiled into each that calls it. Python cannot call it.
+def subkernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A part of kernels, which is stored with each that calls it. Python cannot call it."""
+    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
-    It can make no array, and in return spends no time on counting references to those it is given.
-    """
+
+def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A `subkernel` for inner loops: calling it costs nothing, but it can make no array."""
     return njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)

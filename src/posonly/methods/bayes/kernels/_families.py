@@ -2,7 +2,8 @@
 
 A graph is a matrix `arcs[child, parent]`. Each column has a table, in which its own value varies
 fastest and its last parent's slowest, and the tables lie end to end. Ratios are multiplied,
-which spares logarithms, and a float holds their product over a few dozen columns.
+which spares logarithms, and a float holds their product over a few dozen columns. All tables
+together must have fewer than 2**16 cells.
 """
 
 from typing import NamedTuple
@@ -24,9 +25,11 @@ class Families(NamedTuple):
 
     def odds(self, rows: Coded) -> np.ndarray:
         """A family with an unseen value counts nothing."""
+        has_unseen = rows.codes.max(axis=1) == rows.sizes
+        odds = np.full(rows.shape[0], self.prior / (1 - self.prior))
         # Copies, as a kernel would compile anew for arrays unpickled from a read-only memory map.
-        odds = _likelihood_ratios(rows.codes, rows.sizes, self.arcs.copy(), self.ratios.copy())
-        odds *= self.prior / (1 - self.prior)
+        ratios = np.append(self.ratios, 1.0)
+        _multiply_by_ratios(odds, rows.codes, rows.sizes, has_unseen, self.arcs.copy(), ratios)
         return odds
 
 
@@ -59,7 +62,7 @@ def _em(
 ) -> tuple[np.ndarray, float]:
     """Overwrites the `posteriors` of the rows that have weight in U."""
     n_columns, n_rows = codes.shape
-    cells = np.empty((n_columns, n_rows), np.uint32)
+    cells = np.empty((n_columns, n_rows), np.uint16)
     starts = np.zeros(n_columns + 1, np.int64)
     for child in range(n_columns):
         starts[child + 1] = _locate(cells[child], starts[child], child, codes, sizes, arcs[child])
@@ -68,7 +71,7 @@ def _em(
     in_unlabelled = np.zeros(starts[-1])
     hidden = np.zeros(starts[-1])
     members = np.empty(n_rows, np.uint32)  # the rows of U, and their cells side by side
-    member_cells = np.empty((n_rows, n_columns), np.uint32)
+    member_cells = np.empty((n_rows, n_columns), np.uint16)
     n_members = 0
     for row in range(n_rows):
         if known[row] > 0:
@@ -116,12 +119,12 @@ def _locate(
     """Write each row's cell in the table that begins at `start`, and return where that ends."""
     own = codes[child]
     for row in range(len(cells)):
-        cells[row] = np.uint32(start) + own[row]
+        cells[row] = np.uint16(start) + own[row]
     n_cells = sizes[child]
     for parent in range(len(sizes)):
         if is_parent[parent]:
             values = codes[parent]
-            stride = np.uint32(n_cells)
+            stride = np.uint16(n_cells)
             for row in range(len(cells)):
                 cells[row] += values[row] * stride
             n_cells *= sizes[parent]
@@ -166,29 +169,24 @@ def _prior(hidden: np.ndarray, unlabelled: np.ndarray, n_cells: int) -> float:
 
 
 @kernel
-def _likelihood_ratios(
-    codes: np.ndarray, sizes: np.ndarray, arcs: np.ndarray, ratios: np.ndarray
-) -> np.ndarray:
+def _multiply_by_ratios(
+    odds: np.ndarray,
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    has_unseen: np.ndarray,
+    arcs: np.ndarray,
+    ratios: np.ndarray,
+) -> None:
+    """The last of the `ratios` is 1, for a family with an unseen value."""
     n_columns, n_rows = codes.shape
-    has_unseen = np.zeros(n_columns, np.bool_)
-    for column in range(n_columns):
-        highest = np.uint16(0)
-        for row in range(n_rows):
-            highest = max(highest, codes[column, row])
-        has_unseen[column] = highest == sizes[column]
-
-    products = np.ones(n_rows)
-    cells = np.empty(n_rows, np.uint32)
-    nowhere = np.uint32(len(ratios))
-    start = 0
+    cells = np.empty(n_rows, np.uint16)
+    start = np.int64(0)
     for child in range(n_columns):
         start = _locate(cells, start, child, codes, sizes, arcs[child])
         for column in range(n_columns):
             if has_unseen[column] and (column == child or arcs[child, column]):
                 for row in range(n_rows):
                     if codes[column, row] == sizes[column]:
-                        cells[row] = nowhere
+                        cells[row] = len(ratios) - 1
         for row in range(n_rows):
-            if cells[row] != nowhere:
-                products[row] *= ratios[cells[row]]
-    return products
+            odds[row] *= ratios[cells[row]]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from posonly._utils import inlined, kernel
+from posonly._utils import inlined, kernel, subkernel
 from posonly.preprocessing import Coded
 
 # Neighbouring columns are counted as one, in groups of up to so many joint values. Larger groups
@@ -110,7 +110,7 @@ def _climb(
             changed[parent] = True
 
 
-@kernel
+@subkernel
 def _best_move(arcs: np.ndarray, gains: np.ndarray) -> tuple[int, int, bool]:
     """Return an arc's child, or -1 for no move, its parent, and whether to reverse it."""
     ancestors = _ancestors(arcs)
@@ -133,7 +133,7 @@ def _best_move(arcs: np.ndarray, gains: np.ndarray) -> tuple[int, int, bool]:
     return move
 
 
-@kernel
+@subkernel
 def _ancestors(arcs: np.ndarray) -> np.ndarray:
     """Return whether a path leads to [column] from [other], by Warshall's algorithm."""
     reached = arcs.copy()
@@ -145,7 +145,7 @@ def _ancestors(arcs: np.ndarray) -> np.ndarray:
     return reached
 
 
-@kernel
+@subkernel
 def _gains(
     child: int,
     is_parent: np.ndarray,
@@ -161,7 +161,7 @@ def _gains(
     n_cells = joint.shape[1]
     family = np.zeros(n_cells, np.complex128)
     for value in range(columns.group_starts[1]):  # any one group's values cover all rows
-        _add(family, 0, joint[value], 0, n_cells)
+        _add(family, joint[value], n_cells)
     current = _score(family, size, log_factorials)
 
     gains = np.full(len(sizes), -np.inf)
@@ -170,20 +170,20 @@ def _gains(
             stride = strides[other]
             counts = np.zeros(n_cells // sizes[other], np.complex128)
             for block in range(n_cells // stride):
-                _add(counts, block // sizes[other] * stride, family, block * stride, stride)
+                _add(counts[block // sizes[other] * stride :], family[block * stride :], stride)
         elif other != child and n_cells * sizes[other] <= max_cells:  # sum out its neighbours
             counts = np.zeros(n_cells * sizes[other], np.complex128)
             first = columns.group_starts[columns.groups[other]]
             for value in range(first, columns.group_starts[columns.groups[other] + 1]):
                 digit = columns.digits[other, value - first]
-                _add(counts, digit * n_cells, joint[value], 0, n_cells)
+                _add(counts[digit * n_cells :], joint[value], n_cells)
         else:
             continue
         gains[other] = _score(counts, size, log_factorials) - current
     return gains
 
 
-@kernel
+@subkernel
 def _count_beside_family(
     child: int, is_parent: np.ndarray, columns: _Columns, weights: np.ndarray, max_cells: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -216,9 +216,9 @@ def _count_beside_family(
 
 
 @inlined
-def _add(target: np.ndarray, start: int, source: np.ndarray, source_start: int, n: int) -> None:
-    for cell in range(np.uint64(n)):
-        target[np.uint64(start) + cell] += source[np.uint64(source_start) + cell]
+def _add(target: np.ndarray, source: np.ndarray, n: int) -> None:
+    for cell in range(n):
+        target[cell] += source[cell]
 
 
 @inlined

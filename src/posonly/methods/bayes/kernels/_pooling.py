@@ -71,10 +71,14 @@ def _add_tables(
 @kernel
 def _sum_tables(codes: np.ndarray, edges: np.ndarray, tables: np.ndarray) -> np.ndarray:
     scores = np.zeros(codes.shape[1])
+    cells = np.empty(len(scores), np.uint16)
     for first in range(0, len(scores), _ROWS_AT_ONCE):
         stop = min(first + _ROWS_AT_ONCE, len(scores))
         for edge in range(len(edges)):
             column, parent, stride, start = edges[edge]
-            for row in range(np.uint64(first), np.uint64(stop)):
-                scores[row] += tables[start + codes[parent, row] * stride + codes[column, row]]
+            rows = range(np.uint64(first), np.uint64(stop))
+            for row in rows:  # apart from the next loop, so that it is vectorised
+                cells[row] = codes[parent, row] * np.uint16(stride) + codes[column, row]
+            for row in rows:
+                scores[row] += tables[start + cells[row]]
     return scores

@@ -24,7 +24,8 @@ _MODULES = (
 )
 # The folders of posonly whose modules most jobs load.
 _COMMON_FOLDERS = (
-    *("_utils", "datasets", "methods", "methods/bayes", "methods/bayes/kernels", "preprocessing"),
+    *("_utils", "datasets", "methods", "methods/bayes", "methods/bayes/kernels", "methods/meta"),
+    *("metrics", "preprocessing", "study/cache"),
     *("study/config", "study/scoring", "study/stages", "study/stages/tasks"),
 )
 
@@ -62,7 +63,7 @@ def _import_libraries() -> None:
         import_module(name)
     import numba
 
-    numba.njit(lambda: [0.0])()  # its first kernel sets the compiler up, even one read from disk
+    numba.njit(lambda: 0)()  # its first kernel sets the compiler up, even one read from disk
 
 
 def _reap_finished() -> None:
