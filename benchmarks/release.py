@@ -1,0 +1,132 @@
+"""The studies' time and scores beside those of the first release. Usage: release.py FOLDER CASE...
+
+Both versions are installed afresh in FOLDER, from git. Each case starts with no compiled kernel.
+The demo has the machine to itself. In the other cases each version has one core, at the same time.
+A measurement that FOLDER already holds is not repeated, so a run that was cut off can go on.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+from common import ROOT, show
+
+from posonly.study.config import methods_of, read_config
+
+COMMITS = {"release": "01c76e1", "current": "HEAD"}
+CONFIG = read_config(ROOT / "config.yaml", {}, [])
+TEN = CONFIG.studies["calvo"].comparisons["paper"].methods
+WITHOUT_AUTO = [method for method in methods_of("youngs", CONFIG) if method != "auto"]
+STUDIES = {
+    "calvo-10": ("calvo", f"methods={TEN}", "replicates=10"),
+    "calvo-50": ("calvo", f"methods={TEN}"),
+    "youngs": ("youngs", f"methods={WITHOUT_AUTO}"),
+}
+REPEATS = 3  # of the demo and the short commands
+FOLD = ["source", "labelling", "bias", "n_labelled", "prior", "replicate", "fold", "method"]
+METRICS = ["f1", "accuracy", "auc"]
+NURSERY_REPEATS_FROM = 0.8  # at these priors the release's folds were wrong; see compatibility.md
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+
+
+def install(tree, commit):
+    if not tree.exists():
+        tree.mkdir(parents=True)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x"], input=archive, cwd=tree, check=True)
+    subprocess.run(["./run", "true"], cwd=tree, env=ENVIRONMENT, check=True)
+
+
+def snakemake(tree, *arguments):
+    """Return the time of the whole command, and the memory of its largest process."""
+    start = time.perf_counter()
+    with (tree / "log.txt").open("a") as log:
+        command = ["./run", "snakemake", *arguments]
+        process = subprocess.Popen(command, cwd=tree, env=ENVIRONMENT, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise SystemExit(f"{command} failed; see {log.name}")
+    seconds = time.perf_counter() - start
+    return {"CPU s": usage.ru_utime + usage.ru_stime, "s": seconds, "MB": usage.ru_maxrss / 1024}
+
+
+def from_nothing(tree, case, *settings, target="all", cores="all"):
+    shutil.rmtree(tree / case, ignore_errors=True)
+    for kernel in (tree / "src").rglob("*.nb[ci]"):
+        kernel.unlink()
+    return snakemake(tree, target, "--cores", cores, "--config", f"results={case}", *settings)
+
+
+def measure_study(tree, case):
+    saved = tree / f"{case}.json"
+    if not saved.exists():
+        study, *settings = STUDIES[case]
+        saved.write_text(json.dumps(from_nothing(tree, case, *settings, target=study, cores="1")))
+    return json.loads(saved.read_text())
+
+
+def show_ratios(case, measured):
+    table = pd.DataFrame(measured).T.rename_axis(case)
+    if len(table) == len(COMMITS):
+        table.loc["ratio"] = table.loc["current"] / table.loc["release"]
+    show(table, 2)
+
+
+def show_score_changes(trees, case):
+    files = [tree / case / STUDIES[case][0] / "scores.parquet" for tree in trees.values()]
+    before, after = (pd.read_parquet(file).set_index(FOLD)[METRICS] for file in files)
+    change = (after - before).reset_index()
+    assert len(change) == len(before) == len(after)
+    is_corrected = (change.source == "nursery") & (change.prior >= NURSERY_REPEATS_FROM)
+    sizes = change[~is_corrected][METRICS].abs()
+    by_cell = change[~is_corrected].groupby(FOLD[:5] + FOLD[-1:], dropna=False)[METRICS].mean()
+    summary = {
+        "folds": sizes.count(),
+        "folds that differ": (sizes > 1e-12).sum(),
+        "most in a fold": sizes.max(),
+        "most in a cell's mean": by_cell.abs().max(),
+    }
+    show(pd.DataFrame(summary).rename_axis("metric"), 6)
+
+
+def compare_study(trees, case):
+    with ThreadPoolExecutor() as pool:
+        measured = pool.map(measure_study, trees.values(), [case] * len(trees))
+    show_ratios(case, dict(zip(trees, measured, strict=True)))
+    if len(trees) == len(COMMITS):
+        show_score_changes(trees, case)
+
+
+def compare_demo(trees):
+    runs = {name: [] for name in trees}
+    for _ in range(REPEATS):
+        for name, tree in trees.items():
+            runs[name].append(from_nothing(tree, "demo"))
+    show_ratios("demo", {name: pd.DataFrame(own).median() for name, own in runs.items()})
+    commands = {"--version": ["--version"], "nothing to do": ["--config", "results=demo"]}
+    for name, arguments in commands.items():
+        seconds = [snakemake(trees["current"], *arguments)["s"] for _ in range(REPEATS)]
+        print(f"{name}: {statistics.median(seconds):.1f} s")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("cases", nargs="+", choices=["demo", *STUDIES])
+    parser.add_argument("--only", choices=COMMITS, help="measure one version")
+    options = parser.parse_args()
+    trees = {name: options.folder / name for name in COMMITS if options.only in (None, name)}
+    for name, tree in trees.items():
+        install(tree, COMMITS[name])
+    for case in options.cases:
+        if case == "demo":
+            compare_demo(trees)
+        else:
+            compare_study(trees, case)
