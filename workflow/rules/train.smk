@@ -14,10 +14,10 @@ rule stage_train:
         f"{STAGES}/train/{{job}}/log.txt",
     benchmark:
         f"{STAGES}/train/{{job}}/benchmark.tsv"
+    priority: TRAIN.priority
     conda:
         TRAIN.environment
     threads: TRAIN.threads
-    priority: TRAIN.priority
     resources:
         cpus_per_task=TRAIN.threads,  # `threads` is capped by the login node's cores
         mem_mb=TRAIN.mem_mb,

@@ -21,6 +21,7 @@ from ._jit import kernel as kernel
 from ._jit import kernel_using as kernel_using
 from ._jit import subkernel as subkernel
 from ._local_modules import separate_imports as separate_imports
+from ._logistic import logistic as logistic
 from ._seeding import SEED_LIMIT as SEED_LIMIT
 from ._seeding import Seed as Seed
 from ._seeding import generator as generator

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any, ParamSpec, Protocol, TypeVar
 
 from numba import njit
-from numba.extending import is_jitted
+from numba.extending import is_jitted, register_jitable
 
 from posonly._utils._compile_lock import compile_lock
 
@@ -40,14 +40,18 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
         # numba can write neither beside the source nor in the home folder, as in a container.
         return njit(**_OPTIONS)(function)
     if is_jitted(compiled):  # and not left as Python, by NUMBA_DISABLE_JIT
-        source = Path(inspect.getfile(function))
-
-        def compile_in_turn(signature: object) -> object:
-            with compile_lock(source):
-                return type(compiled).compile(compiled, signature)
-
-        compiled.compile = compile_in_turn
+        _compile_in_turns(compiled, Path(inspect.getfile(function)))
     return compiled
+
+
+def _compile_in_turns(dispatcher: Any, source: Path) -> None:
+    load_or_compile = dispatcher.compile
+
+    def in_turn(signature: object) -> object:
+        with compile_lock(source):
+            return load_or_compile(signature)
+
+    dispatcher.compile = in_turn
 
 
 def kernel_using(*modules: ModuleType) -> Compiler:
@@ -62,10 +66,10 @@ def kernel_using(*modules: ModuleType) -> Compiler:
 
 
 def subkernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A part of kernels, which is stored with each that calls it. Python cannot call it."""
-    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    """A part of kernels, which is compiled and stored with each that calls it."""
+    return register_jitable( **_OPTIONS)(function)
 
 
 def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """A `subkernel` for inner loops: calling it costs nothing, but it can make no array."""
-    return njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    return register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)

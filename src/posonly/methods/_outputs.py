@@ -70,7 +70,7 @@ class Outputs:
 
     def of_rows(self, rows: np.ndarray) -> "Outputs":
         """Return those of some rows of an array, with the calls and scores that they have here."""
-        part = Outputs(self.model, self._X[rows], cut_at_zero=self._cut_at_zero)
+        part = Outputs(self.model, np.asarray(self._X)[rows], cut_at_zero=self._cut_at_zero)
         part.called = self.called[rows]
         part.score = self.score[rows]
         return part

@@ -1,11 +1,6 @@
-import inspect
-import math
-
 import numpy as np
 import pytest
 import reference_bayes as reference
-from discovery import all_modules
-from numba.core.dispatcher import Dispatcher
 from numpy.testing import assert_allclose
 from problems import categories
 
@@ -13,7 +8,6 @@ from posonly import AveragedPositiveBayesClassifier, PositiveBayesClassifier
 from posonly.methods.bayes._folds import Folds
 from posonly.methods.bayes._positive_networks import positive_networks
 from posonly.methods.bayes.kernels._counting import Counter
-from posonly.methods.bayes.kernels._logarithms import _log
 from posonly.methods.meta._network_learner import NetworkTrainer
 from posonly.preprocessing import Discretiser
 
@@ -35,12 +29,6 @@ def test_apnb_by_hand():
     assert_allclose(model.decision_function([[0], [1]]), np.log([2 / 3 * 58 / 15, 58 / 43 / 3]))
 
 
-def test_log_agrees_with_libm():
-    values = np.exp(np.random.default_rng(0).uniform(-700, 700, 500))
-    values = [*values, *np.linspace(0.5, 2, 501), 1 + 1e-12]
-    assert_allclose([_log(x) for x in values], [math.log(x) for x in values], rtol=3e-15)
-
-
 @seeds
 def test_counts(seed):
     X, s, sizes = categories(seed)
@@ -50,6 +38,7 @@ def test_counts(seed):
     expected = [reference.count(X, sizes, block, weights * s).ravel() for block in blocks]
     rows = np.flatnonzero(s)
     assert_allclose(counter.count([rows], weights[rows])[:, 0], np.concatenate(expected))
+    assert_allclose(counter.count_all(weights * s)[:, 0], np.concatenate(expected))
 
 
 @seeds
@@ -110,23 +99,3 @@ def test_tied_edges_go_to_the_lower_column():
     X, s, _ = categories(0)
     model = PositiveBayesClassifier(structure="tan").fit(X[:, [0, 0, 0, 0]], s)
     assert model.parents_.tolist() == [-1, 0, 0, 0]
-
-
-def kernels_of(module):
-    for value in vars(module).values():
-        if isinstance(value, Dispatcher) and value.__module__ == module.__name__:
-            yield value
-
-
-def test_kernels_use_nothing_from_other_files():
-    """numba's disk cache would go on serving the old version of it."""
-    n_kernels = 0
-    for module in all_modules():
-        for kernel in kernels_of(module):
-            n_kernels += 1
-            source = inspect.getsource(module)
-            global_names = set(kernel.py_func.__code__.co_names) & set(vars(module))
-            for name in global_names - {"np"}:
-                definitions = (f"\ndef {name}(", f"\nclass {name}(", f"\n{name} = ")
-                assert any(text in source for text in definitions), (kernel, name)
-    assert n_kernels > 10

@@ -8,7 +8,9 @@ from numpy.testing import assert_allclose
 from problems import categories
 
 from posonly import PositiveBayesClassifier, WrapperPositiveBayesClassifier
-from posonly.methods.bayes import repeated_known_folds
+from posonly.methods.bayes import PriorEvaluator, positive_networks, repeated_known_folds
+from posonly.methods.bayes.kernels import Counter
+from posonly.preprocessing import Discretiser
 
 
 @pytest.mark.parametrize("structure", ["naive", "tan"])
@@ -42,6 +44,34 @@ def test_search_equals_refitting_every_candidate(structure):
     assert model.training_prior_ == pytest.approx(priors[best])
     plain = PositiveBayesClassifier(structure=structure, prior=model.training_prior_).fit(X, s)
     assert_allclose(model.decision_function(X), plain.decision_function(X))
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("structure", ["naive", "tan"])
+@pytest.mark.parametrize("n_priors", [1, 8, 19])
+def test_candidates_in_lanes_call_the_rows_that_whole_models_do(seed, structure, n_priors):
+    X, s, _ = categories(seed, n=700)
+    labelled = s == 1
+    rng = np.random.default_rng(seed)
+    weights = rng.uniform(0.5, 2, len(s)) if seed % 2 else np.ones(len(s))
+    rows = Discretiser(5).fit_transform(X)
+    counter = Counter(rows, structure, weights)
+    folds = repeated_known_folds(labelled, 3, 2, rng)
+    unlabelled = np.flatnonzero(~labelled)
+    priors = rng.uniform(0.01, 0.99, n_priors)
+    known_counts, unlabelled_counts = counter.count_labels(labelled)
+
+    def shares_called(known, scored):
+        networks = positive_networks(known, unlabelled_counts, priors, counter.layout)
+        scores = networks.log_odds_by_sample(rows.rows(scored), np.array([0, len(scored)]))
+        return np.average(scores > 0, axis=1, weights=weights[scored])
+
+    recalls = [shares_called(known_counts - counter.count([fold]), fold) for fold in folds]
+    expected = np.mean(recalls, axis=0), shares_called(known_counts, unlabelled)
+    reference_rows = rows.rows(unlabelled)
+    evaluator = PriorEvaluator(rows, labelled, counter, folds, reference_rows, weights[unlabelled])
+    evaluator.evaluate(priors[::3])  # which it then remembers
+    assert_allclose(evaluator.evaluate(priors), expected, atol=1e-12)
 
 
 def test_default_search_is_the_papers():

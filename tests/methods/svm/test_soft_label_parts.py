@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from problems import gaussians
 from scipy import sparse
+from sklearn.mixture import GaussianMixture
 
 from posonly.methods.svm._memberships import by_mixture, by_monte_carlo, by_scaling
 from posonly.methods.svm._projections import principal_components, snob
@@ -42,6 +43,24 @@ def test_monte_carlo_is_the_limit_of_drawing():
     above = (other > X[:20]).sum(axis=1)
     assert_allclose(by_monte_carlo(X, s == 1, ONES)[:20], below / (below + above), atol=0.01)
     assert_allclose(by_monte_carlo(-X, s == 1, ONES), by_monte_carlo(X, s == 1, ONES))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(("columns", "distance"), [(1, 1), (1, 4), (5, 2)])
+def test_the_mixture_is_scikit_learns_from_the_same_start(columns, distance):
+    X, s, _ = gaussians(columns=columns, distance=distance)
+    ridge = 1e-6 * X.var(axis=0).mean()
+    sides = [X[s == 1], X[s == 0]]
+    covariances = [np.cov(side.T, bias=True) + ridge * np.eye(columns) for side in sides]
+    mixture = GaussianMixture(
+        n_components=2,
+        tol=1e-6,
+        reg_covar=ridge,
+        weights_init=[s.mean(), 1 - s.mean()],
+        means_init=[side.mean(axis=0) for side in sides],
+        precisions_init=np.linalg.inv(covariances),
+    )
+    assert_allclose(by_mixture(X, s == 1, ONES), mixture.fit(X).predict_proba(X)[:, 0], atol=1e-9)
 
 
 def test_the_mixture_frees_hidden_positives():

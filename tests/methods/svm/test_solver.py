@@ -8,7 +8,7 @@ from reference_svm import liblinear
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 
-from posonly.methods.svm._squared_hinge import SquaredHinge, _hessian_product, _line_search
+from posonly.methods.svm._squared_hinge import SquaredHinge, _line_search, design_of
 from posonly.methods.svm.biased import follow_grid
 
 forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -25,14 +25,32 @@ def test_the_solver_finds_liblinears_optimum(form, columns):
     assert_allclose(SquaredHinge(form(X - 3), 1e-10).solve(positive, negative), expected, atol=1e-6)
 
 
-def test_the_kernels_agree_with_numpy():
+@forms
+@pytest.mark.parametrize("columns", [8, 250])
+def test_a_design_agrees_with_numpy(form, columns):
     rng = np.random.default_rng(0)
-    X = sparse.random_array((30, 8), density=0.3, format="csr", rng=rng)
-    v = rng.normal(size=8)
+    X = rng.normal(size=(30, columns)) * (rng.random((30, columns)) < 0.3)
+    X[3] = 0
+    design = design_of(form(X))
+    with_ones = np.column_stack([X, np.ones(30)])
+    v = rng.normal(size=columns + 1)
+    curvature = rng.random(30) * (rng.random(30) < 0.7)
+    assert_allclose(design.times(v), with_ones @ v)
+    assert_allclose(design.transposed_times(curvature), curvature @ with_ones)
+    hessian = np.eye(columns + 1) + (with_ones.T * curvature) @ with_ones
+    assert_allclose(hessian @ design.newton_step(curvature, v, 1e-10), -v, atol=1e-9)
+
+
+def test_repeated_entries_of_a_sparse_matrix_add_up_and_stay_as_they_are():
+    X = sparse.csr_array(([1.0, 2.0, 4.0], [1, 0, 1], [0, 3]), shape=(1, 2))
+    assert design_of(X).times(np.array([10.0, 100.0, 0.5])) == [520.5]
+    assert X.data.tolist() == [1, 2, 4]
+
+
+def test_the_line_search_finds_the_least_along_the_step():
+    rng = np.random.default_rng(0)
     z, shift = rng.normal(size=(2, 30))
     a, b = rng.random((2, 30))
-    rows = X.indptr.astype(np.uint64), X.indices.astype(np.uint32)
-    assert_allclose(_hessian_product(*rows, X.data, a, v), v + X.T @ (a * (X @ v)))
 
     def objective(t):
         moved = z + t * shift
@@ -43,11 +61,11 @@ def test_the_kernels_agree_with_numpy():
     assert _line_search(-40.0, 2.0, z, shift, a, b) == pytest.approx(minimize_scalar(objective).x)
 
 
-def test_warm_starts_end_where_cold_fits_do():
+@forms
+def test_warm_starts_end_where_cold_fits_do(form):
     X, s, _ = gaussians()
     costs = np.array([0.01, 0.1, 0.6])
     ratios = np.array([2.0, 10, 50])
-    for w, (cost, ratio) in zip(
-        follow_grid(X, s == 1, np.ones(400), costs, ratios), product(costs, ratios), strict=True
-    ):
+    solutions = follow_grid(form(X), s == 1, np.ones(400), costs, ratios)
+    for w, (cost, ratio) in zip(solutions, product(costs, ratios), strict=True):
         assert_allclose(w, liblinear(X, s, np.where(s, cost * ratio, cost)), atol=0.02)

@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
+from posonly._utils import logistic
 from posonly.methods.bayes import Folds
 from posonly.methods.bayes.kernels import Counter, Networks, build_networks, laplace_tables, totals
 from posonly.preprocessing import Coded
@@ -58,14 +58,13 @@ def em_step(networks: Networks, counts: FoldCounts, folds: Folds, unlabelled: Co
     rows, so no fold learns of its test rows.
     """
     positions = np.concatenate(folds.unlabelled)
-    posteriors = expit(networks.log_odds_by_sample(unlabelled, np.array([0, len(positions)])))
+    posteriors = logistic(networks.log_odds_by_sample(unlabelled, np.array([0, len(positions)])))
     bounds = np.cumsum([0, *map(len, folds.unlabelled)])
     samples = []
     sample_posteriors = []
     for posterior, (start, stop) in zip(posteriors, pairwise(bounds), strict=True):
-        held_out = slice(start, stop)
-        samples.append(np.delete(positions, held_out))
-        sample_posteriors.append(np.delete(posterior, held_out))
+        samples.append(np.concatenate([positions[:start], positions[stop:]]))
+        sample_posteriors += [posterior[:start], posterior[stop:]]
     positive_shares = np.concatenate(sample_posteriors)
     hidden = counts.counter.count(samples, positive_shares)
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from posonly._utils import logistic
 from posonly.methods.bayes import Folds
 from posonly.methods.bayes.kernels import Families, GraphSearch, Networks, fit_families
 from posonly.preprocessing import Coded
@@ -55,7 +55,7 @@ def search_networks(
     log_odds = start.log_odds_by_sample(distinct, np.array([0, n_distinct]))
 
     by_fold = []
-    for held_out, posteriors in zip(_held_out(folds), expit(log_odds), strict=True):
+    for held_out, posteriors in zip(_held_out(folds), logistic(log_odds), strict=True):
         training_weights = weights.copy()
         training_weights[held_out] = 0
         known = np.bincount(places, training_weights * labelled)

@@ -17,14 +17,12 @@ def snob(X: Matrix, labelled: np.ndarray, weights: np.ndarray, *, mean: bool = F
     """
     scores = np.zeros(X.shape[0])
     row_totals = np.zeros(X.shape[0])
-    for signed in (X, -X):
-        if signed.max() <= 0:
-            continue
-        part = _positive_part(signed)
-        column_totals = (part * weights[:, None]).sum(axis=0)
-        column_weights = _ratio_or_zero(part.T @ (weights * labelled), column_totals)
+    parts = [X] if X.min() >= 0 else [_positive_part(X), _positive_part(-X)]
+    for part in parts:
+        column_weights = _ratio_or_zero(part.T @ (weights * labelled), part.T @ weights)
         scores += part @ column_weights
-        row_totals += part.sum(axis=1)
+        if mean:
+            row_totals += part @ np.ones(X.shape[1])
     if mean:
         scores = _ratio_or_zero(scores, row_totals)
     return scores[:, None]
@@ -94,5 +92,7 @@ def _weighted_components(X: Matrix, weights: np.ndarray, count: int) -> np.ndarr
 
 
 def _is_constant(X: Matrix) -> bool:
+    if abs(X[[0]] - X[[-1]]).max() > 0:  # nearly always, which spares a pass over all rows
+        return False
     ranges = X.max(axis=0) - X.min(axis=0)
     return abs(ranges).max() == 0

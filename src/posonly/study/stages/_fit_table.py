@@ -53,12 +53,11 @@ def shortened(values: np.ndarray) -> np.ndarray:
 
     A tie would change a ranking, and a probability of 0 or 1 makes a log loss infinite.
     """
-    with np.errstate(over="ignore"):
-        rounded = values.astype(np.float32).astype(float)
-    is_harmless = _n_levels(rounded) == _n_levels(values)
-    return rounded if is_harmless else values
-
-
-def _n_levels(values: np.ndarray) -> int:
     ordered = np.sort(np.append(values, [-np.inf, 0, 1, np.inf]))
-    return 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
+    with np.errstate(over="ignore"):
+        is_harmless = _n_steps(ordered.astype(np.float32)) == _n_steps(ordered)
+    return values.astype(np.float32).astype(float) if is_harmless else values
+
+
+def _n_steps(ordered: np.ndarray) -> int:
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1]))

@@ -37,7 +37,7 @@ class Candidates:
         """
         n_priors = len(priors)
         padded = priors + priors[-1:] * (-n_priors % LANES)
-        called = []
+        called: list[np.ndarray] = []
         for lanes in np.array(padded).reshape(-1, 1, LANES):
             parents = self._trees(lanes) if self._has_trees else self._no_parents
             by_sample = weight_called(

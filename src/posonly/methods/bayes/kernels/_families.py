@@ -180,7 +180,7 @@ def _multiply_by_ratios(
     """The last of the `ratios` is 1, for a family with an unseen value."""
     n_columns, n_rows = codes.shape
     cells = np.empty(n_rows, np.uint16)
-    start = np.int64(0)
+    start = 0
     for child in range(n_columns):
         start = _locate(cells, start, child, codes, sizes, arcs[child])
         for column in range(n_columns):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from posonly._utils import kernel
+from posonly._utils._jit import kernel
 
 _LIMIT = 700.0  # the exponential of more would overflow, and the result is 0 or 1 all the same
 _LOG_OF_TWO = math.log(2)
@@ -17,8 +17,13 @@ _FRACTION_WIDTH = 52  # of a float
 _EXPONENT_BIAS = 1023
 
 
-@kernel
 def logistic(log_odds: np.ndarray) -> np.ndarray:
+    flat = np.require(log_odds, float, ["C", "W"]).ravel()  # one form, so it is compiled once
+    return _logistic(flat).reshape(log_odds.shape)
+
+
+@kernel
+def _logistic(log_odds: np.ndarray) -> np.ndarray:
     probabilities = np.empty(len(log_odds))
     for row in range(len(log_odds)):
         x = min(max(-log_odds[row], -_LIMIT), _LIMIT)
@@ -28,6 +33,6 @@ def logistic(log_odds: np.ndarray) -> np.ndarray:
         series = 0.0
         for coefficient in _SERIES:
             series = series * rest + coefficient
-        bits = np.int64(np.int32(whole) + _EXPONENT_BIAS << _FRACTION_WIDTH)
+        bits = np.int64((np.int32(whole) + _EXPONENT_BIAS) << _FRACTION_WIDTH)
         probabilities[row] = 1 / (1 + bits.view(np.float64) * series)
     return probabilities
