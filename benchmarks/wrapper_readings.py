@@ -38,27 +38,43 @@ def best_prior(formula, recall, share, lowest):
     return np.argmax(np.where(allowed, values, -1))
 
 
-def trial(name, n_labelled, prior, structure, rng):
+class Trial:
+    """One sample of a published cell, as large as a training fold, and rows to test on."""
+
+    def __init__(self, name, n_labelled, prior, structure, rng):
+        data = source(name)
+        rows, self.s, _ = CaseControl(n_labelled * 4 // 5, 4000, prior).sample(data, rng)
+        test, _, self._y = CaseControl(1, 4000, 0.5).sample(data, rng)
+        self.X = data.X[rows]
+        self.X_test = data.X[test]
+        self._prior = prior
+        self._positives = prior
+        if data.likelihoods is None:  # on real data, the known positives are scored too
+            self._positives += n_labelled / 5000
+        self._discretiser = Discretiser(5)
+        self.coded = self._discretiser.fit_transform(self.X)
+        self.counter = Counter(self.coded, structure)
+
+    def f_percent(self, called):
+        found = self._positives * called[..., self._y].mean(axis=-1)
+        wrong = (1 - self._prior) * called[..., ~self._y].mean(axis=-1)
+        return 200 * found / (found + wrong + self._positives)
+
+    def f_at(self, priors):
+        """Return the F of PNB or PTAN at each training prior."""
+        counts = self.counter.count_labels(self.s)
+        networks = positive_networks(*counts, priors, self.counter.layout)
+        rows = self._discretiser.transform(self.X_test)
+        return self.f_percent(networks.log_odds_by_sample(rows, np.array([0, rows.shape[0]])) > 0)
+
+
+def readings(cell, structure, rng):
     """Yield each reading, and the F that it reaches on one sample."""
-    data = source(name)
-    rows, s, _ = CaseControl(n_labelled * 4 // 5, 4000, prior).sample(data, rng)  # as in one fold
-    test, _, y = CaseControl(1, 4000, 0.5).sample(data, rng)
-    positives = prior
-    if data.likelihoods is None:  # on real data, the known positives are scored too
-        positives += n_labelled / 5000
-
-    def f_percent(called):
-        found = positives * called[..., y].mean(axis=-1)
-        wrong = (1 - prior) * called[..., ~y].mean(axis=-1)
-        return 200 * found / (found + wrong + positives)
-
-    discretiser = Discretiser(5)
-    coded = discretiser.fit_transform(data.X[rows])
-    counter = Counter(coded, structure)
+    trial = Trial(*cell, structure, rng)
+    coded = trial.coded
+    s = trial.s
     folds = repeated_known_folds(s, 5, 5, rng)
-    networks = positive_networks(*counter.count_labels(s), PRIORS, counter.layout)
-    test_rows = discretiser.transform(data.X[test])
-    f_by_prior = f_percent(networks.log_odds_by_sample(test_rows, np.array([0, len(test)])) > 0)
+    f_by_prior = trial.f_at(PRIORS)
 
     uniform = uniform_rows(coded.sizes, rng)
     references = {
@@ -66,7 +82,7 @@ def trial(name, n_labelled, prior, structure, rng):
         "uniform": uniform.rows(rng.choice(uniform.shape[0], 8000)),
     }
     for where, reference in references.items():
-        recall, share = PriorEvaluator(coded, s, counter, folds, reference).evaluate(PRIORS)
+        recall, share = PriorEvaluator(coded, s, trial.counter, folds, reference).evaluate(PRIORS)
         for criterion, lowest in product(CRITERIA, LOWEST_PRIORS):
             best = best_prior(CRITERIA[criterion], recall, share, lowest)
             yield criterion, where, f"{lowest:.1%}", f_by_prior[best]
@@ -75,8 +91,8 @@ def trial(name, n_labelled, prior, structure, rng):
         model = WrapperPositiveBayesClassifier(
             structure=structure, criterion_prior=option, random_state=rng
         )
-        called = model.fit(data.X[rows], s).predict(data.X[test])
-        yield f"criterion_prior={option}", "U", "5.0%", f_percent(called)
+        called = model.fit(trial.X, s).predict(trial.X_test)
+        yield f"criterion_prior={option}", "U", "5.0%", trial.f_percent(called)
 
 
 def all_trials():
@@ -85,7 +101,7 @@ def all_trials():
     rows = []
     for *cell, method, paper in cells.itertuples(index=False):
         for _ in range(SAMPLES_PER_CELL):
-            for result in trial(*cell, STRUCTURES[method], rng):
+            for result in readings(cell, STRUCTURES[method], rng):
                 rows.append((*cell, method, paper, *result))
     return pd.DataFrame(rows, columns=[*CELL, "method", "paper", *READING, "f"])
 
