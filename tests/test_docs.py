@@ -50,6 +50,7 @@ def test_snippets(page, tmp_path):
     if "\npdflatex " in page.read_text() and not shutil.which("pdflatex"):
         pytest.skip("this page needs pdflatex")
     init_workspace(tmp_path)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     folder = os.environ.get("POSONLY_TEST_BIN", Path(sys.executable).parent)
     env = os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
 

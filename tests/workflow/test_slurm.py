@@ -69,5 +69,6 @@ def test_the_papers_grid_goes_to_a_cluster_in_few_submissions(workspace):
     options = ("--dry-run", "--profile", "profiles/slurm", "--until", "stage_train")
     output = workspace.run("calvo", *options, POSONLY_DATA="")
     sizes = [int(size) for size in re.findall(r"train a batch of (\d+) jobs", output)]
-    assert sum(sizes) == 9 * 13
-    assert 5 < len(sizes) < 20
+    alone = re.findall(r"^Job \d+: train [\w-]+ on ", output, re.M)
+    assert sum(sizes) + len(alone) == 9 * 13
+    assert 5 < len(sizes) + len(alone) < 20

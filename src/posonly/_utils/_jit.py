@@ -67,7 +67,7 @@ def kernel_using(*modules: ModuleType) -> Compiler:
 
 def subkernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """A part of kernels, which is compiled and stored with each that calls it."""
-    return register_jitable( **_OPTIONS)(function)
+    return register_jitable(**_OPTIONS)(function)
 
 
 def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
