@@ -63,4 +63,4 @@ def measure(replicates):
 if __name__ == "__main__":
     usual = measure(CALVO.replicates)
     large = measure(GROWTH * CALVO.replicates)
-    show(large.join(large / usual, rsuffix=": growth"), 1)
+    show(large.join((large / usual).add_suffix(": growth")), 1)

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from posonly._utils import InputError, build, load, separate_imports
+from posonly._utils import InputError, build, load, separate_imports, unknown_parameters
 
 CODE = """\
 import utils
@@ -49,3 +49,11 @@ def test_a_file_in_a_subfolder_imports_from_the_workspace_too(folders, tmp_path)
     (tmp_path / "a/both.py").write_text("import base, utils\nNAMES = base.NAME, utils.NAME")
     with separate_imports():
         assert load("a/both.py:NAMES") == ("base", "a")
+
+
+def test_a_callable_that_cannot_be_hashed_has_its_parameters_checked(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = "class Metric:\n    __hash__ = None\n    def __call__(self, k): ...\nmetric = Metric()\n"
+    (tmp_path / "unhashable.py").write_text(code)
+    with separate_imports():
+        assert unknown_parameters("unhashable.py:metric", ["k", "kk"]) == ["kk"]

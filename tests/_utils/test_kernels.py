@@ -1,7 +1,9 @@
+import fcntl
 import inspect
 import os
 import subprocess
 import sys
+import time
 import zlib
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from numba.core.dispatcher import Dispatcher
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from posonly._utils import logistic
+from posonly._utils import _compile_lock, logistic
 
 HELPER = """\
 from posonly._utils import inlined
@@ -120,3 +122,13 @@ def test_each_stored_kernel_names_every_other_module_that_it_uses():
         sources = b"".join(Path(sys.modules[name].__file__).read_bytes() for name in others)
         suffix = f"_{zlib.crc32(sources):08x}" if others else ""
         assert function.__qualname__ == function.__name__ + suffix, others
+
+
+def test_a_suspended_process_holds_the_others_up_only_for_a_while(tmp_path, monkeypatch):
+    monkeypatch.setattr(_compile_lock, "_MOST_SECONDS", 0.2)
+    source = tmp_path / "kernels.py"
+    with source.open("w") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        start = time.monotonic()
+        with _compile_lock.compile_lock(source):
+            assert time.monotonic() - start >= 0.2

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -18,7 +19,7 @@ import numpy as np
 import psutil
 
 unclosed = open(f"unclosed-{os.getpid()}.txt", "w")
-unclosed.write("kept")
+unclosed.write(str(np.random.random()))
 
 class Witness:
     def __init__(self, number=0):
@@ -67,8 +68,9 @@ def test_forked_jobs_are_watched_close_their_files_and_leave_no_server(workspace
     use_witnesses(workspace, 3)
     workspace.run("--until", "stage_train", MARK="seen")
     assert facts(workspace) == [{"forked": True, "mark": "seen"}] * 3
-    for job in workspace.folder.glob("job-*.json"):
-        assert (workspace.folder / f"unclosed-{job.stem[4:]}.txt").read_text() == "kept"
+    jobs = [file.stem.removeprefix("job-") for file in workspace.folder.glob("job-*.json")]
+    unseeded_draws = {float((workspace.folder / f"unclosed-{job}.txt").read_text()) for job in jobs}
+    assert len(unseeded_draws) == 3
     for folder in workspace.folder.glob("results/stages/train/table/w?/*"):
         reads = json.loads((folder / "record.json").read_text())["reads"]
         assert {"witness.py", "posonly:study/stages/_fitting.py"} <= reads.keys()
@@ -96,7 +98,7 @@ def test_a_job_that_the_server_cannot_stand_in_for_runs_by_itself(workspace, job
 
 def test_a_forked_job_ends_with_its_command(workspace, job_command):
     with fork_server(), chdir(workspace.folder):
-        for ending in (signal.SIGTERM, signal.SIGKILL):
+        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
             command = subprocess.Popen(job_command, env=os.environ | {"STALL": "100"})
             await_that(lambda: any(workspace.folder.glob("job-*.json")))
             (file,) = workspace.folder.glob("job-*.json")
@@ -106,3 +108,24 @@ def test_a_forked_job_ends_with_its_command(workspace, job_command):
             assert command.wait(timeout=30) != 0
             worker.wait(timeout=30)
             file.unlink()
+
+
+def test_a_command_that_gives_up_waiting_leaves_no_traceback(capfd):
+    with fork_server():
+        for said in (b"", b"\0[", b'\0[[], [], "", {}]\n'):
+            with socket.socket(socket.AF_UNIX) as connection:
+                connection.connect(os.environ["POSONLY_FORK_SERVER"])
+                connection.sendall(said)
+        with socket.socket(socket.AF_UNIX) as last:  # its end shows that the others were taken up
+            last.connect(os.environ["POSONLY_FORK_SERVER"])
+            last.shutdown(socket.SHUT_WR)
+            assert last.recv(1) == b""
+    assert capfd.readouterr().err == ""
+
+
+def test_a_job_ends_although_an_installed_method_left_a_pool_of_workers(workspace):
+    pooled = {"class": "sklearn.ensemble:BaggingClassifier", "params": {"n_jobs": 2}}
+    workspace.use({"pooled": pooled})
+    process = workspace.start("--until", "stage_train")
+    output, _ = process.communicate(timeout=200)  # the pool's idle workers stay for 300 seconds
+    assert process.returncode == 0, output

@@ -1,3 +1,4 @@
+import gc
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,10 @@ from posonly.study.planning import (
     own_environment,
     stage_command,
 )
+
+# Planning imports libraries, whose objects all last. To search them for garbage only takes time.
+gc.freeze()
+gc.set_threshold(100_000)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from posonly._utils._errors import InputError, suggest
 from posonly._utils._local_modules import prefer_folder
 
-_signature = lru_cache(signature)  # a study builds one class thousands of times
+_class_signature = lru_cache(signature)  # a study builds one class thousands of times
 
 
 class ImportPath(NamedTuple):
@@ -59,7 +59,7 @@ def unknown_parameters(path: str, names: Iterable[str]) -> list[str]:
 
 
 def _not_taken(maker: Callable[..., object], names: Iterable[str]) -> list[str]:
-    accepted = _signature(maker).parameters
+    accepted = (_class_signature(maker) if isinstance(maker, type) else signature(maker)).parameters
     if any(parameter.kind == Parameter.VAR_KEYWORD for parameter in accepted.values()):
         return []
     return [name for name in names if name not in accepted]
@@ -87,7 +87,7 @@ def build(value: object) -> Any:
     nested = {name: arguments.pop(name) for name in unknown if is_estimator and "__" in name}
     for name in unknown:
         if name not in nested:
-            hint = suggest(name, _signature(maker).parameters)
+            hint = suggest(name, signature(maker).parameters)
             raise InputError(f"{path} has no {name!r}. {hint}")
     built = maker(**arguments)
     return built.set_params(**nested) if nested else built

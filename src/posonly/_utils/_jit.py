@@ -56,7 +56,8 @@ def _compile_in_turns(dispatcher: Any, source: Path) -> None:
 
 def kernel_using(*modules: ModuleType) -> Compiler:
     """As `kernel`, for one that must be compiled anew when any of these modules changes."""
-    sources = b"".join(Path(inspect.getfile(module)).read_bytes() for module in modules)
+    files = sorted(map(inspect.getfile, modules))
+    sources = b"".join(Path(file).read_bytes() for file in files)
 
     def compiler(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         function.__qualname__ += f"_{zlib.crc32(sources):08x}"  # it names the file in the cache

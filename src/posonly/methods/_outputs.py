@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 from posonly._utils import Features
 from posonly.methods._base import ProbabilisticPUClassifier, PUClassifier
+from posonly.methods._estimator import take
 
 _NEAR_CERTAIN = 1e-12  # probabilities are kept this far from 0 and 1, so log odds stay finite
 
@@ -69,8 +70,9 @@ class Outputs:
         self._n_rows = np.shape(X)[0]
 
     def of_rows(self, rows: np.ndarray) -> "Outputs":
-        """Return those of some rows of an array, with the calls and scores that they have here."""
-        part = Outputs(self.model, np.asarray(self._X)[rows], cut_at_zero=self._cut_at_zero)
+        """Return those of some rows, with the calls and scores that they have here."""
+        X = self._X[rows] if isinstance(self._X, np.ndarray) else take(self._X, rows)
+        part = Outputs(self.model, X, cut_at_zero=self._cut_at_zero)
         part.called = self.called[rows]
         part.score = self.score[rows]
         return part

@@ -7,9 +7,12 @@ from problems import categories
 from posonly import AveragedPositiveBayesClassifier, PositiveBayesClassifier
 from posonly.methods.bayes._folds import Folds
 from posonly.methods.bayes._positive_networks import positive_networks
+from posonly.methods.bayes.kernels import Candidates, Pooled
 from posonly.methods.bayes.kernels._counting import Counter
+from posonly.methods.bayes.kernels._layout import _MAX_CELLS_OF_A_PAIR
+from posonly.methods.bayes.kernels._packing import MAX_GROUP_VALUES
 from posonly.methods.meta._network_learner import NetworkTrainer
-from posonly.preprocessing import Discretiser
+from posonly.preprocessing import MAX_CATEGORIES, Coded, Discretiser
 
 seeds = pytest.mark.parametrize("seed", range(8))
 structures = pytest.mark.parametrize("structure", ["naive", "tan"])
@@ -99,3 +102,32 @@ def test_tied_edges_go_to_the_lower_column():
     X, s, _ = categories(0)
     model = PositiveBayesClassifier(structure="tan").fit(X[:, [0, 0, 0, 0]], s)
     assert model.parents_.tolist() == [-1, 0, 0, 0]
+
+
+def test_the_limits_on_columns_let_a_cell_fit_in_16_bits():
+    most_codes = MAX_CATEGORIES + 2  # with the missing and the rare ones
+    assert most_codes * MAX_GROUP_VALUES < 2**16
+    # A table of log ratios has a further row and column.
+    assert _MAX_CELLS_OF_A_PAIR + 2 * most_codes + 1 < 2**16
+
+
+@pytest.mark.parametrize("sizes", [[1000, 32, 1000, 2, 2, 2, 2, 1], [2, 2, 2, 2, 1000, 181, 181]])
+def test_counts_and_calls_of_the_widest_columns(sizes):
+    rng = np.random.default_rng(0)
+    X = rng.integers(sizes, size=(3000, len(sizes)))
+    labelled = np.arange(3000) < 500
+    rows = Coded(np.ascontiguousarray(X.T, dtype=np.uint16), np.array(sizes))
+    counter = Counter(rows, "tan")
+    layout = counter.layout
+    assert len(layout.pairs) < len(sizes) * (len(sizes) - 1) // 2
+    known, unlabelled = counter.count_labels(labelled)
+    blocks = [(i,) for i in range(len(sizes))] + list(map(tuple, layout.pairs))
+    expected = [reference.count(X, sizes, block, 1.0 * ~labelled).ravel() for block in blocks]
+    assert_allclose(unlabelled[:, 0], np.concatenate(expected))
+
+    networks = positive_networks(known, unlabelled, np.array([0.3]), layout)
+    scores = networks.log_odds(rows)
+    assert_allclose(Pooled([(networks, 1.0)], rows.sizes).score(rows), scores, atol=1e-10)
+    candidates = Candidates(known, unlabelled, layout)
+    called = candidates.weight_called([0.3], rows, np.ones(3000), np.array([0, 3000]))
+    assert called == [np.count_nonzero(scores > 0)]

@@ -8,6 +8,7 @@ from reference_svm import liblinear
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 
+from posonly.methods.svm._design import factored_step
 from posonly.methods.svm._squared_hinge import SquaredHinge, _line_search, design_of
 from posonly.methods.svm.biased import follow_grid
 
@@ -69,3 +70,12 @@ def test_warm_starts_end_where_cold_fits_do(form):
     solutions = follow_grid(form(X), s == 1, np.ones(400), costs, ratios)
     for w, (cost, ratio) in zip(solutions, product(costs, ratios), strict=True):
         assert_allclose(w, liblinear(X, s, np.where(s, cost * ratio, cost)), atol=0.02)
+
+
+@forms
+def test_a_hessian_that_cannot_be_factored_is_iterated_on(form):
+    X = 2.0**40 * np.repeat([[1, 1], [-1, -1]], 4, axis=0)
+    assert factored_step(2 * X.T @ X, np.ones(2)) is None
+    positive = np.repeat([1.0, 0.0], 4)
+    weights = SquaredHinge(form(X), 1e-8).solve(positive, 1 - positive)
+    assert_allclose(X @ weights[:-1] + weights[-1], 2 * positive - 1, atol=1e-6)

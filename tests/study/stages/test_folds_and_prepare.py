@@ -1,12 +1,16 @@
+import warnings
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.special import expit
+from sklearn import config_context
 from sklearn.base import TransformerMixin
 
 from posonly.datasets import CaseControl, SingleSample, Source
+from posonly.datasets.sources import network
 from posonly.study.config import Block, Cell, labelling_rules
 from posonly.study.stages._fold_runner import FoldRunner
 from posonly.study.stages._preparing import prepare_unlabelled
@@ -134,3 +138,22 @@ def test_a_step_that_takes_no_labels_gets_none(seen, monkeypatch, step):
     monkeypatch.setattr("posonly.study.stages._preparing.build", lambda recipe: step())
     run_folds(noise(), CaseControl(20, 100, 0.3), prepare=[{}])
     assert seen[0][0].shape == (96, 2)
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_a_networks_states_may_be_prepared_as_a_sparse_matrix_or_a_frame(as_frame):
+    encoder = {"class": "sklearn.preprocessing:OneHotEncoder"}
+    encoder["params"] = {"sparse_output": not as_frame, "handle_unknown": "ignore"}
+    with config_context(transform_output="pandas" if as_frame else "default"):
+        source = network.load(max_parents=2, n_variables=6)
+        cell = Cell(
+            {"scheme": "case-control", "source": "", "n_labelled": 50, "prior": 0.3},
+            CaseControl(50, 200, 0.3),
+        )
+        dataset = simulate(source, cell, replicate=0, study_seed=0, folds=5)
+        task = TrainTask(Block([cell], 0, 1), 5, [encoder], LOGISTIC, keep="predictions")
+        with warnings.catch_warnings(action="error"):  # as for columns that lost their names
+            fold = FoldRunner(task, source).run_fold(dataset, 0)
+    assert fold["is_exact"]
+    assert len(fold["score"]) == 50
+    assert fold["probability"] == pytest.approx(expit(fold["score"]))

@@ -29,7 +29,8 @@ class SearchedNetworks(NamedTuple):
 
     def log_odds(self, rows: Coded) -> np.ndarray:
         """Return the mean over the folds' models."""
-        roots = np.ones(rows.shape[0])  # their product cannot overflow, and needs one logarithm
+        # A product needs only one logarithm. That of five roots, over 16 columns, cannot overflow.
+        roots = np.ones(rows.shape[0])
         for network in self.by_fold:
             roots *= np.sqrt(network.odds(rows))
         return np.log(roots) * (2 / len(self.by_fold))

@@ -98,34 +98,34 @@ def _add_rows(out: np.ndarray, rows: _Rows, factors: np.ndarray) -> np.ndarray:
 def _conjugate_gradients(
     rows: _Rows,
     curvature: np.ndarray,
-    rest: np.ndarray,
+    residual: np.ndarray,
     preconditioner: np.ndarray,
-    residual: float,
+    tolerance: float,
     max_iterations: int,
 ) -> np.ndarray:
-    """Solve (I + X' diag(curvature) X) step = rest, as SciPy's `cg` would. `rest` is used up."""
-    step = np.zeros(len(rest))
-    direction = np.zeros(len(rest))
-    product = np.empty(len(rest))
-    previous_size = np.inf
+    """Solve (I + X' diag(curvature) X) step = residual, which is used up, as SciPy's `cg` does."""
+    step = np.zeros(len(residual))
+    direction = np.zeros(len(residual))
+    product = np.empty(len(residual))
+    previous_rho = np.inf
     for _ in range(max_iterations):
         squared_norm = 0.0
-        size = 0.0
-        for column in range(len(rest)):
-            squared_norm += rest[column] ** 2
-            size += rest[column] ** 2 * preconditioner[column]
-        if squared_norm < residual**2:
+        rho = 0.0
+        for column in range(len(residual)):
+            squared_norm += residual[column] ** 2
+            rho += residual[column] ** 2 * preconditioner[column]
+        if squared_norm < tolerance**2:
             break
-        memory = size / previous_size
-        for column in range(len(rest)):
-            direction[column] = rest[column] * preconditioner[column] + memory * direction[column]
+        beta = rho / previous_rho
+        for column in range(len(residual)):
+            direction[column] = residual[column] * preconditioner[column] + beta * direction[column]
             product[column] = direction[column]
         for row in range(len(curvature)):
             if curvature[row] > 0:
                 _add_row(product, rows, row, curvature[row] * _row_times(rows, row, direction))
-        length = size / np.dot(direction, product)
-        for column in range(len(rest)):
+        length = rho / np.dot(direction, product)
+        for column in range(len(residual)):
             step[column] += length * direction[column]
-            rest[column] -= length * product[column]
-        previous_size = size
+            residual[column] -= length * product[column]
+        previous_rho = rho
     return step

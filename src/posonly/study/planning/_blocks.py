@@ -34,7 +34,7 @@ class Part(NamedTuple):
 
 
 class BlockPlanner:
-    """Starting Python costs as much as a thousand fits, so a job takes many cells and replicates.
+    """Starting a job costs as much as hundreds of fits, so a job takes many cells and replicates.
 
     Stored blocks are kept, so more cells or replicates only add jobs for what is new.
     """

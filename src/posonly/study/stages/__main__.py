@@ -30,10 +30,10 @@ def main() -> NoReturn:
 
     # Late, since handing a job over needs neither.
     from posonly.study.stages._commands import carry_out
-    from posonly.study.stages._running import exit_at_once
+    from posonly.study.stages._exiting import exit_at_once
 
     if options.action == "serve":
-        forking.serve(socket.socket(fileno=options.listener))
+        forking.serve_until_forked(socket.socket(fileno=options.listener))
         options = _options()  # those of the job for which this process was forked
     succeeded = carry_out(options.action, options.job, options.threads, options.to)
     exit_at_once(0 if succeeded else 1)

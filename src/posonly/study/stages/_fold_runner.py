@@ -92,6 +92,7 @@ class FoldRunner:
         return TrainingRows(X, dataset.labelled[places], dataset.positive[places], units, grouped)
 
     def _scored_places(self, dataset: Dataset, fold: int) -> np.ndarray:
+        """Return places in the data set. The protocol `test-set` ignores them."""
         is_scored = dataset.fold == fold if self._task.protocol == "folds" else ~dataset.labelled
         return np.flatnonzero(is_scored)
 

@@ -1,6 +1,5 @@
 """Run a job in a process of its own, so that even a crash is reported with its place."""
 
-import atexit
 import faulthandler
 import gc
 import json
@@ -14,7 +13,7 @@ import tempfile
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn, cast
+from typing import cast
 
 from posonly._utils import InputError, write_text
 from posonly.study.cache import (
@@ -26,10 +25,10 @@ from posonly.study.cache import (
     Tracker,
     copy_from_cache,
     copy_to_cache,
-    is_posonlys,
 )
 from posonly.study.stages._causes import describe_death, describe_error
 from posonly.study.stages._context import Context, Stage
+from posonly.study.stages._exiting import end_worker
 from posonly.study.stages._place import last_place, note_place, share_place
 from posonly.study.stages.forking import thread_limits
 
@@ -45,7 +44,7 @@ def supervise(job: Job, threads: int) -> bool:
     share_place()
     worker = os.fork()
     if worker == 0:
-        _end_worker(job, _work(job, scratch / "journal"))
+        end_worker(job, _work(job, scratch / "journal"))
     for request in (signal.SIGTERM, signal.SIGINT):
         signal.signal(request, lambda number, _: _pass_on(number, worker))
     _, status, usage = os.wait4(worker, 0)
@@ -57,22 +56,6 @@ def supervise(job: Job, threads: int) -> bool:
     if not job.failure.exists():
         _report(job, describe_death(exit_code))
     return False
-
-
-def _end_worker(job: Job, exit_code: int) -> NoReturn:
-    """To unload the libraries takes as long as a hundred fits, but closes what a user left open."""
-    record = Record.read(job.folder)
-    if record is not None and all(map(is_posonlys, record.reads)):
-        atexit._run_exitfuncs()
-        exit_at_once(exit_code)
-    sys.exit(exit_code)
-
-
-def exit_at_once(exit_code: int) -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):
-            stream.flush()
-    os._exit(exit_code)
 
 
 def _save_usage(job: Job, usage: resource.struct_rusage) -> None:

@@ -109,7 +109,7 @@ def _count_between_groups(
     partial: np.ndarray,
 ) -> None:
     """Add the counts of the pairs that span two groups. `joint` and `partial` are scratch."""
-    cells = np.empty(len(weights), np.uint16)
+    cells = np.empty(len(weights), np.uint16)  # enough, as a test of the limits on columns shows
     for sample in range(len(counts)):
         rows = range(np.uint64(bounds[sample]), np.uint64(bounds[sample + 1]))
         for left in range(len(packed)):

@@ -25,7 +25,7 @@ class Families(NamedTuple):
 
     def odds(self, rows: Coded) -> np.ndarray:
         """A family with an unseen value counts nothing."""
-        has_unseen = rows.codes.max(axis=1) == rows.sizes
+        has_unseen = rows.codes.max(axis=1, initial=0) == rows.sizes
         odds = np.full(rows.shape[0], self.prior / (1 - self.prior))
         # Copies, as a kernel would compile anew for arrays unpickled from a read-only memory map.
         ratios = np.append(self.ratios, 1.0)

@@ -1,4 +1,4 @@
-"""The natural logarithm of a positive, normal float, or of `Lanes` of them, which libm's lacks."""
+"""The natural logarithm of a positive, normal float. Unlike libm's, it also takes `Lanes`."""
 
 from posonly._utils import inlined
 from posonly.methods.bayes.kernels._lanes import Lanes, split

@@ -71,7 +71,7 @@ def _add_tables(
 @kernel
 def _sum_tables(codes: np.ndarray, edges: np.ndarray, tables: np.ndarray) -> np.ndarray:
     scores = np.zeros(codes.shape[1])
-    cells = np.empty(len(scores), np.uint16)
+    cells = np.empty(len(scores), np.uint16)  # enough, as a test of the limits on columns shows
     for first in range(0, len(scores), _ROWS_AT_ONCE):
         stop = min(first + _ROWS_AT_ONCE, len(scores))
         for edge in range(len(edges)):

@@ -1,7 +1,7 @@
 """A server that has imported the libraries once, and forks for each local job of a run.
 
-Importing them takes longer than a thousand small fits. The server loads no method, of posonly's or
-a user's, so each job is still watched from its first import of those.
+Importing them takes as long as a few thousand small fits. The server loads no method, so each
+job is still watched from its first import of one.
 """
 
 import lazy_loader

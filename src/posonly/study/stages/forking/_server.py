@@ -30,7 +30,7 @@ _COMMON_FOLDERS = (
 )
 
 
-def serve(listener: socket.socket) -> None:
+def serve_until_forked(listener: socket.socket) -> None:
     """Return only in a fork that stands in for a job's command, with that one's `sys.argv`.
 
     The server itself exits at the end of its input, so it cannot outlive the run.
@@ -74,15 +74,15 @@ def _reap_finished() -> None:
 
 def _answer(connection: socket.socket) -> None:
     """Fork once more, and return in that fork. This process stays to report its end."""
-    _, streams, _, _ = socket.recv_fds(connection, 1, len(STREAMS))
-    with connection.makefile("rb") as lines:
-        line = lines.readline()
-    if not line.endswith(b"\n"):  # the command was killed
+    try:
+        _, streams, _, _ = socket.recv_fds(connection, 1, len(STREAMS))
+        with connection.makefile("rb") as lines:
+            request = Request(*json.loads(lines.readline()))
+        if request.python != this_python():
+            os._exit(0)
+        connection.sendall(ACCEPTED)
+    except (OSError, ValueError):  # the command was ended while it waited
         os._exit(0)
-    request = Request(*json.loads(line))
-    if request.python != this_python():
-        os._exit(0)
-    connection.sendall(ACCEPTED)
     job = os.fork()
     if job != 0:
         _report_end(job, connection)
