@@ -18,15 +18,15 @@ _EXPONENT_BIAS = 1023
 
 
 def logistic(log_odds: np.ndarray) -> np.ndarray:
-    flat = np.require(log_odds, float, ["C", "W"]).ravel()  # one form, so it is compiled once
-    return _logistic(flat).reshape(log_odds.shape)
+    flat = np.array(log_odds, dtype=float, order="C").ravel()  # one form, so it is compiled once
+    _apply_logistic(flat)
+    return flat.reshape(log_odds.shape)
 
 
 @kernel
-def _logistic(log_odds: np.ndarray) -> np.ndarray:
-    probabilities = np.empty(len(log_odds))
-    for row in range(len(log_odds)):
-        x = min(max(-log_odds[row], -_LIMIT), _LIMIT)
+def _apply_logistic(values: np.ndarray) -> None:
+    for row in range(len(values)):
+        x = min(max(-values[row], -_LIMIT), _LIMIT)
         # exp(x) = 2**whole * exp(rest), where |rest| < 0.35.
         whole = np.rint(x / _LOG_OF_TWO)
         rest = x - whole * _LOG_OF_TWO_HIGH - whole * _LOG_OF_TWO_LOW
@@ -34,5 +34,4 @@ def _logistic(log_odds: np.ndarray) -> np.ndarray:
         for coefficient in _SERIES:
             series = series * rest + coefficient
         bits = np.int64((np.int32(whole) + _EXPONENT_BIAS) << _FRACTION_WIDTH)
-        probabilities[row] = 1 / (1 + bits.view(np.float64) * series)
-    return probabilities
+        values[row] = 1 / (1 + bits.view(np.float64) * series)

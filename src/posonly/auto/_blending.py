@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from posonly._utils import logistic
 from posonly.prior import best_bin
 
 # Quadratic penalties, beside a log likelihood that is summed over the rows. So they matter when P
@@ -71,7 +72,7 @@ class BlendLoss:
 
     def evaluate(self, point: np.ndarray) -> Evaluation:
         prior = expit(max(point[-1], _LEAST_PRIOR_LOGIT))
-        f = expit(np.maximum(point[:-1] @ self._design[:-1], _LEAST_LOG_ODDS))
+        f = logistic(np.maximum(point[:-1] @ self._design[:-1], _LEAST_LOG_ODDS))
         odds = f * (self._known_per_unlabelled / prior)
         labelled_chance = odds / (1 + odds)
         residuals = labelled_chance.copy()

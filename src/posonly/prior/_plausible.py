@@ -10,8 +10,9 @@ best, with no belief about which is likelier.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
+from posonly._utils import logistic
 from posonly.prior._bins import Bins
 from posonly.prior._sigmoids import narrowed
 
@@ -60,7 +61,7 @@ def plausible_curves(bins: Bins, doubt: float) -> PlausibleCurves:
     heights = np.linspace(np.arcsinh(_LEAST_HEIGHT), np.arcsinh(_GREATEST_HEIGHT), _N_HEIGHTS)
     for _ in range(_N_NARROWINGS + 1):
         log_odds = np.exp(log_slopes)[:, None, None] * distances + np.sinh(heights)[:, None]
-        f = expit(np.maximum(log_odds, -_MAX_LOG_ODDS))
+        f = logistic(np.maximum(log_odds, -_MAX_LOG_ODDS))
         log_likelihood = bins.log_likelihood(f)
         shortfall = log_likelihood.max() - log_likelihood
         plausible = shortfall <= slack_below

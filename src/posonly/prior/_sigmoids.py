@@ -7,8 +7,9 @@ Scores are standardised here, so slopes and distances are in their standard devi
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_expit, logsumexp
+from scipy.special import log_expit, logsumexp
 
+from posonly._utils import logistic
 from posonly.prior._bins import Bins
 
 # Points on each axis of the grid. More are finer and slower.
@@ -75,7 +76,7 @@ def _weigh(log_slopes: np.ndarray, middles: np.ndarray, bins: Bins) -> Posterior
     slopes = np.exp(log_slopes)
     log_odds = slopes[:, None, None] * (bins.scores - middles[:, None])
     log_odds = np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS)  # (n_slopes, n_middles, n_bins)
-    f = expit(log_odds)
+    f = logistic(log_odds)
     log_likelihood = bins.log_likelihood(f)
     if _has_checks(bins):
         log_likelihood += _log_likelihood_of_checks(log_odds, bins)

@@ -6,10 +6,12 @@ import pytest
 
 from posonly.datasets import CaseControl
 from posonly.study.cache import Job, Resources, Stored
-from posonly.study.config import Block, Cell
+from posonly.study.config import Block, Cell, read_config
+from posonly.study.planning._checks import check_method, needs_check
 from posonly.study.planning._cover import cover
 from posonly.study.planning._progress import progress_line
 from posonly.study.planning._submissions import allowed_mem_mb, allowed_minutes, batches_of
+from posonly.study.planning._tasks import train_task
 
 CELLS = [Cell({"prior": n / 10}, CaseControl(10, 10, n / 10)) for n in range(1, 6)]
 
@@ -69,3 +71,14 @@ def test_the_time_left_weighs_jobs_by_cost_and_by_their_sources_pace():
     assert progress_line(jobs, {Path("a"): 50}, 60).endswith(
         "1 of 3 jobs, 25% of the work, 01:00 gone, about 03:00 left"
     )
+
+
+def test_only_methods_that_pass_the_check_are_spared_it():
+    config = read_config(None, {"method_definitions": {"pnb": {"params": {"prior": 2}}}}, [])
+    methods = config.method_definitions
+    spared = [name for name in methods if not needs_check(methods[name])]
+    assert {"ptan", "auto", "upu", "snob-mc-double"} <= set(spared)
+    assert {"pnb", "bbe"}.isdisjoint(spared)
+    for name in spared:
+        task = train_task("magic", methods[name], config.studies["calvo"], config)
+        check_method(name, task, ["f1"], config)

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from posonly._utils import InputError, paths_in
 from posonly.study.cache import Job
 from posonly.study.config import Block, Cell, Config, Grid, Study
-from posonly.study.planning._checks import check_method, check_prepare
+from posonly.study.planning._checks import check_method, check_prepare, needs_check
 from posonly.study.planning._cover import cover
 from posonly.study.planning._sources import Sources
 from posonly.study.planning._tasks import NO_BLOCK, fit_policy, resources, simulate_task, train_task
@@ -95,7 +95,7 @@ class BlockPlanner:
         except InputError as error:
             raise InputError(f"Config key method_definitions.{name}: {error}") from error
         if self._has_work(parts):
-            if self._is_first(f"method {name} for {study.tested_metrics}"):
+            if needs_check(method) and self._is_first(f"method {name} for {study.tested_metrics}"):
                 check_method(name, task, study.tested_metrics, self._config)
             if self._is_first(f"source {grid.source}"):
                 check_prepare(grid.source, self._config)

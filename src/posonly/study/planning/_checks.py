@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from inspect import signature
 
 import numpy as np
 
 from posonly._utils import InputError, build, load, separate_imports, suggest, unknown_parameters
+from posonly.catalogue import read_catalogue
 from posonly.study.cache.watcher import ignore_local_bytecode
 from posonly.study.config import (
     Config,
+    MethodDefinition,
     Needs,
 )
 from posonly.study.stages.tasks import Recipe, TrainTask, with_params
@@ -34,6 +37,19 @@ def blaming(key: str) -> Iterator[None]:
             yield
     except (ValueError, TypeError) as error:
         raise InputError(f"Config key {key}: {error}") from error
+
+
+def needs_check(method: MethodDefinition) -> bool:
+    """A check imports scikit-learn, which is slow. The catalogue's classifiers are known to pass."""
+    return method not in _catalogue_classifiers()
+
+
+@cache
+def _catalogue_classifiers() -> list[MethodDefinition]:
+    """A prior estimator is left out, since it suits only some metrics."""
+    entries = read_catalogue().values()
+    classifiers = [entry for entry in entries if not entry["class"].endswith("Estimator")]
+    return [MethodDefinition.model_validate(entry) for entry in classifiers]
 
 
 def check_method(name: str, task: TrainTask, metrics: list[str], config: Config) -> None:
