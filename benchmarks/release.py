@@ -69,7 +69,8 @@ def measure_study(tree, case):
     if not saved.exists():
         study, *settings = STUDIES[case]
         saved.write_text(json.dumps(from_nothing(tree, case, *settings, target=study, cores="1")))
-    return json.loads(saved.read_text())
+    measured = json.loads(saved.read_text())
+    return {name: measured[name] for name in ("CPU s", "MB")}
 
 
 def show_ratios(case, measured):

@@ -18,6 +18,7 @@ from ._job import Resources as Resources
 from ._job import Stored as Stored
 from ._packages import distributions as distributions
 from ._packages import imported_libraries as imported_libraries
+from ._packages import versions_of as versions_of
 from ._provenance import Provenance as Provenance
 from ._provenance import provenance_of as provenance_of
 from ._published import is_published as is_published

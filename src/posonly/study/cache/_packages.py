@@ -24,15 +24,19 @@ def imported_libraries() -> set[str]:
 
 
 def versions_of(libraries: Iterable[str]) -> dict[str, str]:
-    versions = {}
+    versions: dict[str, str] = {}
     for library in sorted(libraries):
-        name = _DISTRIBUTIONS.get(library, library)
-        try:
-            versions[name] = metadata.version(name)
-        except metadata.PackageNotFoundError:
-            for name in distributions().get(library, []):
-                versions[name] = metadata.version(name)
+        versions |= _versions_of_one(library)
     return versions
+
+
+@cache
+def _versions_of_one(library: str) -> dict[str, str]:
+    name = _DISTRIBUTIONS.get(library, library)
+    try:
+        return {name: metadata.version(name)}
+    except metadata.PackageNotFoundError:
+        return {name: metadata.version(name) for name in distributions().get(library, [])}
 
 
 @cache

@@ -40,7 +40,7 @@ def blaming(key: str) -> Iterator[None]:
 
 
 def needs_check(method: MethodDefinition) -> bool:
-    """A check imports scikit-learn, which is slow. The catalogue's classifiers are known to pass."""
+    """A check is slow, as it imports scikit-learn. The catalogue's classifiers all pass."""
     return method not in _catalogue_classifiers()
 
 

@@ -13,7 +13,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import NoReturn
 
-from posonly.study.cache import prepare_code
+from posonly.study.cache import imported_libraries, prepare_code, versions_of
 from posonly.study.cache.watcher import PACKAGE, is_local
 from posonly.study.stages.forking._request import ACCEPTED, STREAMS, Request, this_python
 
@@ -39,6 +39,7 @@ def serve_until_forked(listener: socket.socket) -> None:
     gc.disable()  # all that is made here lasts
     _import_libraries()
     prepare_code(file for name in _COMMON_FOLDERS for file in (PACKAGE / name).glob("*.py"))
+    versions_of(imported_libraries())  # which it remembers
     gc.freeze()
     gc.enable()
     while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
