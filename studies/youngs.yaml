@@ -3,6 +3,7 @@ studies:
     title: Learning under biased labelling (Youngs, Shasha and Bonneau)
     replicates: 20
     block: 20
+    jobs_by_rule: false
     metrics: [accuracy, auc, precision]
     cells:
       - sources: [gaussians]

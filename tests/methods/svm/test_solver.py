@@ -8,6 +8,8 @@ from reference_svm import liblinear
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 
+from posonly import BiasedSVC
+from posonly.methods.svm._basis import compact_basis
 from posonly.methods.svm._design import factored_step
 from posonly.methods.svm._squared_hinge import SquaredHinge, _line_search, design_of
 from posonly.methods.svm.biased import follow_grid
@@ -79,3 +81,26 @@ def test_a_hessian_that_cannot_be_factored_is_iterated_on(form):
     positive = np.repeat([1.0, 0.0], 4)
     weights = SquaredHinge(form(X), 1e-8).solve(positive, 1 - positive)
     assert_allclose(X @ weights[:-1] + weights[-1], 2 * positive - 1, atol=1e-6)
+
+
+def test_the_compact_basis_by_hand():
+    X = sparse.csr_array([[3.0, 1, 0, 4, 0, 2], [0, 1, 0, 0, 0, 2], [0, 0, 0, 0, -5, 2]])
+    expected = np.zeros((6, 4))
+    expected[[5, 1, 0, 3, 4], [0, 1, 2, 2, 3]] = [1, 1, 0.6, 0.8, -1]
+    assert_allclose(compact_basis(X).toarray(), expected)
+
+
+def test_the_compact_basis_changes_no_solution():
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((40, 600), density=0.02, format="csr", rng=rng)
+    positive, negative = rng.random((2, 40))
+    basis = compact_basis(X)
+    compact = SquaredHinge(X @ basis, 1e-10).solve(positive, negative)
+    plain = SquaredHinge(X, 1e-10).solve(positive, negative)
+    assert basis.shape[1] < 200
+    assert_allclose([*basis @ compact[:-1], compact[-1]], plain, atol=1e-8)
+
+
+def test_a_sparse_matrix_of_zeros_can_be_searched():
+    model = BiasedSVC(random_state=0).fit(sparse.csr_array((20, 3)), [1] * 5 + [0] * 15)
+    assert not model.coef_.any()

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 MAX_FACTORED_COLUMNS = 200  # beyond this, conjugate gradients beat forming the Hessian
 MAX_CG_ITERATIONS = 500  # so that badly scaled columns cannot make a fit hang
 # The preconditioner is mostly the identity, as in liblinear: the full diagonal is worse on text.
-DIAGONAL_SHARE = 0.01
+DIAGONAL_SHARE = 0.003
 
 
 class Design(Protocol):

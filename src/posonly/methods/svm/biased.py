@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy import sparse
 
 from posonly._utils import Matrix, Seed, check_between, check_grid, generator
 from posonly.methods.svm._base import CostSensitiveSVC
+from posonly.methods.svm._basis import compact_basis
 from posonly.methods.svm._squared_hinge import Solution, SquaredHinge, design_of
 from posonly.metrics import lee_liu
 from posonly.model_selection import hold_out
@@ -124,6 +126,8 @@ class BiasedSVC(CostSensitiveSVC):
         ratios: np.ndarray,
     ) -> np.ndarray:
         held = hold_out(labelled, self.holdout, generator(self.random_state))
+        if sparse.issparse(X):
+            X = X @ compact_basis(X[~held])
         held_rows = design_of(X[held])
         held_weights = weights[held]
         known_weights = held_weights * labelled[held]
