@@ -34,7 +34,7 @@ def test_pooled_tables_equal_the_weighted_models():
         weights[n] * m.log_odds_by_sample(rows, bounds).mean(axis=0)
         for n, m in learners._networks.items()
     ]
-    by_fold = [network.log_odds(rows) for network in learners._searched.by_fold]
+    by_fold = [np.log(network.odds(rows)) for network in learners._searched.by_fold]
     parts.append(weights["Bayesian network"] * np.mean(by_fold, axis=0))
     learners.pool(weights)
     assert_allclose(learners.score(rows), sum(parts), atol=1e-9)
