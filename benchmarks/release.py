@@ -30,9 +30,9 @@ STUDIES = {
     "youngs": ("youngs", f"methods={WITHOUT_AUTO}"),
 }
 REPEATS = 3  # of the demo and the short commands
-FOLD = ["source", "labelling", "bias", "n_labelled", "prior", "replicate", "fold", "method"]
+AXES = ["source", "labelling", "bias", "n_labelled", "prior", "method"]
 METRICS = ["f1", "accuracy", "auc"]
-NURSERY_REPEATS_FROM = 0.8  # at these priors the release's folds were wrong; see compatibility.md
+CORRECTED = "source == 'nursery' and prior >= 0.8"  # other folds, as docs/compatibility.md says
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
 
 
@@ -82,12 +82,15 @@ def show_ratios(case, measured):
 
 def show_score_changes(trees, case):
     files = [tree / case / STUDIES[case][0] / "scores.parquet" for tree in trees.values()]
-    before, after = (pd.read_parquet(file).set_index(FOLD)[METRICS] for file in files)
-    change = (after - before).reset_index()
-    assert len(change) == len(before) == len(after)
-    is_corrected = (change.source == "nursery") & (change.prior >= NURSERY_REPEATS_FROM)
-    sizes = change[~is_corrected][METRICS].abs()
-    by_cell = change[~is_corrected].groupby(FOLD[:5] + FOLD[-1:], dropna=False)[METRICS].mean()
+    before, after = map(pd.read_parquet, files)
+    cell = [axis for axis in AXES if axis in before]
+    both = before.merge(after, on=[*cell, "replicate", "fold"], suffixes=("_before", ""))
+    assert len(both) == len(before) == len(after)
+    for metric in METRICS:
+        both[metric] -= both[f"{metric}_before"]
+    changes = both.query(f"not ({CORRECTED})") if "prior" in cell else both
+    sizes = changes[METRICS].abs()
+    by_cell = changes.groupby(cell, dropna=False)[METRICS].mean()
     summary = {
         "folds": sizes.count(),
         "folds that differ": (sizes > 1e-12).sum(),
