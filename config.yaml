@@ -11,6 +11,7 @@ studies:
     title: Demo on synthetic problems
     replicates: 20
     metrics: [f1]
+    keep_scores: false  # F needs only counts; remove this for metrics such as average_precision
     cells:
       - sources: [synthetic-2]
         sampling: {n_labelled: [100, 1000], prior: [0.15, 0.45, 0.85]}
