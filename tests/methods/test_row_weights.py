@@ -254,7 +254,9 @@ def test_each_learner_of_auto_follows_the_heavy_rows():
     for learner in [*learners_for(blocks, training), DeepBoosting()]:
         scores[learner.name] = learner.fit(blocks, training)
     for name, values in scores.items():
-        assert roc_auc_score(y[heavy], values[heavy]) > 0.8, name
+        # Without weights none passes 0.25. The deeper trees overfit so few rows.
+        least = 0.6 if name == DeepBoosting.name else 0.9
+        assert roc_auc_score(y[heavy], values[heavy]) > least, name
 
 
 @pytest.mark.parametrize("thinned_class", [0, 1])

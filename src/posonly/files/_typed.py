@@ -42,7 +42,7 @@ def _check_batches(file: TableFile, batches: Iterable[pa.RecordBatch]) -> None:
     n_rows = n_bytes = 0
     for batch in batches:
         n_rows += batch.num_rows
-        n_bytes += batch.nbytes
+        n_bytes += batch.get_total_buffer_size()  # `nbytes` fails on views before pyarrow 24
         for column in filter(lambda each: pa.types.is_dictionary(each.type), batch.columns):
             lengths = pc.binary_length(column.dictionary.cast(pa.large_string(), safe=False))
             n_bytes += pc.sum(lengths.take(column.indices), min_count=0).as_py()

@@ -114,10 +114,12 @@ def test_the_grid_is_the_papers():
 
 def test_the_released_config_means_what_it_did():
     released = read_config(ROOT / "tests/workflow/version_1/config.yaml", {}, [])
+    changed = {"test_upper_bounds", "jobs_by_rule", "keep_scores"}  # the last two move no score
     for name, study in released.studies.items():
         assert study.test_upper_bounds
-        assert study.model_dump(exclude={"test_upper_bounds"}) == SHIPPED.studies[name].model_dump(
-            exclude={"test_upper_bounds"}
+        assert study.keep_scores == (name != "calvo")
+        assert study.model_dump(exclude=changed) == SHIPPED.studies[name].model_dump(
+            exclude=changed
         )
     assert SHIPPED.studies["youngs"].test_upper_bounds  # the only one that has such a method
     assert released.source_definitions == SHIPPED.source_definitions
