@@ -93,3 +93,18 @@ def test_what_a_child_prints_counts(tmp_path):
     run = "subprocess.run([sys.executable, '-c', 'import lib.helper'])"
     content, meaning = reads_of(run, tmp_path)["lib/helper.py"]
     assert content == meaning == hashlib.sha256(b"1").hexdigest()
+
+
+def test_imports_still_work_after_a_check_of_each_of_thousands_of_methods():
+    program = """
+import sys
+from posonly.study.planning._checks import blaming
+
+for _ in range(2 * sys.getrecursionlimit()):
+    with blaming("methods"):
+        pass
+assert "wave" not in sys.modules
+import wave
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-200:]

@@ -78,6 +78,7 @@ def compiled(source: bytes, path: str) -> CodeType:
     return compile(source, path, "exec", dont_inherit=True)
 
 
+@cache  # once is enough, and each call would add a level to every later import
 def ignore_local_bytecode() -> None:
     """Python trusts bytecode whose source has the same size and date, even if it was replaced."""
     cached_code = SourceFileLoader.get_code
