@@ -1,10 +1,14 @@
-"""Our folds and importances against scikit-learn's, in CPU time."""
+"""Our folds, importances and readers beside the libraries that we passed over, in CPU time."""
 
+import io
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from babel.numbers import parse_decimal
 from common import show
 from sklearn.datasets import make_classification
 from sklearn.inspection import permutation_importance
@@ -12,6 +16,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from posonly import AutoPUClassifier
 from posonly.auto._importance import importances
+from posonly.files._quantities import read_numbers
 from posonly.methods.bayes._folds import Folds
 from posonly.study.stages._folds import deal
 
@@ -77,7 +82,23 @@ def compare_importances(n_columns):
     }
 
 
+def compare_files(n_rows=30_000, n_columns=20):
+    table = pd.DataFrame(np.random.default_rng(0).uniform(0, 1e5, (n_rows, n_columns)))
+    workbook = io.BytesIO()
+    texts = [f"{number:,.2f}" for number in table.to_numpy().ravel()]
+    jobs = {
+        "writing: openpyxl": partial(table.to_excel, io.BytesIO(), engine="openpyxl"),
+        "writing: XlsxWriter": partial(table.to_excel, workbook, engine="xlsxwriter"),
+        "reading: openpyxl": partial(pd.read_excel, workbook, engine="openpyxl"),
+        "reading: calamine": partial(pd.read_excel, workbook, engine="calamine"),
+        "numbers: ours": partial(read_numbers, pa.array(texts)),
+        "numbers: Babel": lambda: [parse_decimal(text, locale="en") for text in texts],
+    }
+    return [{"job": name, "seconds": timed(job)[1]} for name, job in jobs.items()]
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    show(pd.DataFrame(compare_files()))
     show(pd.DataFrame(compare_folds()))
     show(pd.DataFrame([compare_importances(n_columns) for n_columns in (20, 200, 1000)]))
