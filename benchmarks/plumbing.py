@@ -15,7 +15,7 @@ from sklearn.inspection import permutation_importance
 from sklearn.model_selection import StratifiedGroupKFold
 
 from posonly import AutoPUClassifier
-from posonly.auto._importance import importances
+from posonly.assessment.importance import importances
 from posonly.files._quantities import read_numbers
 from posonly.methods.bayes._folds import Folds
 from posonly.study.stages._folds import deal

@@ -1,5 +1,10 @@
+from .assessing import assess as assess
+from .assessment.estimate import Estimate as Estimate
+from .assessment.leaks import LabelLeakWarning as LabelLeakWarning
 from .auto.classifier import AutoPUClassifier as AutoPUClassifier
 from .catalogue import make_method as make_method
+from .files.frames import read_table as read_table
+from .making_pu import make_pu as make_pu
 from .methods.bayes.averaged import (
     AveragedPositiveBayesClassifier as AveragedPositiveBayesClassifier,
 )

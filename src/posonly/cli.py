@@ -23,7 +23,9 @@ _SECONDS_BETWEEN_PROGRESS = 3
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(argv)
+    arguments = sys.argv[1:] if argv is None else list(argv)
+    typed = argparse.Namespace(typed=shlex.join(["posonly", *arguments]))
+    options = _parser().parse_args(arguments, typed)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may be in any script
     try:
@@ -98,7 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
 
-    about = "rank a table's rows by their probability of being positive"
+    about = "rank a table's rows by how likely each is to be positive"
     rank = commands.add_parser("rank", help=about, description=about, allow_abbrev=False)
     _add_file_options(rank)
     _add_column_options(rank)
@@ -125,10 +127,19 @@ def _add_file_options(rank: argparse.ArgumentParser) -> None:
     add("table", nargs="?", type=Path, metavar="TABLE", help="text, a workbook, parquet and more")
     add("--label", metavar="COLUMN", help="the column that marks known positives")
     add("--positive", metavar="VALUE", help="its value for a known positive")
+    add(
+        "--negative",
+        action="append",
+        default=[],
+        metavar="VALUE",
+        help="its value for a row that is known not to be one; it may be repeated",
+    )
     add_file("--positives", help="instead of TABLE: the known positives")
     add_file("--unlabelled", help="with --positives: the unlabelled rows")
     add_file("-o", "--output", required=True, help="its extension sets the format")
+    add("--top", type=int, metavar="N", help="write only the N best candidates")
     add_file("--report", help="also write an HTML report")
+    add_file("--summary", help="also write the findings as JSON")
     add_file("--score", help="a further table to score")
     add_file("--score-output", help="where to write it (default: OUT-further)")
 
@@ -150,7 +161,7 @@ def _add_group_options(rank: argparse.ArgumentParser) -> None:
 
 
 def _add_check_options(rank: argparse.ArgumentParser) -> None:
-    add = rank.add_argument_group("checks, which make the count sure").add_argument
+    add = rank.add_argument_group("checks, which give a count on no assumption").add_argument
     add("--check", type=int, metavar="N", help="write N rows for a person to answer yes or no")
     add("--check-output", type=Path, metavar="FILE", help="where (default: OUT-checks)")
     add(
@@ -168,6 +179,12 @@ def _add_method_options(rank: argparse.ArgumentParser) -> None:
         "--method", default="auto", help="a name such as auto-biased or ptan, or module:Class"
     )
     group.add_argument(
+        "--labelling",
+        choices=("unknown", "random", "biased"),
+        default="unknown",
+        help="how the known positives were chosen; with unknown, the default, there is no count",
+    )
+    group.add_argument(
         "--prior",
         type=float,
         metavar="SHARE",
@@ -178,12 +195,13 @@ def _add_method_options(rank: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN",
-        help="for auto-biased, sar-em and lbe: a column on which the chance of being known depends",
+        help="under biased labelling: a column on which the chance of being known depends",
     )
-    cuts = group.add_mutually_exclusive_group()
-    add_cut = partial(cuts.add_argument, type=float, metavar="SHARE")
-    add_cut("--precision", help="cut where this precision is expected")
-    add_cut("--recall", help="cut where this recall is expected")
+    requests = group.add_mutually_exclusive_group()
+    add_request = partial(requests.add_argument, type=float, metavar="SHARE")
+    needs = "it needs --checked, --labelling or --prior"
+    add_request("--precision", help=f"set a threshold that supports this precision; {needs}")
+    add_request("--recall", help="the same for a recall")
     group.add_argument("--seed", type=int, default=0, help="default: 0")
 
 
@@ -243,19 +261,24 @@ def _rank(options: argparse.Namespace) -> None:
         output=options.output,
         label=options.label,
         positive=options.positive,
+        negative=options.negative,
         id=options.id,
         ignore=options.ignore,
         text=options.text,
         keep=options.keep,
         method=options.method,
+        labelling=options.labelling,
         labelling_columns=options.labelling_column,
         prior=options.prior,
         precision=options.precision,
         recall=options.recall,
+        top=options.top,
         seed=options.seed,
         score=options.score,
         score_output=options.score_output,
         report=options.report,
+        summary=options.summary,
+        command=options.typed,
         reading=reading,
         group=options.group,
         group_output=options.group_output,

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from posonly._utils import InputError
-from posonly.files import ColumnReader, ReadOptions, read_table
+from posonly.files import ColumnReader, ReadOptions, read_cells
 
 DAYS = pd.to_datetime(["2024-01-02", "2024-11-25"], utc=True).map(pd.Timestamp.timestamp)
 MEASURES = [f"{n / 4:.2f}" for n in range(40)]
@@ -15,7 +15,7 @@ MEASURES = [f"{n / 4:.2f}" for n in range(40)]
 def read(tmp_path, content, **options):
     path = tmp_path / "t.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_table(path, "y", ReadOptions(**options))
+    return read_cells(path, "y", ReadOptions(**options))
 
 
 def reader_of(tmp_path, values, separator=";", **options):
@@ -177,7 +177,7 @@ def test_a_workbooks_own_numbers_have_no_decimal_mark_to_mistake(tmp_path):
     frame = pd.DataFrame({"x": [1.234, 5], "typed": ["0,5", "1,25"], "y": [1, 0]})
     frame.to_excel(tmp_path / "t.xlsx", index=False)
     options = ReadOptions(decimal="comma")
-    reader = ColumnReader(read_table(tmp_path / "t.xlsx", "y", options), options)
+    reader = ColumnReader(read_cells(tmp_path / "t.xlsx", "y", options), options)
     assert reader.read("x").values.tolist() == [1.234, 5]
     assert reader.read("typed").values.tolist() == [0.5, 1.25]
 
@@ -185,7 +185,7 @@ def test_a_workbooks_own_numbers_have_no_decimal_mark_to_mistake(tmp_path):
 def test_nor_have_they_beside_a_marker(tmp_path):
     frame = pd.DataFrame({"x": [1.234, 2.345, "<LOD"], "typed": "0,5", "y": 1})
     frame.to_excel(tmp_path / "t.xlsx", index=False)
-    reader = ColumnReader(read_table(tmp_path / "t.xlsx", "y", ReadOptions()), ReadOptions())
+    reader = ColumnReader(read_cells(tmp_path / "t.xlsx", "y", ReadOptions()), ReadOptions())
     assert_allclose(reader.read("x").values, [1.234, 2.345, np.nan])
 
 

@@ -14,14 +14,14 @@ from pyarrow import feather
 from table_forms import FORMS
 
 from posonly._utils import InputError
-from posonly.files import ReadOptions, _reading, _table, read_table
+from posonly.files import ReadOptions, _reading, _table, read_cells
 
 TABLE = pd.DataFrame(np.arange(120).reshape(30, 4), columns=["a", "b", "c", "known"])
 
 
 def read(tmp_path, content):
     (tmp_path / "table").write_bytes(content)
-    return read_table(tmp_path / "table", "known", ReadOptions())
+    return read_cells(tmp_path / "table", "known", ReadOptions())
 
 
 def must_not_run(*arguments, **options):

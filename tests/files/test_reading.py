@@ -15,7 +15,7 @@ import pytest
 from openpyxl import Workbook
 
 from posonly._utils import InputError
-from posonly.files import ReadOptions, _delimited, read_table
+from posonly.files import ReadOptions, _delimited, read_cells
 
 BODY = "red,1.5,no\nblue,2.5,yes\nred,3.5,no\nblue,4.5,no\n"
 CSV = f"g,x,y\n{BODY}"
@@ -26,7 +26,7 @@ def read(tmp_path):
     def write_and_read(content, label="y", name="t.csv", **options):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, label, ReadOptions(**options))
+        return read_cells(path, label, ReadOptions(**options))
 
     return write_and_read
 
@@ -90,7 +90,7 @@ def test_a_pipe(tmp_path, read, pack):
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
     threading.Thread(target=pipe.write_bytes, args=[pack(CSV.encode())], daemon=True).start()
-    assert columns(read_table(pipe, "y", ReadOptions())) == columns(read(CSV))
+    assert columns(read_cells(pipe, "y", ReadOptions())) == columns(read(CSV))
 
 
 @pytest.mark.parametrize(
@@ -239,26 +239,26 @@ def test_a_workbook_with_notes_totals_and_padded_numbers(tmp_path):
         sheet.append(row)
     sheet["B4"].number_format = "000"
     book.save(tmp_path / "t.xlsx")
-    table = read_table(tmp_path / "t.xlsx", "Y", ReadOptions())
+    table = read_cells(tmp_path / "t.xlsx", "Y", ReadOptions())
     assert columns(table) == {"code": ["007"], "y": ["#N/A"]}
     book.copy_worksheet(sheet)
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(InputError, match="--sheet"):
-        read_table(tmp_path / "t.xlsx", "y", ReadOptions())
-    assert len(read_table(tmp_path / "t.xlsx", "y", ReadOptions(sheet="DATA copy")).cells) == 1
+        read_cells(tmp_path / "t.xlsx", "y", ReadOptions())
+    assert len(read_cells(tmp_path / "t.xlsx", "y", ReadOptions(sheet="DATA copy")).cells) == 1
 
 
 def test_a_workbooks_carriage_returns(tmp_path):
     frame = pd.DataFrame({"x": ["one\r\ntwo", "three"], "y": [1, 0]})
     frame.to_excel(tmp_path / "t.xlsx", index=False, engine="xlsxwriter")
-    assert columns(read_table(tmp_path / "t.xlsx", "y", ReadOptions())) == frame.to_dict("list")
+    assert columns(read_cells(tmp_path / "t.xlsx", "y", ReadOptions())) == frame.to_dict("list")
 
 
 def test_nothing_of_a_workbook_or_parquet_file_is_lost(tmp_path):
     times = [date(2024, 1, 2), datetime(2024, 1, 2, 13, 45)]
     frame = pd.DataFrame({"y": ["=1+1", "a"], "at": times}, index=["g1", "g2"])
     frame.to_excel(tmp_path / "t.xlsx", index=False, engine="openpyxl")
-    assert columns(read_table(tmp_path / "t.xlsx", "y", ReadOptions())) == frame.to_dict("list")
+    assert columns(read_cells(tmp_path / "t.xlsx", "y", ReadOptions())) == frame.to_dict("list")
     frame[["y"]].to_parquet(tmp_path / "t.parquet")
-    cells = read_table(tmp_path / "t.parquet", "y", ReadOptions()).cells
+    cells = read_cells(tmp_path / "t.parquet", "y", ReadOptions()).cells
     assert cells["row index"].tolist() == ["g1", "g2"]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from table_forms import FORMS
 
-from posonly.files import ColumnReader, ReadOptions, read_table
+from posonly.files import ColumnReader, ReadOptions, read_cells
 
 WESTERN = "abcxyz019 ,;|\"'\t\n#%()/=\\éßøü€µ"
 ANY_SCRIPT = WESTERN + "łжλ東😀"
@@ -59,7 +59,7 @@ def expected_values(column, kind):
 def test_a_table_comes_back_with_its_values(tmp_path, form, data):
     frame, kinds = data.draw(tables(ALPHABETS.get(form, ANY_SCRIPT)))
     (tmp_path / "table").write_bytes(FORMS[form](frame))
-    reader = ColumnReader(read_table(tmp_path / "table", "known", ReadOptions()), ReadOptions())
+    reader = ColumnReader(read_cells(tmp_path / "table", "known", ReadOptions()), ReadOptions())
     assert [name for name in reader.table.cells if name != "row index"] == list(frame)
     for name, kind in kinds.items():
         column = reader.read(name)

@@ -1,17 +1,1 @@
-from ._assessment import Assessment as Assessment
-from ._cut import Goal as Goal
-from ._cut import choose_threshold as choose_threshold
-from ._cut import expected_curve as expected_curve
-from ._diagnosis import diagnose as diagnose
-from ._entities import LEAST_ENTITIES as LEAST_ENTITIES
-from ._entities import entities_of as entities_of
-from ._explanation import NOTHING_HIDDEN as NOTHING_HIDDEN
-from ._explanation import blend_in_words as blend_in_words
-from ._explanation import measured_line as measured_line
-from ._importance import importances as importances
-from ._reasons import Reasons as Reasons
-from ._row_facts import read_answers as read_answers
-from ._row_facts import read_groups as read_groups
-from ._rows import draw_folds as draw_folds
 from .classifier import AutoPUClassifier as AutoPUClassifier
-from .classifier import assessment_of as assessment_of

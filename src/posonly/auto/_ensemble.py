@@ -8,10 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from posonly._utils import SEED_LIMIT, Rows
+from posonly.assessment.rows import LEAST_ENTITIES, draw_folds, some_columns
 from posonly.auto._blending import blend_weights
-from posonly.auto._entities import LEAST_ENTITIES
 from posonly.auto._lineup_choice import Lineup
-from posonly.auto._rows import draw_folds, some_columns
 from posonly.auto.learners import BayesLearners, Learner, Training
 from posonly.methods.bayes import Folds
 from posonly.model_selection import splits_between

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.utils import gen_batches
 
 from posonly._utils import Rows
-from posonly.auto._rows import take
+from posonly.assessment.rows import take
 
 _log = logging.getLogger(__name__)
 
@@ -19,8 +19,6 @@ _CELLS_PER_SPARSE_ROW = 50  # about as many dense columns are made from it
 
 class Scorer(Protocol):
     """An `Ensemble`, or for biased labels a `RegionalScorer` or a `SoftLabelScorer`."""
-
-    weights: dict[str, float]  # each learner's share of the score
 
     def score_batch(self, X: Rows) -> np.ndarray:
         """Score new rows, higher for positives, on the scale of the training rows' scores."""

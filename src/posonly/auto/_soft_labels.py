@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from posonly._utils import Matrix, Rows
-from posonly.auto._rows import draw_folds
+from posonly.assessment.rows import draw_folds
 from posonly.methods.svm import SoftLabelClassifier, by_mixture
 from posonly.model_selection import Split, splits_between
 from posonly.preprocessing import NumericEncoder, weight_of_a_row, weighted_deviation

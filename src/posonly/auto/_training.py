@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from posonly._utils import Rows
-from posonly.auto._diagnosis import Diagnosis, diagnose
+from posonly.assessment.diagnostics import Diagnosis, diagnose
+from posonly.assessment.rows import spare_rows, take
 from posonly.auto._ensemble import Ensemble
 from posonly.auto._lineup_choice import Lineup
-from posonly.auto._rows import spare_rows, take
 from posonly.auto._scorer import Scorer, score_rows
 from posonly.prior import Calibration, Labels, calibrate
 
@@ -30,6 +30,7 @@ class Trained(NamedTuple):
     scores: np.ndarray  # of the training rows, out of fold
     calibration: Calibration
     diagnosis: Diagnosis
+    learner_weights: dict[str, float]
 
 
 def train(X: Rows, labels: Labels, setup: Setup, rng: np.random.Generator) -> Trained:
@@ -70,21 +71,24 @@ def train(X: Rows, labels: Labels, setup: Setup, rng: np.random.Generator) -> Tr
         ensemble, scores = fitted_ensemble(used_labels)
         estimated = calibrate(scores, labels).with_count_of(estimated, scores, labels)
     if not setup.is_biased:
-        return Trained(ensemble, scores, with_prior(estimated, scores), diagnosis)
+        return Trained(ensemble, scores, with_prior(estimated, scores), diagnosis, ensemble.weights)
 
     # Here, so that the usual mode does not pay for these imports.
-    from posonly.auto._regions import RegionalScorer
+    from posonly.assessment.regions import RegionalScorer
     from posonly.auto._soft_labels import SoftLabelScorer
 
     scorer: SoftLabelScorer | RegionalScorer
     if _suits_soft_labels(X, setup, diagnosis):
         scorer = SoftLabelScorer(setup.text_positions)
         out_of_fold = scorer.fit(used_X, used_labels, rng)
+        weights = scorer.weights
     else:
         scorer = RegionalScorer(ensemble, estimated, setup.labelling_positions)
         out_of_fold = scorer.fit(used_X, used_labels, scores[used], rng)
+        weights = ensemble.weights
     scores = with_spare_rows(scorer, out_of_fold)
-    return Trained(scorer, scores, with_prior(scorer.calibrate(scores, labels), scores), diagnosis)
+    calibration = with_prior(scorer.calibrate(scores, labels), scores)
+    return Trained(scorer, scores, calibration, diagnosis, weights)
 
 
 def _suits_soft_labels(X: Rows, setup: Setup, diagnosis: Diagnosis) -> bool:

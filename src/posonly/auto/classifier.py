@@ -12,40 +12,43 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from posonly._utils import Features, Rows, Seed, check_between, check_choice, generator
-from posonly.auto._assessment import Assessment
-from posonly.auto._cut import Goal
-from posonly.auto._entities import entities_of
-from posonly.auto._explanation import cautions, explanation
-from posonly.auto._importance import importances
+from posonly.assessment.columns import ColumnNames, free_text_positions, positions_of
+from posonly.assessment.findings import LABELLINGS, Scoring, conclude
+from posonly.assessment.importance import SAMPLE_ROWS, importances
+from posonly.assessment.leaks import Leak, find_leaks
+from posonly.assessment.ledger import Ledger
+from posonly.assessment.messages import blend_in_words, cautions, statements
+from posonly.assessment.plan import CheckPlan, GivenRows
+from posonly.assessment.reasons import LaterReasons
+from posonly.assessment.rows import draw_rows, entities_of, read_checked, read_groups, take
+from posonly.assessment.thresholds import Goal
 from posonly.auto._lineup_choice import Learners, read_lineup
-from posonly.auto._named_columns import ColumnNames, free_text_positions, positions_of
-from posonly.auto._reasons import LaterReasons
-from posonly.auto._row_facts import read_checked, read_groups
-from posonly.auto._rows import draw_rows, take
 from posonly.auto._scorer import score_rows
 from posonly.auto._training import Setup, train
-from posonly.auto.checks import CheckPlan
 from posonly.methods import ProbabilisticPUClassifier
 from posonly.preprocessing import as_table, effective_weights, relative_weights
 from posonly.prior import Labels
 
-_IMPORTANCE_ROWS = 400  # kept with the model, and scored once for each column
+# A leak fills the top of the ranking with known positives. The quick lineup looks only then.
+_TOP_ROWS = 10
+_KNOWN_AT_TOP_OF_A_LEAK = 0.7
 
 
 class AutoPUClassifier(ProbabilisticPUClassifier):
-    """Blend several learners, estimate the prior, calibrate, and cut, from P and U alone.
+    """Blend several learners, estimate the prior, calibrate and set a threshold, from P and U.
 
     It takes arrays, DataFrames of any column types and, with `learners="all"`, sparse matrices.
     For the training rows use `fit_predict` and `oof_proba_`: in `predict`, trees remember a
-    hidden positive as unlabelled. The cut is seldom at a probability of 0.5.
+    hidden positive as unlabelled. The threshold is seldom at a probability of 0.5.
 
-    It assumes random labelling, unless `labelling` says otherwise. Probabilities are for a row
-    drawn like the unlabelled ones, and hold under either scheme of sampling. With `target="all"`
-    they are for a row drawn like all rows, which assumes single-sample data, as do the bias test
-    and `labelling="biased"`.
+    Probabilities are for a row drawn like the unlabelled ones, under either scheme of sampling.
+    With few known positives or weak columns they stay well below 1. With `target="all"` they are
+    for a row drawn like all rows, which assumes single-sample data, as do the bias test and
+    `labelling="biased"`.
 
-    P and U show the prior and the precision only where some rows are surely positive. Otherwise
-    both are upper bounds, and their intervals reach far down. `plan_checks` settles them.
+    `prior_` and the other estimates are worked out as if labelling were random, unless it is said
+    to be biased. P and U cannot show that it is, and real labels put them far off either way. So
+    `explain` gives them only if you state `labelling` or `prior`. `plan_checks` needs neither.
 
     Only the ratios of `sample_weight` matter. The interval and the bias test rest on the rows
     that are there, however many they stand for.
@@ -59,15 +62,17 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         scikit-learn classifiers join "all", or "bayes" if that is listed. They get the columns as
         numbers, and learn P against U.
     target : {"unlabelled", "all"}
-        The population that probabilities, the cut and its estimates refer to.
+        The population that probabilities, the threshold and its estimates refer to.
     prior : float or None
         The share of positives among the unlabelled rows, if it is known.
     precision, recall : float or None
-        Cut where this much is expected, instead of at the highest expected F. `fit` warns of a
-        precision that the evidence cannot support.
-    labelling : {"random", "biased"}
-        "biased" estimates the prior apart for each cluster of known positives, so some kinds may
-        be known more often than others. It counts too many where labelling is random.
+        Put the threshold where the interval supports this much, instead of at the highest expected
+        F. If none does, `fit` warns, and takes the one that comes nearest. State `labelling` or
+        `prior` with them.
+    labelling : {"unknown", "random", "biased"}
+        "random" says that the known positives are a random sample of all positives. It fits as
+        "unknown" does. "biased" estimates the prior apart for each cluster of known positives, so
+        some kinds may be known more often than others. It counts too many under random labels.
     labelling_columns : sequence of names or positions, or None
         With "biased", the columns on which a positive's chance of being known depends. They take
         the place of the clusters.
@@ -81,14 +86,16 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         The share of positives among the unlabelled rows, and among all rows.
     prior_interval_ : (float, float)
     prior_is_upper_bound_ : bool
-        No region of surely positive rows shows, so read the prior and the precision as "at most".
+        No region of surely positive rows shows, so the prior and the precision may be far too high.
     oof_proba_ : array of shape (n_rows, 2)
     oof_decision_ : array of shape (n_rows,)
         `predict_proba` and `decision_function` for the training rows, out of fold. A checked row
         has its answer.
     estimated_precision_, estimated_recall_ : float
-    precision_interval_ : (float, float)
-        At the cut. For the target "unlabelled", checked rows are left out.
+    precision_interval_, recall_interval_ : (float, float)
+        At the threshold. For the target "unlabelled", checked rows are left out.
+    scoring_ : named tuple
+        The out-of-fold scores and their calibration, from which `assess` goes on.
     weights_ : dict
         Each learner's share of the blend.
     bias_test_ : named tuple
@@ -119,7 +126,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         prior: float | None = None,
         precision: float | None = None,
         recall: float | None = None,
-        labelling: str = "random",
+        labelling: str = "unknown",
         labelling_columns: ColumnNames = None,
         text_columns: ColumnNames = None,
         random_state: Seed = None,
@@ -137,7 +144,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     def _check_parameters(self) -> None:
         lineup = read_lineup(self.learners)
         check_choice("target", self.target, ("unlabelled", "all"))
-        check_choice("labelling", self.labelling, ("random", "biased"))
+        check_choice("labelling", self.labelling, LABELLINGS)
         for name in ("prior", "precision", "recall"):
             if getattr(self, name) is not None:
                 check_between(name, getattr(self, name), 0, 1)
@@ -198,11 +205,11 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
             checked=None if checked is None else read_checked(checked, given.labelled)[kept],
         )
         self._finish_fit(X, given)
-        self._positions = kept
-        self._index = X.index if isinstance(X, pd.DataFrame) else None
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        self._given_rows = GivenRows(kept, len(given.labelled), index)
         self._record_answers()
-        for message, category in cautions(self._assessment, self.labelling):
-            warnings.warn(message, category, stacklevel=2)
+        for caution in cautions(self._findings):
+            warnings.warn(caution, stacklevel=2)
         return self
 
     def _fit(
@@ -215,27 +222,39 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     ) -> None:
         rng = generator(self.random_state)
         weights = relative_weights(weights)
-        sampled = draw_rows(effective_weights(weights, labelled), _IMPORTANCE_ROWS, rng)
+        sampled = draw_rows(effective_weights(weights, labelled), SAMPLE_ROWS, rng)
         self._sample = take(X, sampled)
         self._importances: np.ndarray | None = None
 
         labels = Labels.of(labelled, weights, checked, entities_of(X, labelled, groups))
         setup = self._setup(X)
-        self._scorer, scores, calibration, diagnosis = train(X, labels, setup, rng)
+        self._scorer, scores, calibration, diagnosis, self.weights_ = train(X, labels, setup, rng)
         self._reasons = LaterReasons(X, scores, setup.text_positions, self._names)
-        goal = Goal(self.target, self.precision, self.recall)
-        self._assessment = Assessment(scores, labels, calibration, diagnosis, goal)
+        leaks = self._leaks(X, scores, labels, setup)
+        self.scoring_ = Scoring(scores, labels, calibration, diagnosis, leaks)
+        goal = Goal(self.precision, self.recall)
+        ledger = Ledger(labels.checked)
+        self._findings = conclude(self.scoring_, self.labelling, ledger, goal, self.target)
+        self._ranking = self._findings.ranking
 
-        self.weights_ = self._scorer.weights
         self.bias_test_ = diagnosis.bias
-        self._record_prior(calibration.prior, labelled, weights)
-        self.prior_interval_ = calibration.interval
+        self._record_prior(self._ranking.calibration.prior, labelled, weights)
+        self.prior_interval_ = self._ranking.calibration.interval
         self.prior_is_upper_bound_ = calibration.is_upper_bound
-        self.estimated_precision_ = self._assessment.precision
-        self.estimated_recall_ = self._assessment.recall
-        self.precision_interval_ = self._assessment.precision_interval
+        precision, recall = self._findings.figures.precision, self._findings.figures.recall
+        self.estimated_precision_ = precision.value
+        self.estimated_recall_ = recall.value
+        self.precision_interval_ = (precision.low, precision.high)
+        self.recall_interval_ = (recall.low, recall.high)
         self._target_shift = self._shift_to_target(labelled, weights)
-        self._record_out_of_fold(scores - self._assessment.threshold)
+        self._record_out_of_fold(scores - self._ranking.threshold)
+
+    def _leaks(self, X: Rows, scores: np.ndarray, labels: Labels, setup: Setup) -> list[Leak]:
+        n_top = min(_TOP_ROWS, labels.labelled.sum())
+        known_at_top = labels.labelled[np.argpartition(-scores, n_top - 1)[:n_top]].mean()
+        if setup.lineup.only_counts and known_at_top < _KNOWN_AT_TOP_OF_A_LEAK:
+            return []
+        return find_leaks(X, labels, setup.text_positions, self._names)
 
     def _setup(self, X: Rows) -> Setup:
         lineup = read_lineup(self.learners)
@@ -262,9 +281,9 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
 
     def _record_answers(self) -> None:
         """Checked rows go to the two ends of the ranking."""
-        labels = self._assessment.labels
-        confirmed = self._positions[labels.confirmed]
-        refuted = self._positions[labels.refuted]
+        labels = self._ranking.labels
+        confirmed = self._given_rows.kept[labels.confirmed]
+        refuted = self._given_rows.kept[labels.refuted]
         beyond_all = np.abs(self.oof_decision_).max() + 1
         self.oof_decision_[confirmed] = beyond_all
         self.oof_decision_[refuted] = -beyond_all
@@ -272,10 +291,14 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         self.oof_proba_[refuted] = (1, 0)
 
     def _decide(self, X: Rows) -> np.ndarray:
-        return score_rows(self._scorer, X) - self._assessment.threshold
+        return score_rows(self._scorer, X) - self._ranking.threshold
+
+    def score_samples(self, X: Features) -> np.ndarray:
+        """Return the blend's scores, which are `decision_function` plus the threshold."""
+        return score_rows(self._scorer, self._read_new(X))
 
     def _probability(self, decision: np.ndarray) -> np.ndarray:
-        log_odds = self._assessment.calibration.log_odds(decision + self._assessment.threshold)
+        log_odds = self._ranking.calibration.log_odds(decision + self._ranking.threshold)
         return expit(log_odds + self._target_shift)
 
     def _probability_of_rows(self, X: Rows) -> np.ndarray:
@@ -303,7 +326,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         may be named. The text is empty where nothing raises the score.
         """
         rows = self._read_new(X)
-        if not self._assessment.calibration.has_signal:  # they would be reasons for noise
+        if not self._ranking.calibration.has_signal:  # they would be reasons for noise
             return np.full(rows.shape[0], "", dtype=object)
         return self._reasons.of(rows)
 
@@ -315,7 +338,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         A plan. Look at its `rows`, and give their classes to its `estimate`.
         """
         check_is_fitted(self)
-        return CheckPlan(self._assessment, self._positions, self._index).extend(n, random_state)
+        return CheckPlan(self._findings, self._given_rows).extend(n, random_state)
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -330,9 +353,11 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         return shares.sort_values(ascending=False, kind="stable")
 
     def explain(self) -> str:
-        """Say what was chosen, and why."""
+        """Say what was chosen, and what was found. Estimates need `labelling` or `prior`."""
         check_is_fitted(self)
-        return explanation(self, self._assessment)
+        learners = f"Learners: {blend_in_words(self.weights_)}."
+        warned = map(str, cautions(self._findings))
+        return "\n".join([learners, *statements(self._findings), *warned])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -340,8 +365,3 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         tags.input_tags.categorical = True
         tags.input_tags.sparse = self.learners not in ("bayes", ["bayes"])
         return tags
-
-
-def assessment_of(model: AutoPUClassifier) -> Assessment:
-    """For the command, which shows more of a fit than the attributes hold."""
-    return model._assessment

@@ -6,6 +6,7 @@ from ._columns import Column as Column
 from ._columns import ColumnReader as ColumnReader
 from ._free_text import is_free_text as is_free_text
 from ._labels import UnclearAnswerError as UnclearAnswerError
+from ._labels import has_value as has_value
 from ._labels import read_label as read_label
 from ._labels import yes_or_no as yes_or_no
 from ._layout import LONGEST_FOOT as LONGEST_FOOT
@@ -15,7 +16,7 @@ from ._plots import picture as picture
 from ._plots import plot_style as plot_style
 from ._plots import save_figure as save_figure
 from ._quantities import UNIT_SIGN as UNIT_SIGN
-from ._reading import read_table as read_table
+from ._reading import read_cells as read_cells
 from ._table import ROW_INDEX as ROW_INDEX
 from ._table import RawTable as RawTable
 from ._table import ReadOptions as ReadOptions
@@ -23,3 +24,4 @@ from ._table import plain as plain
 from ._writing import check_fits as check_fits
 from ._writing import format_of as format_of
 from ._writing import write_table as write_table
+from .frames import as_dates as as_dates

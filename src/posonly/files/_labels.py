@@ -1,6 +1,7 @@
 """Which rows are positive, by the value of a label column or by a person's yes or no."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,22 +30,43 @@ _VALUES_LISTED = 8
 
 class LabelColumn(NamedTuple):
     is_positive: np.ndarray
+    is_negative: np.ndarray
     positive_value: str
 
 
-def read_label(reader: ColumnReader, name: str, positive: str | None) -> LabelColumn:
-    """`positive` is the value that marks a positive; None asks for the only one that could."""
-    codes, texts = pd.factorize(reader.read(name, "category").values)
-    spellings = [_spelling(text) for text in texts]
-    values = list(dict.fromkeys(spellings))
+def read_label(
+    reader: ColumnReader, name: str, positive: str | None, negative: Sequence[str] = ()
+) -> LabelColumn:
+    """`positive` is the value that marks a positive; None asks for the only one that could.
+
+    `negative` are those that mark a row which is known not to be one.
+    """
+    spellings = _spellings(reader, name)
+    values = spellings.dropna().unique().tolist()
     where = f"Column {name!r} of {reader.table.path}"
+    for value in negative if positive is None else [positive, *negative]:
+        if _spelling(value) not in values:
+            kind = "positives" if value == positive else "negatives"
+            hint = suggest(_spelling(value), values) if values else "It is empty; mark some."
+            raise InputError(f"{where} has no {kind}: no value is {value!r}. {hint}")
+    negatives = set(map(_spelling, negative))
     if positive is None:
-        positive = _only_candidate(values, where)
-    elif _spelling(positive) not in values:
-        hint = suggest(_spelling(positive), values) if values else "It is empty; mark some."
-        raise InputError(f"{where} has no positives: no value is {positive!r}. {hint}")
-    positive_codes = np.flatnonzero(pd.Index(spellings) == _spelling(positive))
-    return LabelColumn(np.isin(codes, positive_codes), positive)
+        positive = _only_candidate([value for value in values if value not in negatives], where)
+    elif _spelling(positive) in negatives:
+        raise InputError(f"{positive!r} cannot mark both the positives and the negatives.")
+    is_positive = spellings.isin([_spelling(positive)]).to_numpy()
+    return LabelColumn(is_positive, spellings.isin(negatives).to_numpy(), positive)
+
+
+def has_value(reader: ColumnReader, name: str, value: str) -> np.ndarray:
+    """Return which rows have it in that column, in any spelling."""
+    return _spellings(reader, name).isin([_spelling(value)]).to_numpy()
+
+
+def _spellings(reader: ColumnReader, name: str) -> pd.Series:
+    codes, texts = pd.factorize(reader.read(name, "category").values)
+    distinct = np.array([*map(_spelling, texts), None], dtype=object)
+    return pd.Series(distinct[codes], dtype=object)  # a missing value's code is -1
 
 
 def _spelling(value: object) -> str:

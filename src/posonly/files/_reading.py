@@ -14,7 +14,7 @@ from posonly.files._typed import read_feather, read_json_lines, read_parquet, re
 from posonly.files._workbook import read_other_workbook, read_xlsx
 
 
-def read_table(path: Path, label: str | None, options: ReadOptions) -> RawTable:
+def read_cells(path: Path, label: str | None, options: ReadOptions) -> RawTable:
     """`label` names a column that helps to find the header."""
     if not path.exists() or path.is_dir():
         raise InputError(f"There is no file {path}; check the path.")

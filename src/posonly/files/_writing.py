@@ -15,7 +15,7 @@ from posonly.files._workbook_writing import check_workbook, workbook_bytes
 
 _FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
 _GZIP_LEVEL = 6  # the gzip command's balance of size and time
-_ADDED_COLUMNS = 3  # a ranking adds the score, the call and the reasons to those that are checked
+_ADDED_COLUMNS = 4  # a ranking adds the status, the score, the prediction and the reasons
 
 # pandas goes over every column for each batch, and by itself would take a wide table row by row.
 _CELLS_AT_ONCE = 100_000

@@ -1,6 +1,7 @@
 from ._categories import MAX_CATEGORIES as MAX_CATEGORIES
 from ._coded import Coded as Coded
 from ._columns import DenseRows as DenseRows
+from ._columns import as_numbers as as_numbers
 from ._columns import as_table as as_table
 from ._columns import validated_table as validated_table
 from ._discretiser import Discretiser as Discretiser

@@ -1,4 +1,5 @@
 from ._best_bin import best_bin as best_bin
+from ._bins import bin_scores as bin_scores
 from ._calibration import Calibration as Calibration
 from ._calibration import calibrate as calibrate
 from ._contract import PriorEstimator as PriorEstimator

@@ -30,6 +30,12 @@ class Bins(NamedTuple):
         """The bin of the median known positive."""
         return int(np.searchsorted(np.cumsum(self.known), self.known.sum() / 2))
 
+    @property
+    def auc(self) -> float:
+        """The chance that a known positive outranks an unlabelled row."""
+        unlabelled_below = np.cumsum(self.unlabelled) - self.unlabelled / 2
+        return float(self.known @ unlabelled_below / (self.known.sum() * self.unlabelled.sum()))
+
     def priors(self, f: np.ndarray) -> np.ndarray:
         """The last axis of `f` runs over the bins, here and below."""
         return f @ self.unlabelled / self.unlabelled.sum()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from posonly.preprocessing import weighted_deviation
 from posonly.prior._best_bin import best_bin
@@ -35,7 +35,14 @@ _PURE_LOWER_END = 0.6
 _N_EVEN_KNOTS = 16
 _OUTER_KNOT_DISTANCE = 20
 
-_NEARLY_FLAT = 0.01  # in log odds
+# Probabilities stay under a ceiling, which the evidence raises from its least height towards 1.
+_LEAST_CEILING = 0.5
+_LEAST_HEADROOM = 0.35  # the share of the way from the prior to 1, so that a high prior fits below
+_KNOWN_FOR_HALF_SURE = 6  # with 20 known positives, no probability reaches 0.9
+_SURE_LOWER_END = 0.4  # an interval that reaches below this share of the estimate lowers it
+_UNSEEN_NEGATIVES = 3  # among rows that were all confirmed: the rule of three
+_BEND = 1.0  # in log odds: this far below the ceiling, the curve starts to level off
+
 _NEGLIGIBLE_SIGMOID = 1e-4  # those with less weight are left out of the curve, for speed
 _MAX_LOG_ODDS = 600  # the odds must fit a float, which ends near exp(709)
 _MAX_SHIFT = 1500  # enough to carry any such log odds to either extreme
@@ -51,8 +58,11 @@ class Calibration:
     interval: tuple[float, float]
     curves: PlausibleCurves
     has_signal: bool
+    purity: float = 1.0  # how far the labels show, from 0 to 1, that the top rows are all positive
     is_upper_bound: bool = False  # no pure region shows, so the prior may be far less
     is_given: bool = False
+    ceiling: float = np.inf  # in log odds
+    lift: float = 0.0  # added to the log odds, to make up for what the ceiling takes
 
     @classmethod
     def of_log_odds(cls, scores: np.ndarray, labels: Labels, *, has_signal: bool) -> "Calibration":
@@ -65,23 +75,70 @@ class Calibration:
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         """For a row drawn like the unlabelled ones."""
-        return np.interp(scores, self.knots, self.knot_log_odds)
+        return self._under_ceiling(self._line(scores))
+
+    def _line(self, scores: np.ndarray) -> np.ndarray:
+        return np.interp(scores, self.knots, self.knot_log_odds) + self.lift
+
+    def _under_ceiling(self, log_odds: np.ndarray) -> np.ndarray:
+        """They near it along a hyperbola, which is slow enough to keep their order."""
+        if self.ceiling == np.inf:
+            return log_odds
+        knee = self.ceiling - _BEND
+        excess = np.maximum(log_odds - knee, 0)
+        return np.minimum(log_odds, knee) + _BEND * excess / (_BEND + excess)
+
+    def tempered(self, scores: np.ndarray, labels: Labels, *, keep_prior: bool) -> "Calibration":
+        """Put a ceiling on the probabilities, as high as the evidence for a pure top allows.
+
+        A sigmoid reaches 1 whatever the labels say. With few known positives or weak columns,
+        that is a guess, and mostly a wrong one. The prior falls with them, unless it is kept.
+        """
+        height = _LEAST_CEILING
+        if self.has_signal or keep_prior:
+            height = max(height, self.prior + _LEAST_HEADROOM * (1 - self.prior))
+        ceiling = logit(height + (1 - height) * self._sureness(scores, labels))
+        capped = replace(self, ceiling=float(ceiling))
+        if keep_prior:
+            return replace(capped, lift=capped._shift_to(self.prior, scores, labels))
+        prior = _prior_of(labels.with_answers(expit(capped.log_odds(scores))), labels)
+        return replace(
+            capped, prior=prior, interval=(min(self.interval[0], prior), self.interval[1])
+        )
+
+    def _sureness(self, scores: np.ndarray, labels: Labels) -> float:
+        """From 0 to 1. Rows that checks have confirmed can show a pure top too."""
+        n_known = labels.evidence[labels.labelled].sum()
+        by_labels = self.has_signal * self.purity * n_known / (n_known + _KNOWN_FOR_HALF_SURE)
+        if not labels.confirmed.any():
+            return float(by_labels)
+        unlabelled = ~labels.labelled
+        from_the_top = labels.confirmed[unlabelled][np.argsort(-scores[unlabelled])]
+        n_rows = np.arange(1, len(from_the_top) + 1)
+        by_checks = (np.cumsum(from_the_top) / (n_rows + _UNSEEN_NEGATIVES)).max()
+        return float(max(by_labels, by_checks))
+
+    def untempered(self) -> "Calibration":
+        return replace(self, ceiling=np.inf, lift=0.0)
 
     def moved_to(self, prior: float, scores: np.ndarray, labels: Labels) -> "Calibration":
         """Raise or lower the curve until it gives that prior, or comes as near as checks allow."""
-        log_odds = self.log_odds(scores)
         prior = _short_of_certain(prior, labels)
+        shift = self._shift_to(prior, scores, labels)
+        return replace(self, knot_log_odds=self.knot_log_odds + shift, prior=prior)
+
+    def _shift_to(self, prior: float, scores: np.ndarray, labels: Labels) -> float:
+        log_odds = self._line(scores)
 
         def excess(shift: float) -> float:
-            return labels.share_of_unlabelled(labels.with_answers(expit(log_odds + shift))) - prior
+            probability = expit(self._under_ceiling(log_odds + shift))
+            return labels.share_of_unlabelled(labels.with_answers(probability)) - prior
 
         if excess(-_MAX_SHIFT) >= 0:
-            shift = -_MAX_SHIFT
-        elif excess(_MAX_SHIFT) <= 0:
-            shift = _MAX_SHIFT
-        else:
-            shift = brentq(excess, -_MAX_SHIFT, _MAX_SHIFT)
-        return replace(self, knot_log_odds=self.knot_log_odds + shift, prior=prior)
+            return -_MAX_SHIFT
+        if excess(_MAX_SHIFT) <= 0:
+            return _MAX_SHIFT
+        return float(brentq(excess, -_MAX_SHIFT, _MAX_SHIFT))
 
     def spanning(
         self, interval: tuple[float, float], scores: np.ndarray, labels: Labels
@@ -102,16 +159,12 @@ class Calibration:
         moved = self.moved_to(other.prior, scores, labels)
         return replace(moved, interval=other.interval, is_upper_bound=other.is_upper_bound)
 
-    def flattened(self) -> "Calibration":
-        """Keep the order, but give every row about a half: for scores that mean nothing."""
-        return replace(self, knot_log_odds=np.linspace(-1, 1, len(self.knots)) * _NEARLY_FLAT)
-
     def given(self, prior: float, scores: np.ndarray, labels: Labels) -> "Calibration":
         """Take a prior that is known from elsewhere."""
         if not labels.allows(prior):
             raise ValueError(f"The checked rows rule out a prior of {prior:g}.")
         moved = self.moved_to(prior, scores, labels).spanning((prior, prior), scores, labels)
-        return replace(moved, interval=(prior, prior), is_given=True)
+        return replace(moved, interval=(prior, prior), purity=1.0, is_given=True)
 
 
 def calibrate(scores: np.ndarray, labels: Labels) -> Calibration:
@@ -132,6 +185,7 @@ def calibrate(scores: np.ndarray, labels: Labels) -> Calibration:
     low, high = _interval(curves, probability, scores, labels) if is_informed else (0.0, 1.0)
     low, high = _within_checks(min(low, prior), max(high, prior), labels)
     is_pure = typical >= _PURE_PROBABILITY and low >= _PURE_LOWER_END * prior
+    least_at_top = float(curves.for_lower_end[:, -1].min())
     return Calibration(
         knots,
         knot_log_odds,
@@ -139,6 +193,7 @@ def calibrate(scores: np.ndarray, labels: Labels) -> Calibration:
         (low, high),
         curves,
         has_signal=is_informed,
+        purity=least_at_top * min(low / prior / _SURE_LOWER_END, 1),
         is_upper_bound=not is_pure,
     )
 

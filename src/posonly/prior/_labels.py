@@ -96,6 +96,9 @@ class Labels:
         """Put each checked row's answer in the place of its probability."""
         return np.where(np.isnan(self.checked), probability, self.checked)
 
+    def weight_of(self, rows: np.ndarray) -> float:
+        return float(self.weights[rows].sum())
+
     def share_of_unlabelled(self, values: np.ndarray) -> float:
         unlabelled = ~self.labelled
         return float(np.average(values[unlabelled], weights=self.weights[unlabelled]))

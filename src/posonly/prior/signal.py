@@ -10,9 +10,8 @@ _LEAST_ERRORS = 3.4
 _NEGLIGIBLE_AUC = 0.015  # added to that margin: however many rows show it, so little tells nothing
 
 NO_SIGNAL = (
-    "The columns do not tell the known positives from the unlabelled rows. Either they say too "
-    "little for so few known positives, or nearly all rows are positive. The count and the "
-    "precision could be anything."
+    "The columns do not tell the known positives from the unlabelled rows beyond doubt. Either "
+    "they say too little for so few known positives, or nearly all rows are positive."
 )
 
 
@@ -24,9 +23,7 @@ def has_signal(bins: Bins) -> bool:
     """Mann and Whitney's test, with the rows of a bin as ties."""
     n_known = bins.known.sum()
     n_unlabelled = bins.unlabelled.sum()
-    unlabelled_below = np.cumsum(bins.unlabelled) - bins.unlabelled / 2
-    auc = bins.known @ unlabelled_below / (n_known * n_unlabelled)
     shares = (bins.known + bins.unlabelled) / (n_known + n_unlabelled)
     variance_of_ranks = max(1 - (shares**3).sum(), 0) / 12
     error = np.sqrt(variance_of_ranks * (1 / n_known + 1 / n_unlabelled))
-    return bool(auc - 0.5 - _NEGLIGIBLE_AUC > _LEAST_ERRORS * error > 0)
+    return bool(bins.auc - 0.5 - _NEGLIGIBLE_AUC > _LEAST_ERRORS * error > 0)

@@ -1,2 +1,2 @@
-from ._rank import rank as rank
 from ._request import Request as Request
+from .command import rank as rank

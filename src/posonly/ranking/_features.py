@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
+from posonly.assessment.leaks import Leak, find_leaks, without_phrases
+from posonly.assessment.rows import entities_of
 from posonly.files import (
     QUANTITIES,
     Column,
@@ -14,13 +16,15 @@ from posonly.files import (
     ColumnReader,
     RawTable,
     ReadOptions,
+    as_dates,
     is_free_text,
     plain,
 )
+from posonly.prior import Labels
 from posonly.ranking._doubts import doubt_about_column, doubt_about_last_rows
 from posonly.ranking._request import Request
 from posonly.ranking._rows import LabelledRows
-from posonly.ranking._screening import is_id, restates_label
+from posonly.ranking._screening import is_id
 
 _WORDS_FOR_KINDS = {
     "number": "numbers",
@@ -28,7 +32,6 @@ _WORDS_FOR_KINDS = {
     "time": "times",
     "text": "free text",
 }
-_LOOKS_LIKE_AN_ID = "looks like an ID (--keep uses it)"
 _MOST_CATEGORIES = 100_000
 _MOST_CODES = 1000  # more categories that are mostly numbers would be a measure, misread
 _COLUMNS_LISTED = 6  # in an error, which is one line
@@ -40,10 +43,11 @@ class ChosenFeatures(NamedTuple):
     readings: dict[str, str]  # a word on every column, used or not
     ids: list[str]  # named so, or found
     remarks: list[str]  # on columns that may have been misread
+    leaking_phrases: dict[str, tuple[str, ...]]  # which were taken out of those columns of text
 
 
 def choose_features(
-    readers: Sequence[ColumnReader], rows: LabelledRows, request: Request
+    readers: Sequence[ColumnReader], rows: LabelledRows, groups: np.ndarray | None, request: Request
 ) -> ChosenFeatures:
     table = readers[0].table
     settled = set(map(plain, rows.readings))
@@ -76,9 +80,8 @@ def choose_features(
         if name not in categories and is_free_text(column):
             column = Column("text", column.values)
         reason = _why_useless(column)
-        if reason is None and name not in kept:
-            reason = _why_misleading(name, column, rows.labelled, file_of_row)
-        if reason == _LOOKS_LIKE_AN_ID:
+        if reason is None and name not in kept and is_id(name, column, file_of_row):
+            reason = "looks like an ID (--keep uses it)"
             ids.add(name)
         if reason is None:
             _check_categories(name, column, remark)
@@ -87,18 +90,52 @@ def choose_features(
         else:
             readings[name] = f"left out: {reason}"
 
+    suspects = {name: column for name, column in columns.items() if name not in kept}
+    leaking_phrases = {}
+    for leak in _leaks(suspects, rows.labelled, groups):
+        name, why = leak.name, f"({leak.evidence}; --keep uses"
+        if leak.phrases:
+            leaking_phrases[name] = leak.phrases
+            readings[name] += f", without the words that restate the label {why} them)"
+        else:
+            del columns[name]
+            readings[name] = f"left out: it is a leak, which restates the label {why} it)"
+
     if not columns:
         reasons = [f"{name!r} is {reading}" for name, reading in readings.items()]
         listed = "; ".join(reasons[:_COLUMNS_LISTED])
         raise InputError(f"No column is left to learn from ({listed}); add one, or --keep one.")
     names = sorted(columns, key=plain)  # so that the order of a file's columns changes no score
-    X = pd.DataFrame({name: columns[name].values.array for name in names})
+    X = as_features({name: columns[name] for name in names}, leaking_phrases)
     kinds = {name: columns[name].kind for name in names}
     numbers = X[[name for name in names if kinds[name] == "number"]]
     for place, reader in enumerate(readers):
         if doubt := doubt_about_last_rows(reader.table, numbers[file_of_row == place]):
             reader.table.warnings.append(doubt)
-    return ChosenFeatures(X, kinds, readings, [name for name in readings if name in ids], remarks)
+    ids_in_order = [name for name in readings if name in ids]
+    return ChosenFeatures(X, kinds, readings, ids_in_order, remarks, leaking_phrases)
+
+
+def as_features(
+    columns: dict[str, Column], leaking_phrases: dict[str, tuple[str, ...]]
+) -> pd.DataFrame:
+    features = {}
+    for name, (kind, values) in columns.items():
+        if name in leaking_phrases:
+            values = without_phrases(values, leaking_phrases[name])
+        features[name] = (as_dates(values) if kind == "date" else values).array
+    return pd.DataFrame(features)
+
+
+def _leaks(
+    columns: dict[str, Column], labelled: np.ndarray, groups: np.ndarray | None
+) -> list[Leak]:
+    if not columns:
+        return []
+    X = as_features(columns, {})
+    labels = Labels.of(labelled, entities=entities_of(X, labelled, groups))
+    texts = [place for place, column in enumerate(columns.values()) if column.kind == "text"]
+    return find_leaks(X, labels, texts, list(columns))
 
 
 def read_from_all(
@@ -147,16 +184,6 @@ def _why_useless(column: Column) -> str | None:
         return "empty"
     if len(column.values.unique()) == 1:
         return "the same in every row"
-    return None
-
-
-def _why_misleading(
-    name: str, column: Column, labelled: np.ndarray, file_of_row: np.ndarray
-) -> str | None:
-    if is_id(name, column, file_of_row):
-        return _LOOKS_LIKE_AN_ID
-    if restates_label(column, labelled):
-        return "restates the label (--keep uses it)"
     return None
 
 

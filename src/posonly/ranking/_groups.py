@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
-from posonly.auto import LEAST_ENTITIES, read_groups
+from posonly.assessment.rows import LEAST_ENTITIES, read_groups
 from posonly.files import plain
 from posonly.ranking._rows import LabelledRows
 

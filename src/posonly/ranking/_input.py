@@ -13,12 +13,12 @@ from posonly.files import (
     ColumnReader,
     RawTable,
     check_fits,
+    has_value,
     plain,
-    read_table,
+    read_cells,
 )
 from posonly.prior import Labels
-from posonly.ranking._checked import CheckReader, Checks, ColumnRoles
-from posonly.ranking._features import ChosenFeatures, choose_features
+from posonly.ranking._features import ChosenFeatures, as_features, choose_features
 from posonly.ranking._groups import group_numbers, repeating_id
 from posonly.ranking._overlap import drop_known_rows
 from posonly.ranking._readings import first_few
@@ -29,7 +29,8 @@ from posonly.ranking._rows import (
     rows_of_one_table,
     rows_of_two_tables,
 )
-from posonly.ranking._sheet import Sheets
+from posonly.ranking.answers import AnswerReader, CheckedTable, Checks
+from posonly.ranking.rounds import read_rounds
 
 N_FOLDS = 5  # more would train each fit on more of the rows, and take longer
 
@@ -41,6 +42,7 @@ class FurtherRows:
     rows: pd.DataFrame
     X: pd.DataFrame
     typed_features: pd.DataFrame  # the columns of X, as typed
+    labelled: np.ndarray | None  # if it has the label too
     output: Path
 
 
@@ -51,8 +53,8 @@ class RankingInput:
     labelled: np.ndarray
     n_of_first_file: int  # where there are two
     X: pd.DataFrame
-    text_positions: list[int]  # of the columns of X that hold free text
-    date_positions: list[int]
+    text_columns: list[str]
+    labelling_columns: list[str]
     readings: dict[str, str]  # a word on every column, used or not
     doubts: list[str]  # about whether the files were read as they were meant
     further: FurtherRows | None
@@ -61,15 +63,15 @@ class RankingInput:
     group_column: str | None
     groups: np.ndarray | None  # a number from 0 for each row
     checks: Checks
-    sheets: Sheets
+    checked_table: CheckedTable
 
 
 def read_input(request: Request) -> RankingInput:
     """Whatever is wrong with the files is found here, before any long work."""
-    tables = [read_table(path, request.label, request.reading) for path in request.tables]
+    tables = [read_cells(path, request.label, request.reading) for path in request.tables]
     readers = [ColumnReader(table, request.reading) for table in tables]
     if request.label:
-        rows = rows_of_one_table(readers[0], request.label, request.positive)
+        rows = rows_of_one_table(readers[0], request.label, request.positive, request.negative)
     else:
         if drop_known_rows(readers, request):
             readers[1] = ColumnReader(tables[1], request.reading)
@@ -85,11 +87,13 @@ def read_input(request: Request) -> RankingInput:
     if request.group_output and groups is not None:
         _, first_rows = np.unique(groups, return_index=True)
         check_fits(request.group_output, rows.as_typed[[group_column]].iloc[first_rows])
-    features = choose_features(readers, rows, request)
+    features = choose_features(readers, rows, groups, request)
 
-    roles = ColumnRoles(features.ids, group_column, withheld=[rows.label_column, *answer_columns])
-    check_reader = CheckReader(rows.as_typed, rows.labelled, roles)
-    checks = _read_checks(check_reader, tables, answer_columns, request)
+    withheld = [rows.label_column, *answer_columns]
+    checked_table = CheckedTable(
+        rows.as_typed.drop(columns=withheld), rows.labelled, features.ids, group_column, withheld
+    )
+    checks = _read_checks(checked_table, rows.negative, tables, answer_columns, request)
     _check_options_for_checks(checks, rows.labelled, request)
 
     remarks = features.remarks
@@ -97,10 +101,10 @@ def read_input(request: Request) -> RankingInput:
     further_output = request.further_output()
     if request.score and further_output:
         # It need not have the label, so a feature's name helps to find its header.
-        table = read_table(request.score, features.X.columns[0], request.reading)
+        table = read_cells(request.score, features.X.columns[0], request.reading)
         tables.append(table)
         reader = ColumnReader(table, request.reading, like=readers[-1])
-        further = _read_further(reader, features.kinds, further_output)
+        further = _read_further(reader, features, rows, further_output)
         remarks = remarks + _remarks_on_further(reader, features.kinds)
     doubts = [line for table in tables for line in first_few(table.warnings, "places")]
 
@@ -110,22 +114,26 @@ def read_input(request: Request) -> RankingInput:
         labelled=rows.labelled,
         n_of_first_file=rows.n_of_first_file,
         X=features.X,
-        text_positions=_positions_of_kind(features, "text"),
-        date_positions=_positions_of_kind(features, "date"),
+        text_columns=[name for name, kind in features.kinds.items() if kind == "text"],
+        labelling_columns=_labelling_columns(tables[0], features, request),
         readings=features.readings,
-        doubts=doubts + first_few(remarks, "columns"),
+        doubts=doubts + first_few(remarks, "columns") + checks.warnings,
         further=further,
         id_columns=[*features.ids, group_column] if group_column else features.ids,
         repeating_id=repeating_id(rows, request.id),
         group_column=group_column,
         groups=groups,
         checks=checks,
-        sheets=check_reader.sheets,
+        checked_table=checked_table,
     )
 
 
-def _positions_of_kind(features: ChosenFeatures, wanted: ColumnKind) -> list[int]:
-    return [position for position, kind in enumerate(features.kinds.values()) if kind == wanted]
+def _labelling_columns(table: RawTable, features: ChosenFeatures, request: Request) -> list[str]:
+    names = [table.find(typed) for typed in request.labelling_columns]
+    for name in names:
+        if name not in features.kinds:
+            raise InputError(f"--labelling-column {name!r} is {features.readings[name]}.")
+    return names
 
 
 def _read_groups(rows: LabelledRows, name: str) -> np.ndarray:
@@ -147,8 +155,14 @@ def _answer_column(rows: LabelledRows, typed: str) -> str:
 
 
 def _read_checks(
-    reader: CheckReader, tables: list[RawTable], columns: list[str], request: Request
+    checked: CheckedTable,
+    negative: np.ndarray,
+    tables: list[RawTable],
+    columns: list[str],
+    request: Request,
 ) -> Checks:
+    reader = AnswerReader(checked)
+    reader.read_negatives(negative)
     first_row = 0
     for table in tables:
         present = set(map(plain, table.cells.columns))
@@ -158,17 +172,27 @@ def _read_checks(
         first_row += len(table.cells)
     for path in request.checked_files():
         reader.read_file(path)
-    return reader.checks()
+    folders = request.folders_of_plans()
+    return read_rounds(reader.sheet_lines, reader.answers, checked, folders, request.seed)
 
 
 def _check_options_for_checks(checks: Checks, labelled: np.ndarray, request: Request) -> None:
-    n_left = int((~labelled & np.isnan(checks.answers)).sum())
+    ledger = checks.ledger
+    labels = Labels.of(labelled, checked=ledger.answers)
+    n_left = int(labels.candidates.sum())
     if request.check and request.check > n_left:
         raise InputError(f"--check is {request.check:,}, but only {n_left:,} rows are unchecked.")
-    if request.prior and checks.sample is not None:
+    if request.prior and ledger.rounds:
         raise InputError("The planned checks give the count; drop --prior.")
-    if request.prior and not Labels.of(labelled, checked=checks.answers).allows(request.prior):
+    if request.prior and not labels.allows(request.prior):
         raise InputError(f"The checks rule out --prior {request.prior:g}; correct it, or drop it.")
+    if request.goal.request and not (request.states_assumption or ledger.rounds):
+        measure, _ = request.goal.request
+        raise InputError(
+            f"The table alone cannot say what {measure} a threshold has. For --{measure}, have "
+            "some rows checked (--check 100, then --checked), or say how the known positives were "
+            "chosen (--labelling random or biased)."
+        )
 
 
 def _check_one_for_each_fold(count: int, what: str) -> None:
@@ -179,13 +203,19 @@ def _check_one_for_each_fold(count: int, what: str) -> None:
         )
 
 
-def _read_further(reader: ColumnReader, kinds: dict[str, ColumnKind], output: Path) -> FurtherRows:
+def _read_further(
+    reader: ColumnReader, features: ChosenFeatures, first: LabelledRows, output: Path
+) -> FurtherRows:
     table = reader.table
-    columns = {name: reader.read(table.find(name), kind).values for name, kind in kinds.items()}
+    columns = {name: reader.read(table.find(name), kind) for name, kind in features.kinds.items()}
     rows = rows_as_typed(table)
     check_fits(output, rows)
-    typed_features = rows[[table.find(name) for name in kinds]]
-    return FurtherRows(rows, pd.DataFrame(columns), typed_features, output)
+    labelled = None
+    has_label = plain(first.label_column) in map(plain, rows.columns)
+    if has_label and first.positive_value is not None:
+        labelled = has_value(reader, table.find(first.label_column), first.positive_value)
+    X = as_features(columns, features.leaking_phrases)
+    return FurtherRows(rows, X, rows[[table.find(name) for name in columns]], labelled, output)
 
 
 def _remarks_on_further(reader: ColumnReader, kinds: dict[str, ColumnKind]) -> list[str]:

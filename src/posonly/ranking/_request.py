@@ -6,6 +6,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from posonly._utils import InputError
+from posonly.assessment.thresholds import Goal
 from posonly.files import ReadOptions, format_of
 
 _LARGEST_SEED = 2**32 - 1  # that scikit-learn takes
@@ -17,18 +18,23 @@ class Request:
     output: Path
     label: str | None = None
     positive: str | None = None
+    negative: Sequence[str] = ()
     id: Sequence[str] = ()
     ignore: Sequence[str] = ()
     text: Sequence[str] = ()
     keep: Sequence[str] = ()
     method: str = "auto"
+    labelling: str = "unknown"
     prior: float | None = None
     precision: float | None = None
     recall: float | None = None
+    top: int | None = None
     seed: int = 0
     score: Path | None = None
     score_output: Path | None = None
     report: Path | None = None
+    summary: Path | None = None
+    command: str | None = None  # as it was typed, for the summary
     reading: ReadOptions = field(default_factory=ReadOptions)
     labelling_columns: Sequence[str] = ()
     group: str | None = None
@@ -36,6 +42,14 @@ class Request:
     check: int | None = None
     check_output: Path | None = None
     checked: Sequence[str] = ()  # each is a file, or else a column
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(self.precision, self.recall, self.top)
+
+    @property
+    def states_assumption(self) -> bool:
+        return self.labelling != "unknown" or self.prior is not None
 
     def shares(self) -> dict[str, float]:
         """Those of prior, precision and recall that were given."""
@@ -72,6 +86,9 @@ class Request:
     def checked_columns(self) -> list[str]:
         return [entry for entry in self.checked if not Path(entry).is_file()]
 
+    def folders_of_plans(self) -> list[Path]:
+        return [path.parent for path in (*self.checked_files(), self.output, *self.tables)]
+
     def unused_columns(self) -> list[str]:
         """Those that are named as no features."""
         return [*self.ignore, *self.id, *self.checked_columns()]
@@ -84,6 +101,10 @@ class Request:
                 )
         if not 0 <= self.seed <= _LARGEST_SEED:
             raise InputError(f"--seed is {self.seed}; give a number from 0 to {_LARGEST_SEED}.")
+        if self.top is not None and self.top < 1:
+            raise InputError(f"--top is {self.top}; give a number of rows, such as 100.")
+        if self.negative and not self.label:
+            raise InputError("--negative is a value of the label; give TABLE with --label.")
         if self.score_output and not self.score:
             raise InputError("--score-output needs a table to score; give --score.")
         if self.group_output and not self.group:
@@ -101,8 +122,7 @@ class Request:
         outputs = [path for path in tables if path]
         for path in outputs:
             format_of(path)  # raises if the name does not tell
-        if self.report:
-            outputs.append(self.report)
+        outputs += filter(None, (self.report, self.summary))
         taken = [path for path in (*self.tables, self.score, *self.checked_files()) if path]
         for path in outputs:
             if any(_is_same_file(path, other) for other in taken):

@@ -12,16 +12,23 @@ from posonly.files import ROW_INDEX, ColumnReader, RawTable, plain, read_label
 
 _ADDED_COLUMNS = ("score", "predicted")
 _FILE_MARK = "known_positive"  # tells the rows of two files apart in the output
-REASONS = "reasons"  # a table may have its own, and ours then takes another name
-ADDED_NAMES = (*_ADDED_COLUMNS, _FILE_MARK, REASONS, f"posonly {REASONS}")
+# A table may have its own of these, and ours then takes another name.
+STATUS = "status"
+REASONS = "reasons"
+ADDED_NAMES = (
+    *(*_ADDED_COLUMNS, _FILE_MARK),
+    *(STATUS, REASONS, f"posonly {STATUS}", f"posonly {REASONS}"),
+)
 
 
 class LabelledRows(NamedTuple):
     as_typed: pd.DataFrame
     labelled: np.ndarray
+    negative: np.ndarray  # those of --negative
     readings: dict[str, str]  # a word on each column that is known by now to be no feature
     label_column: str  # or the one that tells two files apart
     n_of_first_file: int = 0  # where there are two
+    positive_value: str | None = None  # where there is one
 
 
 def rows_as_typed(table: RawTable, added: Sequence[str] = _ADDED_COLUMNS) -> pd.DataFrame:
@@ -34,11 +41,23 @@ def rows_as_typed(table: RawTable, added: Sequence[str] = _ADDED_COLUMNS) -> pd.
     return table.cells.reset_index(drop=True)
 
 
-def rows_of_one_table(reader: ColumnReader, label: str, positive: str | None) -> LabelledRows:
+def rows_of_one_table(
+    reader: ColumnReader, label: str, positive: str | None, negative: Sequence[str]
+) -> LabelledRows:
     name = reader.table.find(label)
-    column = read_label(reader, name, positive)
-    reading = f"the label: {column.positive_value!r} is a known positive, anything else unlabelled"
-    return LabelledRows(rows_as_typed(reader.table), column.is_positive, {name: reading}, name)
+    column = read_label(reader, name, positive, negative)
+    meanings = [f"{column.positive_value!r} is a known positive"]
+    if negative:
+        meanings.append(f"{' or '.join(map(repr, negative))} a checked negative")
+    readings = {name: f"the label: {', '.join(meanings)}, anything else unlabelled"}
+    return LabelledRows(
+        rows_as_typed(reader.table),
+        column.is_positive,
+        column.is_negative,
+        readings,
+        name,
+        positive_value=column.positive_value,
+    )
 
 
 def rows_of_two_tables(
@@ -64,4 +83,4 @@ def rows_of_two_tables(
     rows = pd.concat([first, second], ignore_index=True)
     labelled = np.arange(len(rows)) < len(first)
     marked = rows.assign(**{_FILE_MARK: labelled.astype(int)})
-    return LabelledRows(marked, labelled, readings, _FILE_MARK, len(first))
+    return LabelledRows(marked, labelled, np.zeros_like(labelled), readings, _FILE_MARK, len(first))

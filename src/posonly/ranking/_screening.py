@@ -1,4 +1,4 @@
-"""Columns that need care: IDs, and those that restate the label.
+"""Columns that are IDs.
 
 These are rules of thumb. A looser limit catches more such columns, and more ordinary ones too.
 """
@@ -6,11 +6,10 @@ These are rules of thumb. A looser limit catches more such columns, and more ord
 import re
 
 import numpy as np
-import pandas as pd
 
-from posonly.files import QUANTITIES, Column
+from posonly.files import Column
 
-_FEW_ROWS = 20  # below this, being distinct or matching the label may be chance
+_FEW_ROWS = 20  # below this, being distinct may be chance
 
 _ID_WORD = re.compile(r"(^|[^a-z])(id|uuid|key|no|nr|index|row)\W*$", re.IGNORECASE)
 _ID_SUFFIX = re.compile(r"[a-z]I[dD]$")  # as in customerId
@@ -18,9 +17,6 @@ _NAMELESS_INDEX = re.compile(r"^unnamed|^column 1$", re.IGNORECASE)
 _DISTINCT_IF_NAMED_AS_ID = 0.5  # with the name as evidence, most values being distinct will do
 _DISTINCT_IDS = 0.95  # without it, only a few may repeat
 _COUNTER_RANGE = 1.5  # times the rows, which leaves room for deleted ones
-
-_EXCEPTIONS = 0.02  # of the smaller of P and U: a copy of the label may have slips
-_ROWS_A_CATEGORY = 5  # on average; with fewer, the categories would fit any labels
 
 
 def is_id(name: str, column: Column, file_of_row: np.ndarray) -> bool:
@@ -58,41 +54,3 @@ def _may_count_rows(name: str, column: Column, file_of_row: np.ndarray) -> bool:
 
 def _is_named_as_id(name: str) -> bool:
     return any(pattern.search(name) for pattern in (_ID_WORD, _ID_SUFFIX, _NAMELESS_INDEX))
-
-
-def restates_label(column: Column, labelled: np.ndarray) -> bool:
-    """A real feature cannot tell the known positives from the hidden ones."""
-    if len(labelled) < _FEW_ROWS:
-        return False
-    present = ~column.values.array.isna()
-    if not present[~labelled].any():
-        return True
-    allowed = _EXCEPTIONS * min(labelled.sum(), (~labelled).sum())
-    errors_of_presence = min((present != labelled).sum(), (present == labelled).sum())
-    if errors_of_presence <= allowed:
-        return True
-    if column.kind in QUANTITIES:
-        values = column.values.to_numpy()
-        return any(_errors_of_best_cut(scores, labelled) <= allowed for scores in (values, -values))
-    codes = pd.factorize(column.values)[0] + 1  # 0 is missing
-    if _ROWS_A_CATEGORY * codes.max() > len(codes):
-        return False
-    return bool(_errors_of_majority(codes, labelled) <= allowed)
-
-
-def _errors_of_best_cut(scores: np.ndarray, labelled: np.ndarray) -> int:
-    """Count the rows that are wrong if those from a cut up are taken for the known positives."""
-    scores = np.where(np.isnan(scores), -np.inf, scores)
-    known = np.sort(scores[labelled])
-    unlabelled = np.sort(scores[~labelled])
-    known_below = np.arange(len(known))
-    unlabelled_from = len(unlabelled) - np.searchsorted(unlabelled, known)
-    return int((known_below + unlabelled_from).min())
-
-
-def _errors_of_majority(codes: np.ndarray, labelled: np.ndarray) -> int:
-    """Count the rows that are wrong if each category is given its commoner label."""
-    n_codes = codes.max() + 1
-    known = np.bincount(codes[labelled], minlength=n_codes)
-    unlabelled = np.bincount(codes[~labelled], minlength=n_codes)
-    return int(np.minimum(known, unlabelled).sum())

@@ -12,7 +12,7 @@ from posonly.datasets.sources._free_text import note_on_undeclared, read_text
 from posonly.datasets.sources._keys import Classes, Text
 from posonly.datasets.sources._source import Source
 from posonly.datasets.sources._stacking import mask_of_test
-from posonly.files import Column, ColumnReader, RawTable, ReadOptions, read_label, read_table
+from posonly.files import Column, ColumnReader, RawTable, ReadOptions, read_cells, read_label
 
 _MOST_WARNINGS = 3  # about one file
 
@@ -43,11 +43,11 @@ def load(
         missing=missing,
         category=category,
     )
-    table = read_table(path, class_column, options)
+    table = read_cells(path, class_column, options)
     readers = [ColumnReader(table, options)]
     test = None
     if test_path:
-        test_table = read_table(test_path, class_column, options)
+        test_table = read_cells(test_path, class_column, options)
         readers.append(ColumnReader(test_table, options, like=readers[0]))
         test = mask_of_test(len(table.cells), len(test_table.cells))
 

@@ -1,0 +1,1 @@
+"""From any model's scores to what may be said of them."""

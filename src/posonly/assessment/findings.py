@@ -1,0 +1,173 @@
+"""From a model's out-of-fold scores to all that may be said of them, each with its basis."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from posonly.assessment.assumed import assumed_figures, figures_without_intervals
+from posonly.assessment.checks import Checked, agreeing_with, estimate_from_checks
+from posonly.assessment.diagnostics import Diagnosis
+from posonly.assessment.estimate import Estimate, Figures
+from posonly.assessment.leaks import Leak
+from posonly.assessment.ledger import Ledger
+from posonly.assessment.thresholds import (
+    Goal,
+    Outcome,
+    Ranking,
+    threshold_for_request,
+    threshold_of_highest_f,
+    threshold_of_top,
+)
+from posonly.prior import Calibration, Labels, bin_scores
+
+LABELLINGS = ("unknown", "random", "biased")
+TOP_SHARES = (0.01, 0.05, 0.1)  # of the unlabelled rows, for which the known positives are counted
+
+_REFINEMENTS = 2  # of a threshold under checks: the estimate at each gives a better curve
+
+Basis = Literal["none", "assumed", "checks"]
+
+
+class Scoring(NamedTuple):
+    """What a fit found, whichever model it was."""
+
+    scores: np.ndarray  # out of fold, on any scale
+    labels: Labels
+    calibration: Calibration
+    diagnosis: Diagnosis
+    leaks: list[Leak]
+    counted_by: str | None = None  # the method whose count this is, unless the scores gave it
+    has_interval: bool = True  # a method with its own model of labelling gives none
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`figures` are worked out on any basis. With the basis "none" they must not be shown."""
+
+    scoring: Scoring
+    labelling: str
+    ledger: Ledger
+    goal: Goal
+    ranking: Ranking
+    counted: Ranking  # the same, less the rows that were added after the last planned round
+    figures: Figures
+    checked: Checked | None = None
+
+    @property
+    def basis(self) -> Basis:
+        if self.checked:
+            return "checks"
+        is_assumed = self.labelling != "unknown" or self.scoring.calibration.is_given
+        return "assumed" if is_assumed else "none"
+
+    @property
+    def has_interval(self) -> bool:
+        return self.checked is not None or self.scoring.has_interval
+
+    @property
+    def outcome(self) -> Outcome | None:
+        if self.goal.request is None:
+            return None
+        measure, requested = self.goal.request
+        return Outcome(measure, requested, getattr(self.figures, measure).low)
+
+    @property
+    def n_uncounted(self) -> int:
+        return len(self.ranking.scores) - len(self.counted.scores)
+
+    @property
+    def unlabelled_above(self) -> float:
+        return self.ranking.labels.share_of_unlabelled(self.ranking.above)
+
+    @property
+    def lift(self) -> float | None:
+        """How many times likelier a known positive is to pass the threshold than another row."""
+        return self.ranking.known_above / self.unlabelled_above if self.unlabelled_above else None
+
+    @property
+    def auc(self) -> float:
+        return bin_scores(self.ranking.scores, self.ranking.labels).auc
+
+    def known_in_top(self, tops: Sequence[float] = TOP_SHARES) -> dict[float, float]:
+        """By a share of the unlabelled rows: the known positives that outscore all the others."""
+        ranking = self.ranking
+        unlabelled = ~ranking.labels.labelled
+        thresholds = np.quantile(
+            ranking.scores[unlabelled],
+            1 - np.array(tops),
+            weights=ranking.labels.weights[unlabelled],
+            method="inverted_cdf",
+        )
+        shares = (ranking.at(threshold).known_above for threshold in thresholds)
+        return dict(zip(tops, shares, strict=True))
+
+
+def conclude(
+    scoring: Scoring, labelling: str, ledger: Ledger, goal: Goal, target: str = "unlabelled"
+) -> Findings:
+    """The scoring's labels hold the ledger's answers."""
+    calibration = _tempered(scoring, labelling)
+    ranking = Ranking(scoring.scores, scoring.labels, calibration, target=target)
+    if ledger.rounds:
+        return _conclude_from_checks(scoring, labelling, ledger, goal, ranking)
+
+    figures_of = assumed_figures if scoring.has_interval else figures_without_intervals
+    threshold = _threshold(ranking, goal, figures_of)
+    ranking = ranking.at(threshold)
+    return Findings(scoring, labelling, ledger, goal, ranking, ranking, figures_of(ranking))
+
+
+def _tempered(scoring: Scoring, labelling: str) -> Calibration:
+    """A count that did not come from the one curve over these scores stays as it is."""
+    calibration = scoring.calibration
+    has_own_count = scoring.counted_by is not None or labelling == "biased"
+    keep_prior = calibration.is_given or (has_own_count and calibration.has_signal)
+    return calibration.tempered(scoring.scores, scoring.labels, keep_prior=keep_prior)
+
+
+def _threshold(ranking: Ranking, goal: Goal, figures_of: Callable[[Ranking], Figures]) -> float:
+    if goal.request:
+        return threshold_for_request(
+            ranking.curve.thresholds, *goal.request, lambda tried: figures_of(ranking.at(tried))
+        )
+    if goal.top is not None:
+        return threshold_of_top(ranking.scores[ranking.labels.candidates], goal.top)
+    if goal.threshold is not None:
+        return goal.threshold
+    # The ceiling is a doubt about all the top rows alike, and no reason to pass fewer of them.
+    untempered = replace(ranking, calibration=ranking.calibration.untempered())
+    return threshold_of_highest_f(untempered.curve)
+
+
+def _conclude_from_checks(
+    scoring: Scoring, labelling: str, ledger: Ledger, goal: Goal, ranking: Ranking
+) -> Findings:
+    """Bring the probabilities and the threshold into line with what the checks have shown."""
+    rows = np.flatnonzero(ledger.covered | ranking.labels.labelled)
+    counted = ranking.take(rows)
+    counted_ledger = ledger.take(rows)
+
+    def figures_of(tried: Ranking) -> Figures:
+        return estimate_from_checks(tried, counted_ledger).figures
+
+    if goal.top is not None and not goal.request:
+        threshold = _threshold(ranking, goal, figures_of)  # the top of all rows, counted or not
+    else:
+        threshold = _threshold(counted, goal, figures_of)
+    if goal == Goal():
+        for _ in range(_REFINEMENTS):
+            tried = counted.at(threshold)
+            threshold = threshold_of_highest_f(agreeing_with(tried, figures_of(tried)).curve)
+
+    checked = estimate_from_checks(counted.at(threshold), counted_ledger)
+    precision, recall = checked.figures.precision, checked.figures.recall
+    counted = agreeing_with(counted.at(threshold), checked.figures)
+    figures = Figures(
+        checked.figures.count,
+        Estimate.spanning(counted.precision, precision.low, precision.high),
+        Estimate.spanning(counted.recall, recall.low, recall.high),
+    )
+    ranking = replace(ranking, calibration=counted.calibration, threshold=threshold)
+    return Findings(scoring, labelling, ledger, goal, ranking, counted, figures, checked)

@@ -1,0 +1,174 @@
+"""The record of all checks: every answer, and how each planned round was drawn.
+
+A round gives every candidate a chance, and records it. It then estimates the positives of its
+table as those that were settled before it, plus the sum over its answers of answer / chance
+(Horvitz and Thompson 1952). That holds whatever the ranking has missed, and however the known
+positives were chosen. Nothing that happens after the draw enters the sum: a tip is in the estimate
+already, and a late label only moves one positive from the hidden to the known.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+# The count is steadiest when a row's chance goes with the spread of its class, about the root of
+# its probability. Rows that seem surely positive may not be, so the chance does not fall there.
+_MOST_DOUBT = 0.5
+_EVEN_SHARE = 0.3  # of the checks is spread evenly, for positives that the ranking misses
+
+_GOLDEN_STEP = (np.sqrt(5) - 1) / 2  # its multiples spread evenly round a circle, however many
+
+# So many gaps between answers are put down to rows that could not be judged.
+_USUAL_GAPS = 3
+_USUAL_GAPS_PER_ANSWER = 0.1
+_NEARLY_ALL = 0.9  # of scattered answers being yes, the gaps between them probably are noes
+
+
+@dataclass(frozen=True)
+class Round:
+    """One planned draw. Each array has an entry for each row of the table as it is now."""
+
+    covered: np.ndarray  # true for the rows that were in the table then, and unlabelled
+    open: np.ndarray  # true for those of them that had no answer, and so could be drawn
+    chances: np.ndarray  # of being drawn and answered, for the rows that were; otherwise 0
+    is_scattered: bool = False  # so the answered rows may have been picked
+
+    @property
+    def answered(self) -> np.ndarray:
+        return self.chances > 0
+
+    @property
+    def rate(self) -> float:
+        """The share of the open rows that it checked. No answer has a bearing on this."""
+        return float(self.answered.sum() / max(self.open.sum(), 1))
+
+    def take(self, rows: np.ndarray) -> "Round":
+        return Round(self.covered[rows], self.open[rows], self.chances[rows], self.is_scattered)
+
+
+class Weighing(NamedTuple):
+    """What each row is to the rounds, averaged over those that cover it."""
+
+    seen: np.ndarray  # the part of it that counts by its own class
+    unseen: np.ndarray  # the rest, for which others stand
+    stands_for: np.ndarray  # how many unseen rows its answer stands for
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """All that checks have shown of a table."""
+
+    answers: np.ndarray  # 1, 0 or NaN for each row, whether its check was planned or not
+    rounds: tuple[Round, ...] = ()
+
+    @classmethod
+    def empty(cls, n_rows: int) -> "Ledger":
+        return cls(np.full(n_rows, np.nan))
+
+    def take(self, rows: np.ndarray) -> "Ledger":
+        rounds = (round.take(rows) for round in self.rounds)
+        return Ledger(self.answers[rows], tuple(round for round in rounds if round.rate > 0))
+
+    @property
+    def covered(self) -> np.ndarray:
+        """Rows that were added after the last round are not, and stay uncounted."""
+        return np.any([round.covered for round in self.rounds], axis=0)
+
+    @property
+    def n_planned(self) -> int:
+        """The number of rows with a planned answer."""
+        return int(np.any([round.answered for round in self.rounds], axis=0).sum())
+
+    def weighing(self) -> Weighing:
+        """Each row is shared among the rounds that cover it, in proportion to their rates."""
+        total_rate = np.sum([round.rate * round.covered for round in self.rounds], axis=0)
+        seen, unseen, stands_for = np.zeros((3, len(self.answers)))
+        for round in self.rounds:
+            share = round.rate * round.covered / np.where(total_rate > 0, total_rate, np.inf)
+            is_unseen = round.open & ~round.answered
+            seen += share * ~is_unseen
+            unseen += share * is_unseen
+            drawn = round.answered
+            stands_for[drawn] += share[drawn] * (1 / round.chances[drawn] - 1)
+        return Weighing(seen, unseen, stands_for)
+
+    def count(self, labelled: np.ndarray, weights: np.ndarray) -> float:
+        """Estimate the weight of positives among the covered rows that are unlabelled now."""
+        weighing = self.weighing()
+        positive = labelled | (self.answers == 1)
+        in_table_then = weights @ (positive * (weighing.seen + weighing.stands_for))
+        labelled_since = weights @ (labelled & self.covered)
+
+        counted = self.covered & ~labelled
+        floor = weights @ (counted & (self.answers == 1))
+        ceiling = weights @ (counted & (self.answers != 0))
+        return float(np.clip(in_table_then - labelled_since, floor, ceiling))
+
+
+class Draw(NamedTuple):
+    """Rows to check, in order. Any unbroken stretch of them is a sample too."""
+
+    rows: np.ndarray
+    chances: np.ndarray  # of being among them
+
+
+def effort_of(probability: np.ndarray) -> np.ndarray:
+    """Return each row's chance of being checked, relative to the mean."""
+    doubt = np.sqrt(np.minimum(probability, _MOST_DOUBT))
+    if not doubt.any():
+        return np.ones(len(doubt))
+    return _EVEN_SHARE + (1 - _EVEN_SHARE) * doubt / doubt.mean()
+
+
+def draw_checks(
+    scores: np.ndarray,
+    probability: np.ndarray,
+    weights: np.ndarray,
+    n: int,
+    rng: np.random.Generator,
+) -> Draw:
+    """Draw n of these rows."""
+    chances = _chances(effort_of(probability) * weights, n)
+    # Even steps down the ranking, from a random start, leave no stretch of it unchecked.
+    order = np.lexsort((rng.random(len(scores)), scores))
+    steps = rng.random() + np.arange(n)
+    places = np.searchsorted(np.cumsum(chances[order])[:-1], steps, side="right")
+    rows = order[places][_spread_order(n, rng)]
+    return Draw(rows, chances[rows])
+
+
+def _chances(effort: np.ndarray, n: int) -> np.ndarray:
+    """Return chances that sum to n, in proportion to the effort but none above 1."""
+    certain = np.zeros(len(effort), dtype=bool)
+    while not certain.all():
+        chances = np.where(certain, 1, effort * (n - certain.sum()) / effort[~certain].sum())
+        if (chances <= 1).all():
+            return chances
+        certain = chances >= 1
+    return np.ones(len(effort))
+
+
+def _spread_order(n: int, rng: np.random.Generator) -> np.ndarray:
+    """Return 0 to n - 1, each as likely in any place, so that the first few span the range."""
+    ranks = np.argsort(np.argsort(np.arange(n) * _GOLDEN_STEP % 1))
+    return (ranks + rng.integers(n)) % n
+
+
+def are_scattered(places: np.ndarray) -> bool:
+    """Were the answered rows picked, as from a sorted or filtered sheet, and not taken in turn?
+
+    `places` are their positions in the order of drawing.
+    """
+    return _n_gaps(places) > max(_USUAL_GAPS, _USUAL_GAPS_PER_ANSWER * len(places))
+
+
+def noes_seem_left_out(places: np.ndarray, answers: np.ndarray, *, any_empty: bool) -> bool:
+    """People often mark only the positives. An empty answer then means no, and not unchecked."""
+    if answers.all():
+        return any_empty or _n_gaps(places) > 0
+    return are_scattered(places) and bool(answers.mean() >= _NEARLY_ALL)
+
+
+def _n_gaps(places: np.ndarray) -> int:
+    return int((np.diff(np.sort(places)) > 1).sum())

@@ -1,0 +1,203 @@
+"""Planned checks in the library: rows for a person to look at, and what the answers give."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from posonly._utils import SEED_LIMIT, Seed, check_count, generator
+from posonly.assessment.checks import estimate_from_checks
+from posonly.assessment.findings import Findings
+from posonly.assessment.ledger import (
+    Draw,
+    Ledger,
+    Round,
+    are_scattered,
+    draw_checks,
+    noes_seem_left_out,
+)
+from posonly.assessment.messages import SCATTERED
+from posonly.assessment.rows import read_answers
+
+
+@dataclass(frozen=True)
+class CheckedEstimate:
+    """What checks show. The 95% intervals hold however the known positives were chosen.
+
+    Attributes
+    ----------
+    prior : float
+    interval : (float, float)
+        The share of positives among the unlabelled rows, those that were checked included.
+    precision, recall : float
+    precision_interval, recall_interval : (float, float)
+        At the model's threshold, among the unlabelled rows whose class the model was not told.
+    contradicts_random_labelling : bool
+    p_value : float
+        Under random labelling, hidden positives rank as high as known ones. This tests that.
+    n_answers : int
+    """
+
+    prior: float
+    interval: tuple[float, float]
+    precision: float
+    precision_interval: tuple[float, float]
+    recall: float
+    recall_interval: tuple[float, float]
+    contradicts_random_labelling: bool
+    p_value: float
+    n_answers: int
+
+
+class GivenRows(NamedTuple):
+    """The caller's table, of which some rows may have been left out of the assessment."""
+
+    kept: np.ndarray  # the position of each assessed row
+    n_rows: int
+    names: pd.Index | None
+
+    def spread(self, values: np.ndarray, elsewhere: float | bool) -> np.ndarray:
+        """From a value for each assessed row to one for each of the caller's."""
+        spread = np.full(self.n_rows, elsewhere)
+        spread[self.kept] = values
+        return spread
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CheckPlan:
+    """Unlabelled rows for a person to check. `plan_checks` makes it.
+
+    Attributes
+    ----------
+    rows : array of shape (n,)
+        Their positions in the table. Work from the first on, and stop anywhere.
+    chances : array of shape (n,)
+        The chance that each had of being drawn.
+    """
+
+    _findings: Findings
+    _given: GivenRows
+    _draws: tuple[Draw, ...] = ()
+    _seed: int | None = None
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self._given.kept[self._drawn]
+
+    @property
+    def chances(self) -> np.ndarray:
+        return np.concatenate([draw.chances for draw in self._draws])
+
+    @property
+    def _drawn(self) -> np.ndarray:
+        return np.concatenate([np.empty(0, dtype=np.intp), *(draw.rows for draw in self._draws)])
+
+    def extend(self, n: int, random_state: Seed = None) -> "CheckPlan":
+        """Return a plan for a further round: these rows, and then n more.
+
+        Without a `random_state`, the draw follows from that of the first round.
+        """
+        check_count("n", n, 1)
+        ranking = self._findings.ranking
+        left = np.setdiff1d(np.flatnonzero(ranking.labels.candidates), self._drawn)
+        if n > len(left):
+            raise ValueError(f"Only {len(left):,} unlabelled rows are left to check, not {n}.")
+        rng = generator(self._seed if random_state is None else random_state)
+        weights = ranking.labels.weights[left]
+        rows, chances = draw_checks(ranking.scores[left], ranking.expected[left], weights, n, rng)
+        draws = (*self._draws, Draw(left[rows], chances))
+        return replace(self, _draws=draws, _seed=int(rng.integers(SEED_LIMIT)))
+
+    def with_answers(self, answers: ArrayLike) -> Ledger:
+        """Return all the checks so far, these included, to give to `assess` as `checked`.
+
+        Parameters
+        ----------
+        answers : array of shape (n,)
+            As for `estimate`.
+        """
+        ledger = self._ledger(answers)
+        spread = self._given.spread
+        rounds = tuple(
+            replace(
+                round,
+                covered=spread(round.covered, False),
+                open=spread(round.open, False),
+                chances=spread(round.chances, 0.0),
+            )
+            for round in ledger.rounds
+        )
+        return Ledger(spread(ledger.answers, np.nan), rounds)
+
+    def estimate(self, answers: ArrayLike) -> CheckedEstimate:
+        """Count the hidden positives, and judge the threshold.
+
+        Parameters
+        ----------
+        answers : array of shape (n,)
+            The true classes of `rows`, in that order: 1 or 0, True or False, "yes" or "no". NaN
+            or None is a row that nobody looked at. To skip rows for how they look skews the count.
+        """
+        ledger = self._ledger(answers)
+        if any(round.is_scattered for round in ledger.rounds):
+            warnings.warn(SCATTERED, stacklevel=2)
+        ranking = self._findings.ranking
+        checked = estimate_from_checks(ranking, ledger)
+        figures = checked.figures
+        n_unlabelled = ranking.labels.weight_of(~ranking.labels.labelled)
+        return CheckedEstimate(
+            prior=figures.count.value / n_unlabelled,
+            interval=(figures.count.low / n_unlabelled, figures.count.high / n_unlabelled),
+            precision=figures.precision.value,
+            precision_interval=(figures.precision.low, figures.precision.high),
+            recall=figures.recall.value,
+            recall_interval=(figures.recall.low, figures.recall.high),
+            contradicts_random_labelling=checked.contradicts_random_labelling,
+            p_value=checked.p_value,
+            n_answers=ledger.n_planned,
+        )
+
+    def _ledger(self, answers: ArrayLike) -> Ledger:
+        """Return that of the assessed rows, with a round for each draw that has answers."""
+        values = read_answers(self._in_order(answers), len(self._drawn), "answers")
+        _check_answers(values)
+        labels = self._findings.ranking.labels
+        all_answers = self._findings.ledger.answers.copy()
+        is_open = labels.candidates
+        rounds = list(self._findings.ledger.rounds)
+        ends = np.cumsum([len(draw.rows) for draw in self._draws])
+        for draw, own in zip(self._draws, np.split(values, ends[:-1]), strict=True):
+            places = np.flatnonzero(~np.isnan(own))
+            if len(places):
+                covered = is_open | (~labels.labelled & ~np.isnan(all_answers))
+                chances = np.zeros(len(is_open))
+                chances[draw.rows[places]] = draw.chances[places] * len(places) / len(own)
+                rounds.append(Round(covered, is_open.copy(), chances, are_scattered(places)))
+            all_answers[draw.rows] = own
+            is_open[draw.rows] = False
+        return Ledger(all_answers, tuple(rounds))
+
+    def _in_order(self, answers: ArrayLike) -> ArrayLike:
+        """A Series with just the index labels of the planned rows may have them in any order."""
+        if not isinstance(answers, pd.Series) or self._given.names is None:
+            return answers
+        labels = self._given.names[self.rows]
+        names_the_rows = answers.index.is_unique and set(answers.index) == set(labels)
+        return answers.loc[labels] if names_the_rows else answers
+
+    def __repr__(self) -> str:
+        return f"<CheckPlan of {len(self._drawn)} rows>"
+
+
+def _check_answers(values: np.ndarray) -> None:
+    places = np.flatnonzero(~np.isnan(values))
+    if len(places) == 0:
+        raise ValueError("None of the rows has an answer yet.")
+    if noes_seem_left_out(places, values[places], any_empty=len(places) < len(values)):
+        raise ValueError(
+            "Nearly all the answers are yes, and the others are missing. Does a missing answer "
+            "mean no? Then give 0 for it: NaN is a row that nobody looked at."
+        )

@@ -1,0 +1,234 @@
+"""The main reasons for each row's score, in words."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils import gen_batches
+
+from posonly._utils import Features, Rows
+from posonly.assessment.conditions import (
+    CategoryCue,
+    Cue,
+    WordCue,
+    columns_at,
+    columns_for,
+    screen_cues,
+)
+from posonly.assessment.rows import as_rows, take
+from posonly.assessment.surrogate import contributions, fit_terms
+
+_MOST_REASONS = 3
+_LEAST_EXPLAINED = 0.25  # of the scores' variance; below it the true reasons lie mostly elsewhere
+_LEAST_RISE = 0.1  # in standard deviations of the scores; less hardly moves a row in the ranking
+_LEAST_SHARE_OF_FIRST = 0.15  # a further reason must not be trifling beside the first
+
+# The sample to which the surrogate is fitted. These bound the time of that.
+_MOST_ROWS = 20_000
+_MOST_CELLS = 50_000_000  # of a dense table
+_LEAST_ROWS = 1000  # however wide it is
+_SHARE_FROM_THE_TOP = 0.1  # those rows are the ones that get read, and a sample could miss them
+_SAMPLE_SEED = 0  # fixed, so that the same scores always give the same reasons
+
+# The same for a sample that is kept with a model, whose size these bound.
+_MOST_ROWS_KEPT = 4000
+_MOST_CELLS_KEPT = 1_000_000
+_LEAST_ROWS_KEPT = 400
+
+# Scores are clipped at the further of these from their median, lest a few decide the whole fit.
+_CLIP_LOG_ODDS = 10
+_CLIP_DEVIATIONS = 5  # median ones
+
+_ROWS_AT_ONCE = 20_000  # bounds the memory of giving reasons
+
+
+class Reasons:
+    """Say which of a row's values raise its score most, for any model.
+
+    The model is never called. Its scores are imitated by a sum of effects of binned columns,
+    categories, words and pairs of these, each kept only if luck cannot account for it. So of
+    columns that say the same, the one named may not be the one that the model reads.
+
+    Parameters
+    ----------
+    X : array, DataFrame or sparse matrix
+    scores : array of shape (n_rows,)
+        Of those rows: log odds or the like, which may be infinite.
+    text_positions : sequence of int
+        The columns of free text.
+
+    Attributes
+    ----------
+    explained : float
+        The share of the scores' variance that is imitated, on the rows used. Below a quarter, no
+        row gets a reason.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"age": range(100), "job": ["cook", "clerk"] * 50})
+    >>> reasons = Reasons(X, X["age"] / 10 + 3 * (X["job"] == "cook"))
+    >>> reasons.of(X.iloc[[98, 1]]).tolist()
+    ['age is high (98); job = cook', '']
+    """
+
+    def __init__(
+        self,
+        X: Features,
+        scores: ArrayLike,
+        text_positions: Sequence[int] = (),
+    ) -> None:
+        rows = as_rows(X)
+        values = np.asarray(scores, dtype=float)
+        if values.shape != (rows.shape[0],):
+            raise ValueError(f"There are {rows.shape[0]} rows but scores of shape {values.shape}.")
+        if np.isnan(values).any():
+            raise ValueError("The scores contain NaN.")
+        self._n_columns = rows.shape[1]
+        self._cues: dict[int, Cue] = {}
+        self.explained = 0.0
+
+        sampled = _sample(rows, values)
+        target = _standardised(values[sampled])
+        if not target.any():
+            return
+        sample = take(rows, sampled)
+        cues, n_screened = screen_cues(sample, target, text_positions)
+        columns = columns_for(cues, sample)
+        levels = [cue.levels(column) for cue, column in zip(cues, columns, strict=True)]
+        # An absent word cannot be quoted, so prefer one that says the same by being there.
+        lowering_words = {
+            number
+            for number, cue in enumerate(cues)
+            if isinstance(cue, WordCue) and target @ levels[number].codes < 0
+        }
+        self._terms, self.explained = fit_terms(levels, target, n_screened, last=lowering_words)
+        if self.explained >= _LEAST_EXPLAINED:
+            self._cues = {number: cues[number] for term in self._terms for number in term.cues}
+
+    def of(self, X: Features, shown: Features | None = None) -> np.ndarray:
+        """Return a text for each row: up to three reasons, the strongest first, or none.
+
+        `shown` has the rows and columns of `X`, in the same order, with the values to quote.
+        """
+        rows = as_rows(X)
+        if rows.shape[1] != self._n_columns:
+            raise ValueError(f"X has {rows.shape[1]} columns, but had {self._n_columns} before.")
+        typed = None if shown is None else as_rows(shown)
+        if typed is not None and typed.shape != rows.shape:
+            raise ValueError(f"X has the shape {rows.shape}, but shown has {typed.shape}.")
+        texts = np.full(rows.shape[0], "", dtype=object)
+        if self._cues and len(texts):
+            for batch in gen_batches(len(texts), _ROWS_AT_ONCE):
+                typed_batch = None if typed is None else take(typed, batch)
+                texts[batch] = self._texts(take(rows, batch), typed_batch)
+        return texts
+
+    def _texts(self, X: Rows, shown: Rows | None) -> list[str]:
+        cues = list(self._cues.values())
+        columns = columns_for(cues, X)
+        chosen = _main_cues(self._rises(columns))
+        phrases = np.full(chosen.shape, "", dtype=object)
+        for number in np.unique(chosen[chosen >= 0]):
+            cue = cues[number]
+            rows, places = np.nonzero(chosen == number)
+            typed = None if shown is None else columns_at(shown, [cue.position])[0].iloc[rows]
+            phrases[rows, places] = cue.phrases(columns[number].iloc[rows], typed)
+        for opening in {cue.opening for cue in cues if isinstance(cue, WordCue)}:
+            of_text = [isinstance(cue, WordCue) and cue.opening == opening for cue in cues]
+            _gather_words(phrases, np.isin(chosen, np.flatnonzero(of_text)), opening)
+        return ["; ".join(filter(None, row)) for row in phrases.tolist()]
+
+    def _rises(self, columns: Sequence[pd.Series]) -> np.ndarray:
+        """Return how far each cue raises each row's score, as far as that can be a reason."""
+        codes = {
+            number: cue.levels(column).codes
+            for (number, cue), column in zip(self._cues.items(), columns, strict=True)
+        }
+        rises = contributions(self._terms, codes)
+        for place, (number, cue) in enumerate(self._cues.items()):
+            if isinstance(cue, WordCue | CategoryCue):
+                # Nothing can be quoted for a word that is absent, or is known of a rare category.
+                rises[codes[number] == 0, place] = 0
+        return rises
+
+
+class LaterReasons:
+    """Keeps a small sample of a model's training rows, and makes `Reasons` on first use."""
+
+    def __init__(
+        self, X: Rows, scores: np.ndarray, text_positions: Sequence[int], names: list[object]
+    ) -> None:
+        most = _MOST_ROWS_KEPT
+        if not sparse.issparse(X):
+            most = int(np.clip(_MOST_CELLS_KEPT // X.shape[1], _LEAST_ROWS_KEPT, most))
+        rows = _telling_rows(scores, most)
+        self._sample = take(X, rows)
+        self._scores = scores[rows]
+        self._text_positions = text_positions
+        self._names = names
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        return Reasons(self._named(self._sample), self._scores, self._text_positions)
+
+    def of(self, X: Rows) -> np.ndarray:
+        return self._reasons.of(self._named(X))
+
+    def _named(self, X: Rows) -> Rows:
+        return X if sparse.issparse(X) else pd.DataFrame(X).set_axis(self._names, axis=1)
+
+
+def _sample(X: Rows, scores: np.ndarray) -> np.ndarray:
+    most = _MOST_ROWS
+    if not sparse.issparse(X):
+        most = int(np.clip(_MOST_CELLS // X.shape[1], _LEAST_ROWS, _MOST_ROWS))
+    return _telling_rows(scores, most)
+
+
+def _telling_rows(scores: np.ndarray, most: int) -> np.ndarray:
+    """Return the positions of the best rows, and of others at random."""
+    if len(scores) <= most:
+        return np.arange(len(scores))
+    shuffled = np.random.default_rng(_SAMPLE_SEED).permutation(len(scores))
+    n_best = int(most * _SHARE_FROM_THE_TOP)
+    best = np.argpartition(-scores[shuffled], n_best)[:n_best]
+    others = np.delete(shuffled, best)[: most - n_best]
+    return np.sort(np.append(shuffled[best], others))
+
+
+def _standardised(scores: np.ndarray) -> np.ndarray:
+    """Return them clipped, with mean 0 and variance 1; or zeros if they are all the same."""
+    finite = scores[np.isfinite(scores)]
+    deviations = scores - (np.median(finite) if len(finite) else 0)
+    sizes = abs(deviations[np.isfinite(deviations) & (deviations != 0)])
+    limit = max(_CLIP_LOG_ODDS, _CLIP_DEVIATIONS * np.median(sizes) if len(sizes) else 0)
+    clipped = np.clip(deviations / limit, -1, 1)
+    if (clipped == clipped[:1]).all():
+        return np.zeros(len(scores))
+    return (clipped - clipped.mean()) / clipped.std()
+
+
+def _main_cues(rises: np.ndarray) -> np.ndarray:
+    """Return the columns of each row's greatest rises, then -1 for each that is lacking."""
+    rows = np.arange(len(rises))
+    least = np.maximum(_LEAST_RISE, _LEAST_SHARE_OF_FIRST * rises.max(axis=1))
+    left = rises.copy()
+    chosen = np.empty((len(rises), _MOST_REASONS), dtype=np.intp)
+    for place in range(_MOST_REASONS):
+        best = left.argmax(axis=1)
+        chosen[:, place] = np.where(left[rows, best] >= least, best, -1)
+        left[rows, best] = 0
+    return chosen
+
+
+def _gather_words(phrases: np.ndarray, is_word: np.ndarray, opening: str) -> None:
+    """Move the words of one text column into the first of its phrases in each row."""
+    first = is_word.argmax(axis=1)
+    for place in range(1, _MOST_REASONS):
+        rows = np.flatnonzero(is_word[:, place] & (first < place))
+        further = [", " + phrase.removeprefix(opening) for phrase in phrases[rows, place]]
+        phrases[rows, first[rows]] += np.array(further, dtype=object)
+        phrases[rows, place] = ""

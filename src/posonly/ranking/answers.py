@@ -1,0 +1,227 @@
+"""The answers of `--checked`, from columns, sheets and lists of rows, gathered into a ledger."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from posonly._utils import InputError
+from posonly.assessment.ledger import Ledger
+from posonly.files import RawTable, ReadOptions, UnclearAnswerError, plain, read_cells, yes_or_no
+from posonly.ranking._rows import ADDED_NAMES
+from posonly.ranking.matching import (
+    cell_key,
+    exact_key,
+    hash_rows,
+    id_key,
+    look_like_other_rows,
+)
+from posonly.ranking.sheets import ANSWER, CODE, Code
+
+_SOURCE_OF_NEGATIVES = "--negative"
+
+
+class CheckedTable(NamedTuple):
+    """The table that the answers are for."""
+
+    rows: pd.DataFrame  # as typed, without the label and any column of answers
+    labelled: np.ndarray
+    ids: Sequence[str]
+    group: str | None
+    withheld: Sequence[str]  # the label, and the columns of answers
+
+    def shared_columns(self, file: RawTable) -> list[str]:
+        theirs = set(map(plain, file.cells.columns)) - {ANSWER, CODE}
+        return [name for name in self.rows.columns if plain(name) in theirs]
+
+
+class SheetLine(NamedTuple):
+    file: RawTable
+    number: int  # in that file
+    code: Code
+    answer: float  # NaN if there is none
+    is_empty: bool  # and not marked as undecided
+
+    @property
+    def where(self) -> str:
+        return where(self.file, self.number)
+
+
+@dataclass
+class Answers:
+    """All that have been placed on rows so far."""
+
+    labelled: np.ndarray
+    values: np.ndarray  # 1, 0 or NaN for each row
+    rows_by_source: dict[str, set[int]] = field(default_factory=dict)  # in the order of reading
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def record(self, rows: Sequence[int], answer: float, source: str, where: str) -> None:
+        if answer == 0 and self.labelled[rows].any():
+            raise InputError(f"{where} says no for a known positive; correct one or the other.")
+        if (self.values[rows] == 1 - answer).any():
+            raise InputError(f"{where} contradicts another answer for the same row; correct one.")
+        self.values[rows] = answer
+        self.rows_by_source.setdefault(source, set()).update(rows)
+
+
+class Checks(NamedTuple):
+    ledger: Ledger
+    notes: list[str]  # on what was read
+    warnings: list[str]
+
+
+class AnswerReader:
+    """Places answers on the rows of one table. The lines of sheets wait until all are read."""
+
+    def __init__(self, table: CheckedTable) -> None:
+        self._table = table
+        self.answers = Answers(table.labelled, np.full(len(table.rows), np.nan))
+        self.sheet_lines: list[SheetLine] = []
+
+    def read_negatives(self, is_negative: np.ndarray) -> None:
+        rows = np.flatnonzero(is_negative).tolist()
+        if rows:
+            self.answers.record(rows, 0, _SOURCE_OF_NEGATIVES, _SOURCE_OF_NEGATIVES)
+
+    def read_column(self, file: RawTable, name: str, first_row: int) -> None:
+        """`first_row` is the position of the file's first among all rows."""
+        for place, (line, answer) in enumerate(_answers_in(file, name).items()):
+            if not np.isnan(answer):
+                self.answers.record([first_row + place], answer, plain(name), where(file, line))
+
+    def read_file(self, path: Path) -> None:
+        file = _read_plainly(path)
+        self.answers.rows_by_source.setdefault(str(path), set())
+        if CODE in map(plain, file.cells.columns):
+            answers = _answers_in(file, ANSWER)
+            self._read_sheet(file, answers)
+            kind = "planned checks"
+        else:
+            answers = _answers_in(file, self._answer_column(file))
+            self._read_list(file, answers.dropna())
+            kind = f"rows without a {CODE}, so of your own choice"
+        self.answers.notes.append(
+            f"Read {path}: {len(answers):,} {kind}; {(answers == 1).sum():,} yes, "
+            f"{(answers == 0).sum():,} no, {answers.isna().sum():,} without an answer."
+        )
+
+    def _answer_column(self, file: RawTable) -> str:
+        """It is named so, or else is the only one that the person added."""
+        ours = {*map(plain, [*self._table.rows.columns, *self._table.withheld]), *ADDED_NAMES}
+        added = [name for name in file.cells.columns if plain(name) not in ours]
+        if ANSWER in map(plain, added):
+            return ANSWER
+        if len(added) != 1:
+            raise InputError(
+                f"Cannot tell which column of {file.path} holds the answers; add one named "
+                f"{ANSWER!r}."
+            )
+        return added[0]
+
+    def _read_sheet(self, file: RawTable, answers: pd.Series) -> None:
+        if answers.isna().all():
+            raise InputError(f"{file.path} has no answers yet; write yes or no under {ANSWER!r}.")
+        codes = file.cells[file.find(CODE)]
+        typed = file.cells[file.find(ANSWER)]
+        for number, answer in answers.items():
+            is_empty = cell_key(typed[number]) == ""
+            if not (is_empty and cell_key(codes[number]) == ""):  # such as a remark at the foot
+                code = Code.read(codes[number], where(file, number))
+                self.sheet_lines.append(SheetLine(file, number, code, answer, is_empty))
+
+    def _read_list(self, file: RawTable, answers: pd.Series) -> None:
+        """Rows are found by their IDs, or else by all the columns that the two tables share."""
+        table = self._table
+        shared = table.shared_columns(file)
+        if not shared:
+            raise InputError(
+                f"{file.path} shares no column with the table; add one that identifies its rows."
+            )
+        ids = [name for name in shared if name in table.ids]
+        names = ids or shared
+        # An ID may be that of a group, and whole rows may be copies.
+        may_match_several = ids or names in ([table.group], list(table.rows.columns))
+        typed = typed_cells(file, answers.index, names)
+        matches = _rows_with_cells(table.rows[names], typed, are_ids=bool(ids))
+        for rows, line in zip(matches, answers.index, strict=True):
+            if len(rows) == 0:
+                raise InputError(
+                    f"{where(file, line)} matches no row of the table in {_some(names)}."
+                )
+            if len(rows) > 1 and not may_match_several:
+                raise InputError(
+                    f"{where(file, line)} matches {len(rows):,} rows of the table in "
+                    f"{_some(names)}; name the column that identifies rows with --id."
+                )
+        self._check_ids(
+            file, answers.index, matches, [name for name in shared if name not in names]
+        )
+        for rows, (line, answer) in zip(matches, answers.items(), strict=True):
+            self.answers.record(rows, answer, str(file.path), where(file, line))
+
+    def _check_ids(
+        self, file: RawTable, lines: pd.Index, matches: list[list[int]], others: list[str]
+    ) -> None:
+        is_single = np.array([len(rows) == 1 for rows in matches], dtype=bool)
+        matched = self._table.rows[others].iloc[[rows[0] for rows in matches if len(rows) == 1]]
+        if look_like_other_rows(matched, typed_cells(file, lines[is_single], others)):
+            raise InputError(
+                f"The rows of the table with the IDs in {file.path} have other values. If the "
+                "table was sorted and numbered afresh, delete that file's column of IDs."
+            )
+
+
+def _rows_with_cells(rows: pd.DataFrame, typed: pd.DataFrame, *, are_ids: bool) -> list[list[int]]:
+    """A spelling that is not in the table will do, if it can mean only one that is."""
+    exact = hash_rows(rows, exact_key)
+    found: list[list[int]] = [[] for _ in range(len(typed))]
+    for key in (exact_key, id_key, cell_key):
+        if all(found):
+            break
+        hashes = pd.Series(exact if key is exact_key else hash_rows(rows, key))
+        rows_by_hash = hashes.groupby(hashes).indices
+        for place, of_line in enumerate(hash_rows(typed, key)):
+            alike = rows_by_hash.get(of_line, np.empty(0, dtype=np.intp))
+            is_ambiguous = are_ids and len(np.unique(exact[alike])) > 1
+            if not found[place] and not is_ambiguous:
+                found[place] = alike.tolist()
+    return found
+
+
+def _read_plainly(path: Path) -> RawTable:
+    try:
+        return read_cells(path, ANSWER, ReadOptions())
+    except InputError as error:
+        raise InputError(
+            f"{error} The options for reading are for the table alone, so save answers as UTF-8 "
+            "CSV, or as a workbook of one sheet."
+        ) from error
+
+
+def typed_cells(file: RawTable, lines: Sequence[int], names: Sequence[str]) -> pd.DataFrame:
+    return file.cells.loc[lines, [file.find(name) for name in names]]
+
+
+def _answers_in(file: RawTable, name: str) -> pd.Series:
+    """Return 1, 0 or NaN by line number."""
+    cells = file.cells[file.find(name)]
+    try:
+        return pd.Series(yes_or_no(cells), cells.index)
+    except UnclearAnswerError as error:
+        raise InputError(
+            f"{where(file, cells.index[error.position])}, column {name!r}: {error}; write yes or "
+            "no, or leave it empty."
+        ) from None
+
+
+def where(file: RawTable, line: object) -> str:
+    return f"Line {line} of {file.path}"
+
+
+def _some(names: Sequence[str]) -> str:
+    return repr(names[0]) if len(names) == 1 else f"{names[0]!r} and {len(names) - 1} more columns"

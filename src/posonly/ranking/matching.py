@@ -1,0 +1,143 @@
+"""Find rows again, in a table that has since been sorted, edited, added to or saved afresh."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from posonly.files import plain
+
+NOT_FOUND = -1
+
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0*)?")
+_DECIMAL_NUMBER = re.compile(r"-?\d*[.,]\d+(?:e[+-]?\d+)?|-\d+")
+_DIGITS = 7  # a spreadsheet keeps more than this
+
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # any large odd number
+_FEWEST_TELLING_COLUMNS = 3  # so that a new row is not taken for an old one by one value
+_FEWEST_RENUMBERED = 2
+_COLUMNS_COMPARED = 10
+_LEAST_AGREEING = 0.5  # of the cells of rows that are said to be the same
+
+
+def cell_key(cell: object) -> str:
+    """007, 7.0 and 7 are one. Stored sheets and plans rest on this, so it must not change."""
+    if pd.api.types.is_scalar(cell) and pd.isna(cell):
+        return ""
+    text = plain(cell).removeprefix("'")  # our own CSV puts this before a formula
+    if whole := _WHOLE_NUMBER.fullmatch(text):
+        return whole[1]
+    if _DECIMAL_NUMBER.fullmatch(text):
+        return f"{float(text.replace(',', '.')):.{_DIGITS}g}"
+    return text
+
+
+def exact_key(cell: object) -> str:
+    """An ID as it was typed: aB is not Ab, nor is 007 the same as 7."""
+    if cell_key(cell) == "":
+        return ""
+    return unicodedata.normalize("NFKC", str(cell)).strip().removeprefix("'")
+
+
+def id_key(cell: object) -> str:
+    """An ID keeps its letter case, but a spreadsheet may respell a number."""
+    exact = exact_key(cell)
+    whole = _WHOLE_NUMBER.fullmatch(exact)
+    return whole[1] if whole else exact
+
+
+def hash_rows(cells: pd.DataFrame, key: Callable[[object], str] = cell_key) -> np.ndarray:
+    hashes = np.zeros(len(cells), dtype=np.uint64)
+    for _, column in cells.items():
+        hashes = _with_column(hashes, column, key)
+    return hashes
+
+
+def _with_column(hashes: np.ndarray, column: pd.Series, key: Callable[[object], str]) -> np.ndarray:
+    texts = column.astype(object).map(str, na_action="ignore")  # a cell may be a list
+    codes, distinct = pd.factorize(texts, use_na_sentinel=False)
+    keys = np.array([key(cell) for cell in distinct], dtype=object)
+    return hashes * _HASH_FACTOR + pd.util.hash_array(keys)[codes]
+
+
+def telling_columns(rows: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    """Return the first few of them that tell all rows apart, or else all. The rest may change."""
+    hashes = np.zeros(len(rows), dtype=np.uint64)
+    for count, name in enumerate(names, 1):
+        hashes = _with_column(hashes, rows[name], cell_key)
+        if count >= _FEWEST_TELLING_COLUMNS and pd.Index(hashes).is_unique:
+            return list(names[:count])
+    return list(names)
+
+
+class Fingerprints(NamedTuple):
+    """Two hashes for each row."""
+
+    ids: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, ids: pd.DataFrame, values: pd.DataFrame) -> "Fingerprints":
+        return cls(hash_rows(ids, id_key), hash_rows(values))
+
+
+def match_rows(old: Fingerprints, new: Fingerprints) -> np.ndarray:
+    """Return the new position of each old row, or NOT_FOUND.
+
+    A row whose values were corrected is found by its ID. But an ID that only counts the rows goes
+    to another row when the table is sorted, and then the values decide.
+    """
+    found = np.full(len(old.ids), NOT_FOUND)
+    both_old, both_new = (prints.ids * _HASH_FACTOR + prints.values for prints in (old, new))
+    found = _with_pairs(found, both_old, both_new, allow_repeats=True)
+    by_id = _with_pairs(found, old.ids, new.ids, allow_repeats=False)
+    by_values = _with_pairs(found, old.values, new.values, allow_repeats=True)
+
+    n_by_id = np.count_nonzero(by_id != found)
+    n_by_values = np.count_nonzero(by_values != found)
+    is_renumbered = n_by_id > 0 and n_by_values >= max(_FEWEST_RENUMBERED, n_by_id / 2)
+    has_other_ids = not np.isin(old.ids, new.ids).any()
+    return by_values if is_renumbered or has_other_ids else by_id
+
+
+def _with_pairs(
+    found: np.ndarray, old_keys: np.ndarray, new_keys: np.ndarray, *, allow_repeats: bool
+) -> np.ndarray:
+    """Pair the rows that are left by their keys. Any that repeat are paired in turn, or not."""
+    old_left = np.flatnonzero(found == NOT_FOUND)
+    new_left = np.setdiff1d(np.arange(len(new_keys)), found)
+    sides = []
+    for keys, left in ((old_keys, old_left), (new_keys, new_left)):
+        side = pd.DataFrame({"key": keys[left], "row": left})
+        if not allow_repeats:
+            side = side.drop_duplicates("key", keep=False)
+        sides.append(side.assign(turn=side.groupby("key").cumcount()))
+    pairs = sides[0].merge(sides[1], on=["key", "turn"], suffixes=("_old", "_new"))
+    extended = found.copy()
+    extended[pairs["row_old"]] = pairs["row_new"]
+    return extended
+
+
+def keys_of(cells: pd.DataFrame) -> np.ndarray:
+    """Return those of its first columns, as (n_rows, n_columns)."""
+    return cells.iloc[:, :_COLUMNS_COMPARED].astype(object).map(cell_key).to_numpy(dtype=object)
+
+
+def look_like_other_rows(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """Each row of one frame is said to be that of the other. Do they differ in most cells?
+
+    A column in which all differ was respelt, as dates are, and is passed over if some other agrees.
+    """
+    first_keys, second_keys = keys_of(first), keys_of(second)
+    filled = (first_keys != "") & (second_keys != "")
+    agreeing = ((first_keys == second_keys) & filled).sum(axis=0)
+    n_filled = filled.sum(axis=0)
+    if not filled.any():
+        return False
+    tells_rows_apart = [len(set(keys)) > len(keys) / 2 for keys in first_keys.T]
+    if (tells_rows_apart & (agreeing > _LEAST_AGREEING * n_filled)).any():
+        return False
+    return bool(agreeing.sum() < _LEAST_AGREEING * n_filled.sum())

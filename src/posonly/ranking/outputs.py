@@ -1,0 +1,128 @@
+"""The tables that an assessment is written as."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from posonly.assessment.further import Further
+from posonly.assessment.result import Assessment
+from posonly.files import plain
+from posonly.ranking._input import FurtherRows, RankingInput
+from posonly.ranking._rows import REASONS, STATUS
+from posonly.ranking.plans import Plan, plan_path
+from posonly.ranking.sheets import blank_sheet
+
+_REASONS_BY_STATUS = {"confirmed": "checked: yes", "refuted": "checked: no"}
+_SURE = ("known", "confirmed")
+
+
+def row_name(data: RankingInput, row: int) -> str:
+    """Its IDs, or else its number in its file."""
+    ids = ", ".join(str(data.rows[name].iloc[row]) for name in data.id_columns)
+    return ids or str(row + 1 if row < data.n_of_first_file else row + 1 - data.n_of_first_file)
+
+
+def reasons_of_rows(data: RankingInput, result: Assessment) -> np.ndarray:
+    """They quote the values as they were typed."""
+    reasons = result.reasons(shown=data.rows[data.X.columns])
+    for status, words in _REASONS_BY_STATUS.items():
+        reasons[result.status == status] = words
+    noun = "" if data.id_columns else "row "
+    for row in np.flatnonzero(result.originals != np.arange(len(reasons))):
+        reasons[row] = f"a copy of the known positive {noun}{row_name(data, result.originals[row])}"
+    return reasons
+
+
+def ranked_rows(
+    data: RankingInput, result: Assessment, reasons: np.ndarray, top: int | None
+) -> pd.DataFrame:
+    scores = np.where(result.status == "known", 1.0, result.scores)
+    predicted = result.predicted | (result.status == "known")
+    table = _with_results(data.rows, result.status, scores, predicted, reasons)
+    return table.iloc[_shown(result.order, result.status, top)]
+
+
+def ranked_further(
+    rows: FurtherRows, further: Further, result: Assessment, top: int | None
+) -> pd.DataFrame:
+    status = np.where(further.known, "known", "candidate")
+    reasons = result.reasons(rows.X, rows.typed_features)
+    table = _with_results(rows.rows, status, further.scores, further.predicted, reasons)
+    return table.iloc[_shown(further.order, status, top)]
+
+
+def _shown(order: np.ndarray, status: np.ndarray, top: int | None) -> np.ndarray:
+    return order if top is None else order[status[order] == "candidate"][:top]
+
+
+def _with_results(
+    rows: pd.DataFrame,
+    status: np.ndarray,
+    scores: np.ndarray,
+    predicted: np.ndarray,
+    reasons: np.ndarray,
+) -> pd.DataFrame:
+    results = {
+        STATUS: status,
+        "score": scores,
+        "predicted": predicted.astype(int),
+        REASONS: reasons,
+    }
+    return _with_columns(rows, results)
+
+
+def _with_columns(rows: pd.DataFrame, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    return rows.assign(**{_free_name(name, rows): column for name, column in columns.items()})
+
+
+def _free_name(name: str, rows: pd.DataFrame) -> str:
+    taken = set(map(plain, rows.columns))
+    while name in taken:
+        name = f"posonly {name}"
+    return name
+
+
+def ranked_groups(data: RankingInput, result: Assessment, reasons: np.ndarray) -> pd.DataFrame:
+    """A group with a known or confirmed positive scores 1, and any other its rows' mean."""
+    is_sure = np.isin(result.status, _SURE)
+    by_row = {
+        "score": np.where(is_sure, 1.0, result.scores),
+        "is_sure": is_sure,
+        "predicted": result.predicted,
+    }
+    groups = pd.DataFrame(by_row).groupby(data.groups)
+    best_rows = groups["score"].idxmax().to_numpy()
+    has_sure = groups["is_sure"].any().to_numpy()
+    results = {
+        "rows": groups.size().to_numpy(),
+        "known_positives": groups["is_sure"].sum().to_numpy(),
+        "score": np.where(has_sure, 1.0, groups["score"].mean()),
+        "best_score": groups["score"].max().to_numpy(),
+        "predicted": (has_sure | (groups["predicted"].mean().to_numpy() >= 1 / 2)).astype(int),
+        REASONS: reasons[best_rows],
+    }
+    table = _with_columns(data.rows.iloc[best_rows][[data.group_column]], results)
+    return table.iloc[np.lexsort((-results["score"], ~has_sure))]
+
+
+class PlannedChecks(NamedTuple):
+    sheet: pd.DataFrame
+    plan_path: Path
+    plan: bytes
+
+
+def planned_checks(
+    data: RankingInput, result: Assessment, n: int, seed: int, sheet_path: Path
+) -> PlannedChecks:
+    n_open = int((result.status == "candidate").sum())
+    rng = np.random.default_rng([seed, n_open])  # so that a further round starts elsewhere
+    drawn = result.plan_checks(n, rng)
+
+    rows = data.checked_table.rows
+    others = [name for name in [*data.X.columns, *rows.columns] if name not in data.id_columns]
+    plan = Plan.of(rows, data.id_columns, list(dict.fromkeys(others)), result.status)
+    origin = plan.origin(drawn.rows)
+    sheet = blank_sheet(rows, data.id_columns, drawn.rows, drawn.chances, origin)
+    return PlannedChecks(sheet, plan_path(sheet_path, str(origin.plan)), plan.to_bytes())

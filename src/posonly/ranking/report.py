@@ -1,0 +1,116 @@
+"""The page that `--report` writes."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from posonly.assessment.findings import Findings
+from posonly.assessment.result import Assessment
+from posonly.files import picture, plot_style, render_page
+from posonly.ranking._input import RankingInput
+from posonly.ranking._readings import shown_readings
+from posonly.ranking._request import Request
+from posonly.ranking.outputs import row_name
+
+_ROWS_SHOWN = 20
+_FEATURES_SHOWN = 20
+_SCORE_BINS = 25
+_CURVE_POINTS = 2000  # more than the picture has pixels across
+_GAIN_POINTS = 200
+_MARK = "C3"
+
+
+class _TopRow(NamedTuple):
+    name: str
+    score: float
+    reasons: str
+
+
+def report_page(
+    data: RankingInput,
+    result: Assessment,
+    reasons: np.ndarray,
+    request: Request,
+    findings: list[str],
+    cautions: list[str],
+    method: str,
+) -> str:
+    best = result.order[result.status[result.order] == "candidate"][:_ROWS_SHOWN]
+    has_signal = result.findings.ranking.calibration.has_signal  # or importances would be noise
+    return render_page(
+        Path(__file__).with_name("report.html"),
+        title=f"Ranking of {request.tables[-1].name}",
+        findings=findings,
+        cautions=cautions,
+        method=method,
+        image=_picture(result.findings),
+        row_name=", ".join(data.id_columns) or "row",
+        top_rows=[_TopRow(row_name(data, row), result.scores[row], reasons[row]) for row in best],
+        importances=result.importances().head(_FEATURES_SHOWN).to_dict() if has_signal else {},
+        readings=shown_readings(data.readings),
+    )
+
+
+def _picture(findings: Findings) -> bytes:
+    with plot_style():
+        figure = Figure(figsize=(10, 3.6))
+        left, right = figure.subplots(1, 2)
+        _draw_scores(left, findings)
+        if findings.basis != "none" and findings.counted.predicted.any():
+            _draw_precision_and_recall(right, findings)
+        else:
+            _draw_gains(right, findings)
+        return picture(figure)
+
+
+def _draw_scores(axes: Axes, findings: Findings) -> None:
+    edges = np.linspace(0, 1, _SCORE_BINS + 1).tolist()
+    labelled = findings.ranking.labels.labelled
+    for name, rows in (("unlabelled rows", ~labelled), ("known positives", labelled)):
+        scores = findings.ranking.expected[rows]
+        weights = np.full(len(scores), 1 / len(scores))
+        axes.hist(scores, edges, weights=weights, alpha=0.55, label=name)
+    axes.set(title="Out-of-fold scores", xlabel="score", ylabel="share of the rows")
+    axes.legend()
+
+
+def _draw_gains(axes: Axes, findings: Findings) -> None:
+    tops = np.linspace(0, 1, _GAIN_POINTS + 1) ** 2  # finest at the top, where the curve is steep
+    shares = findings.known_in_top(tops.tolist())
+    axes.plot(tops, list(shares.values()), label="this ranking")
+    axes.plot([0, 1], [0, 1], ":", color="grey", label="by chance")
+    if findings.lift is not None:
+        point = (findings.unlabelled_above, findings.ranking.known_above)
+        axes.plot(*point, "o", color=_MARK, label="at the threshold")
+    axes.set(
+        title="Known positives in the top rows",
+        xlabel="top share of the unlabelled rows",
+        ylabel="known positives that rank with them",
+    )
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="lower right")
+
+
+def _draw_precision_and_recall(axes: Axes, findings: Findings) -> None:
+    curve = findings.counted.curve
+    step = max(len(curve.recalls) // _CURVE_POINTS, 1)
+    axes.plot(curve.recalls[::step], curve.precisions[::step], label="from the scores")
+    precision, recall = findings.figures.precision, findings.figures.recall
+    label = "at the threshold, by the checks" if findings.checked else "at the threshold"
+    axes.plot(recall.value, precision.value, "o", color=_MARK, label=label)
+    if findings.has_interval:
+        axes.vlines(recall.value, precision.low, precision.high, color=_MARK, label="its intervals")
+        axes.hlines(precision.value, recall.low, recall.high, color=_MARK)
+    axes.set(
+        title="Estimated precision and recall",
+        xlabel="recall",
+        ylabel="precision",
+        xlim=(0, 1.02),
+        ylim=(0, 1.02),
+    )
+    axes.legend(loc="lower left" if precision.value > 1 / 2 else "upper right")

@@ -1,0 +1,339 @@
+"""From the lines of sheets to the rounds of a ledger, for the table as it is now."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from posonly._utils import InputError
+from posonly.assessment.ledger import Ledger, Round, are_scattered, noes_seem_left_out
+from posonly.assessment.messages import counted
+from posonly.ranking.answers import Answers, CheckedTable, Checks, SheetLine, typed_cells
+from posonly.ranking.matching import (
+    NOT_FOUND,
+    Fingerprints,
+    keys_of,
+    look_like_other_rows,
+    match_rows,
+    telling_columns,
+)
+from posonly.ranking.plans import (
+    earlier_rows,
+    find_plan,
+    guess_covered,
+    n_open_in_version_1,
+    status_by_plan,
+)
+from posonly.ranking.sheets import CODE, DigestFinder
+
+_LEAST_FOUND = 0.5  # of a plan's rows, or a sheet's; with fewer, this is another table
+_ANSWERS_BY_STATUS = {"confirmed": 1, "refuted": 0}
+_DEFAULT_SEED = 0
+
+
+class _Placed(NamedTuple):
+    """The lines of one round, each with its row."""
+
+    lines: list[SheetLine]
+    rows: np.ndarray  # NOT_FOUND for one that has gone
+    status_then: np.ndarray | None  # of each row of the table, if the plan's file says
+    n_gone: int = 0  # of all the rows that were open to it
+
+    @property
+    def name(self) -> str:
+        return " and ".join(self.sources)
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(str(line.file.path) for line in self.lines))
+
+    @property
+    def has_answer(self) -> np.ndarray:
+        return ~np.isnan([line.answer for line in self.lines])
+
+
+def read_rounds(
+    lines: Sequence[SheetLine],
+    answers: Answers,
+    table: CheckedTable,
+    folders: Sequence[Path],
+    seed: int,
+) -> Checks:
+    """`answers` has all the others. `folders` are searched for the plans' files."""
+    finder = DigestFinder(table.rows, table.labelled)
+    placed = [_place(of_round, table, finder, folders) for of_round in _by_round(lines)]
+    for round in placed:
+        _record(round, answers)
+    for round in placed:
+        _restore_earlier_answers(round, answers)
+    rounds = [_as_round(round, answers, seed) for round in placed]
+    values = np.where(table.labelled, np.nan, answers.values)
+    return Checks(Ledger(values, tuple(filter(None, rounds))), answers.notes, answers.warnings)
+
+
+def _by_round(lines: Sequence[SheetLine]) -> list[list[SheetLine]]:
+    """Codes of version 1 do not name their round. But no two rows share a place in one."""
+    rounds: list[list[SheetLine]] = []
+    for run in _runs(lines):
+        round = next((round for round in rounds if _may_be_one_round(round, run)), None)
+        if round is None:
+            rounds.append(run)
+        else:
+            round += run
+    return rounds
+
+
+def _runs(lines: Sequence[SheetLine]) -> Iterator[list[SheetLine]]:
+    """Yield stretches of one file and one round. A file may have several, pasted together."""
+    for _, of_file in groupby(lines, lambda line: (line.file.path, line.code.origin)):
+        run: list[SheetLine] = []
+        rows_by_place: dict[int, int] = {}
+        for line in of_file:
+            if rows_by_place.setdefault(line.code.place, line.code.row) != line.code.row:
+                yield run
+                run, rows_by_place = [], {line.code.place: line.code.row}
+            run.append(line)
+        yield run
+
+
+def _may_be_one_round(first: list[SheetLine], second: list[SheetLine]) -> bool:
+    if first[0].code.origin != second[0].code.origin:
+        return False
+    draws = {(line.code.place, line.code.row) for line in chain(first, second)}
+    return len(draws) == len(dict(draws))
+
+
+def _place(
+    lines: list[SheetLine], table: CheckedTable, finder: DigestFinder, folders: Sequence[Path]
+) -> _Placed:
+    placed = _place_by_plan(lines, table, folders) or _place_by_cells(lines, table, finder)
+    lost = placed.has_answer & (placed.rows == NOT_FOUND)
+    if lost.sum() > _LEAST_FOUND * placed.has_answer.sum():
+        raise InputError(
+            f"{lines[lost.argmax()].where} matches no row of the table, like most of its lines. "
+            "Was it drawn from another table?"
+        )
+    for places in _places_by_file(lines):
+        found = [place for place in places if placed.rows[place] != NOT_FOUND]
+        if found:
+            _check_cells([lines[place] for place in found], placed.rows[found], table)
+    return placed
+
+
+def _places_by_file(lines: Sequence[SheetLine]) -> list[list[int]]:
+    places: dict[Path, list[int]] = {}
+    for place, line in enumerate(lines):
+        places.setdefault(line.file.path, []).append(place)
+    return list(places.values())
+
+
+def _place_by_plan(
+    lines: list[SheetLine], table: CheckedTable, folders: Sequence[Path]
+) -> _Placed | None:
+    name = lines[0].code.origin.plan
+    plan = None if name is None else find_plan(name, folders)
+    if plan is None:
+        return None
+    positions = plan.positions_in(table.rows)
+    is_gone = positions == NOT_FOUND
+    written = np.array([line.code.row for line in lines])
+    if is_gone.mean() > _LEAST_FOUND or not np.isin(written, np.arange(len(positions))).all():
+        return None
+    n_gone = int((is_gone & (plan.status == "candidate")).sum())
+    status = status_by_plan(plan, positions, len(table.rows))
+    return _Placed(lines, positions[written], status, n_gone)
+
+
+def _place_by_cells(lines: list[SheetLine], table: CheckedTable, finder: DigestFinder) -> _Placed:
+    """A code's digest finds a row that has not changed, and the sheet's own cells any other."""
+    rows = np.array([finder.row_of(line.code) for line in lines])
+    for places in _places_by_file(lines):
+        left = [place for place in places if rows[place] == NOT_FOUND]
+        if left:
+            rows[left] = _rows_by_shown_cells([lines[place] for place in left], table)
+    return _Placed(lines, rows, status_then=None, n_gone=int((rows == NOT_FOUND).sum()))
+
+
+def _rows_by_shown_cells(lines: list[SheetLine], table: CheckedTable) -> np.ndarray:
+    file = lines[0].file
+    numbers = [line.number for line in lines]
+    shared = table.shared_columns(file)
+    ids = [name for name in shared if name in table.ids]
+    values = telling_columns(table.rows, [name for name in shared if name not in ids])
+    now = Fingerprints.of(table.rows[ids], table.rows[values])
+    shown = Fingerprints.of(typed_cells(file, numbers, ids), typed_cells(file, numbers, values))
+    rows = match_rows(shown, now)
+
+    # The sheet may lack the columns that tell two rows apart.
+    same_id, same_values = (pd.Index(hashes).duplicated(keep=False) for hashes in now)
+    has_twin = same_id & same_values
+    return np.where(has_twin[rows], NOT_FOUND, rows)
+
+
+def _check_cells(lines: list[SheetLine], rows: np.ndarray, table: CheckedTable) -> None:
+    """Refuse a sheet whose own cells say that its codes have led to other rows."""
+    file = lines[0].file
+    names = table.shared_columns(file)
+    in_table = table.rows[names].iloc[rows]
+    shown = typed_cells(file, [line.number for line in lines], names)
+    for name, expected, found in zip(names, keys_of(in_table).T, keys_of(shown).T, strict=False):
+        tells_rows_apart = len(set(expected)) > len(rows) / 2
+        swapped = (found != expected) & np.isin(found, expected) & (found != "")
+        if tells_rows_apart and swapped.sum() > max(1, (found != expected).sum() / 2):
+            raise InputError(
+                f"{lines[swapped.argmax()].where} has the {name!r} of another line's {CODE}. "
+                "Were only some columns sorted? Put each code back beside its row."
+            )
+    is_value = [name not in table.ids for name in names]  # IDs may only count the rows
+    if look_like_other_rows(in_table.loc[:, is_value], shown.loc[:, is_value]):
+        raise InputError(
+            f"The rows that {file.path} leads to have other values than it shows, so its answers "
+            "might land on the wrong ones. Use the table as it was when they were drawn."
+        )
+
+
+def _record(round: _Placed, answers: Answers) -> None:
+    answered = {line.code.place: line.answer for line in round.lines if not np.isnan(line.answer)}
+    any_empty = any(line.is_empty and line.code.place not in answered for line in round.lines)
+    places, values = np.array(list(answered)), np.array(list(answered.values()))
+    if answered and noes_seem_left_out(places, values, any_empty=any_empty):
+        raise InputError(
+            f"{round.name} has nearly only yeses, and other lines are empty or deleted. Does an "
+            "empty answer mean no? Then write no there. If nobody looked at the last lines, "
+            "delete those."
+        )
+    lost = []
+    for line, row in zip(round.lines, round.rows.tolist(), strict=True):
+        if np.isnan(line.answer):
+            continue
+        if row == NOT_FOUND:
+            lost.append(line)
+        else:
+            answers.record([row], line.answer, str(line.file.path), line.where)
+    if lost:
+        answers.warnings.append(
+            f"The table no longer has the row of {counted(len(lost), 'answer')} "
+            f"({lost[0].where.replace('Line', 'line', 1)})."
+        )
+
+
+def _restore_earlier_answers(round: _Placed, answers: Answers) -> None:
+    """The draw left those rows out, so a count without them would be too low."""
+    if round.status_then is None:
+        return
+    is_open = np.isnan(answers.values) & ~answers.labelled
+    n_restored = 0
+    for status, answer in _ANSWERS_BY_STATUS.items():
+        rows = is_open & (round.status_then == status)
+        answers.values[rows] = answer
+        n_restored += int(rows.sum())
+    if n_restored:
+        answers.notes.append(
+            f"Took {counted(n_restored, 'earlier answer')} from the plan of {round.name}. If "
+            "they were planned checks, give their sheets too, for a narrower interval."
+        )
+
+
+def _as_round(round: _Placed, answers: Answers, seed: int) -> Round | None:
+    """Return None, with a warning, if its answers can no longer give a count."""
+    n_lost = int((round.has_answer & (round.rows == NOT_FOUND)).sum())
+    if n_lost > round.n_gone / 2:
+        answers.warnings.append(
+            f"The answers of {round.name} give no count, since rows that were checked have been "
+            "taken out of the table. Put them back."
+        )
+        return None
+    covered = _covered(round, answers)
+    if covered is None:
+        return None
+    n_open = round.lines[0].code.origin.n_open or _n_open_of_old_sheet(round, answers, seed)
+    if round.status_then is None:
+        is_open = covered.copy()
+        is_open[list(_answered_before(round, answers, n_open))] = False
+    else:
+        is_open = round.status_then == "candidate"
+
+    answered = {
+        line.code.place: (row, line.code.weight)
+        for line, row in zip(round.lines, round.rows.tolist(), strict=True)
+        if not np.isnan(line.answer)
+    }
+    chances = np.zeros(len(covered))
+    for row, weight in answered.values():
+        if row != NOT_FOUND:
+            chances[row] = min(len(answered) / (weight * n_open), 1)
+    drawn = chances > 0
+    return Round(covered | drawn, is_open | drawn, chances, are_scattered(np.array([*answered])))
+
+
+def _covered(round: _Placed, answers: Answers) -> np.ndarray | None:
+    """Return which rows were there, and unlabelled, when it was drawn."""
+    if round.status_then is not None:
+        return np.isin(round.status_then, ["candidate", *_ANSWERS_BY_STATUS])
+    codes = [line.code for line in round.lines]
+    guess = guess_covered(codes, round.rows, answers.labelled)
+    if guess is None:
+        answers.warnings.append(
+            f"The answers of {round.name} give no count: the table has changed since they were "
+            "drawn, and without their .plan file it is unclear how. Put that file beside the "
+            "sheet, or use the table as it was."
+        )
+        return None
+    covered, n_changes = guess
+    if n_changes:
+        answers.warnings.append(
+            f"Since {round.name} was drawn, {counted(n_changes, 'row')} of the table changed. "
+            "There is no .plan file to say how, so fewer unlabelled rows are taken for late "
+            "labels, and more for rows added at the end."
+        )
+    return covered
+
+
+def _other_sources(round: _Placed, answers: Answers) -> dict[str, set[int]]:
+    own = round.sources
+    return {name: rows for name, rows in answers.rows_by_source.items() if name not in own}
+
+
+def _n_open_of_old_sheet(round: _Placed, answers: Answers, seed: int) -> int:
+    codes = [line.code for line in round.lines]
+    n_at_hand = int((~np.isnan(answers.values)).sum())
+    for tried in dict.fromkeys([seed, _DEFAULT_SEED]):
+        if n_open := n_open_in_version_1(codes, tried, n_at_hand):
+            return n_open
+
+    names = list(answers.rows_by_source)
+    earlier = [answers.rows_by_source[name] for name in names[: names.index(round.sources[0])]]
+    if _other_sources(round, answers):
+        answers.warnings.append(
+            f"{round.name} does not say which other answers were given before it was drawn, and "
+            "the count depends on that. Those that are named before it are taken to be. Give the "
+            "--seed that it was drawn with, and all its lines."
+        )
+    return codes[0].origin.n_unlabelled - len(set().union(*earlier) - set(round.rows.tolist()))
+
+
+def _answered_before(round: _Placed, answers: Answers, n_open: int) -> set[int]:
+    """Return the rows that were not open to the draw. The codes say only how many there were."""
+    n_before = round.lines[0].code.origin.n_unlabelled - n_open
+    drawn = set(round.rows.tolist())
+    sources = [rows - drawn for rows in _other_sources(round, answers).values()]
+    known = set(np.flatnonzero(answers.labelled).tolist())
+    for tried in (sources, [rows - known for rows in sources]):
+        if (rows := earlier_rows(tried, n_before)) is not None:
+            return rows
+
+    at_hand = list(dict.fromkeys(row for rows in sources for row in sorted(rows)))
+    if len(at_hand) < n_before:
+        raise InputError(
+            f"Answers are missing: {round.name} was drawn after {counted(n_before, 'row')} had "
+            f"been checked, and only {len(at_hand):,} others are given. Without them the count "
+            "would be too low, so give those files with --checked too."
+        )
+    answers.warnings.append(
+        f"{round.name} was drawn after {counted(n_before, 'row')} had been checked, and there is "
+        "no .plan file to say which. The first that are given are taken for them."
+    )
+    return set(at_hand[:n_before])

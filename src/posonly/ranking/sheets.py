@@ -1,0 +1,140 @@
+"""The sheet of rows to check, which a person fills in and hands back.
+
+Each line carries a code that says how it was drawn, so the sheet may be split among people, or
+saved by any spreadsheet.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from posonly._utils import InputError
+from posonly.files import plain
+from posonly.ranking.matching import NOT_FOUND, cell_key
+
+ANSWER = "answer"
+CODE = "check_code"
+
+# By version. A weight is kept as a whole number, which no locale respells.
+_CODE_FORMS = (
+    r"v1_p(?P<place>\d+)_r(?P<row>\d+)_u(?P<n_unlabelled>\d+)_w(?P<weight>[1-9]\d*)"
+    r"_(?P<digest>[0-9a-f]+)",
+    r"v2_p(?P<place>\d+)_r(?P<row>\d+)_u(?P<n_unlabelled>\d+)_k(?P<n_known>\d+)"
+    r"_o(?P<n_open>[1-9]\d*)_w(?P<weight>[1-9]\d*)_(?P<plan>[0-9a-f]+)_(?P<digest>[0-9a-f]+)",
+)
+_WEIGHT_UNITS = 100_000
+_DIGEST_LENGTH = 10
+_MOST_COLUMNS = 200  # more than a person reads, and far fewer than a spreadsheet holds
+
+
+class Origin(NamedTuple):
+    """The table from which a line was drawn. Version 1 has only the first figure."""
+
+    n_unlabelled: int
+    n_known: int | None = None
+    n_open: int | None = None  # the rows that could be drawn
+    plan: str | None = None  # names the plan's file
+
+
+class Code(NamedTuple):
+    place: int  # in the order of drawing
+    row: int  # its position in the table then
+    weight: float  # the mean chance of being drawn, over its own
+    digest: str  # of its cells
+    origin: Origin
+
+    @classmethod
+    def read(cls, cell: object, where: str) -> "Code":
+        matches = (re.fullmatch(form, plain(cell)) for form in _CODE_FORMS)
+        match = next(filter(None, matches), None)
+        if match is None:
+            raise InputError(
+                f"{where} has no valid {CODE}. Leave the codes as they were written, and put rows "
+                "that you chose yourself in a file without that column."
+            )
+        parts = match.groupdict()
+        sizes = {name: int(size) for name, size in parts.items() if name.startswith("n_")}
+        return cls(
+            place=int(parts["place"]) - 1,
+            row=int(parts["row"]) - 1,
+            weight=int(parts["weight"]) / _WEIGHT_UNITS,
+            digest=parts["digest"],
+            origin=Origin(**sizes, plan=parts.get("plan")),
+        )
+
+    def __str__(self) -> str:
+        origin = self.origin
+        weight = max(round(self.weight * _WEIGHT_UNITS), 1)
+        return (
+            f"v2_p{self.place + 1}_r{self.row + 1}_u{origin.n_unlabelled}_k{origin.n_known}"
+            f"_o{origin.n_open}_w{weight}_{origin.plan}_{self.digest}"
+        )
+
+
+def blank_sheet(
+    rows: pd.DataFrame,
+    first_columns: Sequence[str],
+    drawn: np.ndarray,
+    chances: np.ndarray,
+    origin: Origin,
+) -> pd.DataFrame:
+    """It has no scores, which could sway the person who checks."""
+    names = list(dict.fromkeys([*first_columns, *rows.columns]))[:_MOST_COLUMNS]
+    sheet = rows.iloc[drawn][names]
+    clashing = [name for name in names if plain(name) in (ANSWER, CODE)]
+    sheet = sheet.rename(columns={name: f"{name} (in the table)" for name in clashing})
+    sheet.insert(0, ANSWER, "")
+
+    weights = len(drawn) / (chances * origin.n_open)
+    digests = _digests(rows.iloc[drawn])
+    codes = [
+        str(Code(place, row, weights[place], digests[place], origin))
+        for place, row in enumerate(drawn.tolist())
+    ]
+    return sheet.assign(**{CODE: codes})
+
+
+class DigestFinder:
+    """Finds a code's row by all its cells. Of identical rows, each is found only once."""
+
+    def __init__(self, rows: pd.DataFrame, labelled: np.ndarray) -> None:
+        self._rows = rows
+        self._labelled = labelled
+        self._found: dict[tuple[int, str], int] = {}
+        self._taken: set[int] = set()
+
+    def row_of(self, code: Code) -> int:
+        key = (code.row, code.digest)
+        if key not in self._found:
+            free = (row for row in self._rows_like(code) if row not in self._taken)
+            self._found[key] = next(free, NOT_FOUND)
+            self._taken.add(self._found[key])
+        return self._found[key]
+
+    def _rows_like(self, code: Code) -> Iterator[int]:
+        """The likeliest come first."""
+        is_unlabelled = 0 <= code.row < len(self._rows) and not self._labelled[code.row]
+        if is_unlabelled and _digests(self._rows.iloc[[code.row]]) == [code.digest]:
+            yield code.row
+        yield from sorted(self._by_digest.get(code.digest, []), key=self._labelled.__getitem__)
+
+    @cached_property
+    def _by_digest(self) -> dict[str, np.ndarray]:
+        digests = pd.Series(_digests(self._rows))
+        return digests.groupby(digests).indices
+
+
+def _digests(rows: pd.DataFrame) -> list[str]:
+    in_name_order = rows[sorted(rows.columns, key=plain)]
+    return [_digest(cells) for cells in in_name_order.astype(object).to_numpy()]
+
+
+def _digest(cells: Iterable[object]) -> str:
+    """Empty cells are left out, so an empty column may be added."""
+    text = "\n".join(filter(None, map(cell_key, cells)))
+    return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]
