@@ -1,6 +1,8 @@
 """A table with known truth, and the command run on it in the working folder."""
 
+import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -25,8 +27,15 @@ def rank(capsys, *options, status=0):
 
 
 def count_and_interval(printed):
-    found = re.search(r"hidden positives: ([\d,]+).*?([\d,]+) to ([\d,]+)", printed)
-    return [int(number.replace(",", "")) for number in found.groups()]
+    """A wide interval comes before its estimate."""
+    line = re.search(r"Estimated (?:hidden )?positives.*?: (.*)", printed)[1].replace(",", "")
+    count = re.search(r"best guess (\d+)|^(\d+) \(", line)
+    return [int(count[1] or count[2]), *map(int, re.search(r"(\d+) to (\d+)", line).groups())]
+
+
+def summary(capsys, *options):
+    rank(capsys, "--summary=summary.json", *options)
+    return json.loads(Path("summary.json").read_text("utf-8"))
 
 
 def unlabelled_output():

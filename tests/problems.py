@@ -1,6 +1,7 @@
 """Small seeded PU problems."""
 
 import numpy as np
+import pandas as pd
 
 
 def gaussians(n=400, positive_share=0.5, labelled_share=0.4, distance=3.0, columns=2, seed=0):
@@ -27,6 +28,22 @@ def categories(seed, n=300):
         X[:size, i] = np.arange(size)
     s = y & (rng.random(n) < 0.4)
     return X, s.astype(int), sizes
+
+
+def papers(n=240, n_positive=60, n_known=30, seed=0):
+    """Return titles and abstracts of made-up words, with s and y. Positives favour some words."""
+    rng = np.random.default_rng(seed)
+    words = np.array([f"{a}{b}{c}o" for a in "bdfgklmnpr" for b in "aeiou" for c in "bdgklmnpstvz"])
+    y = np.arange(n) < n_positive
+
+    def text(is_positive, length):
+        on_topic = rng.random(length) < 0.3 * is_positive
+        return " ".join(
+            np.where(on_topic, rng.choice(words[:20], length), rng.choice(words, length))
+        )
+
+    frame = pd.DataFrame({"title": [text(p, 8) for p in y], "abstract": [text(p, 60) for p in y]})
+    return frame, (np.arange(n) < n_known).astype(int), y.astype(int)
 
 
 def thinned(rows, factor=5):

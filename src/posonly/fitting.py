@@ -8,10 +8,12 @@ from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import logit
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
@@ -26,6 +28,7 @@ from posonly._utils import (
     seed_estimator,
     suggest,
 )
+from posonly.assessment.conditions import as_texts
 from posonly.assessment.diagnostics import diagnose
 from posonly.assessment.findings import Scoring
 from posonly.assessment.leaks import find_leaks
@@ -83,8 +86,8 @@ class Method:
     def of(cls, estimator: BaseEstimator | str, random_state: Seed) -> "Method":
         name = estimator if isinstance(estimator, str) else type(estimator).__name__
         model = named_estimator(estimator) if isinstance(estimator, str) else estimator
-        needed = ["fit", "get_params"] + ["predict"] * (not isinstance(model, PriorOnlyEstimator))
-        if not all(hasattr(model, attribute) for attribute in needed):
+        is_classifier = all(hasattr(model, needed) for needed in ("fit", "predict", "get_params"))
+        if not (is_classifier or isinstance(model, PriorOnlyEstimator)):
             raise InputError(
                 f"{name} is no scikit-learn estimator; it needs fit, predict and get_params."
             )
@@ -289,23 +292,33 @@ def _prepare(method: Method, task: Task) -> Callable[[Rows], Rows]:
     if isinstance(model, PUClassifier) and get_tags(model).input_tags.categorical:
         _refuse_text(method, task)
         return as_rows
-    if _encodes_for_itself(model):
+    first_steps = _first_steps(model)
+    if any(map(_takes_a_table, first_steps)):
         return as_rows
+    if any(isinstance(step, CountVectorizer | HashingVectorizer) for step in first_steps):
+        return _as_documents
     encoder = NumericEncoder(text_positions=task.text_positions).fit(task.X)
     if task.labelling_positions:
         model.set_params(labelling_columns=_encoded_positions(encoder, task))
     return encoder.transform
 
 
-def _encodes_for_itself(model: BaseEstimator) -> bool:
-    """Is it, or does it hold, a pipeline whose first step is made for a table as it comes?"""
+def _first_steps(model: BaseEstimator) -> list[object]:
+    """Return that of the model, if it is a pipeline, and of any pipeline that it holds."""
     parts = [model, *model.get_params().values()]
-    first_steps = [part[0] for part in parts if isinstance(part, Pipeline)]
-    return any(
-        isinstance(step, ColumnTransformer | FunctionTransformer | NumericEncoder)
-        or (isinstance(step, BaseEstimator) and get_tags(step).input_tags.categorical)
-        for step in first_steps
-    )
+    return [part[0] for part in parts if isinstance(part, Pipeline)]
+
+
+def _takes_a_table(step: object) -> bool:
+    if isinstance(step, ColumnTransformer | FunctionTransformer | NumericEncoder):
+        return True
+    return isinstance(step, BaseEstimator) and get_tags(step).input_tags.categorical
+
+
+def _as_documents(X: Rows) -> np.ndarray:
+    """Return one text for each row, from all its columns."""
+    columns = [as_texts(column) for _, column in pd.DataFrame(X).items()]
+    return np.array(["\n".join(texts) for texts in zip(*columns, strict=True)], dtype=object)
 
 
 def _encoded_positions(encoder: NumericEncoder, task: Task) -> list[int]:

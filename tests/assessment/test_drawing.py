@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from posonly.auto.checks import _rates, draw_checks
-from posonly.auto.checks._drawing import _chances, effort_of
+from posonly.assessment import checks
+from posonly.assessment.ledger import _chances, draw_checks, effort_of
 
 
 def test_effort_by_hand():
@@ -19,16 +19,18 @@ def test_no_chance_exceeds_one():
 
 
 @pytest.mark.parametrize("n", [5, 30])
-def test_the_weights_make_every_row_count_for_its_own(n):
+def test_each_row_is_drawn_by_its_recorded_chance_in_any_first_part(n):
     rng = np.random.default_rng(0)
     probability = rng.random(40) ** 3
     weights = rng.uniform(0.5, 2, 40)
-    totals = np.zeros(40)
+    totals = np.zeros((2, 40))
     for _ in range(3000):
-        rows, drawn_weights = draw_checks(probability, probability, weights, n, rng)
+        rows, chances = draw_checks(probability, probability, weights, n, rng)
         assert len(set(rows)) == n
-        totals[rows] += drawn_weights / n
-    assert_allclose(totals / 3000, weights / weights.sum(), rtol=0.3)
+        totals[0, rows] += 1 / chances
+        totals[1, rows[:3]] += n / (3 * chances[:3])
+    assert_allclose(totals[0] / 3000, 1, rtol=0.25)
+    assert_allclose(totals[1] / 3000, 1, rtol=0.35)
 
 
 def test_rates_agree_with_plain_importance_sampling():
@@ -41,12 +43,12 @@ def test_rates_agree_with_plain_importance_sampling():
         beliefs = np.exp(log_beliefs)
         return rng.choice(values, (200_000, 1), p=beliefs / beliefs.sum())
 
-    shift = from_prior(_rates._SHIFTS, _rates._SHIFT_BELIEFS)
-    slope = from_prior(_rates._SLOPES, _rates._SLOPE_BELIEFS)
-    spread = from_prior(_rates._SPREADS, _rates._SPREAD_BELIEFS)
+    shift = from_prior(checks._SHIFTS, checks._SHIFT_BELIEFS)
+    slope = from_prior(checks._SLOPES, checks._SLOPE_BELIEFS)
+    spread = from_prior(checks._SPREADS, checks._SPREAD_BELIEFS)
     own_parts = spread * rng.normal(size=(200_000, 3))
     rates = expit(shift + slope * np.log(expected / (1 - expected)) + own_parts)
     likelihood = (rates**n_confirmed * (1 - rates) ** (n_checked - n_confirmed)).prod(axis=1)
 
-    drawn = _rates.draw_rates(n_checked, n_confirmed, expected, 20_000, rng)
+    drawn = checks.draw_rates(n_checked, n_confirmed, expected, 20_000, rng)
     assert_allclose(drawn.mean(axis=0), np.average(rates, 0, likelihood), atol=0.01)

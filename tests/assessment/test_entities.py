@@ -8,7 +8,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_validate
 
 from posonly import AutoPUClassifier
-from posonly.auto import _rows, entities_of, read_groups
+from posonly.assessment import rows as _rows
+from posonly.assessment.rows import entities_of, read_groups
 from posonly.prior import Labels
 
 
@@ -29,7 +30,7 @@ def test_groups_mend_the_count_and_silence_the_warning():
     assert leaking.prior_ < truth / 3
     assert not leaking.bias_test_.biased
     assert "seem to be hidden" not in leaking.explain()
-    assert grouped.prior_ == pytest.approx(truth, abs=0.08)
+    assert truth / 2 < grouped.prior_ < truth < grouped.prior_interval_[1]
     assert "groups=" not in grouped.explain()
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from posonly.auto import _importance
+from posonly.assessment import importance
 
 
 def test_only_the_likeliest_columns_of_a_wide_table_are_shuffled():
@@ -14,7 +14,7 @@ def test_only_the_likeliest_columns_of_a_wide_table_are_shuffled():
         rows_scored.append(len(rows))
         return expit(rows[250] + (rows[7].abs() < 0.7) * 1.5).to_numpy()
 
-    shares = _importance.importances(probability, sample)
+    shares = importance.importances(probability, sample)
     assert np.flatnonzero(shares).tolist() == [7, 250]
     assert shares.sum() == pytest.approx(1)
-    assert sum(rows_scored) <= (_importance._N_CANDIDATES + 1) * len(sample)
+    assert sum(rows_scored) <= (importance._N_CANDIDATES + 1) * len(sample)

@@ -125,10 +125,12 @@ def test_a_prior_that_the_checks_rule_out_is_refused():
         model.fit(X, S, checked=checked_rows(np.flatnonzero(S == 0)[:500]))
 
 
-def test_answers_picked_by_their_class_get_a_warning(model):
+def test_only_yeses_get_a_question_and_picked_answers_a_warning(model):
     plan = model.plan_checks(100, random_state=0)
-    with pytest.warns(UserWarning, match="scattered"):
+    with pytest.raises(ValueError, match="Does a missing answer mean no"):
         plan.estimate(np.where(Y[plan.rows], 1, np.nan))
+    with pytest.warns(UserWarning, match="scattered"):
+        plan.estimate(np.where(X[plan.rows, 0] > 3.5, Y[plan.rows], np.nan))
 
 
 def test_a_series_of_answers_is_read_by_its_index():

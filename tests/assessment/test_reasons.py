@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from posonly.auto import Reasons
+from posonly.assessment.reasons import Reasons
 
 
 @pytest.fixture
@@ -87,11 +87,19 @@ def test_dates_and_durations():
     waits = pd.DataFrame({"wait": pd.to_timedelta(days, unit="D")})
     assert Reasons(waits, days).of(waits)[-1] == "wait is long (365 days)"
 
-    seconds = pd.DataFrame({"joined": 1704067200.0 + 86400 * days})
-    reasons = Reasons(seconds, -days, date_positions=[0])
-    assert reasons.of(seconds)[0] == "joined is early (2024-01-01)"
+    reasons = Reasons(dates, -days)
     typed = pd.DataFrame({"joined": dates["joined"].dt.strftime("%d/%m/%Y")})
-    assert reasons.of(seconds, shown=typed)[1] == "joined is early (02/01/2024)"
+    assert reasons.of(dates, shown=typed)[1] == "joined is early (02/01/2024)"
+
+
+def test_numbers_are_rounded_and_words_carry_meaning():
+    days = np.arange(300)
+    X = pd.DataFrame({"level": days / 7})
+    assert Reasons(X, days).of(X, shown=X.astype(str))[-1] == "level is high (42.71)"
+    notes = pd.DataFrame({"note": np.where(days < 100, "signs of the fever", "nothing seen")})
+    quoted = Reasons(notes, 1.0 * (days < 100), text_positions=[0]).of(notes)[0]
+    assert "fever" in quoted or "signs" in quoted
+    assert '"of"' not in quoted
 
 
 def test_a_long_value_is_cut_to_one_short_line():

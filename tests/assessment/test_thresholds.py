@@ -1,7 +1,15 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from posonly.auto import Goal, choose_threshold, expected_curve
+from posonly import Estimate
+from posonly.assessment.assumed import wilson_interval
+from posonly.assessment.estimate import Figures
+from posonly.assessment.thresholds import (
+    expected_curve,
+    threshold_for_request,
+    threshold_of_highest_f,
+    threshold_of_top,
+)
 
 SCORES = np.array([4.0, 3, 2, 1])
 PROBABILITY = np.array([1, 0.8, 0.2, 0])
@@ -17,10 +25,26 @@ def test_tied_rows_are_not_parted():
     assert_allclose(curve, [[1.5, 0], [0.6, 0.5], [0.8, 1]])
 
 
-def test_cuts_by_hand():
-    curve = expected_curve(SCORES, PROBABILITY, np.ones(4))
-    assert choose_threshold(curve, Goal()) == 2.5
-    assert choose_threshold(curve, Goal(precision=0.95)) == 3.5
-    assert choose_threshold(curve, Goal(recall=0.95)) == 1.5
-    heavy_top = expected_curve(SCORES, PROBABILITY, np.array([8.0, 1, 1, 1]))
-    assert choose_threshold(heavy_top, Goal(precision=0.95)) == 2.5
+def test_thresholds_by_hand():
+    assert threshold_of_highest_f(expected_curve(SCORES, PROBABILITY, np.ones(4))) == 2.5
+    assert [threshold_of_top(SCORES, n) for n in (0, 1, 3, 9)] == [np.inf, 3.5, 1.5, 0]
+    assert threshold_of_top(np.array([3.0, 2, 2, 1]), 2) == 1.5
+
+
+def figures_at(threshold):
+    """Thresholds run from 100 down to 1. Each interval's lower end is 0.1 under its estimate."""
+    shares = (threshold / 100, 1 - threshold / 100)
+    return Figures(None, *(Estimate(share, round(share - 0.1, 2), 1) for share in shares))
+
+
+def test_a_request_is_met_by_the_lower_end_and_not_by_the_estimate():
+    thresholds = np.arange(100.0, 0, -1)
+    assert threshold_for_request(thresholds, "precision", 0.63, figures_at) == 73
+    assert threshold_for_request(thresholds, "recall", 0.63, figures_at) == 27
+    assert threshold_for_request(thresholds, "precision", 0.95, figures_at) == 100
+
+
+def test_wilsons_interval_by_hand():
+    # With 4 rows and 2 standard errors, the middle is halfway to 1/2.
+    assert_allclose(wilson_interval(1, 4, 2), [0.5, 1])
+    assert_allclose(wilson_interval(0.5, 4, 2), 0.5 + np.array([-1, 1]) * np.sqrt(2) / 4)

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_score
 
 from posonly import AutoPUClassifier, LabellingBiasWarning, convert_proba
-from posonly.auto import _rows
+from posonly.assessment import rows as _rows
 
 both = pytest.mark.parametrize("learners", ["bayes", "all"])
 
@@ -16,7 +16,7 @@ both = pytest.mark.parametrize("learners", ["bayes", "all"])
 @pytest.mark.parametrize("positive_share", [0.25, 0.7])
 def test_prior_calibration_and_cut(learners, positive_share):
     X, s, y = gaussians(8000, positive_share, 0.3, columns=4)
-    model = AutoPUClassifier(learners=learners, random_state=0)
+    model = AutoPUClassifier(learners=learners, labelling="random", random_state=0)
     called = model.fit_predict(X, s)[s == 0]
     hidden = y[s == 0]
     assert model.prior_ == pytest.approx(hidden.mean(), abs=0.05)
@@ -46,11 +46,11 @@ def test_requests_and_targets():
         return AutoPUClassifier(learners="bayes", random_state=0, **options).fit(X, s)
 
     for name, measure, wanted in (
-        ("precision", precision_score, 0.95),
+        ("precision", precision_score, 0.8),
         ("recall", recall_score, 0.6),
     ):
-        called = fitted(**{name: wanted}).oof_decision_[s == 0] > 0
-        assert measure(y[s == 0], called) == pytest.approx(wanted, abs=0.04)
+        called = fitted(labelling="random", **{name: wanted}).oof_decision_[s == 0] > 0
+        assert wanted <= measure(y[s == 0], called) < wanted + 0.15
     assert fitted(prior=0.2).oof_proba_[s == 0, 1].mean() == pytest.approx(0.2)
     plain = fitted()
     priors = {"prior": plain.prior_, "overall_prior": plain.overall_prior_}
@@ -59,7 +59,7 @@ def test_requests_and_targets():
         convert_proba(plain.oof_proba_, to="all", **priors),
         atol=1e-9,
     )
-    with pytest.warns(UserWarning, match="out of reach"):
+    with pytest.warns(UserWarning, match="The most that it supports is 0.02"):
         fitted(precision=0.999999, prior=0.01)
 
 

@@ -1,5 +1,6 @@
 """The classifier says no more than P and U can show."""
 
+import re
 import warnings
 
 import numpy as np
@@ -7,29 +8,57 @@ import pandas as pd
 import pytest
 from problems import gaussians
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score, precision_score, recall_score, roc_auc_score
 
-from posonly import AutoPUClassifier, LabellingBiasWarning, NoSignalWarning
+from posonly import AutoPUClassifier, LabelLeakWarning, LabellingBiasWarning, NoSignalWarning
 
 
 def quick(X, s, **options):
     return AutoPUClassifier(learners="bayes", random_state=0, **options).fit(X, s)
 
 
-def test_shuffled_labels_get_a_warning_and_no_count():
+def test_shuffled_labels_get_a_warning_and_low_scores_in_order():
     X, s, _ = gaussians(1500, columns=5)
     with pytest.warns(NoSignalWarning):
         model = quick(X, np.random.default_rng(0).permutation(s))
     assert model.prior_interval_ == model.precision_interval_ == (0, 1)
     assert 0 < model.prior_ < 1
-    assert "Positives among" not in model.explain()
+    assert model.oof_proba_[:, 1].max() < 0.5
+    assert len(np.unique(model.oof_proba_[:, 1])) == len(np.unique(model.oof_decision_))
+
+
+def test_estimates_are_explained_only_with_their_assumption():
+    X, s, _ = gaussians(1500, columns=3)
+    unknown, random = quick(X, s), quick(X, s, labelling="random")
+    assert unknown.prior_ == random.prior_
+    assert not re.search("stimated|precision|recall", unknown.explain())
+    assert "lift" in unknown.explain()
+    assert "plan_checks" in unknown.explain()
+    assert re.search(r"hidden positives: \d+ .*random sample", random.explain())
+    assert "from the prior given" in quick(X, s, prior=0.3).explain()
+
+
+@pytest.mark.parametrize(("n_known", "distance"), [(10, 6), (200, 0.8)])
+def test_few_known_positives_or_weak_columns_keep_the_scores_modest(n_known, distance):
+    X, s, _ = gaussians(4000, 0.1, n_known / 400, distance=distance, columns=2)
+    assert quick(X, s).oof_proba_[:, 1].max() < 0.9
+
+
+def test_plain_evidence_gives_sure_scores():
+    X, s, y = gaussians(4000, distance=6, columns=2)
+    sure = (quick(X, s).oof_proba_[:, 1] >= 0.9) & (s == 0)
+    assert sure.sum() > 0.9 * (y - s).sum()
+    assert y[sure].mean() > 0.95
 
 
 @pytest.mark.parametrize(("distance", "is_bound"), [(1, True), (6, False)])
-def test_without_a_pure_region_the_count_is_a_bound(distance, is_bound):
+def test_intervals_hold_with_or_without_a_pure_region(distance, is_bound):
     X, s, y = gaussians(5000, 0.1, 0.4, distance=distance, columns=2)
-    model = quick(X, s)
-    assert model.prior_is_upper_bound_ == is_bound == ("at most" in model.explain())
+    model = quick(X, s, labelling="random")
+    assert model.prior_is_upper_bound_ == is_bound == ("too wide to act on" in model.explain())
+    assert "at most" not in model.explain()
+    low, high = model.recall_interval_
+    assert low <= recall_score(y[s == 0], model.oof_decision_[s == 0] > 0) <= high
     assert model.prior_interval_[0] <= y[s == 0].mean() <= model.prior_interval_[1]
     low, high = model.precision_interval_
     assert low <= precision_score(y[s == 0], model.oof_decision_[s == 0] > 0) <= high
@@ -38,11 +67,13 @@ def test_without_a_pure_region_the_count_is_a_bound(distance, is_bound):
 
 def test_a_precision_beyond_the_evidence_is_not_promised():
     X, s, _ = gaussians(5000, 0.1, 0.4, distance=1, columns=2)
-    with pytest.warns(UserWarning, match="cannot support precision 0.7|out of reach"):
-        quick(X, s, precision=0.7)
+    with pytest.warns(UserWarning, match="cannot support precision 0.7"):
+        quick(X, s, precision=0.7, labelling="random")
     X, s, _ = gaussians(5000, distance=6, columns=2)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        quick(X, s, precision=0.8, labelling="random")
+    with pytest.warns(UserWarning, match="only on an assumption"):
         quick(X, s, precision=0.8)
 
 
@@ -51,7 +82,9 @@ def test_nothing_hidden_is_said_and_is_no_bias(distance):
     X, _, y = gaussians(1500, 0.2, distance=distance, columns=3)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        model = quick(X, y)
+        # A column that parts the known from all other rows cannot be told from a leak.
+        warnings.simplefilter("ignore", LabelLeakWarning)
+        model = quick(X, y, labelling="random")
     assert "Few or no positives seem to be hidden" in model.explain()
     assert model.prior_interval_[0] == 0
     assert not model.bias_test_.biased

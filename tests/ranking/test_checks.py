@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from analyst import count_and_interval, rank, table, unlabelled_output
 
-from posonly.ranking._sheet import SheetLine, Sheets
+from posonly.ranking.sheets import Code, DigestFinder, Origin
 
 TABLE = table()
 # Only positives that are high in one column are known.
@@ -38,7 +38,7 @@ def hand_back(capsys, sheet, *options, status=0):
 
 def test_a_round_of_checks_mends_a_biased_count(capsys, sheet):
     assert list(sheet) == ["answer", "id", "a", "b", "c", "truth", "check_code"]
-    assert count_and_interval(rank(capsys))[0] < 0.7 * N_HIDDEN
+    assert count_and_interval(rank(capsys, "--labelling=random"))[0] < 0.7 * N_HIDDEN
     printed = hand_back(capsys, sheet, "--report=report.html")
     count, low, high = count_and_interval(printed)
     assert low < N_HIDDEN < high < 1.4 * N_HIDDEN
@@ -133,8 +133,12 @@ def test_a_column_or_a_list_gives_the_same_answers(capsys):
     ("spoil", "message"),
     [
         (lambda s: s.assign(answer=""), "no answers yet"),
-        (lambda s: s.replace("no", ""), "only yeses, with gaps"),
-        (lambda s: s[(s.truth == 1) | (s.index == s.truth.argmin())], "only yeses, with gaps"),
+        (lambda s: s.replace("no", ""), "Does an empty answer mean no"),
+        (
+            lambda s: s[(s.truth == 1) | (s.index == s.truth.argmin())],
+            "Does an empty answer mean no",
+        ),
+        (lambda s: s.assign(answer=np.where(s.index < 12, "yes", "")), "empty answer mean no"),
         (lambda s: s.sort_values("b").assign(check_code=s.check_code.values), "only some columns"),
         (lambda s: TABLE[["id", "known"]], "Cannot tell which column"),
         (lambda s: s.assign(answer=["yse", *s.answer[1:]]), "Line 2 of done.csv"),
@@ -149,16 +153,9 @@ def test_a_faulty_file_is_refused(capsys, sheet, spoil, message):
     assert message in hand_back(capsys, spoil(sheet), status=1)
 
 
-@pytest.mark.parametrize(
-    ("changed", "message"),
-    [
-        (TABLE[:-50], "use the table and the labels"),
-        (TABLE.assign(a=-TABLE.a, id=TABLE.id + "b"), "matches no unlabelled row"),
-    ],
-)
-def test_a_sheet_of_another_table_is_refused(capsys, sheet, changed, message):
-    changed.to_csv("in.csv", index=False)
-    assert message in hand_back(capsys, sheet, status=1)
+def test_a_sheet_of_another_table_is_refused(capsys, sheet):
+    TABLE.assign(a=-TABLE.a, id=TABLE.id + "b").to_csv("in.csv", index=False)
+    assert "matches no row" in hand_back(capsys, sheet, status=1)
 
 
 @pytest.mark.parametrize(
@@ -178,5 +175,14 @@ def test_faulty_options_are_refused(capsys, options, message):
 
 def test_a_code_of_version_1_opens():
     """The digest is the start of the SHA-256 of "7\\nzürich"."""
-    sheets = Sheets(pd.DataFrame({"town": ["Oslo", "Zürich"], "n": ["3", "7"]}), np.zeros(2, bool))
-    assert sheets.line_of("v1_p5_r2_u2_w125000_bda7a7b9bf", "here") == SheetLine(4, 1, 1.25)
+    code = Code.read("v1_p5_r2_u2_w125000_bda7a7b9bf", "here")
+    assert code == Code(4, 1, 1.25, "bda7a7b9bf", Origin(2))
+    rows = pd.DataFrame({"town": ["Zürich", "Oslo"], "n": ["7", "3"]})
+    assert DigestFinder(rows, np.zeros(2, bool)).row_of(code) == 0
+
+
+def test_a_code_of_version_2_opens():
+    text = "v2_p5_r2_u90_k10_o80_w125000_0a1b2c3d_bda7a7b9bf"
+    code = Code.read(text, "here")
+    assert code == Code(4, 1, 1.25, "bda7a7b9bf", Origin(90, 10, 80, "0a1b2c3d"))
+    assert str(code) == text

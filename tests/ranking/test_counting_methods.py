@@ -13,9 +13,9 @@ from posonly.cli import main
 NEED_A_PRIOR = ["upu", "nnpu", "nnpu-linear", "pusb", "pu-extra-trees"]
 ESTIMATE_IT = ["pu-logistic", "tedn", "dedpul", "pulscar", "bbe", "tice", "km2", "elkan-noto-e1"]
 BASIS_OF_COUNT = {
-    **dict.fromkeys(["unlabelled-as-negative", "bagging"], "(interval"),
-    **dict.fromkeys(NEED_A_PRIOR, "(by bbe; the scores allow"),
-    **{id: f"(by {id}; the scores allow" for id in ESTIMATE_IT},
+    **dict.fromkeys(["unlabelled-as-negative", "bagging"], " to "),
+    **dict.fromkeys(NEED_A_PRIOR, ", by bbe)"),
+    **{id: f", by {id})" for id in ESTIMATE_IT},
     **{id: f"(by {id}, which gives no interval)" for id in ["sar-em", "lbe", "pulsnar"]},
 }
 
@@ -42,13 +42,15 @@ def rank(*options):
 
 
 def count_in(printed):
-    return int(re.search(r"hidden positives: (\d+)", printed)[1])
+    found = re.search(r"hidden positives: (\d+) \(|best guess (\d+)", printed)
+    return int(found[1] or found[2])
 
 
 @pytest.mark.parametrize("id", BASIS_OF_COUNT)
 def test_every_method_ranks_and_counts(id, capsys):
     n_hidden = write_sites(300, [0.5, 0.5])
-    assert rank("--method", id) == 0
+    labelling = "biased" if "no interval" in BASIS_OF_COUNT[id] else "random"
+    assert rank("--method", id, "--labelling", labelling) == 0
     ranked = pd.read_csv("out.csv").query("known != 'yes'")
     assert ranked.score.between(0, 1).all()
     assert roc_auc_score(ranked.truth, ranked.score) > 0.85
@@ -70,7 +72,8 @@ def test_a_given_prior_reaches_the_method(id, capsys):
 
 def test_a_named_site_mends_the_count(capsys):
     n_hidden = write_sites(2000, [0.7, 0.1])
-    assert rank("--method=sar-em", "--labelling-column", "Site", "--report=report.html") == 0
+    options = ["--labelling=biased", "--labelling-column=Site", "--report=report.html"]
+    assert rank("--method=sar-em", *options) == 0
     printed = capsys.readouterr().out
     assert count_in(printed) == pytest.approx(n_hidden, abs=0.05 * 1700)  # of the unlabelled rows
     assert "by sar-em, which gives no interval" in printed
@@ -83,20 +86,25 @@ def test_a_named_site_mends_the_count(capsys):
     assert ranked.score.sum() == pytest.approx(count_in(printed), abs=1)
 
     assert rank("--method=sar-em") == 0
-    assert "Warning: With no --labelling-column" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "Warning: With no --labelling-column" in printed
+    assert "Estimated" not in printed
+
+    assert rank(*options) == 0
+    assert count_in(capsys.readouterr().out) == pytest.approx(n_hidden, abs=0.05 * 1700)
 
 
-@pytest.mark.parametrize(("distance", "is_bound"), [(1, True), (6, False)])
-def test_a_count_for_overlapping_classes_is_called_an_upper_bound(distance, is_bound, capsys):
+@pytest.mark.parametrize(("distance", "is_wide"), [(1, True), (6, False)])
+def test_a_count_for_overlapping_classes_leads_with_its_range(distance, is_wide, capsys):
     write_sites(1000, [0.5, 0.5], distance)
-    assert rank("--method=upu") == 0
-    assert ("as upper bounds" in capsys.readouterr().out) == is_bound
+    assert rank("--method=upu", "--labelling=random") == 0
+    assert ("too wide to act on" in capsys.readouterr().out) == is_wide
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--labelling-column=site"], "auto cannot use --labelling-column"),
+        (["--labelling-column=site"], "are for biased labelling"),
         (["--method=sar-em", "--labelling-column=sight"], "'site'"),
         (["--method=sar-em", "--labelling-column=truth"], "'truth' is left out: ignored"),
         (["--method=km2", "--prior=0.2"], "km2 makes its own estimate"),

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from posonly import AutoPUClassifier, study
 from posonly.cli import main
-from posonly.ranking import _rank
+from posonly.ranking import command
 
 X, S, Y = gaussians(300)
 CLEAN = pd.DataFrame(
@@ -69,13 +69,13 @@ def by_row(ranked):
 
 def test_every_row_best_first_and_as_typed(folder, capsys):
     ranked = rank("--report", "report.html")
-    assert list(ranked) == [*CLEAN, "score", "predicted", "reasons"]
+    assert list(ranked) == [*CLEAN, "status", "score", "predicted", "reasons"]
     assert ranked.score.is_monotonic_decreasing
     lines = (folder / "out.csv").read_text("utf-8").splitlines()
-    assert sorted(line.rsplit(",", 3)[0] for line in lines) == sorted(CSV.splitlines())
+    assert sorted(line.rsplit(",", 4)[0] for line in lines) == sorted(CSV.splitlines())
     assert roc_auc_score(Y[S == 0], by_row(ranked)[S == 0]) > 0.93
     said = capsys.readouterr().out
-    for text in ("hidden positives", "interval", "precision", "an ID", "dates"):
+    for text in ("lift", "an ID", "dates"):
         assert text in said
     assert "Important features" in (folder / "report.html").read_text("utf-8")
     assert rank().equals(ranked)
@@ -154,6 +154,13 @@ def test_text_stays_text(folder):
         (CLEAN, ["-o", "./bad.csv"], "would overwrite"),
         (CLEAN, ["--report", "bad.csv"], "would overwrite"),
         (CLEAN, ["-o", "out.doc"], "format"),
+        (CLEAN, ["--summary", "bad.csv"], "would overwrite"),
+        (CLEAN, ["--top", "0"], "such as 100"),
+        (CLEAN, ["--negative", "yes", "--positive", "Yes"], "cannot mark both"),
+        (CLEAN, ["--negative", "nope"], "no negatives"),
+        (CLEAN, ["--precision", "0.9"], "For --precision, have some rows checked"),
+        (CLEAN, ["--recall", "0.9"], "--labelling random"),
+        (CLEAN, ["--method", "ptan", "--recall", "0.9"], "ptan sets its own threshold"),
         (CLEAN, ["--prior", "20"], "between 0 and 1"),
         (CLEAN, ["--method", "ptn"], "Did you mean 'ptan'?"),
         (CLEAN, ["--method", "optimal"], "true class"),
@@ -180,7 +187,7 @@ def test_an_interrupted_write_keeps_the_old_output(folder, monkeypatch):
         raise KeyboardInterrupt
 
     (folder / "out.csv").write_text("old")
-    monkeypatch.setattr(_rank, "write_table", interrupted)
+    monkeypatch.setattr(command, "write_table", interrupted)
     assert main(["rank", "in.csv", "--label", "known", "-o", "out.csv", *QUICK]) == 130
     assert sorted(path.name for path in folder.iterdir()) == ["in.csv", "out.csv"]
     assert (folder / "out.csv").read_text() == "old"
@@ -188,13 +195,13 @@ def test_an_interrupted_write_keeps_the_old_output(folder, monkeypatch):
 
 def test_a_further_table_is_scored_in_one_pass(monkeypatch):
     rows_scored = []
-    decision_function = AutoPUClassifier.decision_function
+    score_samples = AutoPUClassifier.score_samples
 
     def counted(self, X):
         rows_scored.append(len(X))
-        return decision_function(self, X)
+        return score_samples(self, X)
 
-    monkeypatch.setattr(AutoPUClassifier, "decision_function", counted)
+    monkeypatch.setattr(AutoPUClassifier, "score_samples", counted)
     CLEAN.iloc[:7].to_csv("new.csv", index=False)
     rank(*QUICK, "--score", "new.csv")
     assert rows_scored == [7]

@@ -90,13 +90,12 @@ class Assessment:
         ranking = findings.ranking
         labels = ranking.labels
         assessed = np.searchsorted(table.kept, table.originals)
-        self._raw_scores = ranking.scores[assessed]
         self.scores = labels.with_answers(ranking.expected)[assessed]
         self.predicted = labels.with_answers(ranking.above).astype(bool)[assessed]
         kinds = [labels.labelled, labels.confirmed, labels.candidates, labels.refuted]
         places = np.argmax(kinds, axis=0)[assessed]
         self.status = np.array(STATUSES, dtype=object)[places]
-        self.order = np.lexsort((-self._raw_scores, places))
+        self.order = np.lexsort((-ranking.scores[assessed], places))
 
         self.basis: Basis = findings.basis
         has_basis = self.basis != "none"
@@ -113,9 +112,8 @@ class Assessment:
         first, *others = statements(self.findings, terms)
         if self.n_copies:
             first += (
-                f" Left out: {counted(self.n_copies, 'unlabelled row')} that only repeat"
-                f"{'s' * (self.n_copies == 1)} a known positive. Such copies are no finds, and "
-                "count once."
+                " Copies of known positives are no finds, and count once, so "
+                f"{counted(self.n_copies, 'duplicate row')} will not be among the candidates."
             )
         return [first, *others]
 
@@ -199,7 +197,9 @@ class Assessment:
 
     @cached_property
     def _reasons(self) -> Reasons:
-        return Reasons(self._table.X, self._raw_scores, self._table.text_positions)
+        X, text_positions, _ = self._table
+        assessed = take(X, self._table.kept) if self.n_copies else X
+        return Reasons(assessed, self.findings.ranking.scores, text_positions)
 
     def importances(self) -> pd.Series:
         """Return each column's share of the change in scores when shuffled, greatest first."""

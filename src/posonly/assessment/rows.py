@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.types import infer_dtype
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -36,10 +37,14 @@ _SEED = 0  # fixed, so that a table always has the same entities
 
 
 def as_rows(X: Features) -> Rows:
-    """A frame keeps its names and its types."""
+    """A frame keeps its names and its types. A Series, or a list of texts, is one column."""
     if sparse.issparse(X):
         return sparse.csr_array(X)
     frame = X.to_pandas() if hasattr(X, "to_pandas") else X
+    if isinstance(frame, pd.Series):
+        return frame.to_frame()
+    if isinstance(frame, list) and infer_dtype(frame) == "string":
+        return pd.DataFrame({"text": frame})
     return frame if isinstance(frame, pd.DataFrame) else as_table(frame)
 
 

@@ -41,6 +41,9 @@ _LEAST_HEADROOM = 0.35  # the share of the way from the prior to 1, so that a hi
 _KNOWN_FOR_HALF_SURE = 6  # with 20 known positives, no probability reaches 0.9
 _SURE_LOWER_END = 0.4  # an interval that reaches below this share of the estimate lowers it
 _UNSEEN_NEGATIVES = 3  # among rows that were all confirmed: the rule of three
+_MOST_UNPROVEN = 0.89  # without a pure top, the ceiling rises to this over these two ranges
+_LIKELY_PROBABILITIES = (0.6, 0.85)  # of the typical known positive
+_LIKELY_SIZES = (10, 50)  # of P
 _BEND = 1.0  # in log odds: this far below the ceiling, the curve starts to level off
 
 _NEGLIGIBLE_SIGMOID = 1e-4  # those with less weight are left out of the curve, for speed
@@ -97,8 +100,9 @@ class Calibration:
         height = _LEAST_CEILING
         if self.has_signal or keep_prior:
             height = max(height, self.prior + _LEAST_HEADROOM * (1 - self.prior))
-        ceiling = logit(height + (1 - height) * self._sureness(scores, labels))
-        capped = replace(self, ceiling=float(ceiling))
+        height += (1 - height) * self._sureness(scores, labels)
+        height = max(height, self._likely_height(scores, labels))
+        capped = replace(self, ceiling=float(logit(height)))
         if keep_prior:
             return replace(capped, lift=capped._shift_to(self.prior, scores, labels))
         prior = _prior_of(labels.with_answers(expit(capped.log_odds(scores))), labels)
@@ -117,6 +121,14 @@ class Calibration:
         n_rows = np.arange(1, len(from_the_top) + 1)
         by_checks = (np.cumsum(from_the_top) / (n_rows + _UNSEEN_NEGATIVES)).max()
         return float(max(by_labels, by_checks))
+
+    def _likely_height(self, scores: np.ndarray, labels: Labels) -> float:
+        """Many known positives high on the curve make a pure top likely, though unproven."""
+        known = labels.labelled
+        typical = expit(np.median(self._line(scores[known])))
+        support = np.interp(typical, _LIKELY_PROBABILITIES, (0, 1))
+        support *= np.interp(labels.evidence[known].sum(), _LIKELY_SIZES, (0, 1))
+        return float(np.interp(self.has_signal * support, (0, 1), (_LEAST_CEILING, _MOST_UNPROVEN)))
 
     def untempered(self) -> "Calibration":
         return replace(self, ceiling=np.inf, lift=0.0)

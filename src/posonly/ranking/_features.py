@@ -96,10 +96,10 @@ def choose_features(
         name, why = leak.name, f"({leak.evidence}; --keep uses"
         if leak.phrases:
             leaking_phrases[name] = leak.phrases
-            readings[name] += f", without the words that restate the label {why} them)"
+            readings[name] += f", without some words: a leak, which restates the label {why} them)"
         else:
             del columns[name]
-            readings[name] = f"left out: it is a leak, which restates the label {why} it)"
+            readings[name] = f"left out: a leak, which restates the label {why} it)"
 
     if not columns:
         reasons = [f"{name!r} is {reading}" for name, reading in readings.items()]

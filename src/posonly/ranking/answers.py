@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,8 +22,6 @@ from posonly.ranking.matching import (
 )
 from posonly.ranking.sheets import ANSWER, CODE, Code
 
-_SOURCE_OF_NEGATIVES = "--negative"
-
 
 class CheckedTable(NamedTuple):
     """The table that the answers are for."""
@@ -38,8 +37,16 @@ class CheckedTable(NamedTuple):
         return [name for name in self.rows.columns if plain(name) in theirs]
 
 
+class Source(NamedTuple):
+    """Answers that came together: a column, a list, or the lines of one round."""
+
+    number: int  # in the order of reading
+    first_line: int = 0
+
+
 class SheetLine(NamedTuple):
     file: RawTable
+    file_number: int  # as that of a source
     number: int  # in that file
     code: Code
     answer: float  # NaN if there is none
@@ -56,11 +63,11 @@ class Answers:
 
     labelled: np.ndarray
     values: np.ndarray  # 1, 0 or NaN for each row
-    rows_by_source: dict[str, set[int]] = field(default_factory=dict)  # in the order of reading
+    rows_by_source: dict[Source, set[int]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def record(self, rows: Sequence[int], answer: float, source: str, where: str) -> None:
+    def record(self, rows: Sequence[int], answer: float, source: Source, where: str) -> None:
         if answer == 0 and self.labelled[rows].any():
             raise InputError(f"{where} says no for a known positive; correct one or the other.")
         if (self.values[rows] == 1 - answer).any():
@@ -82,21 +89,22 @@ class AnswerReader:
         self._table = table
         self.answers = Answers(table.labelled, np.full(len(table.rows), np.nan))
         self.sheet_lines: list[SheetLine] = []
+        self._sources = map(Source, count())
 
     def read_negatives(self, is_negative: np.ndarray) -> None:
         rows = np.flatnonzero(is_negative).tolist()
         if rows:
-            self.answers.record(rows, 0, _SOURCE_OF_NEGATIVES, _SOURCE_OF_NEGATIVES)
+            self.answers.record(rows, 0, next(self._sources), "--negative")
 
     def read_column(self, file: RawTable, name: str, first_row: int) -> None:
         """`first_row` is the position of the file's first among all rows."""
+        source = next(self._sources)
         for place, (line, answer) in enumerate(_answers_in(file, name).items()):
             if not np.isnan(answer):
-                self.answers.record([first_row + place], answer, plain(name), where(file, line))
+                self.answers.record([first_row + place], answer, source, where(file, line))
 
     def read_file(self, path: Path) -> None:
         file = _read_plainly(path)
-        self.answers.rows_by_source.setdefault(str(path), set())
         if CODE in map(plain, file.cells.columns):
             answers = _answers_in(file, ANSWER)
             self._read_sheet(file, answers)
@@ -126,13 +134,16 @@ class AnswerReader:
     def _read_sheet(self, file: RawTable, answers: pd.Series) -> None:
         if answers.isna().all():
             raise InputError(f"{file.path} has no answers yet; write yes or no under {ANSWER!r}.")
+        file_number = next(self._sources).number
         codes = file.cells[file.find(CODE)]
         typed = file.cells[file.find(ANSWER)]
         for number, answer in answers.items():
             is_empty = cell_key(typed[number]) == ""
             if not (is_empty and cell_key(codes[number]) == ""):  # such as a remark at the foot
                 code = Code.read(codes[number], where(file, number))
-                self.sheet_lines.append(SheetLine(file, number, code, answer, is_empty))
+                self.sheet_lines.append(
+                    SheetLine(file, file_number, number, code, answer, is_empty)
+                )
 
     def _read_list(self, file: RawTable, answers: pd.Series) -> None:
         """Rows are found by their IDs, or else by all the columns that the two tables share."""
@@ -161,8 +172,9 @@ class AnswerReader:
         self._check_ids(
             file, answers.index, matches, [name for name in shared if name not in names]
         )
+        source = next(self._sources)
         for rows, (line, answer) in zip(matches, answers.items(), strict=True):
-            self.answers.record(rows, answer, str(file.path), where(file, line))
+            self.answers.record(rows, answer, source, where(file, line))
 
     def _check_ids(
         self, file: RawTable, lines: pd.Index, matches: list[list[int]], others: list[str]

@@ -11,7 +11,7 @@ import pandas as pd
 from posonly._utils import InputError
 from posonly.assessment.ledger import Ledger, Round, are_scattered, noes_seem_left_out
 from posonly.assessment.messages import counted
-from posonly.ranking.answers import Answers, CheckedTable, Checks, SheetLine, typed_cells
+from posonly.ranking.answers import Answers, CheckedTable, Checks, SheetLine, Source, typed_cells
 from posonly.ranking.matching import (
     NOT_FOUND,
     Fingerprints,
@@ -44,11 +44,12 @@ class _Placed(NamedTuple):
 
     @property
     def name(self) -> str:
-        return " and ".join(self.sources)
+        return " and ".join(dict.fromkeys(str(line.file.path) for line in self.lines))
 
     @property
-    def sources(self) -> list[str]:
-        return list(dict.fromkeys(str(line.file.path) for line in self.lines))
+    def source(self) -> Source:
+        first = self.lines[0]
+        return Source(first.file_number, first.number)
 
     @property
     def has_answer(self) -> np.ndarray:
@@ -88,7 +89,7 @@ def _by_round(lines: Sequence[SheetLine]) -> list[list[SheetLine]]:
 
 def _runs(lines: Sequence[SheetLine]) -> Iterator[list[SheetLine]]:
     """Yield stretches of one file and one round. A file may have several, pasted together."""
-    for _, of_file in groupby(lines, lambda line: (line.file.path, line.code.origin)):
+    for _, of_file in groupby(lines, lambda line: (line.file_number, line.code.origin)):
         run: list[SheetLine] = []
         rows_by_place: dict[int, int] = {}
         for line in of_file:
@@ -124,9 +125,9 @@ def _place(
 
 
 def _places_by_file(lines: Sequence[SheetLine]) -> list[list[int]]:
-    places: dict[Path, list[int]] = {}
+    places: dict[int, list[int]] = {}
     for place, line in enumerate(lines):
-        places.setdefault(line.file.path, []).append(place)
+        places.setdefault(line.file_number, []).append(place)
     return list(places.values())
 
 
@@ -212,7 +213,7 @@ def _record(round: _Placed, answers: Answers) -> None:
         if row == NOT_FOUND:
             lost.append(line)
         else:
-            answers.record([row], line.answer, str(line.file.path), line.where)
+            answers.record([row], line.answer, round.source, line.where)
     if lost:
         answers.warnings.append(
             f"The table no longer has the row of {counted(len(lost), 'answer')} "
@@ -292,9 +293,11 @@ def _covered(round: _Placed, answers: Answers) -> np.ndarray | None:
     return covered
 
 
-def _other_sources(round: _Placed, answers: Answers) -> dict[str, set[int]]:
-    own = round.sources
-    return {name: rows for name, rows in answers.rows_by_source.items() if name not in own}
+def _other_sources(round: _Placed, answers: Answers) -> dict[Source, set[int]]:
+    """Return their rows, in the order in which they were given, less those that it drew."""
+    drawn = set(round.rows.tolist())
+    by_source = answers.rows_by_source
+    return {key: by_source[key] - drawn for key in sorted(by_source) if key != round.source}
 
 
 def _n_open_of_old_sheet(round: _Placed, answers: Answers, seed: int) -> int:
@@ -304,22 +307,21 @@ def _n_open_of_old_sheet(round: _Placed, answers: Answers, seed: int) -> int:
         if n_open := n_open_in_version_1(codes, tried, n_at_hand):
             return n_open
 
-    names = list(answers.rows_by_source)
-    earlier = [answers.rows_by_source[name] for name in names[: names.index(round.sources[0])]]
-    if _other_sources(round, answers):
+    others = _other_sources(round, answers)
+    earlier = [rows for source, rows in others.items() if source < round.source]
+    if others:
         answers.warnings.append(
             f"{round.name} does not say which other answers were given before it was drawn, and "
             "the count depends on that. Those that are named before it are taken to be. Give the "
             "--seed that it was drawn with, and all its lines."
         )
-    return codes[0].origin.n_unlabelled - len(set().union(*earlier) - set(round.rows.tolist()))
+    return codes[0].origin.n_unlabelled - len(set().union(*earlier))
 
 
 def _answered_before(round: _Placed, answers: Answers, n_open: int) -> set[int]:
     """Return the rows that were not open to the draw. The codes say only how many there were."""
     n_before = round.lines[0].code.origin.n_unlabelled - n_open
-    drawn = set(round.rows.tolist())
-    sources = [rows - drawn for rows in _other_sources(round, answers).values()]
+    sources = list(_other_sources(round, answers).values())
     known = set(np.flatnonzero(answers.labelled).tolist())
     for tried in (sources, [rows - known for rows in sources]):
         if (rows := earlier_rows(tried, n_before)) is not None:
@@ -329,8 +331,8 @@ def _answered_before(round: _Placed, answers: Answers, n_open: int) -> set[int]:
     if len(at_hand) < n_before:
         raise InputError(
             f"Answers are missing: {round.name} was drawn after {counted(n_before, 'row')} had "
-            f"been checked, and only {len(at_hand):,} others are given. Without them the count "
-            "would be too low, so give those files with --checked too."
+            f"been checked, and {n_before - len(at_hand):,} of those answers are not given. The "
+            "count would be too low without them, so name their files with --checked too."
         )
     answers.warnings.append(
         f"{round.name} was drawn after {counted(n_before, 'row')} had been checked, and there is "

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
@@ -7,7 +5,7 @@ from sklearn.ensemble import RandomForestClassifier
 from posonly import make_method
 from posonly._utils import InputError
 from posonly.catalogue import read_catalogue
-from posonly.ranking import Request, _model
+from posonly.fitting import Method
 
 CATALOGUE = read_catalogue()
 UNSUPERVISED = [id for id, entry in CATALOGUE.items() if not entry.get("supervised")]
@@ -26,8 +24,8 @@ class SeededByDefault(BaseEstimator):
 
 
 class KeepsParametersInADict(SeededByDefault):
-    def __init__(self):
-        self._params = {"random_state": 1}
+    def __init__(self, **params):
+        self._params = {"random_state": 1} | params
 
     def get_params(self, deep=True):
         return self._params
@@ -37,16 +35,14 @@ class KeepsParametersInADict(SeededByDefault):
         return self
 
 
-def make_model(method, **options):
-    return _model.make_model(Request([Path("in.csv")], Path("out.csv"), method=method, **options))
+def make_model(estimator, seed=0):
+    return Method.of(estimator, seed).model
 
 
 @pytest.mark.parametrize("id", UNSUPERVISED)
 def test_every_unsupervised_id_gives_the_catalogues_method_seeded(id):
     expected = make_method(id)
     seeds = {name: 9 for name in expected.get_params() if name.endswith("random_state")}
-    if "population_param" in CATALOGUE[id]:
-        expected.set_params(target="unlabelled")
     assert repr(make_model(id, seed=9)) == repr(expected.set_params(**seeds))
 
 
@@ -58,28 +54,16 @@ def test_a_supervised_method_is_refused_and_never_suggested():
     assert "'optimal'" not in str(refusal.value)
 
 
-def test_the_seed_replaces_those_that_a_users_class_sets(monkeypatch):
+def test_the_seed_replaces_those_that_a_users_class_sets():
     own = SeededByDefault(RandomForestClassifier(random_state=2))
-    monkeypatch.setattr(_model, "build", lambda recipe: own)
-    model = make_model("mine:Method", seed=9)
+    model = make_model(own, seed=9)
+    assert own.random_state == 1
     assert model.random_state == 9
     assert model.estimator.random_state == 9
 
 
-def test_the_seed_reaches_a_parameter_that_is_no_attribute(monkeypatch):
-    monkeypatch.setattr(_model, "build", lambda recipe: KeepsParametersInADict())
-    assert make_model("mine:Method", seed=9).get_params() == {"random_state": 9}
-
-
-def test_the_prior_goes_to_a_method_that_takes_one():
-    assert make_model("ptan", prior=0.2).prior == 0.2
-    assert make_model("aptan", prior=0.2).get_params() == make_method("aptan").get_params()
-
-
-def test_only_auto_cuts_where_it_is_asked_to():
-    assert make_model("auto", recall=0.8).recall == 0.8
-    with pytest.raises(InputError, match="ptan sets its own cut"):
-        make_model("ptan", recall=0.8)
+def test_the_seed_reaches_a_parameter_that_is_no_attribute():
+    assert make_model(KeepsParametersInADict(), seed=9).get_params() == {"random_state": 9}
 
 
 def test_a_class_that_cannot_predict_is_refused():
