@@ -1,6 +1,6 @@
 """The automatic classifier on the data sets of the study `hard-cases`.
 
-It measures what a study's metrics cannot: the warnings, the precision's interval, checks, and
+It measures what a study's metrics cannot: the warnings, the intervals, requests, checks, and
 LightGBM, which the package does not depend on. Each case's draws go round its tables in turn.
 
     python benchmarks/hard_cases.py [--tables developed] [--draws 42] [--keep FILE]
@@ -15,18 +15,29 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from hard_draws import CASES, draw, tables
-from hard_report import BIASED, report
+from hard_report import BIASED, REQUESTS, report
 from lightgbm import LGBMClassifier
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import average_precision_score, f1_score
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 
-from posonly import AutoPUClassifier, LabellingBiasWarning, NoSignalWarning, NumericEncoder
+from posonly import (
+    AutoPUClassifier,
+    LabelLeakWarning,
+    LabellingBiasWarning,
+    NoSignalWarning,
+    NumericEncoder,
+)
+from posonly.assessment.findings import conclude
+from posonly.assessment.ledger import Ledger
+from posonly.assessment.thresholds import Goal
 
-FIRST_SEED = 1000  # lower ones were looked at in development
+FIRST_SEED = 2000  # lower ones were looked at in development
 N_CHECKS = 100
-CHECKED = ["usual", "few", "rare", *BIASED]
+SURE = 0.9  # a score
+ALL_CASES = [*CASES, "reviews"]
+CHECKED = ["usual", "few", "rare", "reviews", *BIASED]
 RIVALS = {
     "lightgbm": LGBMClassifier(
         n_estimators=200, learning_rate=0.04, num_leaves=12, n_jobs=1, verbose=-1, random_state=0
@@ -35,11 +46,11 @@ RIVALS = {
 }
 
 
-def fit(data, seed, checked=None, **options):
+def fit(data, seed, checked=None, labelling="random"):
     """Return the model and its warnings."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        model = AutoPUClassifier(random_state=seed, **options)
+        model = AutoPUClassifier(labelling=labelling, random_state=seed)
         model.fit(data.X, data.s, groups=data.groups, checked=checked)
     return model, caught
 
@@ -47,11 +58,13 @@ def fit(data, seed, checked=None, **options):
 def measures(model, data):
     hidden = data.y[~data.s]
     called = model.oof_decision_[~data.s] > 0
+    sure = model.oof_proba_[~data.s, 1] >= SURE
     row = {
+        "sure": sure.sum(),
+        "sure_and_positive": hidden[sure].sum(),
         "prior": model.prior_,
         "low": model.prior_interval_[0],
         "high": model.prior_interval_[1],
-        "at_most": model.prior_is_upper_bound_,
         "claimed": model.estimated_precision_,
         "precision": hidden[called].mean(),
         "precision_low": model.precision_interval_[0],
@@ -60,6 +73,24 @@ def measures(model, data):
     if hidden.any():
         row["ap"] = average_precision_score(hidden, model.oof_decision_[~data.s])
         row["f"] = f1_score(hidden, called)
+        row["recall"] = called[hidden].mean()
+        row["recall_low"], row["recall_high"] = model.recall_interval_
+    return row
+
+
+def requests(model, data, ledger):
+    """What was reached, for each request that was granted. A request needs no further fit."""
+    hidden = data.y[~data.s]
+    row = {}
+    for measure, wanted in REQUESTS:
+        findings = conclude(model.scoring_, "random", ledger, Goal(**{measure: wanted}))
+        if findings.outcome.granted:
+            ranking = findings.ranking
+            left = ranking.labels.candidates[~data.s]
+            above = ranking.above[~data.s][left]
+            positive = hidden[left]
+            reached = positive[above].mean() if measure == "precision" else above[positive].mean()
+            row[f"{measure} {wanted}"] = reached if positive.any() or measure == "precision" else 1
     return row
 
 
@@ -68,6 +99,7 @@ def warned(model, caught):
     return {
         "no_signal": NoSignalWarning in categories,
         "bias": LabellingBiasWarning in categories,
+        "leak": LabelLeakWarning in categories,
         "near_copies": any("groups=" in str(warning.message) for warning in caught),
         "nothing_hidden": "no positives seem" in model.explain(),
     }
@@ -101,6 +133,12 @@ def planned_checks(model, data, seed):
     }
 
 
+def requests_after_checks(model, data, seed):
+    plan = model.plan_checks(N_CHECKS, random_state=seed)
+    ledger = plan.with_answers(data.y[plan.rows])
+    return requests(fit(data, seed, ledger.answers)[0], data, ledger)
+
+
 def top_fed_back(model, data, seed):
     ranked = np.argsort(-np.where(data.s, -np.inf, model.oof_decision_))
     top = ranked[:N_CHECKS]
@@ -121,10 +159,14 @@ def trial(job):
     data = draw(case, table, seed)
     model, caught = fit(data, seed)
     parts = {"": measures(model, data) | warned(model, caught)}
-    if case not in ("none hidden", "no signal"):
+    if case not in BIASED:
+        parts["asked_"] = requests(model, data, Ledger.empty(len(data.s)))
+    if case not in ("none hidden", "no signal", "reviews"):
         parts["rival_"] = rivals(data, seed)
     if case in CHECKED:
         parts["checks_"] = planned_checks(model, data, seed)
+        parts["checked_asked_"] = requests_after_checks(model, data, seed)
+    if case in CHECKED and case != "reviews":
         parts["top_"] = top_fed_back(model, data, seed)
     if case in ("usual", *BIASED):
         parts["mode_"] = measures(fit(data, seed, labelling="biased")[0], data)
@@ -147,7 +189,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--tables", choices=("confirmed", "developed"), default="confirmed")
     parser.add_argument("--draws", type=int, default=42)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
+    parser.add_argument("--cases", nargs="+", choices=ALL_CASES, default=ALL_CASES)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="a file of finished trials, to resume from")
     options = parser.parse_args()

@@ -1,11 +1,14 @@
-"""The data sets of the study `hard-cases`, for benchmarks that fit their own methods."""
+"""The data sets of the study `hard-cases`, for benchmarks that fit their own methods.
+
+The case "reviews" is not the study's. It needs the folder reviews/ under POSONLY_DATA.
+"""
 
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from common import CONFIG, ROOT
+from common import CONFIG, ROOT, mirror_table
 
 from posonly._utils import SEED_LIMIT, Rows
 from posonly.datasets import take_rows
@@ -21,6 +24,12 @@ _STUDY = CONFIG.studies[_NAME]
 _CELLS = [cell for grid in grids_of(_NAME, CONFIG) for cell in grid.cells]
 
 CASES = list(dict.fromkeys(cell.axes["case"] for cell in _CELLS))
+
+REVIEWS = {
+    "developed": ["adhd", "calcium", "estrogens", "kitchenham", "triptans"],
+    "confirmed": ["antihistamines", "hypoglycemics", "nudging", "opioids", "wilson"],
+}
+_KNOWN_PAPERS = 10
 
 
 class Drawn(NamedTuple):
@@ -39,12 +48,16 @@ class Drawn(NamedTuple):
 
 def tables(case, role):
     """Return the case's sources that have the role "developed" or "confirmed"."""
+    if case == "reviews":
+        return REVIEWS[role]
     of_role = _STUDY.comparisons[role].cells["source"]
     return [table for table in of_role if _cells(case, table)]
 
 
 def draw(case, table, seed):
     """Return the study's replicate `seed`. Where a case has several cells, seeds take turns."""
+    if case == "reviews":
+        return _review(table, seed)
     cells = _cells(case, table)
     if not cells:
         raise ValueError(f"The study does not draw the case {case!r} from {table!r}.")
@@ -60,6 +73,13 @@ def draw(case, table, seed):
     if has_groups(source, cell, group_folds):
         groups = units_of(source, dataset.rows, group_folds)
     return Drawn(_prepared(table, X, dataset.seed), dataset.labelled, dataset.positive, groups)
+
+
+def _review(name, seed):
+    papers = mirror_table(f"reviews/{name}.csv.gz")
+    included = papers["included"].to_numpy() == 1
+    known = np.random.default_rng(seed).choice(np.flatnonzero(included), _KNOWN_PAPERS, False)
+    return Drawn(papers[["title", "abstract"]], np.isin(papers.index, known), included, None)
 
 
 def _cells(case, table):

@@ -4,6 +4,7 @@ import pandas as pd
 from common import show
 
 BIASED = ["bias: easy", "bias: feature", "bias: subclass"]
+REQUESTS = [("precision", 0.5), ("precision", 0.8), ("recall", 0.8), ("recall", 0.95)]
 ROUNDING = 1e-9
 
 
@@ -21,16 +22,38 @@ def from_p_and_u(trials):
         "estimate": trials.prior,
         "covers": covers(trials.low, trials.truth, trials.high),
         "width": trials.high - trials.low,
-        "says at most": trials.at_most,
         "precision too high by": trials.claimed - trials.precision,
         "its interval covers": covers(
             trials.precision_low, trials.precision, trials.precision_high
         ),
+        "recall's interval covers": covers(
+            trials.recall_low, trials.recall, trials.recall_high
+        ).where(trials.recall.notna()),
+        "its width": trials.recall_high - trials.recall_low,
     }
 
 
+def sure_rows(trials):
+    totals = trials.groupby("case")[["sure", "sure_and_positive"]].transform("sum")
+    return {"rows a draw": trials.sure, "positive": totals.sure_and_positive / totals.sure}
+
+
+def requests(trials, part="asked_"):
+    columns = {}
+    for measure, wanted in REQUESTS:
+        name = f"{measure} {wanted}"
+        reached = trials.reindex(columns=[part + name]).iloc[:, 0]
+        columns[f"{name}: granted"] = reached.notna()
+        columns[f"{name}: reached"] = (reached >= wanted - ROUNDING).where(reached.notna())
+    return columns
+
+
+def requests_after_checks(trials):
+    return requests(trials, "checked_asked_")
+
+
 def warnings(trials):
-    names = ["no_signal", "nothing_hidden", "bias", "near_copies"]
+    names = ["no_signal", "nothing_hidden", "bias", "leak", "near_copies"]
     return {name.replace("_", " "): trials[name] for name in names}
 
 
@@ -80,10 +103,13 @@ def biased_mode(trials):
 # Each table, and a column that only its cases have.
 TABLES = {
     from_p_and_u: "prior",
+    sure_rows: "prior",
+    requests: "prior",
     warnings: "prior",
     ranking: "rival_forest",
     twins: "single_f",
     checks: "checks_prior",
+    requests_after_checks: "checks_prior",
     feedback: "top_prior",
     biased_mode: "mode_prior",
 }
@@ -94,6 +120,6 @@ def report(all_trials):
         if needed not in all_trials:
             continue
         trials = all_trials.dropna(subset=needed)
-        cases = pd.DataFrame(columns_of(trials)).groupby(trials.case, sort=False)
+        cases = pd.DataFrame(columns_of(trials), dtype=float).groupby(trials.case, sort=False)
         print(columns_of.__name__.replace("_", " ").capitalize())
         show(cases.mean().assign(draws=cases.size()))
