@@ -94,7 +94,11 @@ def _recall_interval(ranking: Ranking, count: Estimate) -> tuple[float, float]:
     n_hidden = max(count.low, _SURE_PART_OF_COUNT * count.value) * entities_per_row
     n_known = labels.evidence[labels.labelled].sum()
     n_pooled = 1 / (1 / n_known + 1 / max(n_hidden, 1))
-    shares = np.array(wilson_interval(ranking.known_above, n_pooled, _ERRORS_OF_RECALL))
+    # The threshold was placed with an eye on the known positives, and tends to just let one in.
+    low, _ = wilson_interval(max(ranking.known_above - 1 / n_known, 0), n_pooled, _ERRORS_OF_RECALL)
+    _, high = wilson_interval(ranking.known_above, n_pooled, _ERRORS_OF_RECALL)
+    one_hidden = 1 / max(count.value * entities_per_row, 1)  # recall moves in such steps
+    shares = np.array([low, min(high + one_hidden, 1)])
 
     # Known positives add to the hidden ones if they are targeted, and confirmed ones leave if not.
     added = (labels.labelled & ranking.targeted) * labels.weights
