@@ -38,6 +38,13 @@ def test_estimates_are_explained_only_with_their_assumption():
     assert "from the prior given" in quick(X, s, prior=0.3).explain()
 
 
+def test_with_weights_the_count_is_still_one_of_rows():
+    X, s, _ = gaussians(1500, columns=3)
+    model = AutoPUClassifier(learners="bayes", labelling="random", random_state=0)
+    model.fit(X, s, sample_weight=1 + 3 * (np.arange(1500) % 2))
+    assert f"hidden positives: {model.prior_ * (s == 0).sum():.0f} " in model.explain()
+
+
 @pytest.mark.parametrize(("n_known", "distance"), [(10, 6), (200, 0.8)])
 def test_few_known_positives_or_weak_columns_keep_the_scores_modest(n_known, distance):
     X, s, _ = gaussians(4000, 0.1, n_known / 400, distance=distance, columns=2)

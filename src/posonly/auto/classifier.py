@@ -1,6 +1,7 @@
 """One classifier that needs no prior."""
 
 import warnings
+from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -231,7 +232,8 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         self._scorer, scores, calibration, diagnosis, self.weights_ = train(X, labels, setup, rng)
         self._reasons = LaterReasons(X, scores, setup.text_positions, self._names)
         leaks = self._leaks(X, scores, labels, setup)
-        self.scoring_ = Scoring(scores, labels, calibration, diagnosis, leaks)
+        in_rows = replace(labels, weights=weights / weights[~labelled].mean())  # the unit of counts
+        self.scoring_ = Scoring(scores, in_rows, calibration, diagnosis, leaks)
         goal = Goal(self.precision, self.recall)
         ledger = Ledger(labels.checked)
         self._findings = conclude(self.scoring_, self.labelling, ledger, goal, self.target)
