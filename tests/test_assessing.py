@@ -68,6 +68,23 @@ def test_scores_are_out_of_fold():
     assert not result.predicted.any()
 
 
+@pytest.mark.parametrize("keep_index", [True, False])
+def test_answers_follow_their_rows_through_sorting_and_new_rows(keep_index):
+    table = FRAME.assign(s=S, y=Y)
+
+    def assessed(rows, **options):
+        return assess(LogisticRegression(), rows[list(FRAME)], rows.s, random_state=0, **options)
+
+    plan = assessed(table[:1000]).plan_checks(100, random_state=0)
+    checked = plan.with_answers(Y[plan.rows])
+    changed = table.sort_values("a", ignore_index=not keep_index)
+    result = assessed(changed, checked=checked)
+    assert result.count.value == pytest.approx(assessed(table[:1000], checked=checked).count.value)
+    assert set(changed.a[result.status == "confirmed"]) == set(table.a[plan.rows][table.y == 1])
+    with pytest.raises(ValueError, match="Rows that were checked are not in X"):
+        assessed(table.drop(plan.rows[:20]), checked=checked)
+
+
 def test_rows_of_ones_own_choice_are_no_basis():
     checked = np.where((S == 0) & (np.arange(1200) < 100), Y, np.nan)
     result = assess(LogisticRegression(), X, S, checked=checked, random_state=0)
@@ -123,7 +140,7 @@ def test_the_largest_numbers_give_a_result(estimator):
     ("options", "message"),
     [
         ({"labelling": "scar"}, "labelling must be one of"),
-        ({"precision": 0.9}, "cannot be known from the table alone"),
+        ({"precision": 0.9}, "cannot say what precision a threshold has"),
         ({"precision": 0.9, "recall": 0.9, "prior": 0.3}, "not both"),
         ({"groups": [1, 2]}, "one value for each"),
         ({"checked": np.zeros(1200)}, "known positive"),

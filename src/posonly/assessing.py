@@ -22,17 +22,21 @@ from posonly.assessment.columns import ColumnNames, free_text_positions, positio
 from posonly.assessment.copies import find_copies
 from posonly.assessment.findings import LABELLINGS, conclude
 from posonly.assessment.ledger import Ledger
-from posonly.assessment.messages import cautions
+from posonly.assessment.matching import match_rows
+from posonly.assessment.messages import LIBRARY_TERMS, Terms, cautions, ways_to_a_basis
 from posonly.assessment.result import Assessment, Model, Table
 from posonly.assessment.rows import (
     LEAST_ENTITIES,
     as_rows,
+    fingerprints_of_rows,
     read_checked,
     read_groups,
     take,
 )
 from posonly.assessment.thresholds import Goal
 from posonly.fitting import Method, Task, fit_method
+
+_NO_ROW_PASSES = np.inf  # as a threshold
 
 
 def assess(
@@ -113,14 +117,14 @@ def assess(
     rows = as_rows(X)
     names = list(getattr(rows, "columns", range(rows.shape[1])))
     labelled = _read_known(s, rows.shape[0])
-    ledger = _read_ledger(checked, labelled)
+    ledger = _read_ledger(checked, rows, labelled)
     texts = method.setting("text_columns", text_columns)
     text_positions = (
         free_text_positions(rows) if texts is None else positions_of(texts, names, "text")
     )
     named = method.setting("labelling_columns", labelling_columns)
     labelling_positions = positions_of(named, names, "labelling")
-    _check_options(labelling, prior, goal, ledger)
+    check_options(labelling, prior, goal, ledger)
     method.check_suits(labelling, prior, goal, labelling_positions)
 
     table = Table(rows, text_positions, _originals(rows, labelled, ledger, text_positions))
@@ -142,7 +146,7 @@ def assess(
 
     calibration = fit.scoring.calibration
     can_predict = calibration.has_signal or calibration.is_given or ledger.rounds
-    goal = goal._replace(threshold=fit.threshold if can_predict else np.inf)
+    goal = goal._replace(threshold=fit.threshold if can_predict else _NO_ROW_PASSES)
     findings = conclude(fit.scoring, labelling, ledger, goal)
     for caution in cautions(findings):
         warnings.warn(caution, stacklevel=2)
@@ -156,15 +160,20 @@ def _read_known(s: ArrayLike, n_rows: int) -> np.ndarray:
     return labelled
 
 
-def _read_ledger(checked: ArrayLike | Ledger | None, labelled: np.ndarray) -> Ledger:
+def _read_ledger(checked: ArrayLike | Ledger | None, X: Rows, labelled: np.ndarray) -> Ledger:
     if checked is None:
         return Ledger.empty(len(labelled))
     if isinstance(checked, Ledger):
+        if checked.fingerprints is not None:
+            positions = match_rows(checked.fingerprints, fingerprints_of_rows(X, labelled))
+            checked = checked.moved(positions, len(labelled))
         return Ledger(read_checked(checked.answers, labelled), checked.rounds)
     return Ledger(read_checked(checked, labelled))
 
 
-def _check_options(labelling: str, prior: float | None, goal: Goal, ledger: Ledger) -> None:
+def check_options(
+    labelling: str, prior: float | None, goal: Goal, ledger: Ledger, terms: Terms = LIBRARY_TERMS
+) -> None:
     check_choice("labelling", labelling, LABELLINGS)
     for name, share in (("prior", prior), ("precision", goal.precision), ("recall", goal.recall)):
         if share is not None:
@@ -177,9 +186,8 @@ def _check_options(labelling: str, prior: float | None, goal: Goal, ledger: Ledg
         raise InputError("The planned checks give the count; drop the prior.")
     if goal.request and labelling == "unknown" and prior is None and not ledger.rounds:
         raise InputError(
-            f"A {goal.request[0]} cannot be known from the table alone. Give the answers of "
-            "planned checks, or say how the known positives were chosen "
-            '(labelling="random" or "biased").'
+            f"The table alone cannot say what {goal.request[0]} a threshold has. To request one, "
+            f"{ways_to_a_basis(terms)}."
         )
 
 

@@ -52,6 +52,8 @@ from posonly.prior import Calibration, Labels, NormalScale, calibrate
 _log = logging.getLogger(__name__)
 
 _NEAR_CERTAIN = 1e-12  # probabilities are kept this far from 0 and 1, so log odds stay finite
+_SAMPLE_SEED = 0  # fixed, so that a table always gives the same row of each group
+_SUPPLIER_OF_PRIORS = "bbe"  # for a method that needs one and is given none
 
 _Setting = TypeVar("_Setting")
 
@@ -105,7 +107,7 @@ class Method:
 
     @property
     def sets_its_own_threshold(self) -> bool:
-        """Someone else's classifier has it where a row is likely to be labelled, of no use here."""
+        """A plain classifier's threshold predicts being labelled, so it is not kept."""
         model = self.model
         if isinstance(model, AutoPUClassifier | PriorOnlyEstimator):
             return False
@@ -202,7 +204,8 @@ def _fit_auto(method: Method, task: Task) -> Fit:
         labelling_columns=[task.names[position] for position in task.labelling_positions] or None,
     )
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module=__name__)  # `assess` gives them, on its own basis
+        # `fit` addresses its findings to its caller, this module. `assess` gives its own.
+        warnings.filterwarnings("ignore", module=__name__)
         model.fit(task.X, task.labelled, groups=task.groups, checked=task.answers)
     return Fit(model.scoring_, model.score_samples, model.weights_)
 
@@ -304,7 +307,7 @@ def _prepare(method: Method, task: Task) -> Callable[[Rows], Rows]:
 
 
 def _first_steps(model: BaseEstimator) -> list[object]:
-    """Return that of the model, if it is a pipeline, and of any pipeline that it holds."""
+    """Return the first step of each pipeline in the model."""
     parts = [model, *model.get_params().values()]
     return [part[0] for part in parts if isinstance(part, Pipeline)]
 
@@ -336,7 +339,7 @@ def _encoded_positions(encoder: NumericEncoder, task: Task) -> list[int]:
 
 def _own_prior(model: BaseEstimator, encode: Callable[[Rows], Rows], task: Task) -> float:
     """Fit the model. It knows nothing of groups, so it gets one row of each."""
-    rows = task.labels.single_rows(np.random.default_rng(0))
+    rows = task.labels.single_rows(np.random.default_rng(_SAMPLE_SEED))
     model.fit(encode(take(task.X, rows)), task.labelled[rows].astype(int))
     return within_half_a_row(model.prior_, int((~task.labelled).sum()))
 
@@ -352,7 +355,7 @@ def _with_prior(model: BaseEstimator, prior: float | None) -> BaseEstimator:
 def _counter(method: Method, task: Task) -> str | None:
     if task.prior is not None or not isinstance(method.model, CountsPositives):
         return None
-    return "bbe" if isinstance(method.model, NeedsPrior) else method.name
+    return _SUPPLIER_OF_PRIORS if isinstance(method.model, NeedsPrior) else method.name
 
 
 def _scores_of(model: BaseEstimator, X: Rows) -> _Scored:

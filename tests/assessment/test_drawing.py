@@ -25,7 +25,7 @@ def test_each_row_is_drawn_by_its_recorded_chance_in_any_first_part(n):
     weights = rng.uniform(0.5, 2, 40)
     totals = np.zeros((2, 40))
     for _ in range(3000):
-        rows, chances = draw_checks(probability, probability, weights, n, rng)
+        rows, chances = draw_checks(probability, effort_of(probability) * weights, n, rng)
         assert len(set(rows)) == n
         totals[0, rows] += 1 / chances
         totals[1, rows[:3]] += n / (3 * chances[:3])
@@ -43,9 +43,9 @@ def test_rates_agree_with_plain_importance_sampling():
         beliefs = np.exp(log_beliefs)
         return rng.choice(values, (200_000, 1), p=beliefs / beliefs.sum())
 
-    shift = from_prior(checks._SHIFTS, checks._SHIFT_BELIEFS)
-    slope = from_prior(checks._SLOPES, checks._SLOPE_BELIEFS)
-    spread = from_prior(checks._SPREADS, checks._SPREAD_BELIEFS)
+    shift = from_prior(checks._SHIFTS, checks._SHIFT_LOG_PRIORS)
+    slope = from_prior(checks._SLOPES, checks._SLOPE_LOG_PRIORS)
+    spread = from_prior(checks._SPREADS, checks._SPREAD_LOG_PRIORS)
     own_parts = spread * rng.normal(size=(200_000, 3))
     rates = expit(shift + slope * np.log(expected / (1 - expected)) + own_parts)
     likelihood = (rates**n_confirmed * (1 - rates) ** (n_checked - n_confirmed)).prod(axis=1)

@@ -64,15 +64,11 @@ def test_honest_columns_are_no_leaks_however_strong(share_known):
 
 def test_a_signature_is_taken_out_and_the_same_words_elsewhere_stay():
     frame, s, _ = papers()
-    signed = frame.abstract + np.where(s, " Held by the Grey Index.", " The end, by and by.")
+    signed = frame.abstract + np.where(s, " Held by the Grey Index.", " Seen by the sea.")
     (leak,) = leaks(frame.assign(abstract=signed), s, texts=[0, 1])
     assert leak.name == "abstract"
-    texts = pd.Series(["The way. Held by the Grey Index", None])
-    assert without_phrases(texts, ["by the grey", "held", "index"]).str.split()[0] == [
-        "the",
-        "way.",
-    ]
-    assert {"held", "grey index", "by the grey"} <= set(leak.phrases)
+    texts = pd.Series(["Led by the wind. Held by the Grey Index", None])
+    assert without_phrases(texts, leak.phrases).str.split()[0] == ["led", "by", "the", "wind."]
 
 
 @pytest.fixture

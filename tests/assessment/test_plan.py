@@ -65,6 +65,17 @@ def test_part_of_a_plan_and_a_second_round(model):
     assert pickle.loads(pickle.dumps(first)).estimate(part) == estimates[0]
 
 
+@pytest.mark.parametrize("n_answered", [0, 40, 300])
+def test_a_second_draw_counts_rightly_however_much_of_the_first_is_answered(model, n_answered):
+    counts = []
+    for seed in range(100):
+        plan = model.plan_checks(300, random_state=seed).extend(100)
+        answers = Y[plan.rows].astype(float)
+        answers[n_answered:300] = np.nan
+        counts.append(plan.with_answers(answers).count(S == 1, np.ones(1500)))
+    assert np.mean(counts) == pytest.approx((Y - S).sum(), rel=0.03)
+
+
 @pytest.mark.parametrize(
     ("answers", "message"),
     [([1, 0], "each of 3 rows"), ([1, 0, 0.5], "0.5 is neither"), ([None] * 3, "None of the rows")],

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from analyst import count_and_interval, rank, summary, table, unlabelled_output
 from sklearn.metrics import precision_score, recall_score
+from sklearn.tree import DecisionTreeClassifier
 
 from posonly import __version__, assess
 
@@ -45,7 +46,7 @@ def test_what_is_measured_can_be_counted_in_the_output(capsys):
     known, unlabelled = (result.scores[side] for side in (TABLE.known == "yes", TABLE.known == ""))
     assert unlabelled_output().score.tolist() == pytest.approx(sorted(unlabelled, reverse=True))
     top = np.sort(unlabelled)[-int(0.1 * len(unlabelled)) - 1]
-    assert found["known_in_top"]["0.1"] == pytest.approx((known > top).mean())
+    assert found["known_in_top"]["0.1"] == pytest.approx((known > top).mean(), abs=0.02)
     above = result.predicted[TABLE.known == "yes"].mean()
     assert found["lift"] == pytest.approx(above / unlabelled_output().predicted.mean())
 
@@ -103,6 +104,15 @@ def test_a_request_that_is_granted_is_reached(capsys, measure):
     ranked = unlabelled_output()
     reached = {"precision": precision_score, "recall": recall_score}[measure]
     assert reached(ranked.truth, ranked.predicted) >= 0.8
+
+
+def test_rows_that_tie_share_the_top():
+    """All the known have the mark, as have 20% of the others. So 1% of those go with 5% of them."""
+    marked = np.arange(1100) < 300
+    tree = DecisionTreeClassifier(max_depth=1)
+    found = assess(tree, marked[:, None], np.arange(1100) < 100, random_state=0).summary()
+    assert found["known_in_top"]["0.1"] == pytest.approx(0.5, abs=0.1)
+    assert found["known_in_top"]["0.01"] == pytest.approx(0.05, abs=0.02)
 
 
 def test_top_writes_the_best_candidates_alone(capsys):

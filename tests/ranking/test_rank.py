@@ -158,7 +158,7 @@ def test_text_stays_text(folder):
         (CLEAN, ["--top", "0"], "such as 100"),
         (CLEAN, ["--negative", "yes", "--positive", "Yes"], "cannot mark both"),
         (CLEAN, ["--negative", "nope"], "no negatives"),
-        (CLEAN, ["--precision", "0.9"], "For --precision, have some rows checked"),
+        (CLEAN, ["--precision", "0.9"], "have some rows checked (--check 100)"),
         (CLEAN, ["--recall", "0.9"], "--labelling random"),
         (CLEAN, ["--method", "ptan", "--recall", "0.9"], "ptan sets its own threshold"),
         (CLEAN, ["--prior", "20"], "between 0 and 1"),

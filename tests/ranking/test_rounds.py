@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from analyst import rank, summary, table
 
-from posonly.ranking.plans import Plan
+from posonly.ranking.plans import PlanRecord
 from posonly.ranking.sheets import _digests
 
 TABLE = table()
@@ -164,10 +164,17 @@ def test_other_rows_under_the_same_ids_are_refused(capsys, plan):
 
 def test_taking_out_the_checked_rows_gives_no_count(capsys, plan):
     sheet = plan()
-    TABLE[~TABLE.id.isin(sheet.id[sheet.truth == 1][:8])].to_csv("in.csv", index=False)
+    gone = [*sheet.id[sheet.truth == 1][:8], *TABLE.query("truth == 0").id[:9]]
+    TABLE[~TABLE.id.isin(gone)].to_csv("in.csv", index=False)
     found = summary(capsys, DONE)
     assert found["count"] is None
     assert any("Put them back" in line for line in found["warnings"])
+
+
+def test_one_refuted_row_may_go(capsys, plan):
+    sheet = plan()
+    TABLE[TABLE.id != sheet.id[sheet.truth == 0].iloc[0]].to_csv("in.csv", index=False)
+    assert summary(capsys, DONE)["planned_checks"] == 99
 
 
 def test_two_rounds_of_version_1_may_be_pasted_together(capsys):
@@ -201,14 +208,14 @@ def test_the_hashes_of_a_stored_plan_stay_the_same(tmp_path):
     rows = pd.DataFrame({"id": ["aB", "007"], "town": ["Oslo", "Zürich"]})
     path = tmp_path / "sheet.plan"
     path.write_bytes(
-        Plan.of(rows, ["id"], ["town"], np.array(["known", "refuted"], "O")).to_bytes()
+        PlanRecord.of(rows, ["id"], ["town"], np.array(["known", "refuted"], "O")).to_bytes()
     )
-    plan = Plan.read(path)
-    assert [hashes.tolist() for hashes in plan.fingerprints] == [
+    plan = PlanRecord.read(path)
+    assert [hashes.tolist() for hashes in plan.fingerprints[:2]] == [
         [5188655593535038859, 639464881952108352],
         [10576668896578143949, 18342499151149537057],
     ]
     assert plan.status.tolist() == ["known", "refuted"]
     path.write_bytes(b"half")
     with pytest.raises(ValueError, match="damaged"):
-        Plan.read(path)
+        PlanRecord.read(path)

@@ -11,8 +11,8 @@ from posonly.assessment.estimate import Estimate, Figures
 from posonly.assessment.thresholds import Ranking
 
 # In standard errors.
-_ERRORS_OF_LUCK = 1.0  # of which predicted rows are positive, beside the doubt about the curve
-_ERRORS_OF_RECALL = 2.0
+_Z_OF_PRECISION = 1.0  # of which predicted rows are positive, beside the doubt about the curve
+_Z_OF_RECALL = 2.0
 
 # The fewer positives are hidden, the further their recall strays from that of the known ones. The
 # estimate of their number runs high, so only this part of it is counted on.
@@ -20,7 +20,7 @@ _SURE_PART_OF_COUNT = 0.25
 
 
 def assumed_figures(ranking: Ranking) -> Figures:
-    n_unlabelled = ranking.labels.weight_of(~ranking.labels.labelled)
+    n_unlabelled = ranking.labels.n_unlabelled
     low, high = ranking.calibration.interval
     count = Estimate.spanning(ranking.count, low * n_unlabelled, high * n_unlabelled)
     return Figures(
@@ -57,8 +57,8 @@ def _precision_interval(ranking: Ranking) -> tuple[float, float]:
     ]
     least, most = min(allowed) / n_unsure, max(allowed) / n_unsure
     n_entities = labels.evidence[unsure].sum()
-    least = max(least - _luck(least, n_entities, _ERRORS_OF_LUCK), 0)
-    most = min(most + _luck(most, n_entities, _ERRORS_OF_LUCK), 1)
+    least = max(least - _margin(least, n_entities, _Z_OF_PRECISION), 0)
+    most = min(most + _margin(most, n_entities, _Z_OF_PRECISION), 1)
 
     n_sure = ranking.expected_positives(ranking.predicted & ~unsure)
     low, high = (n_sure + np.array([least, most]) * n_unsure) / labels.weight_of(ranking.predicted)
@@ -73,7 +73,7 @@ def _found_by_recall(ranking: Ranking) -> np.ndarray:
     """
     labels = ranking.labels
     recall = ranking.known_above
-    margin = _luck(recall, labels.evidence[labels.labelled].sum(), _ERRORS_OF_RECALL)
+    margin = _margin(recall, labels.evidence[labels.labelled].sum(), _Z_OF_RECALL)
     prior = ranking.calibration.prior
     shares_of_u = [
         max(recall - margin, 0) * prior,
@@ -81,49 +81,52 @@ def _found_by_recall(ranking: Ranking) -> np.ndarray:
         recall * ranking.calibration.interval[1],
     ]
     n_confirmed = labels.weight_of(labels.confirmed & ranking.above)
-    return np.array(shares_of_u) * labels.weight_of(~labels.labelled) - n_confirmed
+    return np.array(shares_of_u) * labels.n_unlabelled - n_confirmed
 
 
 def _recall_interval(ranking: Ranking, count: Estimate) -> tuple[float, float]:
-    """The known and the hidden positives are two samples, and each has its luck."""
+    """The known and the hidden positives are two samples, each with its own error."""
     if not ranking.predicted.any():
         return 0.0, 0.0
     labels = ranking.labels
-    unlabelled = ~labels.labelled
-    entities_per_row = labels.evidence[unlabelled].sum() / labels.weight_of(unlabelled)
+    entities_per_row = labels.entities_per_unlabelled
     n_hidden = max(count.low, _SURE_PART_OF_COUNT * count.value) * entities_per_row
     n_known = labels.evidence[labels.labelled].sum()
     n_pooled = 1 / (1 / n_known + 1 / max(n_hidden, 1))
     # The threshold was placed with an eye on the known positives, and tends to just let one in.
-    low, _ = wilson_interval(max(ranking.known_above - 1 / n_known, 0), n_pooled, _ERRORS_OF_RECALL)
-    _, high = wilson_interval(ranking.known_above, n_pooled, _ERRORS_OF_RECALL)
+    low, _ = wilson_interval(max(ranking.known_above - 1 / n_known, 0), n_pooled, _Z_OF_RECALL)
+    _, high = wilson_interval(ranking.known_above, n_pooled, _Z_OF_RECALL)
     one_hidden = 1 / max(count.value * entities_per_row, 1)  # recall moves in such steps
-    shares = np.array([low, min(high + one_hidden, 1)])
+    return _among_targeted(ranking, count, np.array([low, min(high + one_hidden, 1)]))
 
+
+def _among_targeted(ranking: Ranking, count: Estimate, shares: np.ndarray) -> tuple[float, float]:
+    """From two ends of the recall among the hidden positives to those among the targeted rows."""
+    labels = ranking.labels
     # Known positives add to the hidden ones if they are targeted, and confirmed ones leave if not.
     added = (labels.labelled & ranking.targeted) * labels.weights
     added -= (labels.confirmed & ~ranking.targeted) * labels.weights
+    if not added.any():
+        return shares[0], shares[1]
     counts = np.array([[count.low], [count.high]])
     found = shares * counts + added[ranking.above].sum()
     positives = counts + added.sum()
-    if not added.any():
-        return shares[0], shares[1]
     if positives.min() <= 0:
         return 0.0, 1.0
     recalls = np.clip(found / positives, 0, 1)
     return recalls.min(), recalls.max()
 
 
-def wilson_interval(share: float, n_rows: float, n_errors: float) -> tuple[float, float]:
+def wilson_interval(share: float, n_rows: float, z: float) -> tuple[float, float]:
     """Wilson's (1927) interval, which stays inside 0 to 1 and is not empty at either end."""
-    pull = n_errors**2 / n_rows
+    pull = z**2 / n_rows
     middle = (share + pull / 2) / (1 + pull)
     margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return float(max(middle - margin, 0)), float(min(middle + margin, 1))
 
 
-def _luck(share: float, n_rows: float, n_errors: float) -> float:
+def _margin(share: float, n_rows: float, z: float) -> float:
     """Return a margin for a share of so many rows. Half a row keeps it above 0 at the ends."""
     share = min(max(share, 0), 1)
     n_rows = max(n_rows, 1)
-    return n_errors * float(np.sqrt((share * (1 - share) + 0.5 / n_rows) / n_rows))
+    return z * float(np.sqrt((share * (1 - share) + 0.5 / n_rows) / n_rows))

@@ -27,13 +27,13 @@ _BIAS_ALPHA = 0.01
 _SPREAD_OF_SHIFT = 1.8
 _SPREAD_OF_SLOPE = 0.45
 
-# Each unknown is a grid of values, with the log of the belief in each before any check.
+# Each unknown is a grid of values, with the log prior of each.
 _SHIFTS = np.linspace(-4.2, 4.2, 15)
-_SHIFT_BELIEFS = -((_SHIFTS / _SPREAD_OF_SHIFT) ** 2) / 2
+_SHIFT_LOG_PRIORS = -((_SHIFTS / _SPREAD_OF_SHIFT) ** 2) / 2
 _SLOPES = np.linspace(0, 2, 9)
-_SLOPE_BELIEFS = -(((_SLOPES - 1) / _SPREAD_OF_SLOPE) ** 2) / 2
+_SLOPE_LOG_PRIORS = -(((_SLOPES - 1) / _SPREAD_OF_SLOPE) ** 2) / 2
 _SPREADS = np.array([0.35, 0.8, 2.0])  # of the bands' own parts
-_SPREAD_BELIEFS = np.log([0.6, 0.3, 0.1])
+_SPREAD_LOG_PRIORS = np.log([0.6, 0.3, 0.1])
 _LOG_ODDS, _STEP = np.linspace(-12, 8, 101, retstep=True)
 
 _LEAST_EXPECTED = 0.002  # a model is not believed where it is surer than this, of either class
@@ -46,7 +46,7 @@ _TOLERANCE = 0.02
 _PULL_TO_NO_CHANGE = 1e-4  # decides only where the slope does not move the precision
 
 
-class Checked(NamedTuple):
+class CheckResult(NamedTuple):
     """What planned checks show at one threshold."""
 
     figures: Figures
@@ -57,9 +57,10 @@ class Checked(NamedTuple):
         return self.p_value <= _BIAS_ALPHA
 
 
-def estimate_from_checks(ranking: Ranking, ledger: Ledger) -> Checked:
-    """The ledger covers all the unlabelled rows. The ranking may have been told its answers.
+def estimate_from_checks(ranking: Ranking, ledger: Ledger) -> CheckResult:
+    """Estimate the count, the precision and the recall.
 
+    The ledger covers all the unlabelled rows. The ranking may have been told its answers.
     Precision and recall are among the rows that are candidates to the ranking.
     """
     rng = np.random.default_rng(_SEED)
@@ -81,12 +82,10 @@ def estimate_from_checks(ranking: Ranking, ledger: Ledger) -> Checked:
     precision = _share(found, np.full(_N_DRAWS, n_predicted))
     recall = _share(found, found + missed)
 
-    unlabelled = ~labels.labelled
-    entities_per_row = labels.evidence[unlabelled].sum() / labels.weight_of(unlabelled)
-    hidden_entities = np.maximum(hidden, 0) * entities_per_row
+    hidden_entities = np.maximum(hidden, 0) * labels.entities_per_unlabelled
     known_entities = bands.sums(labels.evidence * labels.labelled)
     p_value = _p_value_of_equal_ranks(hidden_entities, known_entities, rng)
-    return Checked(Figures(count, precision, recall), p_value)
+    return CheckResult(Figures(count, precision, recall), p_value)
 
 
 def _within_answers(positives: np.ndarray, labels: Labels, rows: np.ndarray | bool) -> np.ndarray:
@@ -151,7 +150,7 @@ def draw_rates(
     which narrows the interval, and yet the model's own figures may be wrong by any amount.
     """
     shifts, slopes, spreads = _all_combinations(_SHIFTS, _SLOPES, _SPREADS)
-    beliefs = sum(_all_combinations(_SHIFT_BELIEFS, _SLOPE_BELIEFS, _SPREAD_BELIEFS))
+    log_priors = sum(_all_combinations(_SHIFT_LOG_PRIORS, _SLOPE_LOG_PRIORS, _SPREAD_LOG_PRIORS))
     expected_log_odds = logit(np.clip(expected, _LEAST_EXPECTED, _MOST_EXPECTED))
     centres = shifts[:, None] + slopes[:, None] * expected_log_odds
 
@@ -162,7 +161,7 @@ def draw_rates(
     log_likelihood += np.outer(n_checked - n_confirmed, log_expit(-_LOG_ODDS))
     log_joint = log_prior + log_likelihood
 
-    posterior = softmax(beliefs + logsumexp(log_joint, axis=2).sum(axis=1))
+    posterior = softmax(log_priors + logsumexp(log_joint, axis=2).sum(axis=1))
     drawn = rng.choice(len(posterior), n_draws, p=posterior)
     below = np.cumsum(softmax(log_joint, axis=2), axis=2)[drawn, :, :-1]
     places = (below < rng.random((n_draws, len(expected), 1))).sum(axis=2)
@@ -198,7 +197,7 @@ def _share(parts: np.ndarray, wholes: np.ndarray) -> Estimate:
 
 
 def _ratio(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
-    """0 where the denominator is."""
+    """Divide, giving 0 where the denominator is 0."""
     return numerators / np.where(denominators > 0, denominators, np.inf)
 
 
@@ -206,7 +205,7 @@ def agreeing_with(ranking: Ranking, figures: Figures) -> Ranking:
     """Shift and tilt the ranking's curve, until it gives that count and that precision."""
     labels = ranking.labels
     count = figures.count
-    n_unlabelled = labels.weight_of(~labels.labelled)
+    n_unlabelled = labels.n_unlabelled
     interval = (count.low / n_unlabelled, count.high / n_unlabelled)
     curve = replace(ranking.calibration.untempered(), interval=interval, is_upper_bound=False)
 

@@ -137,7 +137,7 @@ class _Texts:
 
 
 def _rare_columns(has_pair: Sparse) -> Sparse:
-    """Return those that a few rows share, renumbered."""
+    """Keep the pairs of words that only a few rows share."""
     _, columns, sizes = np.unique(has_pair.indices, return_inverse=True, return_counts=True)
     compact = sparse.csr_array(
         (has_pair.data, columns, has_pair.indptr), shape=(has_pair.shape[0], len(sizes))

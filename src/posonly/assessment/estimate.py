@@ -11,7 +11,7 @@ class Estimate:
     ----------
     value : float
     low, high : float
-        The ends of its 95% interval.
+        The ends of its interval, which is meant to hold the truth 95% of the time.
 
     Examples
     --------

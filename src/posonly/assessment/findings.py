@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from sklearn.metrics import roc_curve
 
 from posonly.assessment.assumed import assumed_figures, figures_without_intervals
-from posonly.assessment.checks import Checked, agreeing_with, estimate_from_checks
+from posonly.assessment.checks import CheckResult, agreeing_with, estimate_from_checks
 from posonly.assessment.diagnostics import Diagnosis
 from posonly.assessment.estimate import Estimate, Figures
 from posonly.assessment.leaks import Leak
@@ -53,18 +54,18 @@ class Findings:
     ranking: Ranking
     counted: Ranking  # the same, less the rows that were added after the last planned round
     figures: Figures
-    checked: Checked | None = None
+    check_result: CheckResult | None = None
 
     @property
     def basis(self) -> Basis:
-        if self.checked:
+        if self.check_result:
             return "checks"
         is_assumed = self.labelling != "unknown" or self.scoring.calibration.is_given
         return "assumed" if is_assumed else "none"
 
     @property
     def has_interval(self) -> bool:
-        return self.checked is not None or self.scoring.has_interval
+        return self.check_result is not None or self.scoring.has_interval
 
     @property
     def outcome(self) -> Outcome | None:
@@ -91,17 +92,15 @@ class Findings:
         return bin_scores(self.ranking.scores, self.ranking.labels).auc
 
     def known_in_top(self, tops: Sequence[float] = TOP_SHARES) -> dict[float, float]:
-        """By a share of the unlabelled rows: the known positives that outscore all the others."""
-        ranking = self.ranking
-        unlabelled = ~ranking.labels.labelled
-        thresholds = np.quantile(
-            ranking.scores[unlabelled],
-            1 - np.array(tops),
-            weights=ranking.labels.weights[unlabelled],
-            method="inverted_cdf",
+        """By a top share of the unlabelled rows: the share of the known positives among them.
+
+        Rows that tie are taken in equal parts.
+        """
+        labels = self.ranking.labels
+        of_unlabelled, of_known, _ = roc_curve(
+            labels.labelled, self.ranking.scores, sample_weight=labels.weights
         )
-        shares = (ranking.at(threshold).known_above for threshold in thresholds)
-        return dict(zip(tops, shares, strict=True))
+        return dict(zip(tops, np.interp(tops, of_unlabelled, of_known).tolist(), strict=True))
 
 
 def conclude(
@@ -120,7 +119,7 @@ def conclude(
 
 
 def _tempered(scoring: Scoring, labelling: str) -> Calibration:
-    """A count that did not come from the one curve over these scores stays as it is."""
+    """Cap the probabilities. Keep the prior if it was given, or came from another method."""
     calibration = scoring.calibration
     has_own_count = scoring.counted_by is not None or labelling == "biased"
     keep_prior = calibration.is_given or (has_own_count and calibration.has_signal)
@@ -156,7 +155,7 @@ def _conclude_from_checks(
         threshold = _threshold(ranking, goal, figures_of)  # the top of all rows, counted or not
     else:
         threshold = _threshold(counted, goal, figures_of)
-    if goal == Goal():
+    if goal.is_highest_f:
         for _ in range(_REFINEMENTS):
             tried = counted.at(threshold)
             threshold = threshold_of_highest_f(agreeing_with(tried, figures_of(tried)).curve)

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from posonly.assessment.estimate import Estimate
 from posonly.assessment.findings import Findings
-from posonly.assessment.thresholds import Goal, expected_curve, threshold_of_highest_f
+from posonly.assessment.thresholds import expected_curve, threshold_of_highest_f
 from posonly.methods.mixture import within_half_a_row
 from posonly.preprocessing import weighted_deviation
 from posonly.prior import Labels
@@ -97,7 +97,7 @@ def _assess_candidates(findings: Findings, scores: np.ndarray) -> _Candidates:
         unlabelled = Labels.of(np.zeros(n_rows, dtype=bool))
         probability = expit(calibration.moved_to(prior, scores, unlabelled).log_odds(scores))
         # Any other threshold was asked for, or is the method's own.
-        if findings.goal == Goal():
+        if findings.goal.is_highest_f:
             curve = expected_curve(scores, probability, unlabelled.weights)
             threshold = threshold_of_highest_f(curve)
 
@@ -118,7 +118,7 @@ def _ratio_of_negatives(findings: Findings, probability: np.ndarray) -> tuple[fl
     unlabelled = _Mean(in_u.mean(), in_u.var() / labels.evidence[~labels.labelled].sum())
     positives = _mean_of_positives(findings)
     gap = positives.value - unlabelled.value
-    can_tell = ranking.calibration.has_signal or findings.checked
+    can_tell = ranking.calibration.has_signal or findings.check_result
     if not can_tell or gap <= np.sqrt(positives.variance + unlabelled.variance):
         return 1.0, np.inf
     # A few rows may be alike by chance, so they are taken to vary at least as U's do.
@@ -135,9 +135,9 @@ def _mean_of_positives(findings: Findings) -> _Mean:
     labels = ranking.labels
     weights = labels.labelled.astype(float)
     n_entities = labels.evidence[labels.labelled].sum()
-    if findings.checked or findings.labelling == "biased" or not findings.scoring.has_interval:
+    if findings.check_result or findings.labelling == "biased" or not findings.scoring.has_interval:
         weights = np.where(labels.labelled, 0, ranking.probability) + np.finfo(float).tiny
-    if findings.checked:
+    if findings.check_result:
         n_entities = max(labels.confirmed.sum(), 1)
     mean = float(np.average(ranking.expected, weights=weights))
     return _Mean(mean, weighted_deviation(ranking.expected, weights) ** 2 / n_entities)

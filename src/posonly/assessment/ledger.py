@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from posonly.assessment.matching import NOT_FOUND, Fingerprints, moved
+
 # The count is steadiest when a row's chance goes with the spread of its class, about the root of
 # its probability. Rows that seem surely positive may not be, so the chance does not fall there.
 _MOST_DOUBT = 0.5
@@ -23,6 +25,10 @@ _GOLDEN_STEP = (np.sqrt(5) - 1) / 2  # its multiples spread evenly round a circl
 _USUAL_GAPS = 3
 _USUAL_GAPS_PER_ANSWER = 0.1
 _NEARLY_ALL = 0.9  # of scattered answers being yes, the gaps between them probably are noes
+
+# Rows that were taken out of the table may include so many checked ones by chance.
+_TIMES_CHANCE = 3
+_FEW_NOES = 3
 
 
 @dataclass(frozen=True)
@@ -46,13 +52,21 @@ class Round:
     def take(self, rows: np.ndarray) -> "Round":
         return Round(self.covered[rows], self.open[rows], self.chances[rows], self.is_scattered)
 
+    def moved(self, positions: np.ndarray, n_rows: int) -> "Round":
+        """Put each row at its position in a table of so many. It covers none of the others."""
+        covered, is_open, chances = (
+            moved(part, positions, n_rows, if_new=0)
+            for part in (self.covered, self.open, self.chances)
+        )
+        return Round(covered, is_open, chances, self.is_scattered)
+
 
 class Weighing(NamedTuple):
     """What each row is to the rounds, averaged over those that cover it."""
 
     seen: np.ndarray  # the part of it that counts by its own class
     unseen: np.ndarray  # the rest, for which others stand
-    stands_for: np.ndarray  # how many unseen rows its answer stands for
+    stands_for: np.ndarray  # how many unseen rows its answer stands for: 1 / chance - 1
 
 
 @dataclass(frozen=True)
@@ -61,10 +75,24 @@ class Ledger:
 
     answers: np.ndarray  # 1, 0 or NaN for each row, whether its check was planned or not
     rounds: tuple[Round, ...] = ()
+    fingerprints: Fingerprints | None = None  # of the rows, if the table may change
 
     @classmethod
     def empty(cls, n_rows: int) -> "Ledger":
         return cls(np.full(n_rows, np.nan))
+
+    def moved(self, positions: np.ndarray, n_rows: int) -> "Ledger":
+        """Follow the rows to their positions in the table as it is now."""
+        is_gone = positions == NOT_FOUND
+        for round in self.rounds:
+            n_by_chance = round.rate * (is_gone & round.open).sum()
+            if is_gone.all() or were_taken_out(self.answers[is_gone & round.answered], n_by_chance):
+                raise ValueError(
+                    "Rows that were checked are not in X, so the checks give no count. Keep them "
+                    "in the table, with their index or their values."
+                )
+        rounds = tuple(round.moved(positions, n_rows) for round in self.rounds)
+        return Ledger(moved(self.answers, positions, n_rows, if_new=np.nan), rounds)
 
     def take(self, rows: np.ndarray) -> "Ledger":
         rounds = (round.take(rows) for round in self.rounds)
@@ -121,15 +149,9 @@ def effort_of(probability: np.ndarray) -> np.ndarray:
     return _EVEN_SHARE + (1 - _EVEN_SHARE) * doubt / doubt.mean()
 
 
-def draw_checks(
-    scores: np.ndarray,
-    probability: np.ndarray,
-    weights: np.ndarray,
-    n: int,
-    rng: np.random.Generator,
-) -> Draw:
-    """Draw n of these rows."""
-    chances = _chances(effort_of(probability) * weights, n)
+def draw_checks(scores: np.ndarray, effort: np.ndarray, n: int, rng: np.random.Generator) -> Draw:
+    """Draw n of these rows, by chances in proportion to the effort."""
+    chances = _chances(effort, n)
     # Even steps down the ranking, from a random start, leave no stretch of it unchecked.
     order = np.lexsort((rng.random(len(scores)), scores))
     steps = rng.random() + np.arange(n)
@@ -168,6 +190,14 @@ def noes_seem_left_out(places: np.ndarray, answers: np.ndarray, *, any_empty: bo
     if answers.all():
         return any_empty or _n_gaps(places) > 0
     return are_scattered(places) and bool(answers.mean() >= _NEARLY_ALL)
+
+
+def were_taken_out(lost_answers: np.ndarray, n_by_chance: float) -> bool:
+    """Have rows left the table for having been checked? The rest would then be no fair sample."""
+    allowed = _TIMES_CHANCE * n_by_chance
+    return bool(
+        (lost_answers == 1).sum() > allowed or (lost_answers == 0).sum() > allowed + _FEW_NOES
+    )
 
 
 def _n_gaps(places: np.ndarray) -> int:

@@ -1,9 +1,10 @@
 """Findings and warnings in sentences. The library and the command say the same ones."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from posonly.assessment.checks import Checked
+from posonly.assessment.checks import CheckResult
 from posonly.assessment.estimate import Estimate
 from posonly.assessment.findings import Findings
 from posonly.assessment.further import Further
@@ -49,12 +50,12 @@ def statements(findings: Findings, terms: Terms = LIBRARY_TERMS) -> list[str]:
     lines = [_rows_line(findings)]
     if findings.basis == "none":
         return [*lines, f"{_predicted(findings)}.", *_measured(findings), _ways_to_count(terms)]
-    if findings.scoring.diagnosis.nothing_hidden and not findings.checked:
+    if findings.scoring.diagnosis.nothing_hidden and not findings.check_result:
         lines.append(_NOTHING_HIDDEN)
     lines += [_count_line(findings), *_uncounted(findings, terms), _threshold_line(findings)]
     lines += [*_granted(findings), *_measured(findings)]
-    if findings.checked:
-        return [*lines, _verdict_of_checks(findings.checked, findings)]
+    if findings.check_result:
+        return [*lines, _verdict_of_checks(findings.check_result, findings)]
     return [*lines, f"Planned checks ({terms.checks}) give a count that needs no assumption."]
 
 
@@ -87,11 +88,16 @@ def _rows_line(findings: Findings) -> str:
     return f"{line}."
 
 
-def _ways_to_count(terms: Terms) -> str:
+def ways_to_a_basis(terms: Terms) -> str:
     return (
-        "The table alone cannot say how many positives are hidden. For a count, have some rows "
-        f"checked ({terms.checks}), or say how the known positives were chosen ({terms.labelling})."
+        f"have some rows checked ({terms.checks}), or say how the known positives were chosen "
+        f"({terms.labelling})"
     )
+
+
+def _ways_to_count(terms: Terms) -> str:
+    unknown = "The table alone cannot say how many positives are hidden."
+    return f"{unknown} For a count, {ways_to_a_basis(terms)}."
 
 
 def _measured(findings: Findings) -> Iterator[str]:
@@ -114,8 +120,8 @@ def _count_line(findings: Findings) -> str:
     count = findings.figures.count
     labels = findings.counted.labels
     scoring = findings.scoring
-    if findings.checked:
-        source = f", from {counted(findings.ledger.n_planned, 'planned check')}"
+    if findings.check_result:
+        source = f", from {plural(findings.ledger.n_planned, 'planned check')}"
         line = _count_in_words(count, source)
     elif scoring.calibration.is_given:
         line = f"{count.value:,.0f} (from the prior given)"
@@ -127,7 +133,7 @@ def _count_line(findings: Findings) -> str:
         line = _count_in_words(count, f", by {scoring.counted_by}" if scoring.counted_by else "")
 
     if scoring.calibration.is_given or not _is_wide(count):
-        line += f", {count.value / labels.weight_of(~labels.labelled):.1%} of the unlabelled rows"
+        line += f", {count.value / labels.n_unlabelled:.1%} of the unlabelled rows"
     if labels.confirmed.any():
         line += f", the {labels.confirmed.sum():,} confirmed among them"
     if findings.basis == "assumed" and not scoring.calibration.is_given:
@@ -158,7 +164,7 @@ def _share_in_words(share: Estimate, *, has_interval: bool) -> str:
 def _uncounted(findings: Findings, terms: Terms) -> Iterator[str]:
     if findings.n_uncounted:
         yield (
-            f"The estimates leave out {counted(findings.n_uncounted, 'unlabelled row')} added "
+            f"The estimates leave out {plural(findings.n_uncounted, 'unlabelled row')} added "
             f"since the checks were planned. A further round ({terms.checks}) would cover all rows."
         )
 
@@ -174,7 +180,7 @@ def _predicted(findings: Findings) -> str:
         return "No row is left unchecked"
     if n_predicted == 0:
         return f"No {noun} is predicted positive"
-    return f"{counted(n_predicted, noun)} {'is' if n_predicted == 1 else 'are'} predicted positive"
+    return f"{plural(n_predicted, noun)} {'is' if n_predicted == 1 else 'are'} predicted positive"
 
 
 def _threshold_line(findings: Findings) -> str:
@@ -197,7 +203,7 @@ def _granted(findings: Findings) -> Iterator[str]:
         yield f"That interval supports the requested {outcome.measure} of {outcome.requested:.4g}."
 
 
-def _verdict_of_checks(checked: Checked, findings: Findings) -> str:
+def _verdict_of_checks(checked: CheckResult, findings: Findings) -> str:
     verdict = "do not contradict"
     if checked.contradicts_random_labelling:
         verdict = "contradict"
@@ -215,9 +221,9 @@ def _are_scattered(findings: Findings) -> bool:
 
 def further_statement(further: Further, findings: Findings, name: str) -> str:
     n_known = int(further.known.sum())
-    line = f"{name} has {counted(len(further.known) - n_known, 'unlabelled row')}"
+    line = f"{name} has {plural(len(further.known) - n_known, 'unlabelled row')}"
     if n_known:
-        line += f" beside {counted(n_known, 'known positive')}"
+        line += f" beside {plural(n_known, 'known positive')}"
     line += f", with {further.predicted.sum() - n_known:,} predicted positive."
     if further.count is not None:
         assumed = "its positives and negatives look like these"
@@ -233,7 +239,7 @@ def cautions(findings: Findings, terms: Terms = LIBRARY_TERMS) -> list[Warning]:
     """Return what a person should know before acting on a ranking."""
     found: list[Warning] = [LabelLeakWarning(leak.message) for leak in findings.scoring.leaks]
     found += _of_ranking(findings, terms)
-    if findings.checked:
+    if findings.check_result:
         found += _of_checks(findings)
     elif findings.basis == "assumed":
         found += _of_assumed_count(findings)
@@ -257,7 +263,7 @@ def _of_ranking(findings: Findings, terms: Terms) -> Iterator[Warning]:
             f"which with {terms.groups}."
         )
     allows_for_bias = findings.labelling == "biased" or not scoring.has_interval
-    if diagnosis.bias.biased and not allows_for_bias and not findings.checked:
+    if diagnosis.bias.biased and not allows_for_bias and not findings.check_result:
         harm = "the count may be far too low"
         if findings.basis == "none" or scoring.calibration.is_given:
             harm = "positives of other kinds may rank low"
@@ -306,11 +312,15 @@ def _of_request(findings: Findings, terms: Terms) -> Iterator[Warning]:
             f"labelling to be random. Say how the known positives were chosen ({terms.labelling})."
         )
     if not outcome.granted:
-        more = "More checks" if findings.checked else f"Planned checks ({terms.checks})"
+        more = "More checks" if findings.check_result else f"Planned checks ({terms.checks})"
+        tried = "threshold"
+        if outcome.measure == "recall":
+            tried += " short of passing every row"
+        rounded_down = math.floor(100 * outcome.supported) / 100
         yield UserWarning(
             f"The evidence cannot support {outcome.measure} {outcome.requested:.6g} at any "
-            f"threshold. The most that it supports is {outcome.supported:.2f}, at the threshold "
-            f"that was used. {more} may support more."
+            f"{tried}. The most that it supports is {rounded_down:.2f}, at the threshold that was "
+            f"used. {more} may support more."
         )
 
 
@@ -320,5 +330,5 @@ def blend_in_words(weights: dict[str, float]) -> str:
     return ", ".join(shown)
 
 
-def counted(count: int, noun: str) -> str:
+def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -17,8 +17,10 @@ from posonly.assessment.ledger import (
     Round,
     are_scattered,
     draw_checks,
+    effort_of,
     noes_seem_left_out,
 )
+from posonly.assessment.matching import Fingerprints
 from posonly.assessment.messages import SCATTERED
 from posonly.assessment.rows import read_answers
 
@@ -58,12 +60,7 @@ class GivenRows(NamedTuple):
     kept: np.ndarray  # the position of each assessed row
     n_rows: int
     names: pd.Index | None
-
-    def spread(self, values: np.ndarray, elsewhere: float | bool) -> np.ndarray:
-        """From a value for each assessed row to one for each of the caller's."""
-        spread = np.full(self.n_rows, elsewhere)
-        spread[self.kept] = values
-        return spread
+    fingerprints: Fingerprints | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,31 +103,22 @@ class CheckPlan:
         if n > len(left):
             raise ValueError(f"Only {len(left):,} unlabelled rows are left to check, not {n}.")
         rng = generator(self._seed if random_state is None else random_state)
-        weights = ranking.labels.weights[left]
-        rows, chances = draw_checks(ranking.scores[left], ranking.expected[left], weights, n, rng)
+        rows, chances = draw_checks(ranking.scores[left], self._effort[left], n, rng)
         draws = (*self._draws, Draw(left[rows], chances))
         return replace(self, _draws=draws, _seed=int(rng.integers(SEED_LIMIT)))
 
     def with_answers(self, answers: ArrayLike) -> Ledger:
         """Return all the checks so far, these included, to give to `assess` as `checked`.
 
+        The table may be sorted, labelled or added to in the meantime.
+
         Parameters
         ----------
         answers : array of shape (n,)
             As for `estimate`.
         """
-        ledger = self._ledger(answers)
-        spread = self._given.spread
-        rounds = tuple(
-            replace(
-                round,
-                covered=spread(round.covered, False),
-                open=spread(round.open, False),
-                chances=spread(round.chances, 0.0),
-            )
-            for round in ledger.rounds
-        )
-        return Ledger(spread(ledger.answers, np.nan), rounds)
+        kept, n_rows, _, fingerprints = self._given
+        return replace(self._ledger(answers).moved(kept, n_rows), fingerprints=fingerprints)
 
     def estimate(self, answers: ArrayLike) -> CheckedEstimate:
         """Count the hidden positives, and judge the threshold.
@@ -147,7 +135,7 @@ class CheckPlan:
         ranking = self._findings.ranking
         checked = estimate_from_checks(ranking, ledger)
         figures = checked.figures
-        n_unlabelled = ranking.labels.weight_of(~ranking.labels.labelled)
+        n_unlabelled = ranking.labels.n_unlabelled
         return CheckedEstimate(
             prior=figures.count.value / n_unlabelled,
             interval=(figures.count.low / n_unlabelled, figures.count.high / n_unlabelled),
@@ -161,24 +149,37 @@ class CheckPlan:
         )
 
     def _ledger(self, answers: ArrayLike) -> Ledger:
-        """Return that of the assessed rows, with a round for each draw that has answers."""
+        """Return that of the assessed rows. The draws share a ranking, and make one round."""
         values = read_answers(self._in_order(answers), len(self._drawn), "answers")
         _check_answers(values)
-        labels = self._findings.ranking.labels
-        all_answers = self._findings.ledger.answers.copy()
-        is_open = labels.candidates
-        rounds = list(self._findings.ledger.rounds)
+        earlier = self._findings.ledger
+        all_answers = earlier.answers.copy()
+        all_answers[self._drawn] = values
+
+        effort = self._effort
+        chances = np.zeros(len(effort))  # of being drawn and answered
+        undrawn = np.ones(len(effort))  # the chance of having been passed over so far
+        is_scattered = False
         ends = np.cumsum([len(draw.rows) for draw in self._draws])
         for draw, own in zip(self._draws, np.split(values, ends[:-1]), strict=True):
             places = np.flatnonzero(~np.isnan(own))
-            if len(places):
-                covered = is_open | (~labels.labelled & ~np.isnan(all_answers))
-                chances = np.zeros(len(is_open))
-                chances[draw.rows[places]] = draw.chances[places] * len(places) / len(own)
-                rounds.append(Round(covered, is_open.copy(), chances, are_scattered(places)))
-            all_answers[draw.rows] = own
-            is_open[draw.rows] = False
-        return Ledger(all_answers, tuple(rounds))
+            in_draw = np.minimum(effort * np.max(draw.chances / effort[draw.rows]), 1)
+            chances += undrawn * in_draw * len(places) / len(own)
+            undrawn *= 1 - in_draw
+            is_scattered |= are_scattered(places)
+
+        labels = self._findings.ranking.labels
+        is_answered = labels.candidates & ~np.isnan(all_answers)
+        round = Round(~labels.labelled, labels.candidates, chances * is_answered, is_scattered)
+        return Ledger(all_answers, (*earlier.rounds, round))
+
+    @property
+    def _effort(self) -> np.ndarray:
+        ranking = self._findings.ranking
+        candidates = ranking.labels.candidates
+        effort = np.zeros(len(candidates))
+        effort[candidates] = effort_of(ranking.expected[candidates])
+        return effort * ranking.labels.weights
 
     def _in_order(self, answers: ArrayLike) -> ArrayLike:
         """A Series with just the index labels of the planned rows may have them in any order."""

@@ -23,12 +23,12 @@ from posonly.assessment.messages import (
     Terms,
     assumption,
     cautions,
-    counted,
+    plural,
     statements,
 )
 from posonly.assessment.plan import CheckPlan, GivenRows
 from posonly.assessment.reasons import Reasons
-from posonly.assessment.rows import as_rows, draw_rows, read_answers, take
+from posonly.assessment.rows import as_rows, draw_rows, fingerprints_of_rows, read_answers, take
 
 SUMMARY_FORMAT = 1
 STATUSES = ("known", "confirmed", "candidate", "refuted")  # in the order of a ranking
@@ -113,7 +113,7 @@ class Assessment:
         if self.n_copies:
             first += (
                 " Copies of known positives are no finds, and count once, so "
-                f"{counted(self.n_copies, 'duplicate row')} will not be among the candidates."
+                f"{plural(self.n_copies, 'duplicate row')} will not be among the candidates."
             )
         return [first, *others]
 
@@ -154,7 +154,8 @@ class Assessment:
         """
         X = self._table.X
         names = X.index if isinstance(X, pd.DataFrame) else None
-        given = GivenRows(self._table.kept, X.shape[0], names)
+        fingerprints = fingerprints_of_rows(X, self.status == "known")
+        given = GivenRows(self._table.kept, X.shape[0], names, fingerprints)
         return CheckPlan(self.findings, given).extend(n, random_state)
 
     def score(self, X: Features, s: ArrayLike | None = None) -> Further:

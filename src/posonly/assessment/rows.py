@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from posonly._utils import Features, Rows, Sparse
+from posonly.assessment.matching import Fingerprints
 from posonly.files import UnclearAnswerError, yes_or_no
 from posonly.methods.bayes import Folds
 from posonly.preprocessing import as_table, unless_all_one
@@ -148,6 +149,12 @@ def row_hashes(X: Rows, *, shuffled: bool = False) -> np.ndarray:
         hashes *= _HASH_FACTOR
         hashes += rng.permutation(of_column) if shuffled else of_column
     return hashes
+
+
+def fingerprints_of_rows(X: Rows, labelled: np.ndarray) -> Fingerprints:
+    """A frame's index serves as the IDs, and otherwise the rows' positions."""
+    index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(X.shape[0])
+    return Fingerprints(pd.util.hash_pandas_object(index).to_numpy(), row_hashes(X), labelled)
 
 
 def _column_hashes(X: Rows) -> Iterator[np.ndarray]:

@@ -24,7 +24,11 @@ class Goal(NamedTuple):
     precision: float | None = None
     recall: float | None = None
     top: int | None = None  # a number of candidates
-    threshold: float | None = None  # a method's own
+    threshold: float | None = None  # a method's own, or infinity to pass no row
+
+    @property
+    def is_highest_f(self) -> bool:
+        return all(setting is None for setting in self)
 
     @property
     def request(self) -> tuple[Measure, float] | None:
@@ -99,7 +103,7 @@ class Ranking:
 
     @property
     def count(self) -> float:
-        return self.calibration.prior * self.labels.weight_of(~self.labels.labelled)
+        return self.calibration.prior * self.labels.n_unlabelled
 
     @property
     def precision(self) -> float:

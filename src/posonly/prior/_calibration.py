@@ -41,7 +41,7 @@ _LEAST_HEADROOM = 0.35  # the share of the way from the prior to 1, so that a hi
 _KNOWN_FOR_HALF_SURE = 6  # with 20 known positives, no probability reaches 0.9
 _SURE_LOWER_END = 0.4  # an interval that reaches below this share of the estimate lowers it
 _UNSEEN_NEGATIVES = 3  # among rows that were all confirmed: the rule of three
-_MOST_UNPROVEN = 0.89  # without a pure top, the ceiling rises to this over these two ranges
+_MOST_UNPROVEN = 0.89  # so that no score reaches 0.9 without a pure top
 _LIKELY_PROBABILITIES = (0.6, 0.85)  # of the typical known positive
 _LIKELY_SIZES = (10, 50)  # of P
 _BEND = 1.0  # in log odds: this far below the ceiling, the curve starts to level off
@@ -65,7 +65,7 @@ class Calibration:
     is_upper_bound: bool = False  # no pure region shows, so the prior may be far less
     is_given: bool = False
     ceiling: float = np.inf  # in log odds
-    lift: float = 0.0  # added to the log odds, to make up for what the ceiling takes
+    offset: float = 0.0  # added to the log odds, to make up for what the ceiling takes
 
     @classmethod
     def of_log_odds(cls, scores: np.ndarray, labels: Labels, *, has_signal: bool) -> "Calibration":
@@ -81,10 +81,10 @@ class Calibration:
         return self._under_ceiling(self._line(scores))
 
     def _line(self, scores: np.ndarray) -> np.ndarray:
-        return np.interp(scores, self.knots, self.knot_log_odds) + self.lift
+        return np.interp(scores, self.knots, self.knot_log_odds) + self.offset
 
     def _under_ceiling(self, log_odds: np.ndarray) -> np.ndarray:
-        """They near it along a hyperbola, which is slow enough to keep their order."""
+        """Bend log odds towards the ceiling, along a hyperbola so as to keep their order."""
         if self.ceiling == np.inf:
             return log_odds
         knee = self.ceiling - _BEND
@@ -104,7 +104,7 @@ class Calibration:
         height = max(height, self._likely_height(scores, labels))
         capped = replace(self, ceiling=float(logit(height)))
         if keep_prior:
-            return replace(capped, lift=capped._shift_to(self.prior, scores, labels))
+            return replace(capped, offset=capped._shift_to(self.prior, scores, labels))
         prior = _prior_of(labels.with_answers(expit(capped.log_odds(scores))), labels)
         return replace(
             capped, prior=prior, interval=(min(self.interval[0], prior), self.interval[1])
@@ -131,7 +131,7 @@ class Calibration:
         return float(np.interp(self.has_signal * support, (0, 1), (_LEAST_CEILING, _MOST_UNPROVEN)))
 
     def untempered(self) -> "Calibration":
-        return replace(self, ceiling=np.inf, lift=0.0)
+        return replace(self, ceiling=np.inf, offset=0.0)
 
     def moved_to(self, prior: float, scores: np.ndarray, labels: Labels) -> "Calibration":
         """Raise or lower the curve until it gives that prior, or comes as near as checks allow."""

@@ -66,6 +66,15 @@ class Labels:
         return scaled
 
     @property
+    def n_unlabelled(self) -> float:
+        """Their total weight."""
+        return self.weight_of(~self.labelled)
+
+    @property
+    def entities_per_unlabelled(self) -> float:
+        return float(self.evidence[~self.labelled].sum() / self.n_unlabelled)
+
+    @property
     def known_per_unlabelled(self) -> float:
         return float(self.weights[self.labelled].sum() / self.weights[~self.labelled].sum())
 

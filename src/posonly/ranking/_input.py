@@ -29,7 +29,7 @@ from posonly.ranking._rows import (
     rows_of_one_table,
     rows_of_two_tables,
 )
-from posonly.ranking.answers import AnswerReader, CheckedTable, Checks
+from posonly.ranking.answers import AnswerReader, CheckedTable, ReadAnswers
 from posonly.ranking.rounds import read_rounds
 
 N_FOLDS = 5  # more would train each fit on more of the rows, and take longer
@@ -62,7 +62,7 @@ class RankingInput:
     repeating_id: str | None
     group_column: str | None
     groups: np.ndarray | None  # a number from 0 for each row
-    checks: Checks
+    checks: ReadAnswers
     checked_table: CheckedTable
 
 
@@ -160,7 +160,7 @@ def _read_checks(
     tables: list[RawTable],
     columns: list[str],
     request: Request,
-) -> Checks:
+) -> ReadAnswers:
     reader = AnswerReader(checked)
     reader.read_negatives(negative)
     first_row = 0
@@ -176,23 +176,13 @@ def _read_checks(
     return read_rounds(reader.sheet_lines, reader.answers, checked, folders, request.seed)
 
 
-def _check_options_for_checks(checks: Checks, labelled: np.ndarray, request: Request) -> None:
-    ledger = checks.ledger
-    labels = Labels.of(labelled, checked=ledger.answers)
+def _check_options_for_checks(checks: ReadAnswers, labelled: np.ndarray, request: Request) -> None:
+    labels = Labels.of(labelled, checked=checks.ledger.answers)
     n_left = int(labels.candidates.sum())
     if request.check and request.check > n_left:
         raise InputError(f"--check is {request.check:,}, but only {n_left:,} rows are unchecked.")
-    if request.prior and ledger.rounds:
-        raise InputError("The planned checks give the count; drop --prior.")
     if request.prior and not labels.allows(request.prior):
         raise InputError(f"The checks rule out --prior {request.prior:g}; correct it, or drop it.")
-    if request.goal.request and not (request.states_assumption or ledger.rounds):
-        measure, _ = request.goal.request
-        raise InputError(
-            f"The table alone cannot say what {measure} a threshold has. For --{measure}, have "
-            "some rows checked (--check 100, then --checked), or say how the known positives were "
-            "chosen (--labelling random or biased)."
-        )
 
 
 def _check_one_for_each_fold(count: int, what: str) -> None:

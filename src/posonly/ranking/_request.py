@@ -47,10 +47,6 @@ class Request:
     def goal(self) -> Goal:
         return Goal(self.precision, self.recall, self.top)
 
-    @property
-    def states_assumption(self) -> bool:
-        return self.labelling != "unknown" or self.prior is not None
-
     def shares(self) -> dict[str, float]:
         """Those of prior, precision and recall that were given."""
         shares = {"prior": self.prior, "precision": self.precision, "recall": self.recall}

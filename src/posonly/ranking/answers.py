@@ -13,7 +13,7 @@ from posonly._utils import InputError
 from posonly.assessment.ledger import Ledger
 from posonly.files import RawTable, ReadOptions, UnclearAnswerError, plain, read_cells, yes_or_no
 from posonly.ranking._rows import ADDED_NAMES
-from posonly.ranking.matching import (
+from posonly.ranking.cell_keys import (
     cell_key,
     exact_key,
     hash_rows,
@@ -76,7 +76,7 @@ class Answers:
         self.rows_by_source.setdefault(source, set()).update(rows)
 
 
-class Checks(NamedTuple):
+class ReadAnswers(NamedTuple):
     ledger: Ledger
     notes: list[str]  # on what was read
     warnings: list[str]

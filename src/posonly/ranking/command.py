@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from posonly._utils import atomic
-from posonly.assessing import assess
+from posonly.assessing import assess, check_options
 from posonly.assessment.messages import Terms, blend_in_words, cautions, further_statement
 from posonly.assessment.result import Assessment
 from posonly.files import write_table
@@ -43,6 +43,7 @@ def rank(request: Request) -> None:
     method = Method.of(request.method, request.seed)
     method.check_suits(request.labelling, request.prior, request.goal, request.labelling_columns)
     data = read_input(request)
+    check_options(request.labelling, request.prior, request.goal, data.checks.ledger, _TERMS)
     for line in _reading_lines(data):
         _say(line)
 

@@ -11,7 +11,7 @@ from posonly.assessment.result import Assessment
 from posonly.files import plain
 from posonly.ranking._input import FurtherRows, RankingInput
 from posonly.ranking._rows import REASONS, STATUS
-from posonly.ranking.plans import Plan, plan_path
+from posonly.ranking.plans import PlanRecord, plan_path
 from posonly.ranking.sheets import blank_sheet
 
 _REASONS_BY_STATUS = {"confirmed": "checked: yes", "refuted": "checked: no"}
@@ -122,7 +122,7 @@ def planned_checks(
 
     rows = data.checked_table.rows
     others = [name for name in [*data.X.columns, *rows.columns] if name not in data.id_columns]
-    plan = Plan.of(rows, data.id_columns, list(dict.fromkeys(others)), result.status)
+    plan = PlanRecord.of(rows, data.id_columns, list(dict.fromkeys(others)), result.status)
     origin = plan.origin(drawn.rows)
     sheet = blank_sheet(rows, data.id_columns, drawn.rows, drawn.chances, origin)
     return PlannedChecks(sheet, plan_path(sheet_path, str(origin.plan)), plan.to_bytes())

@@ -17,8 +17,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from posonly._utils import InputError
+from posonly.assessment.matching import Fingerprints, match_rows
 from posonly.files import plain
-from posonly.ranking.matching import NOT_FOUND, Fingerprints, match_rows, telling_columns
+from posonly.ranking.cell_keys import fingerprints_of, telling_columns
 from posonly.ranking.sheets import Code, Origin
 
 PLAN_FORMAT = 1
@@ -34,7 +35,7 @@ _MOST_EARLIER_ANSWERS = 5000  # beyond those that are at hand
 _FEWEST_WEIGHTS = 10  # distinct ones: fewer may fall in order by chance
 
 
-class Plan(NamedTuple):
+class PlanRecord(NamedTuple):
     id_columns: list[str]
     value_columns: list[str]
     fingerprints: Fingerprints
@@ -43,14 +44,16 @@ class Plan(NamedTuple):
     @classmethod
     def of(
         cls, rows: pd.DataFrame, ids: Sequence[str], values: Sequence[str], status: np.ndarray
-    ) -> "Plan":
+    ) -> "PlanRecord":
         """`values` are the other columns, with those first that are least likely to change."""
         telling = telling_columns(rows, values)
-        return cls(list(ids), telling, Fingerprints.of(rows[list(ids)], rows[telling]), status)
+        fingerprints = fingerprints_of(rows[list(ids)], rows[telling], status == "known")
+        return cls(list(ids), telling, fingerprints, status)
 
     def name_for(self, drawn: np.ndarray) -> str:
-        statuses = pd.util.hash_array(self.status)
-        content = b"".join(part.tobytes() for part in (*self.fingerprints, statuses, drawn))
+        ids, values, _ = self.fingerprints
+        parts = (ids, values, pd.util.hash_array(self.status), drawn)
+        content = b"".join(part.tobytes() for part in parts)
         return hashlib.sha256(content).hexdigest()[:_NAME_LENGTH]
 
     def origin(self, drawn: np.ndarray) -> Origin:
@@ -60,13 +63,14 @@ class Plan(NamedTuple):
 
     def to_bytes(self) -> bytes:
         about = {"format": PLAN_FORMAT, "ids": self.id_columns, "values": self.value_columns}
-        columns = {**self.fingerprints._asdict(), "status": self.status}
+        ids, values, _ = self.fingerprints
+        columns = {"ids": ids, "values": values, "status": self.status}
         file = pa.BufferOutputStream()
         pq.write_table(pa.table(columns, metadata={_METADATA_KEY: json.dumps(about)}), file)
         return file.getvalue().to_pybytes()
 
     @classmethod
-    def read(cls, path: Path) -> "Plan":
+    def read(cls, path: Path) -> "PlanRecord":
         try:
             table = pq.read_table(path)
             about = json.loads(table.schema.metadata[_METADATA_KEY])
@@ -74,17 +78,18 @@ class Plan(NamedTuple):
             raise InputError(f"{path} is damaged; restore it, or else delete it.") from None
         if about["format"] > PLAN_FORMAT:
             raise InputError(f"{path} was written by a later release; upgrade posonly.")
-        fingerprints = Fingerprints(table["ids"].to_numpy(), table["values"].to_numpy())
-        return cls(about["ids"], about["values"], fingerprints, table["status"].to_numpy())
+        ids, values, status = (table[name].to_numpy() for name in ("ids", "values", "status"))
+        fingerprints = Fingerprints(ids, values, status == "known")
+        return cls(about["ids"], about["values"], fingerprints, status)
 
-    def positions_in(self, rows: pd.DataFrame) -> np.ndarray:
+    def positions_in(self, rows: pd.DataFrame, labelled: np.ndarray) -> np.ndarray:
         """Return where each of its rows is now. A column that has gone counts as empty."""
         by_plain_name = {plain(name): name for name in rows.columns}
 
         def columns(names: list[str]) -> pd.DataFrame:
             return rows.reindex(columns=[by_plain_name.get(plain(name), name) for name in names])
 
-        now = Fingerprints.of(columns(self.id_columns), columns(self.value_columns))
+        now = fingerprints_of(columns(self.id_columns), columns(self.value_columns), labelled)
         return match_rows(self.fingerprints, now)
 
 
@@ -92,19 +97,11 @@ def plan_path(sheet: Path, name: str) -> Path:
     return sheet.with_name(f"{sheet.name.partition('.')[0]}.{name}.plan")
 
 
-def find_plan(name: str, folders: Sequence[Path]) -> Plan | None:
+def find_plan(name: str, folders: Sequence[Path]) -> PlanRecord | None:
     """The sheet may have been renamed or split, so the plan is found by the name in its codes."""
     paths = (path for folder in folders for path in sorted(folder.glob(f"*.{name}.plan")))
     path = next(paths, None)
-    return None if path is None else Plan.read(path)
-
-
-def status_by_plan(plan: Plan, positions: np.ndarray, n_rows: int) -> np.ndarray:
-    """Return the status that each row of the table had then. One that is new has None."""
-    status = np.full(n_rows, None, dtype=object)
-    found = positions != NOT_FOUND
-    status[positions[found]] = plan.status[found]
-    return status
+    return None if path is None else PlanRecord.read(path)
 
 
 def guess_covered(

@@ -101,7 +101,7 @@ def _draw_precision_and_recall(axes: Axes, findings: Findings) -> None:
     step = max(len(curve.recalls) // _CURVE_POINTS, 1)
     axes.plot(curve.recalls[::step], curve.precisions[::step], label="from the scores")
     precision, recall = findings.figures.precision, findings.figures.recall
-    label = "at the threshold, by the checks" if findings.checked else "at the threshold"
+    label = "at the threshold, by the checks" if findings.check_result else "at the threshold"
     axes.plot(recall.value, precision.value, "o", color=_MARK, label=label)
     if findings.has_interval:
         axes.vlines(recall.value, precision.low, precision.high, color=_MARK, label="its intervals")

@@ -9,15 +9,27 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
-from posonly.assessment.ledger import Ledger, Round, are_scattered, noes_seem_left_out
-from posonly.assessment.messages import counted
-from posonly.ranking.answers import Answers, CheckedTable, Checks, SheetLine, Source, typed_cells
-from posonly.ranking.matching import (
-    NOT_FOUND,
-    Fingerprints,
+from posonly.assessment.ledger import (
+    Ledger,
+    Round,
+    are_scattered,
+    noes_seem_left_out,
+    were_taken_out,
+)
+from posonly.assessment.matching import NOT_FOUND, match_rows, moved
+from posonly.assessment.messages import plural
+from posonly.ranking.answers import (
+    Answers,
+    CheckedTable,
+    ReadAnswers,
+    SheetLine,
+    Source,
+    typed_cells,
+)
+from posonly.ranking.cell_keys import (
+    fingerprints_of,
     keys_of,
     look_like_other_rows,
-    match_rows,
     telling_columns,
 )
 from posonly.ranking.plans import (
@@ -25,7 +37,6 @@ from posonly.ranking.plans import (
     find_plan,
     guess_covered,
     n_open_in_version_1,
-    status_by_plan,
 )
 from posonly.ranking.sheets import CODE, DigestFinder
 
@@ -34,8 +45,8 @@ _ANSWERS_BY_STATUS = {"confirmed": 1, "refuted": 0}
 _DEFAULT_SEED = 0
 
 
-class _Placed(NamedTuple):
-    """The lines of one round, each with its row."""
+class _Sheet(NamedTuple):
+    """The lines of one round, from however many files, each with its row."""
 
     lines: list[SheetLine]
     rows: np.ndarray  # NOT_FOUND for one that has gone
@@ -62,28 +73,28 @@ def read_rounds(
     table: CheckedTable,
     folders: Sequence[Path],
     seed: int,
-) -> Checks:
+) -> ReadAnswers:
     """`answers` has all the others. `folders` are searched for the plans' files."""
     finder = DigestFinder(table.rows, table.labelled)
-    placed = [_place(of_round, table, finder, folders) for of_round in _by_round(lines)]
-    for round in placed:
-        _record(round, answers)
-    for round in placed:
-        _restore_earlier_answers(round, answers)
-    rounds = [_as_round(round, answers, seed) for round in placed]
+    sheets = [_place(of_round, table, finder, folders) for of_round in _by_round(lines)]
+    for sheet in sheets:
+        _record(sheet, answers)
+    for sheet in sheets:
+        _restore_earlier_answers(sheet, answers)
+    rounds = [_as_round(sheet, answers, seed) for sheet in sheets]
     values = np.where(table.labelled, np.nan, answers.values)
-    return Checks(Ledger(values, tuple(filter(None, rounds))), answers.notes, answers.warnings)
+    return ReadAnswers(Ledger(values, tuple(filter(None, rounds))), answers.notes, answers.warnings)
 
 
 def _by_round(lines: Sequence[SheetLine]) -> list[list[SheetLine]]:
     """Codes of version 1 do not name their round. But no two rows share a place in one."""
     rounds: list[list[SheetLine]] = []
     for run in _runs(lines):
-        round = next((round for round in rounds if _may_be_one_round(round, run)), None)
-        if round is None:
+        same = next((earlier for earlier in rounds if _may_be_one_round(earlier, run)), None)
+        if same is None:
             rounds.append(run)
         else:
-            round += run
+            same.extend(run)
     return rounds
 
 
@@ -109,7 +120,7 @@ def _may_be_one_round(first: list[SheetLine], second: list[SheetLine]) -> bool:
 
 def _place(
     lines: list[SheetLine], table: CheckedTable, finder: DigestFinder, folders: Sequence[Path]
-) -> _Placed:
+) -> _Sheet:
     placed = _place_by_plan(lines, table, folders) or _place_by_cells(lines, table, finder)
     lost = placed.has_answer & (placed.rows == NOT_FOUND)
     if lost.sum() > _LEAST_FOUND * placed.has_answer.sum():
@@ -133,29 +144,29 @@ def _places_by_file(lines: Sequence[SheetLine]) -> list[list[int]]:
 
 def _place_by_plan(
     lines: list[SheetLine], table: CheckedTable, folders: Sequence[Path]
-) -> _Placed | None:
+) -> _Sheet | None:
     name = lines[0].code.origin.plan
     plan = None if name is None else find_plan(name, folders)
     if plan is None:
         return None
-    positions = plan.positions_in(table.rows)
+    positions = plan.positions_in(table.rows, table.labelled)
     is_gone = positions == NOT_FOUND
     written = np.array([line.code.row for line in lines])
     if is_gone.mean() > _LEAST_FOUND or not np.isin(written, np.arange(len(positions))).all():
         return None
     n_gone = int((is_gone & (plan.status == "candidate")).sum())
-    status = status_by_plan(plan, positions, len(table.rows))
-    return _Placed(lines, positions[written], status, n_gone)
+    status = moved(plan.status, positions, len(table.rows), if_new=None)
+    return _Sheet(lines, positions[written], status, n_gone)
 
 
-def _place_by_cells(lines: list[SheetLine], table: CheckedTable, finder: DigestFinder) -> _Placed:
+def _place_by_cells(lines: list[SheetLine], table: CheckedTable, finder: DigestFinder) -> _Sheet:
     """A code's digest finds a row that has not changed, and the sheet's own cells any other."""
     rows = np.array([finder.row_of(line.code) for line in lines])
     for places in _places_by_file(lines):
         left = [place for place in places if rows[place] == NOT_FOUND]
         if left:
             rows[left] = _rows_by_shown_cells([lines[place] for place in left], table)
-    return _Placed(lines, rows, status_then=None, n_gone=int((rows == NOT_FOUND).sum()))
+    return _Sheet(lines, rows, status_then=None, n_gone=int((rows == NOT_FOUND).sum()))
 
 
 def _rows_by_shown_cells(lines: list[SheetLine], table: CheckedTable) -> np.ndarray:
@@ -164,12 +175,13 @@ def _rows_by_shown_cells(lines: list[SheetLine], table: CheckedTable) -> np.ndar
     shared = table.shared_columns(file)
     ids = [name for name in shared if name in table.ids]
     values = telling_columns(table.rows, [name for name in shared if name not in ids])
-    now = Fingerprints.of(table.rows[ids], table.rows[values])
-    shown = Fingerprints.of(typed_cells(file, numbers, ids), typed_cells(file, numbers, values))
+    now = fingerprints_of(table.rows[ids], table.rows[values], table.labelled)
+    shown_ids, shown_values = (typed_cells(file, numbers, names) for names in (ids, values))
+    shown = fingerprints_of(shown_ids, shown_values, known=np.zeros(len(lines), dtype=bool))
     rows = match_rows(shown, now)
 
     # The sheet may lack the columns that tell two rows apart.
-    same_id, same_values = (pd.Index(hashes).duplicated(keep=False) for hashes in now)
+    same_id, same_values = (pd.Index(hashes).duplicated(keep=False) for hashes in now[:2])
     has_twin = same_id & same_values
     return np.where(has_twin[rows], NOT_FOUND, rows)
 
@@ -196,70 +208,72 @@ def _check_cells(lines: list[SheetLine], rows: np.ndarray, table: CheckedTable) 
         )
 
 
-def _record(round: _Placed, answers: Answers) -> None:
-    answered = {line.code.place: line.answer for line in round.lines if not np.isnan(line.answer)}
-    any_empty = any(line.is_empty and line.code.place not in answered for line in round.lines)
+def _record(sheet: _Sheet, answers: Answers) -> None:
+    answered = {line.code.place: line.answer for line in sheet.lines if not np.isnan(line.answer)}
+    any_empty = any(line.is_empty and line.code.place not in answered for line in sheet.lines)
     places, values = np.array(list(answered)), np.array(list(answered.values()))
     if answered and noes_seem_left_out(places, values, any_empty=any_empty):
         raise InputError(
-            f"{round.name} has nearly only yeses, and other lines are empty or deleted. Does an "
+            f"{sheet.name} has nearly only yeses, and other lines are empty or deleted. Does an "
             "empty answer mean no? Then write no there. If nobody looked at the last lines, "
             "delete those."
         )
     lost = []
-    for line, row in zip(round.lines, round.rows.tolist(), strict=True):
+    for line, row in zip(sheet.lines, sheet.rows.tolist(), strict=True):
         if np.isnan(line.answer):
             continue
         if row == NOT_FOUND:
             lost.append(line)
         else:
-            answers.record([row], line.answer, round.source, line.where)
+            answers.record([row], line.answer, sheet.source, line.where)
     if lost:
         answers.warnings.append(
-            f"The table no longer has the row of {counted(len(lost), 'answer')} "
+            f"The table no longer has the row of {plural(len(lost), 'answer')} "
             f"({lost[0].where.replace('Line', 'line', 1)})."
         )
 
 
-def _restore_earlier_answers(round: _Placed, answers: Answers) -> None:
+def _restore_earlier_answers(sheet: _Sheet, answers: Answers) -> None:
     """The draw left those rows out, so a count without them would be too low."""
-    if round.status_then is None:
+    if sheet.status_then is None:
         return
     is_open = np.isnan(answers.values) & ~answers.labelled
     n_restored = 0
     for status, answer in _ANSWERS_BY_STATUS.items():
-        rows = is_open & (round.status_then == status)
+        rows = is_open & (sheet.status_then == status)
         answers.values[rows] = answer
         n_restored += int(rows.sum())
     if n_restored:
         answers.notes.append(
-            f"Took {counted(n_restored, 'earlier answer')} from the plan of {round.name}. If "
+            f"Took {plural(n_restored, 'earlier answer')} from the plan of {sheet.name}. If "
             "they were planned checks, give their sheets too, for a narrower interval."
         )
 
 
-def _as_round(round: _Placed, answers: Answers, seed: int) -> Round | None:
+def _as_round(sheet: _Sheet, answers: Answers, seed: int) -> Round | None:
     """Return None, with a warning, if its answers can no longer give a count."""
-    n_lost = int((round.has_answer & (round.rows == NOT_FOUND)).sum())
-    if n_lost > round.n_gone / 2:
+    origin = sheet.lines[0].code.origin
+    lost = np.array([line.answer for line in sheet.lines])[sheet.rows == NOT_FOUND]
+    rate = sheet.has_answer.sum() / (origin.n_open or origin.n_unlabelled)
+    if were_taken_out(lost, n_by_chance=rate * sheet.n_gone):
         answers.warnings.append(
-            f"The answers of {round.name} give no count, since rows that were checked have been "
+            f"The answers of {sheet.name} give no count, since rows that were checked have been "
             "taken out of the table. Put them back."
         )
         return None
-    covered = _covered(round, answers)
+    covered = _covered(sheet, answers)
     if covered is None:
         return None
-    n_open = round.lines[0].code.origin.n_open or _n_open_of_old_sheet(round, answers, seed)
-    if round.status_then is None:
+    n_open = origin.n_open or _n_open_of_old_sheet(sheet, answers, seed)
+    if sheet.status_then is None:
         is_open = covered.copy()
-        is_open[list(_answered_before(round, answers, n_open))] = False
+        is_open[list(_answered_before(sheet, answers, n_open))] = False
     else:
-        is_open = round.status_then == "candidate"
+        is_open = sheet.status_then == "candidate"
 
     answered = {
         line.code.place: (row, line.code.weight)
-        for line, row in zip(round.lines, round.rows.tolist(), strict=True)
+        for line, row in zip(sheet.lines, sheet.rows.tolist(), strict=True)
         if not np.isnan(line.answer)
     }
     chances = np.zeros(len(covered))
@@ -270,15 +284,15 @@ def _as_round(round: _Placed, answers: Answers, seed: int) -> Round | None:
     return Round(covered | drawn, is_open | drawn, chances, are_scattered(np.array([*answered])))
 
 
-def _covered(round: _Placed, answers: Answers) -> np.ndarray | None:
+def _covered(sheet: _Sheet, answers: Answers) -> np.ndarray | None:
     """Return which rows were there, and unlabelled, when it was drawn."""
-    if round.status_then is not None:
-        return np.isin(round.status_then, ["candidate", *_ANSWERS_BY_STATUS])
-    codes = [line.code for line in round.lines]
-    guess = guess_covered(codes, round.rows, answers.labelled)
+    if sheet.status_then is not None:
+        return np.isin(sheet.status_then, ["candidate", *_ANSWERS_BY_STATUS])
+    codes = [line.code for line in sheet.lines]
+    guess = guess_covered(codes, sheet.rows, answers.labelled)
     if guess is None:
         answers.warnings.append(
-            f"The answers of {round.name} give no count: the table has changed since they were "
+            f"The answers of {sheet.name} give no count: the table has changed since they were "
             "drawn, and without their .plan file it is unclear how. Put that file beside the "
             "sheet, or use the table as it was."
         )
@@ -286,42 +300,42 @@ def _covered(round: _Placed, answers: Answers) -> np.ndarray | None:
     covered, n_changes = guess
     if n_changes:
         answers.warnings.append(
-            f"Since {round.name} was drawn, {counted(n_changes, 'row')} of the table changed. "
+            f"Since {sheet.name} was drawn, {plural(n_changes, 'row')} of the table changed. "
             "There is no .plan file to say how, so fewer unlabelled rows are taken for late "
             "labels, and more for rows added at the end."
         )
     return covered
 
 
-def _other_sources(round: _Placed, answers: Answers) -> dict[Source, set[int]]:
+def _other_sources(sheet: _Sheet, answers: Answers) -> dict[Source, set[int]]:
     """Return their rows, in the order in which they were given, less those that it drew."""
-    drawn = set(round.rows.tolist())
+    drawn = set(sheet.rows.tolist())
     by_source = answers.rows_by_source
-    return {key: by_source[key] - drawn for key in sorted(by_source) if key != round.source}
+    return {key: by_source[key] - drawn for key in sorted(by_source) if key != sheet.source}
 
 
-def _n_open_of_old_sheet(round: _Placed, answers: Answers, seed: int) -> int:
-    codes = [line.code for line in round.lines]
+def _n_open_of_old_sheet(sheet: _Sheet, answers: Answers, seed: int) -> int:
+    codes = [line.code for line in sheet.lines]
     n_at_hand = int((~np.isnan(answers.values)).sum())
     for tried in dict.fromkeys([seed, _DEFAULT_SEED]):
         if n_open := n_open_in_version_1(codes, tried, n_at_hand):
             return n_open
 
-    others = _other_sources(round, answers)
-    earlier = [rows for source, rows in others.items() if source < round.source]
+    others = _other_sources(sheet, answers)
+    earlier = [rows for source, rows in others.items() if source < sheet.source]
     if others:
         answers.warnings.append(
-            f"{round.name} does not say which other answers were given before it was drawn, and "
+            f"{sheet.name} does not say which other answers were given before it was drawn, and "
             "the count depends on that. Those that are named before it are taken to be. Give the "
             "--seed that it was drawn with, and all its lines."
         )
     return codes[0].origin.n_unlabelled - len(set().union(*earlier))
 
 
-def _answered_before(round: _Placed, answers: Answers, n_open: int) -> set[int]:
+def _answered_before(sheet: _Sheet, answers: Answers, n_open: int) -> set[int]:
     """Return the rows that were not open to the draw. The codes say only how many there were."""
-    n_before = round.lines[0].code.origin.n_unlabelled - n_open
-    sources = list(_other_sources(round, answers).values())
+    n_before = sheet.lines[0].code.origin.n_unlabelled - n_open
+    sources = list(_other_sources(sheet, answers).values())
     known = set(np.flatnonzero(answers.labelled).tolist())
     for tried in (sources, [rows - known for rows in sources]):
         if (rows := earlier_rows(tried, n_before)) is not None:
@@ -330,12 +344,12 @@ def _answered_before(round: _Placed, answers: Answers, n_open: int) -> set[int]:
     at_hand = list(dict.fromkeys(row for rows in sources for row in sorted(rows)))
     if len(at_hand) < n_before:
         raise InputError(
-            f"Answers are missing: {round.name} was drawn after {counted(n_before, 'row')} had "
+            f"Answers are missing: {sheet.name} was drawn after {plural(n_before, 'row')} had "
             f"been checked, and {n_before - len(at_hand):,} of those answers are not given. The "
             "count would be too low without them, so name their files with --checked too."
         )
     answers.warnings.append(
-        f"{round.name} was drawn after {counted(n_before, 'row')} had been checked, and there is "
+        f"{sheet.name} was drawn after {plural(n_before, 'row')} had been checked, and there is "
         "no .plan file to say which. The first that are given are taken for them."
     )
     return set(at_hand[:n_before])

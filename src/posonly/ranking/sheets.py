@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from posonly._utils import InputError
+from posonly.assessment.matching import NOT_FOUND
 from posonly.files import plain
-from posonly.ranking.matching import NOT_FOUND, cell_key
+from posonly.ranking.cell_keys import cell_key
 
 ANSWER = "answer"
 CODE = "check_code"

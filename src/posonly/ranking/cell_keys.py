@@ -1,24 +1,21 @@
-"""Find rows again, in a table that has since been sorted, edited, added to or saved afresh."""
+"""Cells and rows in a form that stays the same when a spreadsheet saves them again."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from posonly.assessment.matching import Fingerprints
 from posonly.files import plain
-
-NOT_FOUND = -1
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0*)?")
 _DECIMAL_NUMBER = re.compile(r"-?\d*[.,]\d+(?:e[+-]?\d+)?|-\d+")
 _DIGITS = 7  # a spreadsheet keeps more than this
 
-_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # any large odd number
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # any large odd number, but stored plans rest on it
 _FEWEST_TELLING_COLUMNS = 3  # so that a new row is not taken for an old one by one value
-_FEWEST_RENUMBERED = 2
 _COLUMNS_COMPARED = 10
 _LEAST_AGREEING = 0.5  # of the cells of rows that are said to be the same
 
@@ -73,56 +70,12 @@ def telling_columns(rows: pd.DataFrame, names: Sequence[str]) -> list[str]:
     return list(names)
 
 
-class Fingerprints(NamedTuple):
-    """Two hashes for each row."""
-
-    ids: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def of(cls, ids: pd.DataFrame, values: pd.DataFrame) -> "Fingerprints":
-        return cls(hash_rows(ids, id_key), hash_rows(values))
-
-
-def match_rows(old: Fingerprints, new: Fingerprints) -> np.ndarray:
-    """Return the new position of each old row, or NOT_FOUND.
-
-    A row whose values were corrected is found by its ID. But an ID that only counts the rows goes
-    to another row when the table is sorted, and then the values decide.
-    """
-    found = np.full(len(old.ids), NOT_FOUND)
-    both_old, both_new = (prints.ids * _HASH_FACTOR + prints.values for prints in (old, new))
-    found = _with_pairs(found, both_old, both_new, allow_repeats=True)
-    by_id = _with_pairs(found, old.ids, new.ids, allow_repeats=False)
-    by_values = _with_pairs(found, old.values, new.values, allow_repeats=True)
-
-    n_by_id = np.count_nonzero(by_id != found)
-    n_by_values = np.count_nonzero(by_values != found)
-    is_renumbered = n_by_id > 0 and n_by_values >= max(_FEWEST_RENUMBERED, n_by_id / 2)
-    has_other_ids = not np.isin(old.ids, new.ids).any()
-    return by_values if is_renumbered or has_other_ids else by_id
-
-
-def _with_pairs(
-    found: np.ndarray, old_keys: np.ndarray, new_keys: np.ndarray, *, allow_repeats: bool
-) -> np.ndarray:
-    """Pair the rows that are left by their keys. Any that repeat are paired in turn, or not."""
-    old_left = np.flatnonzero(found == NOT_FOUND)
-    new_left = np.setdiff1d(np.arange(len(new_keys)), found)
-    sides = []
-    for keys, left in ((old_keys, old_left), (new_keys, new_left)):
-        side = pd.DataFrame({"key": keys[left], "row": left})
-        if not allow_repeats:
-            side = side.drop_duplicates("key", keep=False)
-        sides.append(side.assign(turn=side.groupby("key").cumcount()))
-    pairs = sides[0].merge(sides[1], on=["key", "turn"], suffixes=("_old", "_new"))
-    extended = found.copy()
-    extended[pairs["row_old"]] = pairs["row_new"]
-    return extended
+def fingerprints_of(ids: pd.DataFrame, values: pd.DataFrame, known: np.ndarray) -> Fingerprints:
+    return Fingerprints(hash_rows(ids, id_key), hash_rows(values), known)
 
 
 def keys_of(cells: pd.DataFrame) -> np.ndarray:
-    """Return those of its first columns, as (n_rows, n_columns)."""
+    """Return the cell keys of its first columns, as (n_rows, n_columns)."""
     return cells.iloc[:, :_COLUMNS_COMPARED].astype(object).map(cell_key).to_numpy(dtype=object)
 
 
