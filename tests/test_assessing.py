@@ -45,6 +45,7 @@ def test_any_classifier_gets_each_basis(estimator):
     assert (plain.basis, plain.count, plain.precision, plain.recall) == ("none", None, None, None)
     assert roc_auc_score(Y[S == 0], plain.scores[S == 0]) > 0.97
     assert not hasattr(estimator, "n_features_in_")
+    assert (plain.score(FRAME.iloc[:, ::-1]).scores == plain.score(FRAME).scores).all()
 
     assumed = assess(estimator, FRAME, S, labelling="random", random_state=0)
     assert assumed.basis == "assumed"
@@ -145,6 +146,7 @@ def test_the_largest_numbers_give_a_result(estimator):
         ({"groups": [1, 2]}, "one value for each"),
         ({"checked": np.zeros(1200)}, "known positive"),
         ({"top": 0}, "top"),
+        ({"top": 10, "recall": 0.9, "prior": 0.3}, "not both"),
     ],
 )
 def test_faulty_options_are_refused(options, message):

@@ -24,6 +24,7 @@ from posonly.assessment.findings import LABELLINGS, conclude
 from posonly.assessment.ledger import Ledger
 from posonly.assessment.matching import match_rows
 from posonly.assessment.messages import LIBRARY_TERMS, Terms, cautions, ways_to_a_basis
+from posonly.assessment.plan import CheckPlan
 from posonly.assessment.result import Assessment, Model, Table
 from posonly.assessment.rows import (
     LEAST_ENTITIES,
@@ -163,6 +164,12 @@ def _read_known(s: ArrayLike, n_rows: int) -> np.ndarray:
 def _read_ledger(checked: ArrayLike | Ledger | None, X: Rows, labelled: np.ndarray) -> Ledger:
     if checked is None:
         return Ledger.empty(len(labelled))
+    is_list_of_rounds = isinstance(checked, list) and any(isinstance(c, Ledger) for c in checked)
+    if isinstance(checked, CheckPlan) or is_list_of_rounds:
+        raise TypeError(
+            "For planned checks, give checked=plan.with_answers(answers) of the latest plan. It "
+            "holds the earlier rounds too."
+        )
     if isinstance(checked, Ledger):
         if checked.fingerprints is not None:
             positions = match_rows(checked.fingerprints, fingerprints_of_rows(X, labelled))
@@ -182,6 +189,8 @@ def check_options(
         check_count("top", goal.top, 1)
     if goal.precision is not None and goal.recall is not None:
         raise InputError("Request a precision or a recall, not both.")
+    if goal.request and goal.top is not None:
+        raise InputError(f"Set the threshold by a {goal.request[0]} or by the top rows, not both.")
     if prior is not None and ledger.rounds:
         raise InputError("The planned checks give the count; drop the prior.")
     if goal.request and labelling == "unknown" and prior is None and not ledger.rounds:

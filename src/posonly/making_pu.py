@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posonly._utils import Features, Seed, check_choice, generator, read_classes
+from posonly._utils import Features, Seed, check_choice, generator, read_labels
 from posonly.assessment.rows import as_rows
 from posonly.datasets import SingleSample
 from posonly.datasets.sources import Source
@@ -44,7 +44,7 @@ def make_pu(
     if not 0 < share <= 1:
         raise ValueError(f"share must be above 0 and at most 1; got {share!r}.")
     rows = as_rows(X)
-    _, positive = read_classes(y)
+    _, positive = read_labels(y)
     if len(positive) != rows.shape[0]:
         raise ValueError(f"X has {rows.shape[0]} rows, but y has {len(positive)}.")
     sample = SingleSample(rules[rule], share).sample(

@@ -23,6 +23,7 @@ LEAKS = {
     "empty for some of the known": np.where(MOST_KNOWN, np.nan, NOISE),
     "a source": np.where(MOST_KNOWN, "registry", np.where(DAYS % 2, "web", "phone")),
     "a week of entry": pd.to_datetime(np.where(MOST_KNOWN, 1200 + DAYS % 7, DAYS), unit="D"),
+    "a week among others": pd.to_datetime(np.where(S, 500 + DAYS % 7, DAYS), unit="D"),
 }
 
 
@@ -59,6 +60,8 @@ def test_honest_columns_are_no_leaks_however_strong(share_known):
     for seed in range(20):
         X, s, y = gaussians(1000, 0.3, share_known, distance=20, seed=seed)
         honest = {"class": y, "word": np.where(y, "ill", "well"), "gap": np.where(y, 1, np.nan)}
+        days = np.where(y, 500 + DAYS[seed] % 3, 0) + np.arange(1000) % np.where(y, 7, 1000)
+        honest["outbreak"] = pd.to_datetime(days, unit="D")
         assert not leaks(pd.DataFrame(X, columns=["a", "b"]).assign(**honest), s)
 
 

@@ -57,6 +57,13 @@ def test_a_round_of_checks_mends_a_biased_count(capsys, sheet):
     assert "checked: " not in Path("report.html").read_text("utf-8")
 
 
+def test_checking_every_row_still_shows_the_bias(capsys):
+    rank(capsys, f"--check={(TABLE.known == '').sum()}")
+    printed = hand_back(capsys, answered())
+    assert count_and_interval(printed) == [N_HIDDEN] * 3
+    assert "The checks contradict random labelling" in printed
+
+
 def test_saved_forms_and_sorted_rows_give_the_same_count(capsys, sheet):
     expected = count_and_interval(hand_back(capsys, sheet))
     shuffled = sheet.sample(frac=1, random_state=0).drop(columns="b").assign(note="seen")

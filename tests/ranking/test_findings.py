@@ -93,6 +93,13 @@ def test_weak_columns_give_a_range_and_no_promise(capsys):
     printed = rank(capsys, "--precision=0.6", "--labelling=random")
     assert re.search(r"hidden positives: [\d,]+ to [\d,]+ \(too wide", printed)
     assert re.search(r"cannot support precision 0.6 .* The most that it supports is 0\.", printed)
+    assert unlabelled_output().predicted.mean() < 0.5
+
+
+def test_a_short_list_cannot_hold_much_of_a_given_count(capsys):
+    found = summary(capsys, "--prior=0.3", "--top=10")
+    assert found["recall"]["high"] <= found["predicted"] / found["count"]["value"]
+    assert summary(capsys, "--prior=0.3", "--top=5000")["recall"]["low"] == 1
 
 
 @pytest.mark.parametrize("measure", ["precision", "recall"])

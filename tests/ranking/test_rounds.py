@@ -85,10 +85,10 @@ def test_the_count_is_the_sum_of_answers_over_chances(capsys, plan):
 
 def test_tips_after_a_plan_only_raise_a_floor(capsys, plan):
     sheet = plan()
-    before = count(capsys, DONE)
+    before = summary(capsys, DONE)["count"]
     others = HIDDEN[~HIDDEN.id.isin(sheet.id)]
     write_tips(others[:60])
-    assert count(capsys, DONE, TIPS) == count(capsys, TIPS, DONE) == pytest.approx(before)
+    assert summary(capsys, DONE, TIPS)["count"] == summary(capsys, TIPS, DONE)["count"] == before
     write_tips(others)
     assert summary(capsys, DONE, TIPS)["count"]["low"] >= len(HIDDEN)
 
@@ -154,6 +154,29 @@ def test_corrected_values_are_found_by_their_ids(capsys, plan):
     TABLE.assign(a=TABLE.a + 1).sort_values("b").to_csv("in.csv", index=False)
     assert summary(capsys, DONE)["planned_checks"] == 100
     assert set(checked_rows().id) == set(sheet.id)
+
+
+def test_ids_that_shifted_in_part_are_refused_if_the_values_changed_too(capsys, plan):
+    plan()
+    shifted = TABLE.drop(700).assign(id=TABLE.id[:-1].to_numpy())
+    shifted.assign(a=shifted.a + 1).to_csv("in.csv", index=False)
+    assert "other values than it shows" in rank(capsys, DONE, status=1)
+
+
+def test_identical_rows_lose_no_answer_and_get_a_warning(capsys):
+    coarse = TABLE.round(0)
+    coarse.to_csv("in.csv", index=False)
+    rank(capsys, "--check=100")
+    sheet = pd.read_csv("out-checks.csv")
+    sheet.assign(answer=sheet.truth).to_csv("done.csv", index=False)
+    before = count(capsys, DONE)
+    coarse.sample(frac=1, random_state=0).assign(id=TABLE.id.to_numpy()).to_csv(
+        "in.csv", index=False
+    )
+    found = summary(capsys, DONE)
+    assert found["count"]["value"] == pytest.approx(before)
+    assert len(checked_rows()) == 100
+    assert any("such a twin" in line for line in found["warnings"])
 
 
 def test_other_rows_under_the_same_ids_are_refused(capsys, plan):

@@ -88,6 +88,8 @@ def _recall_interval(ranking: Ranking, count: Estimate) -> tuple[float, float]:
     """The known and the hidden positives are two samples, each with its own error."""
     if not ranking.predicted.any():
         return 0.0, 0.0
+    if ranking.above[ranking.targeted].all():
+        return 1.0, 1.0
     labels = ranking.labels
     entities_per_row = labels.entities_per_unlabelled
     n_hidden = max(count.low, _SURE_PART_OF_COUNT * count.value) * entities_per_row
@@ -97,7 +99,10 @@ def _recall_interval(ranking: Ranking, count: Estimate) -> tuple[float, float]:
     low, _ = wilson_interval(max(ranking.known_above - 1 / n_known, 0), n_pooled, _Z_OF_RECALL)
     _, high = wilson_interval(ranking.known_above, n_pooled, _Z_OF_RECALL)
     one_hidden = 1 / max(count.value * entities_per_row, 1)  # recall moves in such steps
-    return _among_targeted(ranking, count, np.array([low, min(high + one_hidden, 1)]))
+    high = min(high + one_hidden, 1)
+    if ranking.calibration.is_given:  # so few rows may not hold that share of so many positives
+        high = min(high, labels.weight_of(ranking.above & ~labels.labelled) / count.value)
+    return _among_targeted(ranking, count, np.array([min(low, high), high]))
 
 
 def _among_targeted(ranking: Ranking, count: Estimate, shares: np.ndarray) -> tuple[float, float]:

@@ -21,7 +21,7 @@ from posonly.assessment.thresholds import (
     threshold_of_highest_f,
     threshold_of_top,
 )
-from posonly.prior import Calibration, Labels, bin_scores
+from posonly.prior import Calibration, Labels, bin_scores, calibrate
 
 LABELLINGS = ("unknown", "random", "biased")
 TOP_SHARES = (0.01, 0.05, 0.1)  # of the unlabelled rows, for which the known positives are counted
@@ -39,6 +39,7 @@ class Scoring(NamedTuple):
     calibration: Calibration
     diagnosis: Diagnosis
     leaks: list[Leak]
+    scores_before_checks: np.ndarray | None = None  # if the scores have learnt from any
     counted_by: str | None = None  # the method whose count this is, unless the scores gave it
     has_interval: bool = True  # a method with its own model of labelling gives none
 
@@ -128,9 +129,15 @@ def _tempered(scoring: Scoring, labelling: str) -> Calibration:
 
 def _threshold(ranking: Ranking, goal: Goal, figures_of: Callable[[Ranking], Figures]) -> float:
     if goal.request:
-        return threshold_for_request(
-            ranking.curve.thresholds, *goal.request, lambda tried: figures_of(ranking.at(tried))
+        measure, _ = goal.request
+        thresholds = ranking.curve.thresholds
+        if measure == "recall" and len(thresholds) > 1:
+            thresholds = thresholds[:-1]  # to pass every row would meet any recall, to no use
+        best = threshold_for_request(
+            thresholds, *goal.request, lambda tried: figures_of(ranking.at(tried))
         )
+        if getattr(figures_of(ranking.at(best)), measure).low > 0:
+            return best
     if goal.top is not None:
         return threshold_of_top(ranking.scores[ranking.labels.candidates], goal.top)
     if goal.threshold is not None:
@@ -151,7 +158,7 @@ def _conclude_from_checks(
     def figures_of(tried: Ranking) -> Figures:
         return estimate_from_checks(tried, counted_ledger).figures
 
-    if goal.top is not None and not goal.request:
+    if goal.top is not None:
         threshold = _threshold(ranking, goal, figures_of)  # the top of all rows, counted or not
     else:
         threshold = _threshold(counted, goal, figures_of)
@@ -163,10 +170,25 @@ def _conclude_from_checks(
     checked = estimate_from_checks(counted.at(threshold), counted_ledger)
     precision, recall = checked.figures.precision, checked.figures.recall
     counted = agreeing_with(counted.at(threshold), checked.figures)
+    # Scores that have learnt from the answers rank the hidden positives as high as the known ones,
+    # and move with every tip. So the count's interval and the test of labelling do without them.
+    unaided = estimate_from_checks(_before_checks(scoring).take(rows), counted_ledger)
     figures = Figures(
-        checked.figures.count,
+        unaided.figures.count,
         Estimate.spanning(counted.precision, precision.low, precision.high),
         Estimate.spanning(counted.recall, recall.low, recall.high),
     )
-    ranking = replace(ranking, calibration=counted.calibration, threshold=threshold)
-    return Findings(scoring, labelling, ledger, goal, ranking, counted, figures, checked)
+    n_unlabelled = counted.labels.n_unlabelled
+    interval = (figures.count.low / n_unlabelled, figures.count.high / n_unlabelled)
+    calibration = replace(counted.calibration, interval=interval)
+    ranking = replace(ranking, calibration=calibration, threshold=threshold)
+    return Findings(scoring, labelling, ledger, goal, ranking, counted, figures, unaided)
+
+
+def _before_checks(scoring: Scoring) -> Ranking:
+    scores = scoring.scores_before_checks
+    if scores is None:
+        scores = scoring.scores
+    labels = replace(scoring.labels, checked=np.full(len(scores), np.nan))
+    calibration = calibrate(scores, labels).tempered(scores, labels, keep_prior=False)
+    return Ranking(scores, labels, calibration)

@@ -40,6 +40,14 @@ _SHARE_IF_FEWER = 0.4
 _ROWS_BESIDE = 20
 _MOST_KNOWN_BESIDE = 0.35
 
+# A period of dates.
+_PERIOD_QUANTILES = (0.05, 0.95)  # of the known positives
+_PERIODS_BESIDE = 3  # on each side, which show how many rows are usual
+_MOST_UNLABELLED_IN_PERIOD = 0.25
+_LEAST_HIDDEN_PER_KNOWN = 0.2  # an honest period has more, unless nearly all positives are known
+_Z_OF_EXCESS = 2.5
+_SECONDS_A_DAY = 86_400
+
 _WORD = r"\w+"
 _LONGEST_PHRASE = 3  # in words: a signature may be made of common ones
 # Phrases are sought in samples, before all rows are counted.
@@ -148,7 +156,10 @@ def _leak_of_values(column: pd.Series, labelled: np.ndarray) -> str | None:
     allowed = _allowed_errors(labelled)
     if min(errors_of_best_threshold(signed, labelled) for signed in (numbers, -numbers)) <= allowed:
         return "its size tells the known positives from all other rows"
-    return _leak_of_a_range(numbers, labelled)
+    is_date = column.dtype.kind == "M"
+    return _leak_of_a_range(numbers, labelled) or (
+        _leak_of_a_period(numbers, labelled) if is_date else None
+    )
 
 
 def _leak_of_categories(column: pd.Series, labelled: np.ndarray) -> str | None:
@@ -203,6 +214,33 @@ def _ends_abruptly(ends: np.ndarray, numbers: np.ndarray, labelled: np.ndarray) 
             if labelled[(distances > 0) & (distances <= reach)].mean() > _MOST_KNOWN_BESIDE:
                 return False
     return True
+
+
+def _leak_of_a_period(times: np.ndarray, labelled: np.ndarray) -> str | None:
+    """Were the known positives entered in one period, while other rows came in as ever?
+
+    If positives really gathered there, the hidden ones would make it busier than usual.
+    """
+    known = times[labelled & ~np.isnan(times)]
+    unlabelled = times[~labelled & ~np.isnan(times)]
+    if len(known) < _least_known(labelled) or len(unlabelled) == 0:
+        return None
+    start, end = np.quantile(known, _PERIOD_QUANTILES, method="nearest")
+    length = end - start + _SECONDS_A_DAY
+    n_known = np.count_nonzero((known >= start) & (known <= end))
+    n_within = np.count_nonzero((unlabelled >= start) & (unlabelled <= end))
+    n_usual = max(
+        np.count_nonzero((distances > 0) & (distances <= _PERIODS_BESIDE * length))
+        / _PERIODS_BESIDE
+        for distances in (start - unlabelled, unlabelled - end)
+    )
+    most_hidden = n_within - n_usual + _Z_OF_EXCESS * np.sqrt(n_within + n_usual / _PERIODS_BESIDE)
+    is_short = n_within <= _MOST_UNLABELLED_IN_PERIOD * len(unlabelled)
+    if is_short and most_hidden < _LEAST_HIDDEN_PER_KNOWN * n_known:
+        return (
+            f"one short period has {n_known:,} known positives, and no more other rows than usual"
+        )
+    return None
 
 
 def _sparse_leaks(X: Sparse, labelled: np.ndarray) -> Iterator[Leak]:

@@ -104,9 +104,13 @@ class Ledger:
         return np.any([round.covered for round in self.rounds], axis=0)
 
     @property
+    def planned(self) -> np.ndarray:
+        """Which rows have a planned answer."""
+        return np.any([round.answered for round in self.rounds], axis=0)
+
+    @property
     def n_planned(self) -> int:
-        """The number of rows with a planned answer."""
-        return int(np.any([round.answered for round in self.rounds], axis=0).sum())
+        return int(self.planned.sum())
 
     def weighing(self) -> Weighing:
         """Each row is shared among the rounds that cover it, in proportion to their rates."""

@@ -32,7 +32,8 @@ def match_rows(old: Fingerprints, new: Fingerprints) -> np.ndarray:
             found = _with_pairs(found, before[tried], after[tried])
         return found
 
-    unchanged = paired(np.full(len(before), NOT_FOUND), ["ids", "values"])
+    none = np.full(len(before), NOT_FOUND)
+    unchanged = paired(none, ["ids", "values"])
     by_values = paired(unchanged, ["values"])
     unique_ids = (side[["ids"]].drop_duplicates(keep=False) for side in (before, after))
     by_id = _with_pairs(unchanged, *unique_ids)
@@ -41,7 +42,13 @@ def match_rows(old: Fingerprints, new: Fingerprints) -> np.ndarray:
     n_by_values = np.count_nonzero(by_values != unchanged)
     is_renumbered = n_by_id > 0 and n_by_values >= max(_FEWEST_RENUMBERED, n_by_id / 2)
     has_other_ids = not np.isin(old.ids, new.ids).any()
-    return by_values if is_renumbered or has_other_ids else by_id
+    return paired(none, ["values"]) if is_renumbered or has_other_ids else by_id
+
+
+def have_twins(prints: Fingerprints, *, by_id: bool) -> np.ndarray:
+    """Mark the rows that another is just like: in its values and, if asked, in its ID too."""
+    keys = ["values", "ids"] if by_id else ["values"]
+    return pd.DataFrame(prints._asdict()).duplicated(keys, keep=False).to_numpy()
 
 
 def _with_pairs(found: np.ndarray, old: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:

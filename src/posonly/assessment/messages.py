@@ -85,6 +85,9 @@ def _rows_line(findings: Findings) -> str:
     n_checked = (unlabelled & ~labels.candidates).sum()
     if n_checked:
         line += f". Checks found {labels.confirmed.sum():,} of {n_checked:,} positive"
+    n_labelled_since = int((findings.ledger.planned & labels.labelled).sum())
+    if n_labelled_since:
+        line += f", apart from {plural(n_labelled_since, 'checked row')} now labelled as known"
     return f"{line}."
 
 
@@ -164,8 +167,8 @@ def _share_in_words(share: Estimate, *, has_interval: bool) -> str:
 def _uncounted(findings: Findings, terms: Terms) -> Iterator[str]:
     if findings.n_uncounted:
         yield (
-            f"The estimates leave out {plural(findings.n_uncounted, 'unlabelled row')} added "
-            f"since the checks were planned. A further round ({terms.checks}) would cover all rows."
+            f"The estimates leave out {plural(findings.n_uncounted, 'unlabelled row')} that "
+            f"the checks were not drawn from. A further round ({terms.checks}) would cover all."
         )
 
 

@@ -171,7 +171,7 @@ class Assessment:
         -------
         An object with `scores`, `predicted`, `order`, `count` and `warnings`.
         """
-        rows = as_rows(X)
+        rows = self._like_the_first(X)
         n_rows = rows.shape[0]
         known = np.zeros(n_rows, dtype=bool) if s is None else read_answers(s, n_rows, "s") == 1
         scores = self._model.score(rows)
@@ -191,10 +191,20 @@ class Assessment:
         shown : the same, or None
             Those rows and columns, with the values as they should be quoted.
         """
-        rows = self._table.X if X is None else as_rows(X)
+        rows = self._table.X if X is None else self._like_the_first(X)
         if not self.findings.ranking.calibration.has_signal:  # they would be reasons for noise
             return np.full(rows.shape[0], "", dtype=object)
         return self._reasons.of(rows, shown)
+
+    def _like_the_first(self, X: Features) -> Rows:
+        """Columns that have names may come in any order, and beside others."""
+        rows, first = as_rows(X), self._table.X
+        if not (isinstance(rows, pd.DataFrame) and isinstance(first, pd.DataFrame)):
+            return rows
+        missing = first.columns.difference(rows.columns)
+        if len(missing):
+            raise ValueError(f"X lacks the column {missing[0]!r}, which the first table has.")
+        return rows if rows.columns.equals(first.columns) else rows[first.columns]
 
     @cached_property
     def _reasons(self) -> Reasons:

@@ -31,6 +31,7 @@ class Trained(NamedTuple):
     calibration: Calibration
     diagnosis: Diagnosis
     learner_weights: dict[str, float]
+    scores_before_checks: np.ndarray | None  # if the scores have learnt from any
 
 
 def train(X: Rows, labels: Labels, setup: Setup, rng: np.random.Generator) -> Trained:
@@ -67,11 +68,14 @@ def train(X: Rows, labels: Labels, setup: Setup, rng: np.random.Generator) -> Tr
         with_prior(estimated, scores),
         thorough=setup.lineup.has_all,
     )
+    before_checks = None
     if not np.isnan(used_labels.checked).all():
+        before_checks = scores
         ensemble, scores = fitted_ensemble(used_labels)
         estimated = calibrate(scores, labels).with_count_of(estimated, scores, labels)
     if not setup.is_biased:
-        return Trained(ensemble, scores, with_prior(estimated, scores), diagnosis, ensemble.weights)
+        calibration = with_prior(estimated, scores)
+        return Trained(ensemble, scores, calibration, diagnosis, ensemble.weights, before_checks)
 
     # Here, so that the usual mode does not pay for these imports.
     from posonly.assessment.regions import RegionalScorer
@@ -88,7 +92,7 @@ def train(X: Rows, labels: Labels, setup: Setup, rng: np.random.Generator) -> Tr
         weights = ensemble.weights
     scores = with_spare_rows(scorer, out_of_fold)
     calibration = with_prior(scorer.calibrate(scores, labels), scores)
-    return Trained(scorer, scores, calibration, diagnosis, weights)
+    return Trained(scorer, scores, calibration, diagnosis, weights, before_checks)
 
 
 def _suits_soft_labels(X: Rows, setup: Setup, diagnosis: Diagnosis) -> bool:

@@ -229,11 +229,12 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
 
         labels = Labels.of(labelled, weights, checked, entities_of(X, labelled, groups))
         setup = self._setup(X)
-        self._scorer, scores, calibration, diagnosis, self.weights_ = train(X, labels, setup, rng)
+        trained = train(X, labels, setup, rng)
+        self._scorer, scores, calibration, diagnosis, self.weights_, before_checks = trained
         self._reasons = LaterReasons(X, scores, setup.text_positions, self._names)
         leaks = self._leaks(X, scores, labels, setup)
         in_rows = replace(labels, weights=weights / weights[~labelled].mean())  # the unit of counts
-        self.scoring_ = Scoring(scores, in_rows, calibration, diagnosis, leaks)
+        self.scoring_ = Scoring(scores, in_rows, calibration, diagnosis, leaks, before_checks)
         goal = Goal(self.precision, self.recall)
         ledger = Ledger(labels.checked)
         self._findings = conclude(self.scoring_, self.labelling, ledger, goal, self.target)

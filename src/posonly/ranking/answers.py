@@ -18,7 +18,7 @@ from posonly.ranking.cell_keys import (
     exact_key,
     hash_rows,
     id_key,
-    look_like_other_rows,
+    seem_other_rows,
 )
 from posonly.ranking.sheets import ANSWER, CODE, Code
 
@@ -180,8 +180,9 @@ class AnswerReader:
         self, file: RawTable, lines: pd.Index, matches: list[list[int]], others: list[str]
     ) -> None:
         is_single = np.array([len(rows) == 1 for rows in matches], dtype=bool)
-        matched = self._table.rows[others].iloc[[rows[0] for rows in matches if len(rows) == 1]]
-        if look_like_other_rows(matched, typed_cells(file, lines[is_single], others)):
+        rows = np.array([rows[0] for rows in matches if len(rows) == 1], dtype=np.intp)
+        shown = typed_cells(file, lines[is_single], others)
+        if seem_other_rows(shown, self._table.rows[others], rows):
             raise InputError(
                 f"The rows of the table with the IDs in {file.path} have other values. If the "
                 "table was sorted and numbered afresh, delete that file's column of IDs."

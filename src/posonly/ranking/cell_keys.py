@@ -18,6 +18,8 @@ _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # any large odd number, but stored
 _FEWEST_TELLING_COLUMNS = 3  # so that a new row is not taken for an old one by one value
 _COLUMNS_COMPARED = 10
 _LEAST_AGREEING = 0.5  # of the cells of rows that are said to be the same
+_MOST_LINES_TRACED = 200
+_FEWEST_STRAYS = 2
 
 
 def cell_key(cell: object) -> str:
@@ -79,18 +81,36 @@ def keys_of(cells: pd.DataFrame) -> np.ndarray:
     return cells.iloc[:, :_COLUMNS_COMPARED].astype(object).map(cell_key).to_numpy(dtype=object)
 
 
-def look_like_other_rows(first: pd.DataFrame, second: pd.DataFrame) -> bool:
-    """Each row of one frame is said to be that of the other. Do they differ in most cells?
+def seem_other_rows(shown: pd.DataFrame, table: pd.DataFrame, rows: np.ndarray) -> bool:
+    """A file's lines are said to be those rows of the table. Do their cells say otherwise?"""
+    shown_keys, row_keys = keys_of(shown), keys_of(table.iloc[rows])
+    filled = (shown_keys != "") & (row_keys != "")
+    agreeing = (shown_keys == row_keys) & filled
+    differing = np.flatnonzero((filled & ~agreeing).any(axis=1))[:_MOST_LINES_TRACED]
+    if len(differing) == 0:
+        return False
+    if _n_strays(shown.iloc[differing], table, rows[differing]) >= _FEWEST_STRAYS:
+        return True
+    # Other columns may have been respelt, as dates are, if one that tells rows apart agrees.
+    tells_rows_apart = [len(set(keys)) > len(keys) / 2 for keys in row_keys.T]
+    if (tells_rows_apart & (agreeing.sum(axis=0) > _LEAST_AGREEING * filled.sum(axis=0))).any():
+        return False
+    return bool(agreeing.sum() < _LEAST_AGREEING * filled.sum())
 
-    A column in which all differ was respelt, as dates are, and is passed over if some other agrees.
+
+def _n_strays(shown: pd.DataFrame, table: pd.DataFrame, rows: np.ndarray) -> int:
+    """Count the lines that fit another row better than their own, by more than chance would.
+
+    The rarer a value is, the more it says that a row has it.
     """
-    first_keys, second_keys = keys_of(first), keys_of(second)
-    filled = (first_keys != "") & (second_keys != "")
-    agreeing = ((first_keys == second_keys) & filled).sum(axis=0)
-    n_filled = filled.sum(axis=0)
-    if not filled.any():
-        return False
-    tells_rows_apart = [len(set(keys)) > len(keys) / 2 for keys in first_keys.T]
-    if (tells_rows_apart & (agreeing > _LEAST_AGREEING * n_filled)).any():
-        return False
-    return bool(agreeing.sum() < _LEAST_AGREEING * n_filled.sum())
+    places = range(min(table.shape[1], _COLUMNS_COMPARED))
+    in_table, in_lines = (
+        np.column_stack([hash_rows(cells.iloc[:, [place]]) for place in places])
+        for cells in (table, shown)
+    )
+    n_strays = 0
+    for line, row in zip(in_lines, rows, strict=True):
+        agreeing = in_table == line
+        evidence = agreeing @ np.log(len(table) / np.maximum(agreeing.sum(axis=0), 1))
+        n_strays += evidence.max() - evidence[row] > np.log(len(table))
+    return int(n_strays)

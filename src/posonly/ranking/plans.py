@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from posonly._utils import InputError
-from posonly.assessment.matching import Fingerprints, match_rows
+from posonly.assessment.matching import Fingerprints
 from posonly.files import plain
 from posonly.ranking.cell_keys import fingerprints_of, telling_columns
 from posonly.ranking.sheets import Code, Origin
@@ -82,15 +82,14 @@ class PlanRecord(NamedTuple):
         fingerprints = Fingerprints(ids, values, status == "known")
         return cls(about["ids"], about["values"], fingerprints, status)
 
-    def positions_in(self, rows: pd.DataFrame, labelled: np.ndarray) -> np.ndarray:
-        """Return where each of its rows is now. A column that has gone counts as empty."""
+    def fingerprints_now(self, rows: pd.DataFrame, labelled: np.ndarray) -> Fingerprints:
+        """Return those of the table as it is now. A column that has gone counts as empty."""
         by_plain_name = {plain(name): name for name in rows.columns}
 
         def columns(names: list[str]) -> pd.DataFrame:
             return rows.reindex(columns=[by_plain_name.get(plain(name), name) for name in names])
 
-        now = fingerprints_of(columns(self.id_columns), columns(self.value_columns), labelled)
-        return match_rows(self.fingerprints, now)
+        return fingerprints_of(columns(self.id_columns), columns(self.value_columns), labelled)
 
 
 def plan_path(sheet: Path, name: str) -> Path:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from posonly._utils import InputError
 from posonly.assessment.ledger import (
@@ -16,7 +15,7 @@ from posonly.assessment.ledger import (
     noes_seem_left_out,
     were_taken_out,
 )
-from posonly.assessment.matching import NOT_FOUND, match_rows, moved
+from posonly.assessment.matching import NOT_FOUND, have_twins, match_rows, moved
 from posonly.assessment.messages import plural
 from posonly.ranking.answers import (
     Answers,
@@ -29,7 +28,7 @@ from posonly.ranking.answers import (
 from posonly.ranking.cell_keys import (
     fingerprints_of,
     keys_of,
-    look_like_other_rows,
+    seem_other_rows,
     telling_columns,
 )
 from posonly.ranking.plans import (
@@ -52,6 +51,7 @@ class _Sheet(NamedTuple):
     rows: np.ndarray  # NOT_FOUND for one that has gone
     status_then: np.ndarray | None  # of each row of the table, if the plan's file says
     n_gone: int = 0  # of all the rows that were open to it
+    n_on_twins: int = 0  # lines whose row has moved, and cannot be told from another
 
     @property
     def name(self) -> str:
@@ -149,14 +149,20 @@ def _place_by_plan(
     plan = None if name is None else find_plan(name, folders)
     if plan is None:
         return None
-    positions = plan.positions_in(table.rows, table.labelled)
+    now = plan.fingerprints_now(table.rows, table.labelled)
+    positions = match_rows(plan.fingerprints, now)
     is_gone = positions == NOT_FOUND
     written = np.array([line.code.row for line in lines])
     if is_gone.mean() > _LEAST_FOUND or not np.isin(written, np.arange(len(positions))).all():
         return None
     n_gone = int((is_gone & (plan.status == "candidate")).sum())
     status = moved(plan.status, positions, len(table.rows), if_new=None)
-    return _Sheet(lines, positions[written], status, n_gone)
+    rows = positions[written]
+    has_other_id = now.ids[rows] != plan.fingerprints.ids[written]
+    has_same_values = have_twins(now, by_id=False)[rows]
+    is_unsure = have_twins(now, by_id=True)[rows] | (has_other_id & has_same_values)
+    n_on_twins = int((is_unsure & (rows != written) & (rows != NOT_FOUND)).sum())
+    return _Sheet(lines, rows, status, n_gone, n_on_twins)
 
 
 def _place_by_cells(lines: list[SheetLine], table: CheckedTable, finder: DigestFinder) -> _Sheet:
@@ -181,9 +187,7 @@ def _rows_by_shown_cells(lines: list[SheetLine], table: CheckedTable) -> np.ndar
     rows = match_rows(shown, now)
 
     # The sheet may lack the columns that tell two rows apart.
-    same_id, same_values = (pd.Index(hashes).duplicated(keep=False) for hashes in now[:2])
-    has_twin = same_id & same_values
-    return np.where(has_twin[rows], NOT_FOUND, rows)
+    return np.where(have_twins(now, by_id=True)[rows], NOT_FOUND, rows)
 
 
 def _check_cells(lines: list[SheetLine], rows: np.ndarray, table: CheckedTable) -> None:
@@ -201,7 +205,7 @@ def _check_cells(lines: list[SheetLine], rows: np.ndarray, table: CheckedTable) 
                 "Were only some columns sorted? Put each code back beside its row."
             )
     is_value = [name not in table.ids for name in names]  # IDs may only count the rows
-    if look_like_other_rows(in_table.loc[:, is_value], shown.loc[:, is_value]):
+    if seem_other_rows(shown.loc[:, is_value], table.rows[names].loc[:, is_value], rows):
         raise InputError(
             f"The rows that {file.path} leads to have other values than it shows, so its answers "
             "might land on the wrong ones. Use the table as it was when they were drawn."
@@ -228,8 +232,14 @@ def _record(sheet: _Sheet, answers: Answers) -> None:
             answers.record([row], line.answer, sheet.source, line.where)
     if lost:
         answers.warnings.append(
-            f"The table no longer has the row of {plural(len(lost), 'answer')} "
-            f"({lost[0].where.replace('Line', 'line', 1)})."
+            f"{sheet.name} has {plural(len(lost), 'answer')} for rows that are no longer in the "
+            f"table, the first on line {lost[0].number}."
+        )
+    if sheet.n_on_twins:
+        answers.warnings.append(
+            f"The table's order has changed, and {plural(sheet.n_on_twins, 'line')} of "
+            f"{sheet.name} cannot be told from other rows with the same values. The count holds, "
+            "but an answer may be shown on such a twin. An ID that stays would prevent that."
         )
 
 
@@ -301,8 +311,8 @@ def _covered(sheet: _Sheet, answers: Answers) -> np.ndarray | None:
     if n_changes:
         answers.warnings.append(
             f"Since {sheet.name} was drawn, {plural(n_changes, 'row')} of the table changed. "
-            "There is no .plan file to say how, so fewer unlabelled rows are taken for late "
-            "labels, and more for rows added at the end."
+            "No .plan file says how. The count takes it that rows were only labelled, or added "
+            "at the end."
         )
     return covered
 
