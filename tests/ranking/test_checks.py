@@ -67,6 +67,7 @@ def test_checking_every_row_still_shows_the_bias(capsys):
 def test_saved_forms_and_sorted_rows_give_the_same_count(capsys, sheet):
     expected = count_and_interval(hand_back(capsys, sheet))
     shuffled = sheet.sample(frac=1, random_state=0).drop(columns="b").assign(note="seen")
+    shuffled = shuffled.rename(columns={"check_code": "Check Code"})
     shuffled.assign(answer=shuffled.truth == 1).to_excel("done.xlsx", index=False)
     assert count_and_interval(rank(capsys, "--checked=done.xlsx")) == expected
     sheet[:40].replace({"yes": "Y ", "no": "n"}).to_csv("her.csv", sep=";", decimal=",")

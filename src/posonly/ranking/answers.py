@@ -1,5 +1,6 @@
 """The answers of `--checked`, from columns, sheets and lists of rows, gathered into a ledger."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -105,6 +106,7 @@ class AnswerReader:
 
     def read_file(self, path: Path) -> None:
         file = _read_plainly(path)
+        file.cells = file.cells.rename(columns=_with_our_spelling)
         if CODE in map(plain, file.cells.columns):
             answers = _answers_in(file, ANSWER)
             self._read_sheet(file, answers)
@@ -204,6 +206,11 @@ def _rows_with_cells(rows: pd.DataFrame, typed: pd.DataFrame, *, are_ids: bool) 
             if not found[place] and not is_ambiguous:
                 found[place] = alike.tolist()
     return found
+
+
+def _with_our_spelling(name: str) -> str:
+    """R and spreadsheets respell the codes' column, as check.code or Check Code."""
+    return CODE if re.sub(r"\W", "_", plain(name)) == CODE else name
 
 
 def _read_plainly(path: Path) -> RawTable:
