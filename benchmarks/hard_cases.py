@@ -10,6 +10,7 @@ import argparse
 import json
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -153,7 +154,7 @@ def top_fed_back(model, data, seed):
     }
 
 
-def trial(job):
+def trial(job, skipped=()):
     warnings.simplefilter("ignore")
     case, table, seed = job
     data = draw(case, table, seed)
@@ -161,14 +162,15 @@ def trial(job):
     parts = {"": measures(model, data) | warned(model, caught)}
     if case not in BIASED:
         parts["asked_"] = requests(model, data, Ledger.empty(len(data.s)))
-    if case not in ("none hidden", "no signal", "reviews"):
+    if "rivals" not in skipped and case not in ("none hidden", "no signal", "reviews"):
         parts["rival_"] = rivals(data, seed)
     if case in CHECKED:
         parts["checks_"] = planned_checks(model, data, seed)
+    if "requests" not in skipped and case in CHECKED:
         parts["checked_asked_"] = requests_after_checks(model, data, seed)
-    if case in CHECKED and case != "reviews":
+    if "refits" not in skipped and case in CHECKED and case != "reviews":
         parts["top_"] = top_fed_back(model, data, seed)
-    if case in ("usual", *BIASED):
+    if "refits" not in skipped and case in ("usual", *BIASED):
         parts["mode_"] = measures(fit(data, seed, labelling="biased")[0], data)
     if case == "twins":
         single = data.one_row_each()
@@ -178,11 +180,11 @@ def trial(job):
     return {"case": case, "table": table, "seed": seed, "truth": data.y[~data.s].mean()} | row
 
 
-def jobs(role, n_draws, cases):
+def jobs(role, n_draws, cases, first_seed):
     for number in range(n_draws):
         for case in cases:
             names = tables(case, role)
-            yield case, names[number % len(names)], FIRST_SEED + number // len(names)
+            yield case, names[number % len(names)], first_seed + number // len(names)
 
 
 def main():
@@ -190,6 +192,14 @@ def main():
     parser.add_argument("--tables", choices=("confirmed", "developed"), default="confirmed")
     parser.add_argument("--draws", type=int, default=42)
     parser.add_argument("--cases", nargs="+", choices=ALL_CASES, default=ALL_CASES)
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
+    parser.add_argument(
+        "--skip",
+        nargs="+",
+        choices=("rivals", "requests", "refits"),
+        default=(),
+        help="the slow parts: rivals, requests after checks, and refits with other settings",
+    )
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="a file of finished trials, to resume from")
     options = parser.parse_args()
@@ -197,9 +207,10 @@ def main():
     kept = options.keep.read_text() if options.keep and options.keep.exists() else ""
     rows = [json.loads(line) for line in kept.splitlines()]
     done = {(row["case"], row["table"], row["seed"]) for row in rows}
-    left = [job for job in jobs(options.tables, options.draws, options.cases) if job not in done]
+    wanted = jobs(options.tables, options.draws, options.cases, options.first_seed)
+    left = [job for job in wanted if job not in done]
     with ProcessPoolExecutor(options.workers) as pool:
-        for row in pool.map(trial, left):
+        for row in pool.map(partial(trial, skipped=options.skip), left):
             rows.append(row)
             if options.keep:
                 with options.keep.open("a") as file:

@@ -109,7 +109,7 @@ TABLES = {
     ranking: "rival_forest",
     twins: "single_f",
     checks: "checks_prior",
-    requests_after_checks: "checks_prior",
+    requests_after_checks: "checked_asked_recall 0.8",
     feedback: "top_prior",
     biased_mode: "mode_prior",
 }

@@ -51,6 +51,13 @@ def test_few_known_positives_or_weak_columns_keep_the_scores_modest(n_known, dis
     assert quick(X, s).oof_proba_[:, 1].max() < 0.9
 
 
+def test_a_curve_that_levels_off_over_much_of_a_weak_table_is_not_trusted():
+    """The known are spread evenly over the top 65%. That may be a pure top, or a weak column."""
+    rng = np.random.default_rng(0)
+    x = np.append(rng.uniform(0.35, 1, 100), rng.random(4000))
+    assert quick(x[:, None], np.arange(4100) < 100).oof_proba_[:, 1].max() < 0.9
+
+
 def test_plain_evidence_gives_sure_scores():
     X, s, y = gaussians(4000, distance=6, columns=2)
     sure = (quick(X, s).oof_proba_[:, 1] >= 0.9) & (s == 0)

@@ -38,7 +38,10 @@ _OUTER_KNOT_DISTANCE = 20
 # Probabilities stay under a ceiling, which the evidence raises from its least height towards 1.
 _LEAST_CEILING = 0.5
 _LEAST_HEADROOM = 0.35  # the share of the way from the prior to 1, so that a high prior fits below
-_KNOWN_FOR_HALF_SURE = 6  # with 20 known positives, no probability reaches 0.9
+# So many known positives make it half sure, at each AUC of P against U. With weak columns, the
+# curve of a few can level off by chance.
+_AUCS = (0.7, 0.8)
+_KNOWN_FOR_HALF_SURE = (30, 6)
 _SURE_LOWER_END = 0.4  # an interval that reaches below this share of the estimate lowers it
 _UNSEEN_NEGATIVES = 3  # among rows that were all confirmed: the rule of three
 _MOST_UNPROVEN = 0.89  # so that no score reaches 0.9 without a pure top
@@ -99,7 +102,8 @@ class Calibration:
         """
         height = _LEAST_CEILING
         if self.has_signal or keep_prior:
-            height = max(height, self.prior + _LEAST_HEADROOM * (1 - self.prior))
+            least_prior = self.prior if keep_prior else self.interval[0]
+            height = max(height, least_prior + _LEAST_HEADROOM * (1 - least_prior))
         height += (1 - height) * self._sureness(scores, labels)
         height = max(height, self._likely_height(scores, labels))
         capped = replace(self, ceiling=float(logit(height)))
@@ -113,7 +117,8 @@ class Calibration:
     def _sureness(self, scores: np.ndarray, labels: Labels) -> float:
         """From 0 to 1. Rows that checks have confirmed can show a pure top too."""
         n_known = labels.evidence[labels.labelled].sum()
-        by_labels = self.has_signal * self.purity * n_known / (n_known + _KNOWN_FOR_HALF_SURE)
+        n_needed = np.interp(bin_scores(scores, labels).auc, _AUCS, _KNOWN_FOR_HALF_SURE)
+        by_labels = self.has_signal * self.purity * n_known / (n_known + n_needed)
         if not labels.confirmed.any():
             return float(by_labels)
         unlabelled = ~labels.labelled
