@@ -1,7 +1,7 @@
 """From a model's out-of-fold scores to all that may be said of them, each with its basis."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -171,10 +171,11 @@ def _conclude_from_checks(
     precision, recall = checked.figures.precision, checked.figures.recall
     counted = agreeing_with(counted.at(threshold), checked.figures)
     # Scores that have learnt from the answers rank the hidden positives as high as the known ones,
-    # and move with every tip. So the count's interval and the test of labelling do without them.
+    # and move with every tip. So the test of labelling does without them, and the count's interval
+    # spans what both rankings give.
     unaided = estimate_from_checks(_before_checks(scoring).take(rows), counted_ledger)
     figures = Figures(
-        unaided.figures.count,
+        Estimate.spanning(*astuple(unaided.figures.count), *astuple(checked.figures.count)),
         Estimate.spanning(counted.precision, precision.low, precision.high),
         Estimate.spanning(counted.recall, recall.low, recall.high),
     )
