@@ -59,7 +59,7 @@ def test_requests_and_targets():
         convert_proba(plain.oof_proba_, to="all", **priors),
         atol=1e-9,
     )
-    with pytest.warns(UserWarning, match="The most that it supports is 0.02"):
+    with pytest.warns(UserWarning, match="The most that it supports is 0.01"):
         fitted(precision=0.999999, prior=0.01)
 
 
