@@ -50,6 +50,7 @@ def test_a_function_of_labels_warns_once(name):
     function = getattr(po, name)
     scores = X.sum(axis=1)
     offered = {"X": X, "s": S + 1, "scores": scores, "predicted": scores > 8, "prior": 0.3}
+    offered["estimator"] = "pnb"
     wanted = inspect.signature(function).parameters
     arguments = {key: value for key, value in offered.items() if key in wanted}
     (warning,) = label_warnings(function, **arguments)

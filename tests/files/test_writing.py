@@ -140,11 +140,12 @@ def test_the_longest_text_is_kept_and_a_longer_reason_cut(tmp_path):
 
 
 def test_a_workbook_refuses_more_columns_than_excel_holds(tmp_path):
-    widest = pd.DataFrame(np.zeros((1, 16_381)))
+    widest = pd.DataFrame(np.zeros((1, 16_380)))
     with pytest.raises(InputError, match="16,384 columns"):
         check_fits(WORKBOOK, widest.assign(more=0))
     check_fits(WORKBOOK, widest)
-    write_table(widest.assign(score=1, predicted=1, reasons="a"), WORKBOOK, tmp_path / WORKBOOK)
+    ranked = widest.assign(status="known", score=1, predicted=1, reasons="a")
+    write_table(ranked, WORKBOOK, tmp_path / WORKBOOK)
     assert read_back(tmp_path / WORKBOOK)[1][-1] == "a"
 
 
