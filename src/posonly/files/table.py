@@ -48,6 +48,8 @@ class RawTable:
     separator: str | None = None
     notes: list[str] = field(default_factory=list)  # on how the file was read
     warnings: list[str] = field(default_factory=list)  # on what may have been misread
+    # Columns that are kept in the output, but not learnt from unless the user names them.
+    not_features: list[str] = field(default_factory=list)
 
     def find(self, name: str) -> str:
         """Return the column of that name, in any letter case."""
