@@ -34,6 +34,7 @@ SETTINGS = {
     po.BiasedSVC: {"unlabelled_costs": (0.01, 0.3), "cost_ratios": (2, 10)},
     po.WeightedLinearSVC: {"tol": 1e-12},
     po.PUBaggingClassifier: {"n_estimators": 10},
+    po.BalancedForestClassifier: {"n_estimators": 20},
     po.PUExtraTreesClassifier: {"prior": PRIOR, "n_estimators": 20},
     po.UPUClassifier: {"prior": PRIOR},
     po.NNPUClassifier: {"prior": PRIOR, **SMALL_NETWORK},
@@ -107,6 +108,8 @@ def expected_failures(estimator):
             failures[check] = "copies add to the effective number of rows, and weights do not"
         elif isinstance(estimator, po.UPUClassifier) and not estimator.hidden_units:
             failures[check] = "the check's table has too few unlabelled rows; its own tests do this"
+        elif isinstance(estimator, po.RocchioClassifier) and form == "dense":
+            failures[check] = "weights enter the two means, and not the scale of a column"
         elif splits_rows(estimator):
             failures[check] = "a weighted row stays whole in a fold, bag or batch; copies do not"
     return failures

@@ -31,6 +31,8 @@ from .methods.prior_estimators import TIcEEstimator as TIcEEstimator
 from .methods.propensity.logistic import PULogisticRegression as PULogisticRegression
 from .methods.propensity.sar_em import SAREMClassifier as SAREMClassifier
 from .methods.pusb import PUSBClassifier as PUSBClassifier
+from .methods.recipes import BalancedForestClassifier as BalancedForestClassifier
+from .methods.recipes import RocchioClassifier as RocchioClassifier
 from .methods.risk import NNPUClassifier as NNPUClassifier
 from .methods.risk import UPUClassifier as UPUClassifier
 from .methods.spy_em import SpyEMClassifier as SpyEMClassifier

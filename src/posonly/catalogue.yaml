@@ -153,6 +153,15 @@ bagging:
   class: posonly:PUBaggingClassifier
   label: PU bagging
   seconds_per_fit: 1
+rocchio:
+  class: posonly:RocchioClassifier
+  label: Rocchio
+  seconds_per_fit: 0.3
+balanced-forest:
+  class: posonly:BalancedForestClassifier
+  label: Balanced forest
+  out_of_fold: true
+  seconds_per_fit: 0.4
 pu-extra-trees:
   class: posonly:PUExtraTreesClassifier
   label: PU Extra Trees

@@ -35,6 +35,7 @@ from posonly.folds import cross_fit
 from posonly.methods.base import AllowsForBias, CountsPositives, NeedsPrior, PUClassifier
 from posonly.methods.outputs import Outputs
 from posonly.methods.prior_estimators import PriorOnlyEstimator, within_half_a_row
+from posonly.methods.recipes import TableClassifier
 from posonly.preprocessing.columns import as_texts
 from posonly.preprocessing.encode import FeatureMaker, NumericEncoder
 from posonly.prior.calibration import Calibration, calibrate
@@ -75,7 +76,7 @@ class Method:
 
     def setting(self, name: str, given: _Setting) -> _Setting:
         """An argument of `assess` that was left out may be a parameter of one of our estimators."""
-        is_ours = isinstance(self.model, AutoPUClassifier | CountsPositives)
+        is_ours = isinstance(self.model, AutoPUClassifier | CountsPositives | TableClassifier)
         return self.model.get_params().get(name) if given is None and is_ours else given
 
     @property
@@ -275,6 +276,9 @@ def _prepare(method: Method, task: Task) -> Callable[[Rows], Rows]:
     if "target" in accepted and counts_positives:
         model.set_params(target="unlabelled")  # it is those rows that are ranked
 
+    if isinstance(model, TableClassifier):
+        model.set_params(text_columns=[task.names[position] for position in task.text_positions])
+        return as_rows
     if isinstance(model, PUClassifier) and get_tags(model).input_tags.categorical:
         _refuse_text(method, task)
         return as_rows
