@@ -89,3 +89,33 @@ rule stage_report:
         "{params.title}"
     shell:
         "{params.posonly} run {params.job:q}"
+
+
+OVERVIEW = JobOf("overview")
+
+
+rule stage_overview:
+    """Write the page of a collection of studies."""
+    input:
+        summaries=OVERVIEW.input("summaries"),
+        sources=OVERVIEW.input("sources"),
+    output:
+        report=directory(f"{STAGES}/overview/{{job}}/files"),
+        record=f"{STAGES}/overview/{{job}}/record.json",
+    log:
+        f"{STAGES}/overview/{{job}}/log.txt",
+    benchmark:
+        f"{STAGES}/overview/{{job}}/benchmark.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=OVERVIEW.mem_mb,
+    params:
+        posonly=POSONLY,
+        job=OVERVIEW.file,
+        title=OVERVIEW.title,
+    message:
+        "{params.title}"
+    shell:
+        "{params.posonly} run {params.job:q}"

@@ -68,6 +68,7 @@ def _checked(source: Source) -> Source:
         given=_optional_flags("given", source.given, n_rows),
         test=_optional_flags("test", source.test, n_rows),
         note=source.note,
+        parts=None if source.parts is None else _column("parts", source.parts, n_rows),
     )
     _check_classes(checked)
     return checked

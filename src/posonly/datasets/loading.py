@@ -9,7 +9,7 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Annotated, Literal, get_args, get_origin, get_type_hints
+from typing import Annotated, Literal, NewType, get_args, get_origin, get_type_hints
 
 import pydantic
 
@@ -19,7 +19,10 @@ from posonly.datasets.download import RemoteFile, RemoteNames
 from posonly.datasets.source import Source
 
 # A file, or a function that chooses it from the config entry.
-_Listed = RemoteFile | Callable[[Mapping[str, object]], RemoteFile]
+_Listed = RemoteFile | Callable[[Mapping[str, object]], RemoteFile | list[RemoteFile]]
+
+# The annotation of a file that its publisher may split into several. A config names just one.
+PathList = NewType("PathList", list[Path])
 
 
 def kinds() -> list[str]:
@@ -40,6 +43,7 @@ class Loader:
         self._annotations: dict[str, object] = {}
         self._defaults: dict[str, object] = {}
         self._told_of_remote: list[str] = []
+        self._path_lists: list[str] = []
         self._other_keys: Literal["forbid", "allow"] = "forbid"
         try:
             self._read_signature()
@@ -50,16 +54,18 @@ class Loader:
         self.parameters = self._model()
 
     def files(self, params: Mapping[str, object]) -> dict[str, RemoteFile | Path]:
-        """Return the files that the function needs, by parameter name."""
+        """Return the files that the function needs, by parameter name.
+
+        Further files of a `PathList` come under that name and a number, such as "survey 2".
+        """
         values = self._defaults | self._validate(params)
-        files: dict[str, RemoteFile | Path] = {
-            name: file if isinstance(file, RemoteFile) else file(values)
-            for name, file in self._remote.items()
-        }
-        for name in self._file_names:
+        files: dict[str, RemoteFile | Path] = {}
+        for name in dict.fromkeys([*self._remote, *self._file_names]):
             own = values.get(name)
             if isinstance(own, str | Path):
                 files[name] = Path(own)
+            elif name in self._remote:
+                files |= _by_role(name, self._remote[name], values)
         return files
 
     def load(self, params: Mapping[str, object], paths: Mapping[str, Path]) -> Source:
@@ -69,13 +75,17 @@ class Loader:
 
         arguments = self._validate(params)
         published = set()
-        for name, file in self.files(params).items():
-            if name not in paths:
-                raise InputError(f"{self.path} was given no file for `{name}`.")
-            arguments[name] = paths[name]
+        found: dict[str, list[Path]] = {}
+        for role, file in self.files(params).items():
+            if role not in paths:
+                raise InputError(f"{self.path} was given no file for `{role}`.")
+            name = role.partition(" ")[0]
+            found.setdefault(name, []).append(paths[role])
             if isinstance(file, RemoteFile):
-                file.verify(paths[name])
+                file.verify(paths[role])
                 published.add(name)
+        for name, listed in found.items():
+            arguments[name] = listed if name in self._path_lists else listed[0]
         for name in self._told_of_remote:
             arguments[name] = RemoteNames(frozenset(published))
         try:
@@ -108,6 +118,9 @@ class Loader:
     def _read_signature(self) -> None:
         for name, parameter in inspect.signature(self._function).parameters.items():
             annotation = _resolve(parameter.annotation, self._function)
+            if annotation is PathList:
+                self._path_lists.append(name)
+                annotation = Path
             if parameter.kind is parameter.VAR_KEYWORD:
                 self._other_keys = "allow"
             elif annotation is RemoteNames:
@@ -144,6 +157,12 @@ def _remote_files(function: Callable, file_names: list[str]) -> dict[str, _Liste
         for name, file in listed.items()
         if name in file_names and (isinstance(file, RemoteFile) or callable(file))
     }
+
+
+def _by_role(name: str, listed: _Listed, values: Mapping[str, object]) -> dict[str, RemoteFile]:
+    chosen = listed if isinstance(listed, RemoteFile) else listed(values)
+    first, *further = chosen if isinstance(chosen, list) else [chosen]
+    return {name: first} | {f"{name} {number}": file for number, file in enumerate(further, 2)}
 
 
 def _resolve(annotation: object, function: Callable) -> object:

@@ -167,18 +167,22 @@ class CaseControl:
         return pool.rows[pool.pick(rule, self.n_labelled, self.bias, rng, asked)]
 
     def _check_supply(self, positive: np.ndarray, n_negatives: int) -> None:
-        has_positives = np.count_nonzero(positive)
+        has_positives = int(np.count_nonzero(positive))
         has_negatives = len(positive) - has_positives
-        if self.n_labelled >= has_positives:
-            raise InputError(
-                f"n_labelled: {self.n_labelled} is too many, since the source has {has_positives} "
-                f"positives and U needs some. The most is {has_positives - 1}."
-            )
+        _check_some_are_left(self.n_labelled, has_positives)
         if n_negatives > has_negatives:
             raise InputError(
                 f"n_unlabelled: U needs {n_negatives} negatives, and the source has "
                 f"{has_negatives}. The most is {int(has_negatives / (1 - self.prior))}."
             )
+
+
+def _check_some_are_left(n_labelled: int, n_positives: int) -> None:
+    if n_labelled >= n_positives:
+        raise InputError(
+            f"n_labelled: {n_labelled} is too many, since the source has {n_positives} "
+            f"positives and U needs some. The most is {n_positives - 1}."
+        )
 
 
 def _draw_states(likelihoods: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -216,14 +220,21 @@ class SingleSample:
     share: float | None = None  # of the positives to label, unless the rule picks them all itself
     bias: float = 1.0  # the rule picks this part of those, and chance the rest
     draw: Draw | None = None  # None takes the whole source
+    n_labelled: int | None = None  # in place of `share`
 
     def sample(self, source: Source, rng: np.random.Generator) -> Sample:
         rows, positive = self._rows(source, rng)
         pool = _Pool(source, rows, positive)
-        if self.share is None:
+        n_positives = int(np.count_nonzero(positive))
+        if self.share is not None:
+            n_labelled = round(self.share * n_positives)
+            asked = f"a `share` of {self.share}"
+        elif self.n_labelled is not None:
+            n_labelled = self.n_labelled
+            _check_some_are_left(n_labelled, n_positives)
+            asked = f"an `n_labelled` of {n_labelled}"
+        else:
             return Sample(rows, pool.allowed_by(self.rule, rng), positive)
-        n_labelled = round(self.share * np.count_nonzero(positive))
-        asked = f"a `share` of {self.share}"
         labelled = np.zeros(len(rows), dtype=bool)
         labelled[pool.pick(self.rule, n_labelled, self.bias, rng, asked)] = True
         return Sample(rows, labelled, positive)

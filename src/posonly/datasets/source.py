@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from posonly._utils.errors import InputError
 from posonly._utils.validation import take
 
 if TYPE_CHECKING:
     from posonly._utils.types import Rows
+
+IN_EVERY_PART = -1
+_ROW_FIELDS = ("positive", "groups", "given", "test", "parts")
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,9 @@ class Source:
     given: np.ndarray | None = None  # the positives that the publisher labelled
     test: np.ndarray | None = None  # true for the rows of the publisher's test set
     note: str = ""  # shown wherever results on this source are
+    # Several like problems, such as a region's species, of which each replicate takes one.
+    # This has each row's, counting from 0, or IN_EVERY_PART.
+    parts: np.ndarray | None = None
 
     def classes(self) -> np.ndarray:
         if self.positive is None:
@@ -29,6 +36,18 @@ class Source:
     def take(self, rows: np.ndarray) -> "Source":
         """Return the source of these rows alone, given as positions or as a mask."""
         positions = np.arange(len(self.classes()))[rows]
-        columns = {name: getattr(self, name) for name in ("positive", "groups", "given", "test")}
-        parts = {name: column[positions] for name, column in columns.items() if column is not None}
-        return replace(self, X=take(self.X, positions), **parts)
+        columns = {name: getattr(self, name) for name in _ROW_FIELDS}
+        taken = {name: column[positions] for name, column in columns.items() if column is not None}
+        return replace(self, X=take(self.X, positions), **taken)
+
+    def in_replicate(self, replicate: int) -> np.ndarray:
+        """Return a mask of the rows that it may use: all of them, unless the source has parts."""
+        if self.parts is None:
+            return np.ones(self.X.shape[0], dtype=bool)
+        n_parts = self.parts.max() + 1
+        if replicate >= n_parts:
+            raise InputError(
+                "each replicate takes one part of the source, such as a species. "
+                f"The most `replicates` is {n_parts}."
+            )
+        return np.isin(self.parts, (replicate, IN_EVERY_PART))

@@ -44,12 +44,16 @@ class TableClassifier(ProbabilisticPUClassifier):
         return InputTags(sparse=True, allow_nan=True, string=True)
 
     def _text_positions(self, table: DenseRows) -> list[int]:
-        frame = pd.DataFrame(table)
         if self.text_columns is None:
-            return [at for at in range(frame.shape[1]) if is_free_text(frame.iloc[:, at])]
-        names = list(getattr(self, "feature_names_in_", frame.columns))
+            return free_text_positions(table)
+        names = list(getattr(self, "feature_names_in_", pd.DataFrame(table).columns))
         named = [self.text_columns] if isinstance(self.text_columns, str) else self.text_columns
         return sorted({position_of(column, names, "text_columns") for column in named})
+
+
+def free_text_positions(table: DenseRows) -> list[int]:
+    columns = pd.DataFrame(table).items()
+    return [position for position, (_, column) in enumerate(columns) if is_free_text(column)]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -91,7 +95,7 @@ class RocchioClassifier(TableClassifier):
     text_columns: Sequence[str | int] | None = None
 
     def _fit(self, X: Rows, labelled: np.ndarray, weights: np.ndarray) -> None:
-        self._space = None if self._is_sparse else _VectorSpace(self._text_positions(X))
+        self._space = None if self._is_sparse else VectorSpace(self._text_positions(X))
         vectors = X if self._space is None else self._space.fit_transform(X)
         known, unlabelled = (
             weights[side] @ vectors[side] / weights[side].sum() for side in (labelled, ~labelled)
@@ -104,7 +108,7 @@ class RocchioClassifier(TableClassifier):
         return vectors @ self._direction - self._halfway
 
 
-class _VectorSpace:
+class VectorSpace:
     """The weights of a row's words, and then its other columns."""
 
     def __init__(self, text_positions: list[int]) -> None:

@@ -18,7 +18,7 @@ from posonly.study.cache.jobs import Stored
 from posonly.study.cache.provenance import FORMAT_VERSION, Provenance
 
 PROVENANCE_FIELD = "posonly"
-_SOURCE_COLUMNS = ("positive", "likelihoods", "groups", "given", "test")
+_SOURCE_COLUMNS = ("positive", "likelihoods", "groups", "given", "test", "parts")
 
 
 @contextmanager

@@ -101,6 +101,7 @@ class _RuleUse(NamedTuple):
     rule: Rule
     share: float | None
     bias: float
+    n_labelled: int | None
 
 
 def cells_of(source: str, entry: schema.Cells) -> list[Cell]:
@@ -123,12 +124,16 @@ def _rule_uses(labelling: schema.Labelling) -> Iterator[_RuleUse]:
     default_bias = 0.0 if labelling.as_rule().reads == "nothing" else 1.0
     biases = labelling.bias or [default_bias]
     shares = labelling.share or (None,)
-    for params, share, bias in product(combinations(labelling.params), shares, biases):
+    counts = labelling.n_labelled or (None,)
+    settings = product(combinations(labelling.params), shares, counts, biases)
+    for params, share, count, bias in settings:
         axes: Coordinates = {"labelling": labelling.name or labelling.rule, "bias": bias}
         if share is not None:
             axes["share"] = share
+        if count is not None:
+            axes["n_labelled"] = count
         axes |= {name: _as_axis_value(value) for name, value in params.items()}
-        yield _RuleUse(axes, labelling.as_rule(params), share, bias)
+        yield _RuleUse(axes, labelling.as_rule(params), share, bias, count)
 
 
 def _as_axis_value(value: object) -> AxisValue:
@@ -159,7 +164,7 @@ def _single_sample_cells(
         axes: Coordinates = {"source": source, "scheme": "single-sample", **use.axes}
         if draw:
             axes |= {"n_positives": draw.positives, "n_negatives": draw.negatives}
-        yield Cell(axes, SingleSample(use.rule, use.share, use.bias, draw))
+        yield Cell(axes, SingleSample(use.rule, use.share, use.bias, draw, use.n_labelled))
 
 
 def expand_methods(entries: Settings) -> tuple[Settings, Families]:

@@ -54,6 +54,8 @@ def make_config(
     _check_amended_names(settings)
     config = parse(Config, settings)
     keep_meaning_of_config(config)
+    for name in config.studies:  # a user's study keeps a name that a built-in collection has
+        config.collections.pop(name, None)
     built_in = {name: ids for name, ids in built_in_families().items() if name not in families}
     expand.name_variants(config, built_in)
     expand.name_variants(config, families)
@@ -228,9 +230,16 @@ def _check_references(config: Config) -> None:
     for name in config.method_definitions:
         _check_prior_from(name, config)
     for name in config.studies:
-        if name in _RESERVED_NAMES or name.startswith(_RULE_PREFIX):
-            raise InputError(f"Config key studies.{name}: the workflow uses that name itself.")
+        _check_target("studies", name)
         _check_study(name, config)
+    for name, collection in config.collections.items():
+        _check_target("collections", name)
+        require(f"collections.{name}.studies", collection.studies, config.studies)
+
+
+def _check_target(section: str, name: str) -> None:
+    if name in _RESERVED_NAMES or name.startswith(_RULE_PREFIX):
+        raise InputError(f"Config key {section}.{name}: the workflow uses that name itself.")
 
 
 def _check_prior_from(name: str, config: Config) -> None:

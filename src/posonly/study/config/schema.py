@@ -192,6 +192,7 @@ class Labelling(Entry):
     rule: Annotated[str, AfterValidator(_known_rule)]  # a built-in one's id, or an import path
     name: Name | None = None
     share: Several[Share] | None = None
+    n_labelled: Several[Count] | None = None  # in place of `share`
     bias: Several[Annotated[float, Field(ge=0, le=1)]] | None = None
     groups: Several[str] | None = None
     params: dict[str, Several[object]] = {}  # each is an axis
@@ -268,10 +269,13 @@ class Cells(Entry):
         if self.sampling and self.draw:
             raise ValueError("`draw` does not go with `sampling`, which has its own sizes")
         for labelling in self.labelling or []:
+            if labelling.share and labelling.n_labelled:
+                raise ValueError("give either `share` or `n_labelled`")
+            size = "n_labelled" if labelling.n_labelled else "share"
             if self.sampling is None:
-                labelling.check_key("share", labelling.as_rule().picks != "all")
-            elif labelling.share:
-                raise ValueError("`share` does not go with `sampling`, which has `n_labelled`")
+                labelling.check_key(size, labelling.as_rule().picks != "all")
+            elif getattr(labelling, size):
+                raise ValueError(f"`{size}` does not go with `sampling`, which has `n_labelled`")
         return self
 
 
@@ -368,6 +372,13 @@ class Study(Testing):
         return self
 
 
+class Collection(Entry):
+    """Studies that run under one name, and share a front page."""
+
+    title: str | None = None
+    studies: Several[Name]
+
+
 class PseudoF(Entry):
     study: Name
     source: Name
@@ -394,3 +405,4 @@ class Config(Entry):
     method_definitions: dict[MethodId, MethodDefinition]
     metric_definitions: dict[Name, MetricDefinition]
     studies: dict[Name, Study]
+    collections: dict[Name, Collection] = {}

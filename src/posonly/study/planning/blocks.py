@@ -114,7 +114,10 @@ def _request(name: str, definition: schema.SourceDefinition) -> _Request:
         except InputError as error:
             raise InputError(f"Config key {key}: {error}") from error
         parse(loader.parameters, params, key)
-        return _Request(call, params, loader.files(params))
+        try:
+            return _Request(call, params, loader.files(params))
+        except InputError as error:
+            raise InputError(f"Config key {key}: {error}") from error
 
 
 class Part(NamedTuple):

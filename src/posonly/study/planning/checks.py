@@ -164,6 +164,7 @@ def _draw_each(grid: Grid, source: Source, study: Study, config: Config) -> None
 
     if study.protocol == "test-set":
         source = source.take(rows_outside_test_set(source))
+    source.in_replicate(grid.replicates - 1)  # it refuses more replicates than parts
     group_folds = keeps_groups_together(study, grid.source, config)
     for cell in map(_cheap_twin, grid.cells):
         simulate(source, cell, 0, config.seed, study.folds, group_folds, study.protocol)

@@ -50,18 +50,31 @@ class Publication:
 
 
 def publications_of(study: str, config: Config) -> list[Publication]:
-    by_stage = _pseudo_f_files(config) if study == PSEUDO_F else _study_files(study, config)
+    if study == PSEUDO_F:
+        by_stage = _pseudo_f_files(config)
+    elif study in config.collections:
+        by_stage = {"overview": [OutputFile("report.html", "Each of its studies in brief")]}
+    else:
+        by_stage = _study_files(study, config)
     folder = Path(config.results, study)
     return [Publication(study, stage, folder, files) for stage, files in by_stage.items()]
 
 
 def is_left_by_narrowing(study: str, config: Config) -> bool:
+    if study in config.collections:
+        return bool(members_of(study, config))
     return study == PSEUDO_F or bool(grids_of(study, config) and methods_of(study, config))
+
+
+def members_of(collection: str, config: Config) -> list[str]:
+    """Return those of its studies that narrowing leaves."""
+    studies = config.collections[collection].studies
+    return [study for study in studies if is_left_by_narrowing(study, config)]
 
 
 def all_publications(config: Config) -> list[Publication]:
     publications = []
-    for study in [*config.studies, PSEUDO_F]:
+    for study in [*config.studies, *config.collections, PSEUDO_F]:
         if is_left_by_narrowing(study, config):
             with suppress(InputError):  # it is raised again if that study is asked for
                 publications += publications_of(study, config)

@@ -16,7 +16,7 @@ from posonly.study.planning import outputs
 from posonly.study.planning.blocks import BlockPlanner, Part, Sources
 from posonly.study.planning.checks import check_metric
 from posonly.study.planning.versions import Versions
-from posonly.study.report.view import PresentTask
+from posonly.study.report.view import OverviewTask, PresentTask
 from posonly.study.stages.tasks import MetricTask, PseudoFTask, ScoreGroup, ScoreTask
 
 _TITLES = {
@@ -25,6 +25,7 @@ _TITLES = {
     "tables": "write the tables of {}",
     "figures": "draw the figures of {}",
     "report": "write the report of {}",
+    "overview": "write the overview of {}",
     "pseudo_f": "trace actual F and pseudo F",
 }
 
@@ -43,11 +44,19 @@ class Planner:
         self._config = config
         self._sources = Sources(config, self.versions)
         self._blocks = BlockPlanner(config, self.versions, self._sources)
+        self._plans: dict[str, dict[str, Job]] = {}
 
     def plan(self, name: str) -> dict[str, Job]:
         """Return the jobs whose files go into the study's folder, by stage."""
-        jobs = [self._pseudo_f()] if name == PSEUDO_F else self._study(name)
-        return {job.stage: job for job in jobs}
+        if name not in self._plans:
+            if name == PSEUDO_F:
+                jobs = [self._pseudo_f()]
+            elif name in self._config.collections:
+                jobs = [self._overview(name)]
+            else:
+                jobs = self._study(name)
+            self._plans[name] = {job.stage: job for job in jobs}
+        return self._plans[name]
 
     def is_published(self, job: Job, study: str) -> bool:
         """Is the job finished, and does the study's folder hold exactly its files?"""
@@ -70,6 +79,21 @@ class Planner:
         everything = results | {"scores": [score], "figures": [figures]}
         report = self._place("report", name, task, everything)
         return [score, test, tables, figures, report]
+
+    def _overview(self, name: str) -> Job:
+        config = self._config
+        members = outputs.members_of(name, config)
+        studies = [
+            PresentTask(outputs.view_of(member, config), outputs.analysis_of(member, config))
+            for member in members
+        ]
+        sources = [source for study in studies for source in study.view.source_labels]
+        inputs = {
+            "summaries": [self.plan(member)["test"] for member in members],
+            "sources": [self._sources.job(source) for source in sources],
+        }
+        task = OverviewTask(config.collections[name].title or name, studies)
+        return self._place("overview", name, task, inputs)
 
     def _score(self, name: str) -> Job:
         config = self._config

@@ -80,7 +80,7 @@ class Workspace:
 
     @property
     def targets(self) -> list[str]:
-        return [*self.config.studies, PSEUDO_F]
+        return [*self.config.studies, *self.config.collections, PSEUDO_F]
 
     def outputs(self, target: str) -> list[str]:
         """Return the files of a target's studies. A wrong config is refused here."""
@@ -139,19 +139,22 @@ class Workspace:
         return stale
 
     def _studies(self, target: str) -> list[str]:
-        """Of the default studies, narrowing may leave some out."""
+        """A collection comes after its studies. Narrowing may leave some out."""
         if target == PSEUDO_F:
             return [target]
         config = self.config
         names = config.default_studies if target == "all" else [target]
-        require("default_studies", names, config.studies)
-        studies = [config.studies[name] for name in names]
+        require("default_studies", names, [*config.studies, *config.collections])
+        collections = [config.collections[name] for name in names if name in config.collections]
+        members = [member for collection in collections for member in collection.studies]
+        with_members = list(dict.fromkeys([*members, *names]))
+        studies = [config.studies[name] for name in with_members if name in config.studies]
         sources = [source for study in studies for entry in study.cells for source in entry.sources]
         methods = [method for study in studies for method in study.methods]
         fault = f"is not in the study {' or '.join(names)}"
         require("sources", config.sources, dict.fromkeys(sources), fault)
         require("methods", config.methods, dict.fromkeys(methods), fault)
-        left = [name for name in names if outputs.is_left_by_narrowing(name, config)]
+        left = [name for name in with_members if outputs.is_left_by_narrowing(name, config)]
         if not left:
             raise InputError("Config keys sources and methods: no study has both.")
         return left

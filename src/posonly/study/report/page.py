@@ -18,6 +18,7 @@ from posonly.study.report.figure_captions import figure_caption
 from posonly.study.report.figure_layout import FigurePlan, SourcePlan, plan_figures
 from posonly.study.report.findings import findings
 from posonly.study.report.latex import render, template_loader
+from posonly.study.report.losses import losses
 from posonly.study.report.results import Results
 from posonly.study.report.table import Table, unmarked
 from posonly.study.report.table_layout import TableKind, plan_tables
@@ -108,6 +109,8 @@ def _section(results: Results, family: Family, figures_folder: Path) -> dict[str
     return {
         "title": view.title_of(family),
         "findings": findings(results, family),
+        "against": family.against and view.method_label(family.against),
+        "losses": losses(results, family),
         "notes": _notes_on_tests(results, family),
         "score_figures": figures(p for p in figure_plans if isinstance(p, SourcePlan)),
         "rank_figures": figures(p for p in figure_plans if not isinstance(p, SourcePlan)),

@@ -259,3 +259,11 @@ class PresentTask:
     analysis: Analysis
     style: TableStyle = TableStyle()  # the config's is for LaTeX, so only the tables get it
     templates: dict[str, str] = field(default_factory=dict)  # the workspace's own, by file name
+
+
+@dataclass(frozen=True)
+class OverviewTask:
+    """For the page of a collection. Its job has each study's summaries and sources, in order."""
+
+    title: str
+    studies: list[PresentTask]

@@ -167,9 +167,9 @@ def notes(results: Results, sources: list[str]) -> str:
 
 
 def source_notes(results: Results, sources: list[str]) -> str:
-    """A note that several sources share is given once."""
-    distinct = dict.fromkeys(source_note(results, source) for source in sources)
-    return join_sentences(*distinct)
+    """A line that several sources' notes share is given once."""
+    lines = [line for source in sources for line in source_note(results, source).splitlines()]
+    return join_sentences(*dict.fromkeys(lines))
 
 
 def source_note(results: Results, source: str) -> str:

@@ -149,10 +149,15 @@ def features_of(source: Source, dataset: Dataset, places: np.ndarray) -> "Rows":
     return take(X, places)
 
 
+def held_out_rows(source: Source, dataset: Dataset) -> np.ndarray:
+    """Return the positions in the source of the data set's test set."""
+    assert source.test is not None
+    return np.flatnonzero(source.test & source.in_replicate(dataset.replicate))
+
+
 def held_out_features(source: Source, dataset: Dataset) -> "Rows":
     """Return those of the source's test set, with as many noise columns as the data set has."""
-    assert source.test is not None
-    X = take(source.X, np.flatnonzero(source.test))
+    X = take(source.X, held_out_rows(source, dataset))
     if not _noise_columns(dataset.cell):
         return X
     return _noisy(X, dataset, _STREAM_OF_TEST_SET)

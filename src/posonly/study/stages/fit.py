@@ -406,8 +406,7 @@ class FoldRunner:
     def _scored(self, dataset: Dataset, fold: int) -> _Scored:
         source = self._source
         if self._task.protocol == "test-set":
-            assert source.test is not None
-            rows = np.flatnonzero(source.test)
+            rows = datasets.held_out_rows(source, dataset)
             X = datasets.held_out_features(source, dataset)
             return _Scored(X, rows, np.zeros(len(rows), dtype=bool), source.classes()[rows])
         is_scored = dataset.fold == fold if self._task.protocol == "folds" else ~dataset.labelled

@@ -1,9 +1,11 @@
-"""The stages after scoring: the tests, the tables, the figures and the report.
+"""The stages after scoring: the tests, the tables, the figures, the report and an overview.
 
 Each imports its own code late, so that it neither waits for nor depends on that of the others.
 """
 
+from collections.abc import Iterable
 from dataclasses import asdict, replace
+from itertools import islice
 
 import pyarrow as pa
 
@@ -11,7 +13,7 @@ from posonly._utils.io import from_json
 from posonly.study.cache.jobs import Stored
 from posonly.study.cache.storage import SourceFacts, read_arrays, read_parquet, write_parquet
 from posonly.study.report.results import Results
-from posonly.study.report.view import PresentTask
+from posonly.study.report.view import OverviewTask, PresentTask
 from posonly.study.stages.context import Context
 from posonly.study.statistics.plan import Analysis
 
@@ -59,10 +61,27 @@ def run_report(context: Context) -> None:
     write_report(results, job.input("figures").path, asdict(provenance), job.output, counted)
 
 
+def run_overview(context: Context) -> None:
+    """Write a collection's report.html."""
+    from posonly.study.report.overview import write_overview
+
+    job = context.job
+    task = context.task(OverviewTask)
+    sources = iter(job.inputs["sources"])
+    studies = [
+        _results_of(study, summaries, islice(sources, len(study.view.source_labels)))
+        for study, summaries in zip(task.studies, job.inputs["summaries"], strict=True)
+    ]
+    write_overview(task.title, studies, job.output)
+
+
 def _read_results(context: Context) -> Results:
     job = context.job
-    task = context.task(PresentTask)
+    return _results_of(context.task(PresentTask), job.input("summaries"), job.inputs["sources"])
+
+
+def _results_of(task: PresentTask, summaries: Stored, sources: Iterable[Stored]) -> Results:
     facts = {}
-    for name, source in zip(task.view.source_labels, job.inputs["sources"], strict=True):
+    for name, source in zip(task.view.source_labels, sources, strict=True):
         facts[name] = SourceFacts(**from_json(str(read_arrays(source, ["facts"])["facts"])))
-    return Results.read(job.input("summaries").path, task, facts)
+    return Results.read(summaries.path, task, facts)

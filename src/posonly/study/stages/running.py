@@ -33,7 +33,7 @@ from posonly.study.stages.fork_server import thread_limits
 
 _RSS_UNITS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10  # bytes there, else kilobytes
 _ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM}
-_PRESENTING = ("test", "tables", "figures", "report")  # these share a module
+_PRESENTING = ("test", "tables", "figures", "report", "overview")  # these share a module
 _KNOWN_PATH = re.compile(r"(posonly|sklearn)[.:]")  # these leave no file open
 
 _interrupted = threading.Event()  # by Ctrl-C, or by the end of the run

@@ -76,7 +76,7 @@ def simulate(
     seed = dataset_seed(study_seed, cell, replicate)
     rng = np.random.default_rng(seed)
     seed_global_generators(seed % SEED_LIMIT)
-    drawn = _draw(source, cell, rng)
+    drawn = _draw_from_part(source, cell, replicate, rng)
     order = rng.permutation(len(drawn.rows))  # so that a row's place says nothing of its class
     sample = Sample(drawn.rows[order], drawn.labelled[order], drawn.positive[order])
     kinds = sample.positive.astype(int) + sample.labelled  # negative, hidden or known
@@ -88,6 +88,14 @@ def simulate(
     else:
         datasets.check_sizes(sample.labelled, least=1)
     return Dataset(cell, replicate, seed, *sample, fold, half)
+
+
+def _draw_from_part(source: Source, cell: Cell, replicate: int, rng: np.random.Generator) -> Sample:
+    if source.parts is None:
+        return _draw(source, cell, rng)
+    rows = np.flatnonzero(source.in_replicate(replicate))
+    sample = _draw(source.take(rows), cell, rng)
+    return sample._replace(rows=rows[sample.rows])
 
 
 def _draw(source: Source, cell: Cell, rng: np.random.Generator) -> Sample:

@@ -45,6 +45,7 @@ def _facts(source: Source, sha256: dict[str, str]) -> SourceFacts:
         details["given"] = int(source.given[positive].sum())
     if source.groups is not None:
         details["groups"] = dict(Counter(map(str, source.groups[positive])))
-    tested = positive[source.test] if source.test is not None else np.empty(0)
+    has_one_test_set = source.test is not None and source.parts is None
+    tested = positive[source.test] if has_one_test_set else np.empty(0)
     n_positives = int(positive.sum())
     return SourceFacts(source.note, n_positives, sha256, details, len(tested), int(tested.sum()))
