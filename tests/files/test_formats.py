@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import pickle
+import re
 import tarfile
 import threading
 import zipfile
@@ -13,9 +14,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from openpyxl import Workbook
+from table_forms import FORMS
 
 from posonly._utils.errors import InputError
-from posonly.files import formats
+from posonly.files import delimited
 from posonly.files.read import read_cells
 from posonly.files.table import ReadOptions
 
@@ -59,7 +61,11 @@ BROKEN = {
     "long line": ("x,z,y\n1,2,3\n1,2,3,4\n1,2,3\n", "Line 3 .* has 4 fields"),
     "short line": ("y,x,z\n1,2,3\n1,2\n1,2,3\n", "Line 3 .* has 2 fields"),
     "bare decimal commas": ("x,y\n1,5,no\n1,7,no\n2,5,yes\n", "Line 2 .* has 3 fields"),
-    "open quote": ('x,y,z\n1,2,3\n1,2,"3\n4,5,6\n7,8,9\n', "Line 3 .* check its quotes"),
+    "cut within quotes": ('x,y,z\n1,2,3\n1,2,"some te', "Line 3 .* check its quotes"),
+    "cut load file": ("þxþ\x14þyþ\nþ1þ\x14þ2þ\nþ3þ\x14þso", "Line 3 .* never ends"),
+    "short line of a load file": ("þyþ\x14þxþ\nþ1þ\x14þ2þ\nþ3þ\n", "Line 3 .* has 1 fields"),
+    "BibTeX": ("% Encoding: UTF-8\n@article{key1,\n title={A}\n}\n", "is BibTeX; .* as RIS"),
+    "EndNote": ("%0 Journal Article\n%T A title\n", "EndNote's tagged format"),
     "cut workbook": (b"\xd0\xcf\x11\xe0", "Cannot read"),
     "cut gzip": (gzip.compress(CSV.encode())[:-9], "Cannot read"),
     "two files": (zipped("a.csv", "b.csv"), "holds 2 files"),
@@ -182,10 +188,21 @@ def test_a_quoted_cell_may_have_lines_with_commas(read):
     assert table.warnings == []
 
 
-def test_two_stray_quotes_that_join_rows_get_a_warning(read):
-    (warning,) = read('x,z,y\n1,a,no\n2,",no\n3,b,no\n4,",yes\n').warnings
-    assert "Line 3" in warning
-    assert "ends on line 5" in warning
+@pytest.mark.parametrize("separator", ["\x14", "¶"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_concordance_load_file(read, encoding, separator):
+    texts = ['"Re: 6, or 7', "one®two", "þetta er þorn", "first\r\nsecond", "see ¶ 4", ""]
+    rows = [["DOC", "TEXT", "y"], *([f"D{n}", text, "1"] for n, text in enumerate(texts))]
+    lines = [separator.join(f"þ{cell}þ" if cell else "" for cell in row) for row in rows]
+    table = read("\r\n".join(lines).encode(encoding))
+    assert columns(table) == {"DOC": [f"D{n}" for n in range(6)], "TEXT": texts, "y": ["1"] * 6}
+    assert table.cells.index.tolist() == [2, 3, 4, 5, 7, 8]
+
+
+def test_a_row_that_is_taken_for_the_header_gets_a_warning(read):
+    (warning,) = read("a,,,b\nr,,2,3\ns,4,5,6\nt,7,8,9\nu,1,2,3\n", label=None).warnings[:1]
+    assert warning.startswith("Line 3 of")
+    assert "give every column a name" in warning
 
 
 @pytest.mark.parametrize(
@@ -226,7 +243,7 @@ def test_rows_that_only_resemble_margins_stay(read, body):
 
 
 def test_a_file_read_in_parts_keeps_its_cells(read, monkeypatch):
-    monkeypatch.setattr(formats, "_CELLS_AT_ONCE", 12)
+    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 12)
     frame = pd.DataFrame(np.arange(50).reshape(10, 5).astype(str)).add_prefix("gene ")
     cells = read(frame.to_csv(sep=";", index=False), label=None).cells
     assert cells.to_dict("list") == frame.to_dict("list")
@@ -264,3 +281,62 @@ def test_nothing_of_a_workbook_or_parquet_file_is_lost(tmp_path):
     frame[["y"]].to_parquet(tmp_path / "t.parquet")
     cells = read_cells(tmp_path / "t.parquet", "y", ReadOptions()).cells
     assert cells["row index"].tolist() == ["g1", "g2"]
+
+
+def with_replaced(workbook, replacements):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(workbook)) as old, zipfile.ZipFile(buffer, "w") as new:
+        for name in old.namelist():
+            part = old.read(name)
+            for pattern, replacement in replacements.items():
+                part = re.sub(pattern, replacement, part)
+            new.writestr(name, part)
+    return buffer.getvalue()
+
+
+ODD_WORKBOOKS = {
+    "strict": {
+        rb"schemas.open\w+.org/(spreadsheetml|officeDocument)/2006": rb"purl.oclc.org/ooxml/\1"
+    },
+    "an empty fill": {rb"<fill>.*?</fill>": b"<fill/>"},
+    "a colour by name": {rb'<color theme="1" ?/>': b'<color rgb="black"/>'},
+    "a misspelt attribute": {rb"<cellStyle ": b'<cellStyle biltinId="0" '},
+    "no such font family": {rb'<family val="2"': b'<family val="34"'},
+}
+
+
+@pytest.mark.parametrize("kind", ODD_WORKBOOKS)
+def test_a_workbook_of_another_writer(read, kind):
+    days = [datetime(2024, 1, 2, 8), datetime(2024, 3, 4, 9)]
+    frame = pd.DataFrame({"code": ["007", "NA"], "x": [1.5, 2], "day": days, "y": [1, 0]})
+    table = read(with_replaced(FORMS["xlsx"](frame), ODD_WORKBOOKS[kind]))
+    assert columns(table) == frame.to_dict("list")
+    assert "its styles cannot be read, so numbers have no leading zeros" in table.notes
+
+
+def test_a_sheet_that_is_not_read_is_named(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as book:
+        frame = pd.DataFrame({"x": [1, 2], "y": [1, 0]})
+        frame.to_excel(book, sheet_name="first", index=False)
+        frame.to_excel(book, sheet_name="more", index=False, header=False)
+    table = read_cells(tmp_path / "t.xlsx", "y", ReadOptions())
+    assert table.notes == ["sheet 'first'", "what is on 'more' is left out"]
+
+
+@pytest.mark.parametrize("version", [114, 118])
+def test_stata_value_labels_that_repeat_or_cover_some_values(read, version):
+    frame = pd.DataFrame(
+        {"job": [1, 2, 3], "pay": [12.5, 999, np.nan], "age": [30, 41, 52], "y": [0, 1, 1]}
+    )
+    labels = {"job": {1: "other", 2: "other", 3: "clerk"}, "pay": {999: "refused"}, "age": {9: "?"}}
+    buffer = io.BytesIO()
+    frame.to_stata(buffer, write_index=False, version=version, value_labels=labels)
+    # Stata names a set of labels apart from the columns that use it.
+    names = iter([b"job", b"set", b"set"])
+    content = re.sub(b"job", lambda _: next(names), buffer.getvalue())
+    assert columns(read(content)) == {
+        "job": ["other", "other", "clerk"],
+        "pay": ["12.5", "refused", None],
+        "age": [30, 41, 52],
+        "y": [0, 1, 1],
+    }

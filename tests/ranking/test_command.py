@@ -56,8 +56,15 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+def arguments(table, options):
+    """The usual label and output, unless the options name others."""
+    usual = {"--label": "known", "-o": "out.csv"}
+    rest = [word for name in usual if name not in options for word in (name, usual[name])]
+    return ["rank", table, *rest, *options]
+
+
 def rank(*options, table="in.csv"):
-    assert main(["rank", table, "--label", "known", "-o", "out.csv", *options]) == 0
+    assert main(arguments(table, options)) == 0
     return pd.read_csv("out.csv", dtype={"id": str})
 
 
@@ -175,7 +182,7 @@ def test_text_stays_text(folder):
 def test_a_fault_gets_one_line_and_leaves_nothing(folder, capsys, frame, options, message):
     frame.to_csv("bad.csv", index=False)
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    assert main(["rank", "bad.csv", "--label", "known", "-o", "out.csv", *options]) == 1
+    assert main(arguments("bad.csv", options)) == 1
     lines = capsys.readouterr().err.splitlines()
     (complaint,) = [line for line in lines if not line.startswith("  ...")]  # those show progress
     assert message in complaint

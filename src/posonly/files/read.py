@@ -19,7 +19,10 @@ from xopen import xopen
 from posonly._utils.errors import InputError
 from posonly._utils.validation import check_choice
 from posonly.files import formats
+from posonly.files.delimited import read_delimited
+from posonly.files.margins import drop_margins
 from posonly.files.parse import Column, ColumnReader
+from posonly.files.references import references_reader
 from posonly.files.table import LIMITS, RawTable, ReadOptions, TableFile, check_limit, text_of
 
 _LARGEST_EXACT = 2**53  # beyond this, a float cannot hold every whole number
@@ -46,7 +49,7 @@ def read_table(
     missing: Sequence[str] = (),
     category: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Read a table from text, a workbook, parquet, Stata and more, as `posonly rank` does.
+    """Read a table from text, a workbook, parquet, RIS and more, as `posonly rank` does.
 
     The options are those of the command, and are needed only when an error or a warning asks for
     one.
@@ -67,6 +70,8 @@ def read_table(
     DataFrame
         Every column of the file: numbers, dates, times as durations, or text. A category that is
         spelt in several ways, such as "North" and "north ", gets its commonest spelling.
+        References have `title`, `abstract` and their other fields as text, and a screening
+        tool's decisions as `included`.
 
     See Also
     --------
@@ -85,6 +90,10 @@ def read_table(
     columns = {}
     doubts: list[str | None] = [*table.warnings]
     for name, cells in table.cells.items():
+        if table.holds_references and pd.api.types.is_string_dtype(cells.dtype):
+            # A reference's pages and volumes only look like numbers.
+            columns[name] = _as_typed(cells, cells != "").reset_index(drop=True)
+            continue
         column = reader.read(name)
         columns[name] = _for_a_person(column, cells.reset_index(drop=True))
         doubts.append(reader.remark(name, column.kind))
@@ -144,7 +153,8 @@ def read_cells(path: Path, label: str | None, options: ReadOptions) -> RawTable:
     try:
         table = _read_any(TableFile(path, _read_bytes(path), label, options, notes=[], warnings=[]))
         check_limit(path, len(table.cells), "rows")
-        formats.drop_margins(table)
+        if not table.holds_references:
+            drop_margins(table)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each library has its own errors for a damaged file
@@ -183,15 +193,22 @@ def _read_zip(file: TableFile) -> RawTable:
 
 
 def _read_text(file: TableFile) -> RawTable:
-    """Its rows are counted first, which is quick. A line break within quotes ends none."""
+    if references_reader(file) is None:  # a record takes many lines
+        _check_number_of_rows(file)
+    file = _as_utf8(file)
+    if read_references := references_reader(file):
+        return read_references(file)
+    is_json = re.match(rb'\s*\[?\s*\{\s*"', file.content)
+    return formats.read_json_lines(file) if is_json else read_delimited(file)
+
+
+def _check_number_of_rows(file: TableFile) -> None:
+    """This is far quicker than reading them. A line break within quotes ends no row."""
     lines = (line for line in file.lines("latin-1") if line.strip("\0\r\n"))
     quotes_so_far = accumulate(line.count('"') for line in lines)
     row_ends = (count for count in quotes_so_far if count % 2 == 0)
     n_rows = sum(1 for _ in islice(row_ends, LIMITS["rows"] + 2)) - 1  # less the header
     check_limit(file.path, n_rows, "rows")
-    file = _as_utf8(file)
-    is_json = re.match(rb'\s*\[?\s*\{\s*"', file.content)
-    return formats.read_json_lines(file) if is_json else formats.read_delimited(file)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import io
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from posonly._utils.errors import InputError, suggest
+from posonly._utils.errors import InputError, first_few, suggest
 
 # A table is held in memory, so a larger one is refused before it can exhaust that.
 LIMITS = {"bytes unpacked": 2 * 1024**3, "rows": 5_000_000, "columns": 50_000}
 ROW_INDEX = "row index"  # the column of names that R or pandas gave the rows
+LONGEST_FIELD = 10_000_000  # the libraries' own limits would refuse a long document
+_LINES_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ def text_of(cell: object) -> str:
     return "" if pd.isna(cell) is True else str(cell).strip()  # a list gives many answers
 
 
+def lines_in_words(lines: Iterable[int]) -> str:
+    """Return a phrase such as "line 7" or "lines 7, 12"."""
+    numbers = list(map(str, lines))
+    return f"{'line' if len(numbers) == 1 else 'lines'} {first_few(numbers, _LINES_LISTED)}"
+
+
 @dataclass
 class RawTable:
     """The cells of a file, before any column is read as numbers, dates or categories."""
@@ -50,6 +58,7 @@ class RawTable:
     warnings: list[str] = field(default_factory=list)  # on what may have been misread
     # Columns that are kept in the output, but not learnt from unless the user names them.
     not_features: list[str] = field(default_factory=list)
+    holds_references: bool = False  # each row is a record of a reference manager's file
 
     def find(self, name: str) -> str:
         """Return the column of that name, in any letter case."""
@@ -80,6 +89,9 @@ class TableFile(NamedTuple):
 
     def open(self) -> io.BytesIO:
         return io.BytesIO(self.content)
+
+    def start(self, n_bytes: int) -> str:
+        return self.content[:n_bytes].decode("utf-8-sig", errors="ignore")
 
     def lines(self, encoding: str = "utf-8") -> io.TextIOWrapper:
         return io.TextIOWrapper(self.open(), encoding, newline="")

@@ -1,4 +1,4 @@
-"""Write a table as CSV, TSV, parquet or a workbook, so that its text stays text."""
+"""Write a table as CSV, TSV, parquet, a workbook or RIS, so that its text stays text."""
 
 import gzip
 import io
@@ -18,8 +18,10 @@ from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from posonly._utils.errors import InputError
+from posonly.files.ris import write_ris
+from posonly.files.titles import title_column
 
-_FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
+_FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".ris")
 _GZIP_LEVEL = 6  # the gzip command's balance of size and time
 _ADDED_COLUMNS = 4  # a ranking adds the status, the score, the prediction and the reasons
 
@@ -67,7 +69,12 @@ def format_of(path: Path) -> str:
 
 
 def check_fits(path: Path, frame: pd.DataFrame) -> None:
-    """Refuse, before any long work, what a workbook would cut off or change."""
+    """Refuse, before any long work, what the format cannot hold, or would cut off or change."""
+    if format_of(path) == ".ris" and title_column(frame.columns) is None:
+        raise InputError(
+            f"{path} would hold references, which need a column 'title'; name one so, or write "
+            ".csv."
+        )
     if format_of(path) != ".xlsx":
         return
     _check_size(len(frame), frame.shape[1] + _ADDED_COLUMNS)
@@ -94,6 +101,8 @@ def write_table(frame: pd.DataFrame, name: Path, scratch: Path) -> None:
             file.write(_workbook_bytes(frame, scratch))
         elif suffix == ".parquet":
             _write_parquet(frame, file)
+        elif suffix == ".ris":
+            write_ris(frame, file)
         else:
             _write_delimited(frame, file, separator="\t" if suffix == ".tsv" else ",")
 

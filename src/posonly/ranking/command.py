@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -10,13 +11,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from posonly._utils.errors import InputError, plural
 from posonly._utils.io import atomic
 from posonly.assessing import assess, check_options
 from posonly.assessment.findings import Terms, blend_in_words, cautions
 from posonly.assessment.further import Further, further_statement
 from posonly.assessment.result import Assessment
-from posonly.files.table import plain
-from posonly.files.write import write_table
+from posonly.files.references import DECISION
+from posonly.files.ris import RANKING
+from posonly.files.table import plain, text_of
+from posonly.files.titles import cut_to, on_one_line, titles_of, width_of
+from posonly.files.write import format_of, write_table
 from posonly.fitting import Method
 from posonly.methods.base import AllowsForBias
 from posonly.ranking.columns import shown_readings
@@ -38,11 +43,16 @@ _TERMS = Terms(
 _WIDEST_NAME = 30  # one long name must not push every line's text off the screen
 _REASONS_BY_STATUS = {"confirmed": "checked: yes", "refuted": "checked: no"}
 _SURE = ("known", "confirmed")
+_TITLES_SHOWN = 5
+_SCREEN = (100, 24)  # columns and lines, where the output goes to no terminal
+_NARROWEST_TITLE = 40
 
 
 def rank(request: Request, scratch_files: list[Path]) -> None:
     """Each scratch file is added to the list before it is made, for an interrupt to remove."""
     request.validate()
+    if request.check_output and format_of(request.check_output) == ".ris":
+        raise InputError("RIS has no place for answers; end --check-output in .csv or .xlsx.")
     method = Method.of(request.method, request.seed)
     method.check_suits(request.labelling, request.prior, request.goal, request.labelling_columns)
     data = read_input(request)
@@ -56,14 +66,19 @@ def rank(request: Request, scratch_files: list[Path]) -> None:
     warned += [*map(str, cautions(result.findings, _TERMS)), *of_method]
 
     reasons = _reasons_of_rows(data, result)
-    ranked = _ranked_rows(data.rows.as_typed, result, reasons, request.top)
+    rows = data.rows.as_typed
+    if format_of(request.output) == ".ris":
+        rows = _as_references(data, result, request)
+    ranked = _ranked_rows(rows, result, reasons, request.top, request.output)
     files: _Files = {request.output: ranked}
     if request.group_output:
         files[request.group_output] = _ranked_groups(data, result, reasons)
     if table := data.further:
         further = result.score(table.X, table.labelled)
         own_reasons = result.reasons(table.X, table.typed_features)
-        files[table.output] = _ranked_rows(table.rows, further, own_reasons, request.top)
+        files[table.output] = _ranked_rows(
+            table.rows, further, own_reasons, request.top, table.output
+        )
         found.append(further_statement(further, result.findings, str(request.score)))
         warned += further.warnings
     sheet = request.sheet_output()
@@ -80,8 +95,10 @@ def rank(request: Request, scratch_files: list[Path]) -> None:
         files[request.summary] = f"{json.dumps(summary, indent=2)}\n".encode()
     _write(files, scratch_files)
 
-    for line in [method_line, *found, *(f"Warning: {line}" for line in warned)]:
+    for line in [method_line, *found, *_title_lines(data, result)]:
         _say(line)
+    for line in warned:
+        _say(f"Warning: {line}")
     order = "known positives come first" if request.top is None else "the best candidates only"
     _say(f"Wrote {', '.join(map(str, files))}; {order}.")
     if sheet:
@@ -120,6 +137,13 @@ def _own_cautions(data: RankingInput, method: Method, request: Request) -> Itera
             f"The ID {repeating_id!r} repeats. If rows with the same value belong to one "
             "person or thing, name it with --group, or they will give each other away."
         )
+    if data.tables[len(request.tables) - 1].holds_references and not request.label:
+        n_decided = data.rows.as_typed[DECISION][~data.rows.labelled].notna().sum()
+        if n_decided and DECISION not in data.rows.answer_columns:
+            yield (
+                f"{request.tables[-1]} has a decision on {plural(n_decided, 'record')}, but they "
+                f"count as unlabelled; --checked {DECISION} uses the decisions."
+            )
     needs_columns = isinstance(method.model, AllowsForBias) and hasattr(
         method.model, "labelling_columns"
     )
@@ -134,10 +158,20 @@ def _reading_lines(data: RankingInput) -> Iterator[str]:
     for table in data.tables:
         yield f"Read {table.path}: {len(table.cells):,} rows; {'; '.join(table.notes)}."
     readings = shown_readings(data.features.readings)
+    fields = _unused_fields(data, readings)
+    if fields:  # a database's export has dozens
+        readings = {name: reading for name, reading in readings.items() if name not in fields}
+        readings["the rest"] = f"not learnt from (--keep uses one): {', '.join(fields)}"
     width = min(max(map(len, readings)), _WIDEST_NAME)
     for name, reading in readings.items():
         yield f"  {name:{width}}  {reading}"
     yield from data.answers.notes
+
+
+def _unused_fields(data: RankingInput, readings: dict[str, str]) -> list[str]:
+    """Those of references, unless an option gives them a use."""
+    fields = {name for table in data.tables for name in table.not_features} - {*data.id_columns}
+    return [name for name in readings if name in fields and readings[name].startswith("left out")]
 
 
 def _method_line(result: Assessment, request: Request) -> str:
@@ -152,15 +186,34 @@ def _method_line(result: Assessment, request: Request) -> str:
     return f"Method: {method}; seed {request.seed}."
 
 
+def _title_lines(data: RankingInput, result: Assessment) -> Iterator[str]:
+    """The best candidates, if they have titles. Each fits on one line of the terminal."""
+    titles = titles_of(data.rows.as_typed)
+    best = result.order[result.status[result.order] == "candidate"][:_TITLES_SHOWN]
+    if titles is None or not len(best):
+        return
+    has_ids = bool(data.id_columns) and titles.name not in data.id_columns
+    names = [cut_to(_printable(data.row_name(row)), _WIDEST_NAME) for row in best]
+    widest = max(map(width_of, names))
+    yield "Top candidates, with their scores:"
+    for row, name in zip(best, names, strict=True):
+        start = f"  {result.scores[row]:.3f}  "
+        if has_ids:
+            start += name + " " * (widest - width_of(name) + 2)
+        room = max(shutil.get_terminal_size(_SCREEN).columns - width_of(start), _NARROWEST_TITLE)
+        yield start + cut_to(_printable(on_one_line(titles.iloc[row])) or "(no title)", room)
+
+
 def _say(line: str) -> None:
-    print("".join(map(_printable, line)), flush=True)
+    print(_printable(line), flush=True)
 
 
-def _printable(character: str) -> str:
+def _printable(text: str) -> str:
     """Control characters in a name must not reach the terminal."""
-    if character.isprintable():
-        return character
-    return character.encode("unicode_escape").decode()
+    return "".join(
+        character if character.isprintable() else character.encode("unicode_escape").decode()
+        for character in text
+    )
 
 
 def _reasons_of_rows(data: RankingInput, result: Assessment) -> np.ndarray:
@@ -174,8 +227,25 @@ def _reasons_of_rows(data: RankingInput, result: Assessment) -> np.ndarray:
     return reasons
 
 
+def _as_references(data: RankingInput, result: Assessment, request: Request) -> pd.DataFrame:
+    """A record that came without a decision gets that of its label or its check."""
+    rows = data.rows.as_typed
+    if not request.label:
+        rows = rows.drop(columns=data.rows.label_column)  # the decision tells the files apart
+    elif data.rows.label_column == DECISION and not data.tables[0].holds_references:
+        rows = rows.rename(columns={DECISION: f"{DECISION} (label)"})  # a 0 may be unlabelled
+    is_included = data.rows.labelled | (result.status == "confirmed")
+    ours = np.select([is_included, result.status == "refuted"], ["1", "0"], "")
+    theirs = list(map(text_of, rows.get(DECISION, ours)))
+    return rows.assign(**{DECISION: np.where(np.equal(theirs, ""), ours, theirs)})
+
+
 def _ranked_rows(
-    rows: pd.DataFrame, result: Assessment | Further, reasons: np.ndarray, top: int | None
+    rows: pd.DataFrame,
+    result: Assessment | Further,
+    reasons: np.ndarray,
+    top: int | None,
+    path: Path,
 ) -> pd.DataFrame:
     is_known = result.status == "known"
     results = {
@@ -184,9 +254,20 @@ def _ranked_rows(
         "predicted": (result.predicted | is_known).astype(int),
         REASONS: reasons,
     }
+    if format_of(path) == ".ris":
+        results = {RANKING: _as_notes(results)}
     order = result.order
     shown = order if top is None else order[result.status[order] == "candidate"][:top]
     return _with_columns(rows, results).iloc[shown]
+
+
+def _as_notes(results: dict[str, np.ndarray]) -> np.ndarray:
+    """One for each record, since a reference manager shows every note by itself."""
+    notes = [
+        f"status {status}; score {score:.4f}; predicted {predicted}; {reasons}".removesuffix("; ")
+        for status, score, predicted, reasons in zip(*results.values(), strict=True)
+    ]
+    return np.array(notes, dtype=object)
 
 
 def _ranked_groups(data: RankingInput, result: Assessment, reasons: np.ndarray) -> pd.DataFrame:

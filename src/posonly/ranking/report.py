@@ -1,6 +1,7 @@
 """The page that `--report` writes."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from jinja2 import FileSystemLoader
@@ -12,16 +13,25 @@ from posonly.assessment.findings import Findings
 from posonly.assessment.result import Assessment
 from posonly.files.html import page_environment
 from posonly.files.plots import picture, plot_style
+from posonly.files.titles import cut_to, on_one_line, titles_of
 from posonly.ranking.columns import shown_readings
 from posonly.ranking.input import RankingInput
 from posonly.ranking.request import Request
 
 _ROWS_SHOWN = 20
+_WIDEST_TITLE = 200  # about three lines of its cell
 _FEATURES_SHOWN = 20
 _SCORE_BINS = 25
 _CURVE_POINTS = 2000  # more than the picture has pixels across
 _GAIN_POINTS = 200
 _MARK = "C3"
+
+
+class _TopRow(NamedTuple):
+    name: str
+    title: str
+    score: float
+    reasons: str
 
 
 def report_page(
@@ -34,6 +44,13 @@ def report_page(
     method: str,
 ) -> str:
     best = result.order[result.status[result.order] == "candidate"][:_ROWS_SHOWN]
+    titles = titles_of(data.rows.as_typed)
+    if titles is not None and titles.name in data.id_columns:
+        titles = None  # they are the rows' names already
+    top_rows = []
+    for row in best:
+        title = "" if titles is None else cut_to(on_one_line(titles.iloc[row]), _WIDEST_TITLE)
+        top_rows.append(_TopRow(data.row_name(row), title, result.scores[row], reasons[row]))
     has_signal = result.findings.ranking.calibration.has_signal  # or importances would be noise
     environment = page_environment(FileSystemLoader(Path(__file__).parent))
     return environment.get_template("report.html").render(
@@ -43,7 +60,8 @@ def report_page(
         method=method,
         image=_picture(result.findings),
         row_name=", ".join(data.id_columns) or "row",
-        top_rows=[(data.row_name(row), result.scores[row], reasons[row]) for row in best],
+        title_name=None if titles is None else titles.name,
+        top_rows=top_rows,
         importances=result.importances().head(_FEATURES_SHOWN).to_dict() if has_signal else {},
         readings=shown_readings(data.features.readings),
     )

@@ -1,0 +1,167 @@
+"""Leave out what stands in a table but is none of its rows: units, notes, footers and totals.
+
+Losing a real row is worse than keeping a stray one. So each rule asks for more than a word, and
+every line that goes is named in a note.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from posonly.files.header import HEAD_CELLS, HEAD_ROWS, NUMBER, n_numbers
+from posonly.files.parse import CENSORED, USUALLY_MISSING
+from posonly.files.subtotals import find_subtotals
+from posonly.files.table import RawTable, lines_in_words, plain, text_of
+
+LONGEST_FOOT = 10  # rows
+_STATISTIC = r"((grand |sub)?totals?|sum|average|avg|mean|median|count|(min|max)(imum)?|sd|std):?"
+_ALSO_NAMES = (["max"], ["min"], ["sd"])  # a foot of only one of these is a row
+_NOTE_START = r"(sources?|notes?|generated|exported|printed)( on| by| at)?:|©|\*"
+_TWO_WORDS = r"[^\W\d],? [^\W\d]"
+
+# What a database's client prints around the rows.
+_ROW_COUNT = (
+    r"\((\d[\d,]*) (?:rows?|row\(s\))(?: affected)?\)"
+    r"|(\d[\d,]*) (?:row|record)(?:s|\(s\))? (?:affected|selected|returned|fetched|in set)"
+    r"(?: \([\d.]+ sec\))?\.?"
+)
+_REMARK = rf"{_ROW_COUNT}|completion time: \d{{4}}-\S+|-{{3,}}(?:\+-{{3,}})+"
+_START_OF_A_REMARK = r"^\W*(?:[\d,]+\W+r|completion|---|===)"  # to pass over most rows at once
+
+
+def is_remark(line: str) -> bool:
+    """Is it one of a database's client, such as "(150 rows affected)"?"""
+    return re.fullmatch(_REMARK, plain(line)) is not None
+
+
+def drop_margins(table: RawTable) -> None:
+    """Also drop the columns that have neither a name nor a value."""
+    cells = table.cells
+    nameless = [name for number, name in enumerate(cells.columns, 1) if name == f"column {number}"]
+    empty = [name for name in nameless if not any(map(text_of, cells[name]))]
+    table.cells = cells.drop(columns=empty)
+    if table.cells.empty:
+        return
+    _leave_out(table, _repeated_headers(table.cells), "the header again")
+    _drop_remarks(table)
+
+    head = _plain_rows(table.cells.head(min(HEAD_ROWS, HEAD_CELLS // (cells.shape[1] + 1))))
+    if len(head) > 2 and _starts_with_units(head):
+        _leave_out(table, table.cells.index[:1], "units or no value")
+    first_of_foot = len(table.cells) - _length_of_foot(table.cells)
+    for line in table.cells.index[first_of_foot:]:
+        _leave_out(table, pd.Index([line]), "totals or a note")
+
+    sums, doubtful = find_subtotals(table.cells)
+    _leave_out(table, sums, "sums of the rows above")
+    if len(doubtful):
+        table.warnings.append(
+            f"In {table.path}, what seems a total on {lines_in_words(doubtful)} is not the sum of "
+            "the rows above, so it counts as a row. If it is none, delete it."
+        )
+
+
+def _leave_out(table: RawTable, lines: pd.Index, what: str) -> None:
+    if lines.empty:
+        return
+    holds, is_left = ("holds", "is") if len(lines) == 1 else ("hold", "are")
+    table.notes.append(f"{lines_in_words(lines)} {holds} {what}, and {is_left} left out")
+    table.cells = table.cells.drop(index=lines)
+
+
+def _contains(cells: pd.Series, pattern: str) -> np.ndarray:
+    if not pd.api.types.is_string_dtype(cells.dtype):
+        return np.zeros(len(cells), dtype=bool)
+    texts = cells.astype("string[pyarrow]")
+    return texts.str.contains(pattern, case=False).to_numpy(bool, na_value=False)
+
+
+def _repeated_headers(cells: pd.DataFrame) -> pd.Index:
+    """They come of joining files, or of a report's pages. In one column, that may be a value."""
+    if cells.shape[1] < 2:
+        return cells.index[:0]
+    names = [plain(name) for name in cells.columns]
+    last = cells.iloc[:, -1]
+    if not pd.api.types.is_string_dtype(last.dtype):
+        return cells.index[:0]
+    suspects = cells[(last.astype("string[pyarrow]").str.strip() == last.name).fillna(False)]
+    rows = _plain_rows(suspects)
+    # A joined file may have begun with a byte-order mark.
+    return suspects.index[[[row[0].strip('\ufeff"'), *row[1:]] == names for row in rows]]
+
+
+def _drop_remarks(table: RawTable) -> None:
+    """A count of rows also shows whether all have been read."""
+    suspects = table.cells[_contains(table.cells.iloc[:, 0], _START_OF_A_REMARK)]
+    remarks = {}
+    for line, (first, *others) in zip(suspects.index, _plain_rows(suspects), strict=True):
+        is_rule = line == table.cells.index[0] and set("".join([first, *others])) <= set("-=")
+        if is_rule or (is_remark(first) and not any(others)):
+            remarks[line] = first
+    _leave_out(table, pd.Index(list(remarks)), "a database's remarks")
+
+    counts = filter(None, (re.fullmatch(_ROW_COUNT, text) for text in remarks.values()))
+    stated = [int((count[1] or count[2]).replace(",", "")) for count in counts]
+    if stated and len(table.cells) not in (stated[-1], sum(stated)):
+        table.warnings.append(
+            f"{table.path} says that it has {sum(stated):,} rows, but {len(table.cells):,} were "
+            "read; check that it is whole."
+        )
+
+
+def _plain_rows(cells: pd.DataFrame) -> list[list[str]]:
+    return [[plain(text_of(cell)) for cell in row] for row in cells.to_numpy(object)]
+
+
+def _starts_with_units(rows: list[list[str]]) -> bool:
+    """The first row has no value like those below it. Any words of it stand over numbers."""
+    are_numbers = []
+    for first, *below in zip(*rows, strict=True):
+        if first in USUALLY_MISSING:
+            continue
+        if first in below or re.fullmatch(f"{NUMBER}|{CENSORED}", first):
+            return False
+        are_numbers.append(n_numbers(below) > len(below) / 2)
+    return any(are_numbers) or not are_numbers
+
+
+def _length_of_foot(cells: pd.DataFrame) -> int:
+    """Its rows start with a statistic's name or hold only a note, which no other row has."""
+    titles: list[str] = []
+    for row in reversed(_plain_rows(cells.tail(LONGEST_FOOT))):
+        filled = [place for place, text in enumerate(row) if text]
+        if not filled:
+            break
+        column = cells.iloc[:, filled[0]]
+        is_note = filled == [0] and len(row) > 2 and _is_note(row[0], column)
+        if not (is_note or _is_statistic(row, cells)):
+            break
+        if (column == column.iloc[-1 - len(titles)]).sum() > 1:
+            break
+        titles.append(row[filled[0]])
+    return 0 if titles in _ALSO_NAMES else len(titles)
+
+
+def _is_note(text: str, column: pd.Series) -> bool:
+    """Below names or titles, some words alone are a row with gaps, unless they begin as a note."""
+    if re.match(_NOTE_START, text):
+        return " " in text
+    return " " in text and not any(re.search(_TWO_WORDS, cell) for cell in _early_texts(column))
+
+
+def _is_statistic(row: list[str], cells: pd.DataFrame) -> bool:
+    """A firm may be named Total, but its row then has words that other rows have too."""
+    first, *others = (place for place, text in enumerate(row) if text)
+    if not re.fullmatch(_STATISTIC, row[first]):
+        return False
+    for place in others:
+        is_word = row[place][0].isalpha() and row[place] not in USUALLY_MISSING
+        if is_word and row[place] in _early_texts(cells.iloc[:, place]):
+            return False
+    return True
+
+
+def _early_texts(column: pd.Series) -> list[str]:
+    """Those of some rows that are surely above the foot."""
+    return [plain(text_of(cell)) for cell in column.head(min(len(column) // 2, HEAD_ROWS))]

@@ -1,0 +1,156 @@
+"""Split delimited text into rows, so that a stray quote swallows none.
+
+A quote at the start of a cell runs to the next one, over any line ends. That is right where the
+writer quoted a cell. Many writers quote nothing, and then a ditto mark or a lone quote would make
+one row of all the lines down to the next. Such a quote is told by what it would enclose.
+"""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from posonly._utils.errors import InputError
+from posonly.files.header import Row
+from posonly.files.table import TableFile, lines_in_words
+
+_END_OF_FILE = "\x1a"  # as DOS marked it, and some exports still do
+_IN_PROSE = ",; "  # separators that an ordinary cell may well contain
+_MOST_LINES = 0.75  # of those in quotes must be like rows; any other is then refused by itself
+_FEWEST_SEPARATORS = 3  # in quotes; with fewer, a cell's lines may be like rows by chance
+
+
+class _Lines:
+    """It remembers the lines of the current row, so that they can be read again."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._lines = lines
+        self._again: deque[str] = deque()
+        self.taken: list[str] = []
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self._again.popleft() if self._again else next(self._lines)
+        self.taken.append(line)
+        return line
+
+    def keep_only_first(self) -> None:
+        self._again.extendleft(reversed(self.taken[1:]))
+        del self.taken[1:]
+
+
+def split_rows(file: TableFile, dialect: csv.Dialect) -> Iterator[Row]:
+    """Yield those that are not blank, and then note what became of doubtful quotes."""
+    splitter = _Splitter(file, dialect)
+    for row in splitter.rows():
+        if "".join(row.cells).strip().strip(_END_OF_FILE):
+            yield row
+    if splitter.stray:
+        file.notes.append(f"a stray quote on {lines_in_words(splitter.stray)} is read as text")
+    if len(splitter.doubtful) > splitter.n_long_cells:
+        first, last = splitter.doubtful[0]
+        file.warnings.append(
+            f"Line {first} of {file.path} opens a quote that ends on line {last}, so these lines "
+            "are one row. If they are several, remove the quotes."
+        )
+
+
+class _Splitter:
+    def __init__(self, file: TableFile, dialect: csv.Dialect) -> None:
+        self.stray: list[int] = []  # the lines with a quote that was read as text
+        self.doubtful: list[tuple[int, int]] = []  # the first and last lines of such rows
+        self.n_long_cells = 0  # rows of several lines that are surely one
+
+        self._path = file.path
+        self._separator = dialect.delimiter
+        self._lines = _Lines(file.lines())
+        self._reader = csv.reader(self._lines, dialect)
+        self._line = 1  # on which the current row starts
+        self._widths: set[int] = set()  # of the rows so far
+        self._widest_line = ""
+
+        separator = re.escape(self._separator)
+        before = " *" if dialect.skipinitialspace else ""
+        quoted = rf'"((?:[^"]|"")*+)" *?(?={separator}|$)'
+        self._field = re.compile(rf"{separator}{before}(?:{quoted}|([^{separator}]*))")
+
+    def rows(self) -> Iterator[Row]:
+        taken = self._lines.taken
+        while (fields := self._next_fields()) is not None:
+            if len(taken) == 1 and len(fields) not in self._widths:
+                self._widths.add(len(fields))
+                if len(fields) == max(self._widths):
+                    self._widest_line = taken[0]
+            yield Row(self._line, fields)
+            self._line += len(taken)
+            taken.clear()
+
+    def _next_fields(self) -> list[str] | None:
+        try:
+            fields = next(self._reader, None)
+        except csv.Error as error:
+            if self._may_stand_alone(self._lines.taken[0]):
+                return self._first_line_alone()
+            raise InputError(
+                f"Line {self._line} of {self._path} cannot be read ({error}); check its quotes."
+            ) from None
+        if fields is None:
+            return None
+        if len(self._lines.taken) > 1:
+            return self._first_line_alone() if self._swallows_rows(fields) else fields
+        if self._separator == "\t" and self._swallows_tabs(fields):
+            self.stray.append(self._line)
+            return self._lines.taken[0].rstrip("\r\n").split("\t")
+        return fields
+
+    def _first_line_alone(self) -> list[str]:
+        self.stray.append(self._line)
+        self._lines.keep_only_first()
+        return self._split(self._lines.taken[0])
+
+    def _split(self, line: str) -> list[str]:
+        """A quote is text here, unless it and another enclose a whole field of this line."""
+        fields = self._field.findall(self._separator + line.rstrip("\r\n"))
+        return [quoted.replace('""', '"') or bare for quoted, bare in fields]
+
+    def _usual_widths(self) -> set[int]:
+        """Titles and notes are narrower."""
+        widest = max(self._widths, default=0)
+        return {width for width in self._widths if width > widest / 2}
+
+    def _may_stand_alone(self, line: str) -> bool:
+        """A line without an end is the last, and may have been cut off within its quotes."""
+        if line.count('"') % 2 and not line.endswith(("\n", "\r")):
+            return False
+        is_before_the_table = max(self._widths, default=0) <= 1
+        return is_before_the_table or len(self._split(line)) in self._usual_widths()
+
+    def _swallows_tabs(self, fields: list[str]) -> bool:
+        n_plain_fields = self._lines.taken[0].count("\t") + 1
+        if n_plain_fields == len(fields):
+            return False
+        return len(fields) not in self._widths and n_plain_fields in self._usual_widths()
+
+    def _swallows_rows(self, fields: list[str]) -> bool:
+        """Are the lines of this row several rows? If that is unclear, it is noted as doubtful."""
+        lines = [line for line in self._lines.taken if line.strip()]
+        widths = self._usual_widths() | {len(fields)}
+        n_like_rows = sum(len(self._split(line)) in widths for line in lines)
+        enclosed = "".join(cell for cell in fields if "\n" in cell or "\r" in cell)
+        if len(lines) < 2 or n_like_rows < _MOST_LINES * len(lines) or self._is_prose(enclosed):
+            self.n_long_cells += 1
+            return False
+        fewest = _FEWEST_SEPARATORS if self._separator in _IN_PROSE else 1
+        if enclosed.count(self._separator) < fewest or self._separator == " ":
+            self.doubtful.append((self._line, self._line + len(self._lines.taken) - 1))
+            return False
+        return True
+
+    def _is_prose(self, text: str) -> bool:
+        """There a space follows each comma, which it does in few tables."""
+        spaced = f"{self._separator} "
+        if self._separator not in _IN_PROSE or spaced in self._widest_line:
+            return False
+        return text.count(spaced) > text.count(self._separator) / 2
