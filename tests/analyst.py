@@ -19,9 +19,11 @@ def table(n_rows=900, positive_share=0.4, distance=3, seed=0):
 
 
 def rank(capsys, *options, status=0):
-    """Return what it printed."""
-    arguments = ["rank", "in.csv", "--label=known", "--ignore=truth", "--method=auto-bayes"]
-    assert main([*arguments, "-o", "out.csv", *options]) == status
+    """Return what it printed. An option takes the place of the default of that name."""
+    defaults = {"--label": "known", "--method": "auto-bayes", "-o": "out.csv"}
+    given = {str(option).partition("=")[0] for option in options}
+    left = [f"{name}={value}" for name, value in defaults.items() if name not in given]
+    assert main(["rank", "in.csv", *left, "--ignore=truth", *options]) == status
     printed = capsys.readouterr()
     return printed.err if status else printed.out
 

@@ -117,6 +117,25 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"posonly: {message}; see {self.prog} --help.\n")
 
 
+class _Once(argparse.Action):
+    """Stores an option's value. A second one is refused, where argparse would drop the first."""
+
+    _is_given = False
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
+        earlier = getattr(namespace, self.dest)
+        if self._is_given and values != earlier:
+            parser.error(f"{option_string} is given as {earlier} and as {values}, but takes one")
+        self._is_given = True
+        setattr(namespace, self.dest, values)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="posonly", description="Learn from positive and unlabelled data.")
     parser.add_argument("--version", action="version", version=__version__)
@@ -124,6 +143,7 @@ def _parser() -> argparse.ArgumentParser:
 
     about = "rank a table's rows by how likely each is to be positive"
     rank = commands.add_parser("rank", help=about, description=about, allow_abbrev=False)
+    rank.register("action", None, _Once)  # for every option that names no other action
     _add_file_options(rank)
     _add_column_options(rank)
     _add_group_options(rank)
@@ -148,10 +168,12 @@ def _add_file_options(rank: argparse.ArgumentParser) -> None:
     add_file = partial(add, type=Path, metavar="FILE")
     add("table", nargs="?", type=Path, metavar="TABLE", help="text, a workbook, parquet and more")
     add("--label", metavar="COLUMN", help="the column that marks known positives")
-    add("--positive", metavar="VALUE", help="its value for a known positive")
-    about = "its value for a row that is known not to be one; it may be repeated"
-    add("--negative", action="append", default=[], metavar="VALUE", help=about)
-    add_file("--positives", help="instead of TABLE: the known positives")
+    add_value = partial(add, action="append", default=[], metavar="VALUE")
+    about = "its value for a known positive; this and the next two may be repeated"
+    add_value("--positive", help=about)
+    add_value("--negative", help="its value for a row that is known not to be one")
+    add_value("--unlabelled-value", help="a value, such as 0, that is not to be taken for either")
+    add_file("--positives", help="instead of TABLE: the known positives, or a list of their IDs")
     add_file("--unlabelled", help="with --positives: the unlabelled rows")
     add_file("-o", "--output", required=True, help="its extension sets the format")
     add("--top", type=int, metavar="N", help="write only the N best candidates")

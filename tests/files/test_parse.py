@@ -227,3 +227,54 @@ def test_a_further_file_follows_the_first(tmp_path):
     first = ColumnReader(read(tmp_path, "x\ty\n1.250,5\t1\n"), ReadOptions())
     further = ColumnReader(read(tmp_path, "x\ty\n1.250\t1\n"), ReadOptions(), like=first)
     assert further.read("x").values[0] == 1250
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (["2,310.40 DR", "18.00 CR", "0.00", "7.25Dr", "$3.10 cr."], [-2310.4, 18, 0, -7.25, 3.1]),
+        (["DR 1.200,50", "CR 4,00"], [-1200.5, 4]),
+        (["80.00", "12.50", "30.00 CR"], [80, 12.5, -30]),
+        (["80.00", "12.50", "30.00 DR"], [80, 12.5, -30]),
+        (["12,50 S", "3,00 H"], [-12.5, 3]),
+        (["12.50D", "3.00C"], [-12.5, 3]),
+        (["12.50 C", "3.00 C"], [12.5, 3]),
+        ([" $-   ", " $(1,050.25)", " $ 8.00 ", "($2.50)", "$ -"], [0, -1050.25, 8, -2.5, 0]),
+        (["- €", "4,50 €", "12,- €", "- 3,00 €"], [0, 4.5, 12, -3]),
+        ([" -   ", " 8.50 ", ""], [0, 8.5, np.nan]),
+        (["-", "( 8.50 )", "2.25", ""], [0, -8.5, 2.25, np.nan]),
+        (["-", "(8.50)", "0.00"], [np.nan, -8.5, 0]),
+        (["USD 1,050.25", "(USD 4.00)", "US$ 2.50", "3.50- USD"], [1050.25, -4, 2.5, -3.5]),
+        (["₹1,20,000.50", "R$ 7.25"], [120_000.5, 7.25]),
+    ],
+)
+def test_amounts_as_accountants_write_them(tmp_path, values, expected):
+    kind, found = column(tmp_path, values)
+    assert kind == "number"
+    assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize("values", [["CR 101", "DR 102"], ["12C", "14D"], ["CAD001", "CAD002"]])
+def test_names_that_resemble_amounts_are_categories(tmp_path, values):
+    assert column(tmp_path, values).kind == "category"
+
+
+@pytest.mark.parametrize(
+    ("typed", "start"),
+    [
+        ("2003-05-28/2003-06-02", "2003-05-28"),
+        ("2003-05-28/30", "2003-05-28"),
+        ("2003-05-28T09:30Z/2003-05-29T10:00Z", "2003-05-28 09:30"),
+        ("2003-05-28T09:30/10:00", "2003-05-28 09:30"),
+        ("28/05/2003 \N{EN DASH} 02/06/2003", "2003-05-28"),
+        ("28 May 03 to 2 Jun 03", "2003-05-28"),
+        ("2003-05/2003-07", "2003-05-01"),
+        ("2003-05", "2003-05-01"),
+        ("2003/2004", "2003-01-01"),
+        ("2003", "2003-01-01"),
+    ],
+)
+def test_a_range_of_dates_is_its_start(tmp_path, typed, start):
+    kind, found = column(tmp_path, [typed, "2024-01-02", "2024-11-25"])
+    assert kind == "date"
+    assert found.tolist() == [pd.Timestamp(start, tz="UTC").timestamp(), *DAYS]

@@ -49,7 +49,7 @@ def test_an_ordinary_column(doubts, values):
     assert doubts(TABLE.assign(x=values)) == []
 
 
-@pytest.mark.parametrize("title", ["", "Gesamt"])
+@pytest.mark.parametrize("title", ["", "Yhteensä"])
 @pytest.mark.parametrize("statistic", ["sum", "mean"])
 def test_totals_under_any_title(doubts, title, statistic):
     foot = NUMBERS.agg([statistic, "std"]).round(3).assign(id=[title, "other"])

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from posonly._utils.errors import InputError, suggest
+from posonly._utils.errors import InputError, first_few, plural, suggest
 from posonly.files.parse import ColumnReader
 from posonly.files.table import plain
 
@@ -25,42 +27,221 @@ _NO = {
 }
 # An x or a dash may mean a yes, a no or neither, so they are in no list.
 _NEITHER = {"", "?", "na", "n/a", "nan", "unknown", "unsure", "not sure", "maybe", "skip"}
+
+# A label has more words than an answer. Some may be a class of their own beside a plain yes.
+_MAY_BE_GRADES = {"positive", "pos", "+", "confirmed"}
+_LABEL_YES = {*_YES, "include", "included", "relevant", "present"}
+_LABEL_NO = {*_NO, "exclude", "excluded", "irrelevant", "not relevant", "absent"}
+_UNDECIDED = {*_NEITHER, "u", "unk", "unkn", "unlabelled", "unlabeled", "undecided", "pending"}
+
+# What a no means depends on the share of undecided rows among those that are not positive.
+_STRAY_GAPS = 0.05  # below this they are slips, and a no only says "not known to be positive"
+_FEWEST_GAPS = 5
+_MOSTLY_OPEN = 0.5  # from this on, the noes are rows that someone has looked at
+
+_LEAST_LIKENESS = 0.8  # of a misspelt value
 _VALUES_LISTED = 8
+_VALUES_DESCRIBED = 3
+
+
+class Positives(NamedTuple):
+    """The values of a label that mark a positive."""
+
+    values: Sequence[str]
+    is_count: bool = False  # then any above 0 does
+
+    def rows(self, reader: ColumnReader, name: str) -> np.ndarray:
+        """Return which rows have one in that column, in any spelling."""
+        spellings = _spellings(reader, name)
+        found = spellings.dropna().unique().tolist()
+        if self.is_count:
+            chosen = [value for value in found if value.isdecimal() and int(value) > 0]
+        else:
+            chosen = _with_synonyms(self.values, found)
+        return spellings.isin(chosen).to_numpy()
 
 
 class LabelColumn(NamedTuple):
     is_positive: np.ndarray
     is_negative: np.ndarray
-    positive_value: str
+    are_negatives_presumed: bool  # and not named by the person
+    positives: Positives
+    meaning: str  # of its values, in words
+    doubts: list[str]
+
+
+def read_classes(reader: ColumnReader, name: str, positive: Sequence[str]) -> np.ndarray:
+    """Return which rows are positive, where every row's class is known."""
+    _Label(reader, name).spelt(positive, "positives")  # raises if one is not there
+    return Positives(positive).rows(reader, name)
 
 
 def read_label(
-    reader: ColumnReader, name: str, positive: str | None, negative: Sequence[str] = ()
+    reader: ColumnReader,
+    name: str,
+    positive: Sequence[str] = (),
+    negative: Sequence[str] = (),
+    unlabelled: Sequence[str] = (),
 ) -> LabelColumn:
-    """`positive` is the value that marks a positive; None asks for the only one that could.
+    """The values that mark each kind of row are given, or else told from the column."""
+    label = _Label(reader, name)
+    marks = label.spelt(positive, "positives")
+    negatives = label.spelt(negative, "negatives")
+    open_values = label.spelt(unlabelled, "unlabelled rows")
+    _check_apart({"positives": marks, "negatives": negatives, "unlabelled rows": open_values})
 
-    `negative` are those that mark a row which is known not to be one.
+    left = [value for value in label.values if value not in [*negatives, *open_values]]
+    positives = Positives(marks) if marks else label.only_positives(left)
+    others = [value for value in left if value not in positives.values]
+    doubts = label.doubts_about_spelling(positives.values, others)
+    is_presumed = not negative and not positives.is_count and set(others) <= _LABEL_NO | _UNDECIDED
+    if is_presumed:
+        negatives, doubt = label.presumed_negatives(positives.values, others)
+        doubts += filter(None, [doubt])
+
+    others = [value for value in others if value not in negatives]
+    meaning = _meaning(positives, negatives, others, is_presumed=is_presumed)
+    is_positive, is_negative = label.has(positives.values), label.has(negatives)
+    return LabelColumn(is_positive, is_negative, is_presumed, positives, meaning, doubts)
+
+
+class _Label:
+    """A column of labels, with each value in one spelling."""
+
+    def __init__(self, reader: ColumnReader, name: str) -> None:
+        self._spellings = _spellings(reader, name)
+        self._counts = self._spellings.value_counts(sort=False)
+        self._where = f"Column {name!r} of {reader.table.path}"
+        self.values: list[str] = self._counts.index.tolist()
+
+    def has(self, values: Sequence[str]) -> np.ndarray:
+        return self._spellings.isin(values).to_numpy()
+
+    def spelt(self, typed: Sequence[str], kind: str) -> list[str]:
+        """Return the column's spellings of those values. `kind` names the rows that they mark."""
+        for value in typed:
+            if not _with_synonyms([value], self.values):
+                near = _spelling(value)
+                hint = suggest(near, self.values) if self.values else "It is empty; mark some."
+                raise InputError(f"{self._where} has no {kind}: no value is {value!r}. {hint}")
+        return _with_synonyms(typed, self.values)
+
+    def only_positives(self, values: list[str]) -> Positives:
+        """Tell them among those values, or else ask."""
+        candidates = [value for value in values if value not in _NOT_POSITIVE]
+        if not candidates:
+            raise InputError(f"{self._where} marks no positives; mark some, or give --positive.")
+        if len(candidates) == 1:
+            return Positives(candidates)
+        decided = [value for value in candidates if value not in _UNDECIDED]
+        yeses = [value for value in decided if value not in _LABEL_NO]
+        if yeses and (len(decided) == 1 or set(yeses) <= _LABEL_YES):
+            return Positives(yeses)
+        if self._are_counts(decided):
+            return Positives(decided, is_count=True)
+        listed = first_few(map(repr, self.values), _VALUES_LISTED)
+        raise InputError(
+            f"{self._where} has the values {listed}; name the positive with --positive, once for "
+            "each value that marks one."
+        )
+
+    def _are_counts(self, values: list[str]) -> bool:
+        """A count is most often none. The codes 1 and 2 for yes and no, or 1 and 9, are not one."""
+        if not values or not all(value.isdecimal() for value in values):
+            return False
+        n_none = (~self.has(values)).sum()
+        if n_none <= self._counts[values].max():
+            return False
+        if len(values) > 2:
+            return True
+        is_zero_to_two = {"0", "1", "2"} <= set(self.values)
+        return is_zero_to_two and bool(self._counts["2"] < self._counts["1"])
+
+    def presumed_negatives(
+        self, positives: Sequence[str], others: list[str]
+    ) -> tuple[list[str], str | None]:
+        """Return the noes if they mark rows that were looked at, and a doubt if they may."""
+        noes = [value for value in others if value in _LABEL_NO]
+        if not noes:
+            return [], None
+        if {"0", "-1"} <= set(noes):  # each is the unlabelled rows' mark in some field
+            return [], (
+                f"{self._where} has both 0 and -1, and both count as unlabelled. If one marks "
+                "rows that are known not to be positive, name it with --negative; otherwise "
+                "--unlabelled-value confirms that."
+            )
+        n_noes = int(self._counts[noes].sum())
+        n_open = int((~self.has([*positives, *noes])).sum())
+        if n_open == 0:
+            return [], None
+        share_open = n_open / (n_open + n_noes)
+        if n_open >= _FEWEST_GAPS and share_open >= _MOSTLY_OPEN:
+            return noes, None
+
+        facts = (
+            f"{self._where} has {_either(noes)} in {plural(n_noes, 'row')}, and is empty or "
+            f"undecided in {n_open:,}."
+        )
+        choice = (
+            f"If the former are known not to be positive, give --negative {noes[0]}; if they "
+            f"may be positive, give --unlabelled-value {noes[0]}."
+        )
+        if n_open < _FEWEST_GAPS or share_open < _STRAY_GAPS:
+            return [], f"{facts} All count as unlabelled. {choice}"
+        raise InputError(f"{facts} {choice}")
+
+    def doubts_about_spelling(self, positives: Sequence[str], others: list[str]) -> list[str]:
+        """Name a value such as `fruad` or `frauds` beside `fraud`, but not `unfraud`."""
+        words = [value for value in others if value.isalpha() and value not in _LABEL_NO]
+        for positive in filter(str.isalpha, positives):
+            same_start = [word for word in words if word[0] == positive[0]]
+            for word in get_close_matches(positive, same_start, n=1, cutoff=_LEAST_LIKENESS):
+                return [
+                    f"{self._where} has {word!r} in {plural(self._counts[word], 'row')}, which "
+                    f"count as unlabelled. If it means {positive!r}, give --positive for each; "
+                    "otherwise --unlabelled-value confirms that."
+                ]
+        return []
+
+
+def _with_synonyms(typed: Sequence[str], values: Sequence[str]) -> list[str]:
+    """Return those of a column's values that mean one of them.
+
+    Y is yes, but only in a column of yeses and noes: elsewhere it may be a chromosome.
     """
-    spellings = _spellings(reader, name)
-    values = spellings.dropna().unique().tolist()
-    where = f"Column {name!r} of {reader.table.path}"
-    for value in negative if positive is None else [positive, *negative]:
-        if _spelling(value) not in values:
-            kind = "positives" if value == positive else "negatives"
-            hint = suggest(_spelling(value), values) if values else "It is empty; mark some."
-            raise InputError(f"{where} has no {kind}: no value is {value!r}. {hint}")
-    negatives = set(map(_spelling, negative))
-    if positive is None:
-        positive = _only_candidate([value for value in values if value not in negatives], where)
-    elif _spelling(positive) in negatives:
-        raise InputError(f"{positive!r} cannot mark both the positives and the negatives.")
-    is_positive = spellings.isin([_spelling(positive)]).to_numpy()
-    return LabelColumn(is_positive, spellings.isin(negatives).to_numpy(), positive)
+    chosen = set(map(_spelling, typed))
+    if set(values) <= _LABEL_YES | _LABEL_NO | _UNDECIDED:
+        for synonyms in (_YES - _MAY_BE_GRADES, _NO - {"-1"}):
+            if chosen & synonyms:
+                chosen |= synonyms
+    return [value for value in values if value in chosen]
 
 
-def has_value(reader: ColumnReader, name: str, value: str) -> np.ndarray:
-    """Return which rows have it in that column, in any spelling."""
-    return _spellings(reader, name).isin([_spelling(value)]).to_numpy()
+def _check_apart(values_by_kind: dict[str, list[str]]) -> None:
+    for (first, values), (second, others) in combinations(values_by_kind.items(), 2):
+        if both := [value for value in values if value in others]:
+            raise InputError(f"{both[0]!r} cannot mark both the {first} and the {second}.")
+
+
+def _meaning(
+    positives: Positives, negatives: list[str], others: list[str], *, is_presumed: bool
+) -> str:
+    marks = "a count, so above 0" if positives.is_count else _either(positives.values)
+    parts = [f"{marks} is a known positive"]
+    if negatives:
+        why = (
+            " (beside so many undecided rows; --unlabelled-value overrules that)"
+            if is_presumed
+            else ""
+        )
+        parts.append(f"{_either(negatives)} a checked negative{why}")
+    telling = [repr(value) for value in others if value not in _NOT_POSITIVE]
+    rest = f" ({first_few(telling, _VALUES_DESCRIBED)})" if telling else ""
+    return f"{', '.join(parts)}, anything else{rest} unlabelled"
+
+
+def _either(values: Sequence[str]) -> str:
+    return " or ".join(map(repr, values))
 
 
 def _spellings(reader: ColumnReader, name: str) -> pd.Series:
@@ -73,16 +254,6 @@ def _spelling(value: object) -> str:
     """Yes. and YES are one value, and so are 1, +1 and 1.0."""
     word = plain(value).strip("'.!\N{VARIATION SELECTOR-16}")
     return re.sub(r"^\+?(-?\d+)(?:[.,]0*)?$", r"\1", word)
-
-
-def _only_candidate(values: list[str], where: str) -> str:
-    candidates = [value for value in values if value not in _NOT_POSITIVE]
-    if not candidates:
-        raise InputError(f"{where} marks no positives; mark some, or give --positive.")
-    if len(candidates) > 1:
-        listed = ", ".join(map(repr, values[:_VALUES_LISTED]))
-        raise InputError(f"{where} has values such as {listed}; name the positive with --positive.")
-    return candidates[0]
 
 
 class UnclearAnswerError(ValueError):

@@ -2,8 +2,6 @@
 
 import re
 import unicodedata
-import warnings
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -15,6 +13,17 @@ import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
 
 from posonly._utils.errors import InputError
+from posonly.files import lookalikes
+from posonly.files.quantities import (
+    BARE_NUMBER,
+    IN_BRACKETS,
+    MONEY,
+    matches,
+    read_dates,
+    read_numbers,
+    read_times,
+    replaced,
+)
 from posonly.files.table import RawTable, ReadOptions, plain
 
 _STORED_NUMBERS = ("integer", "floating", "mixed-integer-float")  # as pandas names them
@@ -35,47 +44,7 @@ _NEARLY_ALL = 0.95  # with this share of numbers, a column is one of numbers, wh
 MOST_NUMBERED_CATEGORIES = 25  # as chromosomes are; more distinct numbers are a measure
 _MOST_MARKERS = 10  # distinct words, such as ND or refused, that stand in for a value
 _EXAMPLE_LENGTH = 40
-
-# Numbers.
-_EXPONENT = r"(?:[eE][+-]?\d+)?"
-_INFINITY = r"(?i:inf|infinity)"
-_BARE_NUMBER = rf"[+-]?(?:(?:\d+\.?\d*|\.\d+){_EXPONENT}|{_INFINITY})"  # as `float` takes it
-UNIT_SIGN = "[$€£¥%]"
-_DECORATIONS = {
-    "\N{MINUS SIGN}": "-",
-    f" ?{UNIT_SIGN} ?": "",
-    r"^\((.*)\)$": r"-\1",  # (3) is -3
-    r"^(.*\d)-$": r"-\1",  # and so is 3-
-}
-_TO_LAST_WORD_IN_SINGULAR = {"^.* ": "", r"(\w{3})s$": r"\1"}
-_LEAST_SHARE_WITH_UNIT = 0.9
-
-# pandas parses dates, but only these forms: by itself it takes "may" or "1st" for one.
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?i:[ap]m)?"
-_OPTIONAL_TIME = rf"(?:[T,: ]+{_CLOCK} ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
-_OPTIONAL_WEEKDAY = r"(?:[A-Za-z]+,? )?"
-_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
-_YEAR = r"(?:\d{4}|\d\d)"
-_DATE_FORMS = (
-    r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}",  # 2024-01-02
-    rf"{_OPTIONAL_WEEKDAY}{_DAY}[-. ]*{_MONTH}[-, ]*{_YEAR}",  # 2 Jan 2024, or 02jan2024
-    rf"{_OPTIONAL_WEEKDAY}{_MONTH} {_DAY},? {_YEAR}",  # Jan 2, 2024
-    rf"{_MONTH} \d{{4}}",  # Jan 2024
-    rf"\d{{1,2}}[-/]\d{{1,2}}[-/]{_YEAR}",  # 02/01/2024, in either order
-    rf"\d{{1,2}}\.\d{{1,2}}\.{_YEAR}",  # 02.01.2024, likewise
-)
-_BEFORE_YEAR = rf"\d\d?[-/.]\d\d?[-/.]|[^:]*[A-Za-z]{{3}}(?:[-., ]*| {_DAY},? )"
-# Two-digit years run from 1940 to 2039, where the parser's would move with today's date.
-_WITH_FULL_YEAR = {
-    rf"^({_BEFORE_YEAR})([0-3]\d{_OPTIONAL_TIME})$": r"\120\2",  # group 1, then 20, then group 2
-    rf"^({_BEFORE_YEAR})([4-9]\d{_OPTIONAL_TIME})$": r"\119\2",
-    r"(\d{4}):": r"\1 ",  # as SAS parts it from the time
-}
-_IN_DIGITS = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
-_YEAR_FIRST = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2"}
-_IMPOSSIBLE_MONTH = r"\d{4}[-/.](?:1[3-9]|[2-9]\d).*"  # the parser would swap it with the day
-_SPAN = r"(?:\d+ days?,? )?\d+:[0-5]\d:[0-5]\d(?:\.\d+)?"  # may pass 24 hours
+_PADDED_DASH = " ?-   "  # a zero in Excel's accounting format without a currency
 
 
 class Column(NamedTuple):
@@ -95,6 +64,7 @@ class ColumnReader:
         self._given_missing = {"", *map(plain, options.missing)}
         self._given_categories = set(map(plain, options.category))
         self._cells_by_name: dict[str, _Cells] = {}
+        self._no_data: dict[str, list[float]] = {}  # the markers found, by a column's plain name
         self._stored_numbers = {
             name for name, cells in table.cells.items() if infer_dtype(cells) in _STORED_NUMBERS
         }
@@ -102,32 +72,85 @@ class ColumnReader:
     def kind(self, name: str) -> ColumnKind:
         if plain(name) in self._given_categories:
             return "category"
-        return "number" if name in self._stored_numbers else self._cells(name).kind
+        if name in self._stored_numbers:
+            return "number"
+        return "category" if self._holds_choices(name) else self._cells(name).kind
 
     def read(self, name: str, kind: ColumnKind | None = None) -> Column:
         """Read the column as `kind`, or else as what it seems to be."""
-        kind = kind or self.kind(name)
-        if kind not in QUANTITIES:
-            return Column(kind, self._strings(name))
-        values = self._numbers(name) if kind == "number" else self._parsed(name, kind)
-        return Column(kind, pd.Series(values))
+        return read_from_all([self], name, kind or self.kind(name))
 
     def remark(self, name: str, kind: ColumnKind) -> str | None:
-        """Say so if a column of numbers has other cells too, and what became of it as `kind`."""
-        if name in self._stored_numbers or plain(name) in self._given_categories:
+        """Say so if the column, once read as `kind`, may have been meant otherwise."""
+        if plain(name) in self._given_categories:
             return None
+        remarks = [self._remark_on_no_data(name)]
+        if name not in self._stored_numbers:
+            remarks += [self._remark_on_codes(name, kind) or self._remark_on_words(name, kind)]
+        return " ".join(f"In {self.table.path}, {remark}" for remark in remarks if remark) or None
+
+    def is_money(self, name: str) -> bool:
+        """Is it written so? An amount of -9,999 is then no marker."""
+        if name in self._stored_numbers:
+            return False
+        return bool(matches(self._cells(name).texts, MONEY).any())
+
+    def _remark_on_words(self, name: str, kind: ColumnKind) -> str | None:
         cells = self._cells(name)
         if kind in QUANTITIES and cells.unread(kind).any():
             return (
-                f"In {self.table.path}, {cells.example(cells.unread(kind))} is no {kind}, so it "
-                "and such cells count as missing; --missing confirms that, or give --category."
+                f"{cells.example(cells.unread(kind))} is no {kind}, so it and such cells count as "
+                "missing; --missing confirms that, or give --category."
             )
         if kind == cells.kind == "category" and cells.quantity:
             return (
-                f"In {self.table.path}, {cells.example(cells.unread(cells.quantity))} keeps the "
-                f"column from being {cells.quantity}s; --category confirms that, or give --missing."
+                f"{cells.example(cells.unread(cells.quantity))} keeps the column from being "
+                f"{cells.quantity}s; --category confirms that, or give --missing."
             )
         return None
+
+    def _remark_on_codes(self, name: str, kind: ColumnKind) -> str | None:
+        cells = self._cells(name)
+        if kind not in ("number", "category"):
+            return None
+        if cells.may_be_choices and self._options.decimal != "comma":
+            example = cells.example(matches(cells.texts, ".*,.*"))
+            if kind == "number":
+                return (
+                    f"{example} is read as a number; --decimal comma confirms that. If it lists "
+                    "several choices, give --category."
+                )
+            return (
+                f"{example} seems to list several choices, so the column is read as categories; "
+                "--category confirms that, or give --decimal comma."
+            )
+        if kind == "number" and cells.padded_decimals.any():
+            example = cells.example(cells.padded_decimals)
+            return f"{example} is read as a number. If it is a code, give --category."
+        return None
+
+    def _remark_on_no_data(self, name: str) -> str | None:
+        markers = self._no_data.get(plain(name))
+        if not markers:
+            return None
+        values = self._numbers(name)
+        rows = np.flatnonzero(np.isin(values, markers))
+        if len(rows) == 0:  # they are in another file
+            return None
+        marker = lookalikes.as_typed(values[rows[0]])
+        return (
+            f"{marker} (line {self.table.cells.index[rows[0]]}, column {name!r}) is a marker for "
+            f"no data, so such cells count as missing; --missing={marker} confirms that."
+        )
+
+    def _holds_choices(self, name: str) -> bool:
+        """Is 1,2 the choices 1 and 2? It is beside 1,2,3, or where decimals have a point."""
+        cells = self._cells(name)
+        if not cells.may_be_choices:
+            return False
+        if matches(cells.texts, ".*,.*,.*|.*, .*").any():
+            return True
+        return (self._options.decimal or self._conventions["number"]) == "point"
 
     def _cells(self, name: str) -> "_Cells":
         if name not in self._cells_by_name:
@@ -136,9 +159,14 @@ class ColumnReader:
             self._cells_by_name[name] = cells
         return self._cells_by_name[name]
 
+    def _values(self, name: str, kind: ColumnKind) -> pd.Series:
+        if kind not in QUANTITIES:
+            return self._strings(name)
+        return pd.Series(self._numbers(name) if kind == "number" else self._parsed(name, kind))
+
     def _strings(self, name: str) -> pd.Series:
         cells = self._cells(name)
-        texts = _replaced(cells.texts, _SAME_CATEGORY)
+        texts = replaced(cells.texts, _SAME_CATEGORY)
         is_word = np.asarray(pc.utf8_length(texts)) >= _SHORTEST_WORD
         distinct = pd.arrays.ArrowStringArray(pc.if_else(is_word, pc.utf8_lower(texts), texts))
         return pd.Series(distinct.take(cells.codes, allow_fill=True))
@@ -149,11 +177,25 @@ class ColumnReader:
         values = cells.to_numpy(float, na_value=np.nan) if stored else self._parsed(name, "number")
         if cells.dtype == object:  # a workbook's own numbers have no decimal mark to mistake
             values = np.where([type(cell) is float for cell in cells], cells, values).astype(float)
+        if not stored and "-" not in self._given_missing:
+            values = self._with_dashes_as_zeros(name, values)
         # Compared as numbers, so that `--missing -99,9` also covers -99,90.
         mark = "." if stored or "point" in self._cells(name).readings("number") else ","
         given = (text.replace(mark, ".") for text in self._given_missing)
-        missing = [float(text) for text in given if re.fullmatch(_BARE_NUMBER, text)]
+        missing = [float(text) for text in given if re.fullmatch(BARE_NUMBER, text)]
         return np.where(np.isin(values, missing), np.nan, values)
+
+    def _with_dashes_as_zeros(self, name: str, values: np.ndarray) -> np.ndarray:
+        """A dash is a missing value, except in accounts that write no zero otherwise."""
+        if not np.isnan(values).any() or (values == 0).any():
+            return values
+        typed = _as_texts(self.table.cells[name]).fill_null("")
+        is_dash = matches(typed, " *[-\N{EN DASH}\N{EM DASH}] *")
+        if not is_dash.any():
+            return values
+        has_brackets = matches(self._cells(name).texts, IN_BRACKETS).any()
+        is_zero = is_dash if has_brackets else matches(typed, _PADDED_DASH)
+        return np.where(is_zero, 0, values)
 
     def _parsed(self, name: str, kind: ColumnKind) -> np.ndarray:
         """Return each row's number, date or time."""
@@ -172,7 +214,7 @@ class ColumnReader:
         if not differing.any():
             return values[0]
         convention = self._options.decimal if kind == "number" else self._options.dates
-        if kind == "date" and _matches(cells.texts, r"\d\d?\..*")[differing].all():
+        if kind == "date" and matches(cells.texts, r"\d\d?\..*")[differing].all():
             convention = convention or "day-first"  # as everywhere that dates have dots
         convention = convention or self._conventions[kind]
         if convention is None:
@@ -194,7 +236,12 @@ class ColumnReader:
     def _conventions_shown(self, kind: ColumnKind) -> set[str]:
         """Those of the columns that can be read in only one way."""
         names = set(self.table.cells.columns) - self._stored_numbers
-        columns = [self._cells(name).readings(kind) for name in names if self.kind(name) == kind]
+        typed = (self._cells(name) for name in names if plain(name) not in self._given_categories)
+        columns = [
+            cells.readings(kind)
+            for cells in typed
+            if cells.kind == kind and not cells.may_be_choices
+        ]
         shown = set().union(*(readings for readings in columns if len(readings) == 1))
         return self._like._conventions_shown(kind) if self._like and not shown else shown
 
@@ -202,7 +249,7 @@ class ColumnReader:
         if self.table.separator in (",", ";", None):
             return self.table.separator != ";"  # which goes with the decimal comma
         columns = self._cells_by_name.values()
-        return not any(_matches(cells.texts, r"[+-]?[\d,]*,\d+").any() for cells in columns)
+        return not any(matches(cells.texts, r"[+-]?[\d,]*,\d+").any() for cells in columns)
 
 
 def read_from_all(
@@ -210,10 +257,23 @@ def read_from_all(
 ) -> Column:
     """Return the rows of every file, read alike."""
     kind = kind or _common_kind(readers, name)
-    parts = [reader.read(reader.table.find(name), kind).values for reader in readers]
-    if len(parts) == 1:
-        return Column(kind, parts[0])
-    return Column(kind, pd.concat(parts, ignore_index=True))
+    parts = [reader._values(reader.table.find(name), kind) for reader in readers]
+    values = parts[0] if len(parts) == 1 else pd.concat(parts, ignore_index=True)
+    if kind == "number" and (markers := _find_no_data(readers, name, values.to_numpy())):
+        values = values.mask(values.isin(markers))
+    return Column(kind, values)
+
+
+def _find_no_data(readers: Sequence[ColumnReader], name: str, values: np.ndarray) -> list[float]:
+    """The markers are the same in all files, or they would tell the files apart."""
+    markers = lookalikes.sure_markers(values)
+    if markers and any(reader.is_money(reader.table.find(name)) for reader in readers):
+        markers = []
+    if earlier := readers[0]._like:
+        markers += earlier._no_data.get(plain(name), [])
+    for reader in readers:
+        reader._no_data[plain(name)] = markers
+    return markers
 
 
 def _common_kind(readers: Sequence[ColumnReader], name: str) -> ColumnKind:
@@ -262,16 +322,27 @@ class _Cells:
 
     def slips(self, kind: ColumnKind) -> np.ndarray:
         """Return which unread texts are typing errors, and not markers such as <LOD."""
-        words = self.unread(kind) & ~_matches(self.texts, CENSORED)
-        return words if words.sum() > _MOST_MARKERS else words & _matches(self.texts, r".*\d.*")
+        words = self.unread(kind) & ~matches(self.texts, CENSORED)
+        return words if words.sum() > _MOST_MARKERS else words & matches(self.texts, r".*\d.*")
+
+    @cached_property
+    def padded_decimals(self) -> np.ndarray:
+        """Which of `texts` are like 038.9."""
+        return matches(self.texts, lookalikes.PADDED_DECIMAL)
+
+    @cached_property
+    def may_be_choices(self) -> bool:
+        return lookalikes.may_be_choices(self.texts)
 
     @cached_property
     def quantity(self) -> ColumnKind | None:
         """What most of the cells are, or most of the distinct ones."""
-        if not _matches(self.texts, r".*(?:\d|(?i:inf)).*").any():
+        if not matches(self.texts, r".*(?:\d|(?i:inf)).*").any():
             return None
-        if _matches(self.texts, r"0\d+").any() and _matches(self.texts, r"\d+|.*[A-Za-z].*").all():
+        if matches(self.texts, r"0\d+").any() and matches(self.texts, r"\d+|.*[A-Za-z].*").all():
             return None  # codes, such as postal ones
+        if self.padded_decimals.any() and lookalikes.are_dotted_codes(self.texts, self._counts):
+            return None
         for kind in QUANTITIES:
             if self.share(self.unread(kind)) <= 1 / 2 or self.unread(kind).mean() < 1 / 2:
                 return kind
@@ -285,9 +356,9 @@ class _Cells:
         if self.share(~unread) >= _NEARLY_ALL:
             return self.quantity
         if (~unread).sum() <= MOST_NUMBERED_CATEGORIES:
-            return self.quantity if _matches(self.texts, CENSORED)[unread].all() else "category"
+            return self.quantity if matches(self.texts, CENSORED)[unread].all() else "category"
         # Whole numbers beside the likes of A512 are codes. Beside a measure, those are errors.
-        are_codes = _matches(self.texts, r"\d+")[~unread].mean() > 1 / 2
+        are_codes = matches(self.texts, r"\d+")[~unread].mean() > 1 / 2
         return "category" if are_codes and self.slips(self.quantity).any() else self.quantity
 
     def example(self, chosen: np.ndarray) -> str:
@@ -298,44 +369,10 @@ class _Cells:
         return f"{text!r} (line {line}, column {self._name!r})"
 
 
-def read_numbers(texts: pa.Array) -> dict[str, np.ndarray]:
-    """Return the values if the decimal mark is a "point" and if it is a "comma"."""
-    if not _matches(texts, rf"[+-]?[\d.,]+{_EXPONENT}").all():
-        texts = _without_unit(_replaced(texts, _DECORATIONS))
-    return {
-        "point": _numbers_with(texts, decimal=".", thousands=",' "),
-        "comma": _numbers_with(texts, decimal=",", thousands=".' "),
-    }
-
-
-def _read_dates(texts: pa.Array) -> dict[str, np.ndarray]:
-    """Return seconds since 1970 for each order of day and month."""
-    has_form = _matches(texts, f"(?:{'|'.join(_DATE_FORMS)}){_OPTIONAL_TIME}")
-    if not has_form.any():
-        return {"any order": np.full(len(texts), np.nan)}
-    texts = _replaced(texts, _WITH_FULL_YEAR)
-    readings = {}
-    for order, year_first in _YEAR_FIRST.items():
-        dates = _replaced(texts, {_IN_DIGITS: year_first})
-        readings[order] = _seconds(dates, has_form & ~_matches(dates, _IMPOSSIBLE_MONTH))
-    return readings
-
-
-def _read_times(texts: pa.Array) -> dict[str, np.ndarray]:
-    """Return seconds since midnight, or those of a span of time."""
-    if not _matches(texts, _SPAN).any():  # beside 1:02:10, 59:30 would be minutes and seconds
-        texts = _replaced(texts, {r"^(\d+:\d\d)$": r"\1:00"})
-    is_span = _matches(texts, _SPAN)
-    seconds = _seconds(_replaced(texts, {"^": "1970-01-01 "}), _matches(texts, _CLOCK) & ~is_span)
-    spans = pd.to_timedelta(texts.filter(is_span).tolist(), errors="coerce")
-    seconds[is_span] = spans.total_seconds()
-    return {"clock": seconds}
-
-
 QUANTITIES: dict[ColumnKind, Callable[[pa.Array], dict[str, np.ndarray]]] = {
     "number": read_numbers,
-    "date": _read_dates,
-    "time": _read_times,
+    "date": read_dates,
+    "time": read_times,
 }
 
 
@@ -348,47 +385,7 @@ def _as_texts(cells: pd.Series) -> pa.Array:
 
 
 def _normalised(texts: pa.Array) -> pa.Array:
-    if _matches(texts, r"(?:[!-~]+(?: [!-~]+)*)?").all():  # ASCII words, so nothing would change
+    if matches(texts, r"(?:[!-~]+(?: [!-~]+)*)?").all():  # ASCII words, so nothing would change
         return texts
     normal = (unicodedata.normalize("NFKC", text) for text in texts.tolist())
     return pa.array([" ".join(text.translate(_PUNCTUATION).split()) for text in normal], texts.type)
-
-
-def _matches(texts: pa.Array, pattern: str) -> np.ndarray:
-    """Return whether the whole of each text does. Arrow has a tenth of pandas' overhead."""
-    return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
-
-
-def _replaced(texts: pa.Array, replacements: dict[str, str]) -> pa.Array:
-    for pattern, replacement in replacements.items():
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return texts
-
-
-def _without_unit(texts: pa.Array) -> pa.Array:
-    """It must be beside nearly every number. Any with another unit is then no number."""
-    last_words = _replaced(texts.filter(_matches(texts, r"[+-]?\d.*")), _TO_LAST_WORD_IN_SINGULAR)
-    for unit, count in Counter(last_words.tolist()).most_common(1):
-        if unit.isalpha() and count >= _LEAST_SHARE_WITH_UNIT * len(last_words):
-            return _replaced(texts, {f" {unit}s?$": ""})
-    return texts
-
-
-def _numbers_with(texts: pa.Array, decimal: str, thousands: str) -> np.ndarray:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}]\d{{2,3}})*[{thousands}]\d{{3}}"  # also 12,34,567
-    digits = rf"(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+"
-    valid = _matches(texts, rf"[+-]?(?:(?:{digits}){_EXPONENT}|{_INFINITY})")
-    bare = texts.filter(valid)
-    for mark in f"{thousands}+":
-        bare = pc.replace_substring(bare, mark, "")
-    values = np.full(len(texts), np.nan)
-    values[valid] = pc.replace_substring(bare, decimal, ".").cast(pa.float64())
-    return values
-
-
-def _seconds(texts: pa.Array, chosen: np.ndarray) -> np.ndarray:
-    with warnings.catch_warnings(action="ignore"):
-        dates = pd.to_datetime(texts.filter(chosen).tolist(), "coerce", utc=True, format="mixed")
-    seconds = np.full(len(texts), np.nan)
-    seconds[chosen] = (dates - pd.Timestamp(0, tz="UTC").as_unit("s")).total_seconds()
-    return seconds

@@ -9,12 +9,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from posonly._utils.errors import InputError
+from posonly._utils.errors import InputError, first_few, plural
 from posonly.assessment.ledger import NOT_FOUND
 from posonly.files.labels import UnclearAnswerError, yes_or_no
 from posonly.files.read import read_cells
-from posonly.files.table import RawTable, ReadOptions, plain
-from posonly.ranking.cell_keys import cell_key, exact_key, hash_rows, id_key, seem_other_rows
+from posonly.files.table import RawTable, ReadOptions, plain, text_of
+from posonly.ranking.cell_keys import hash_cells, seem_other_rows
+from posonly.ranking.ids import (
+    cause_of_damage,
+    is_rounded,
+    rows_with_cells,
+    trace_damaged,
+    warnings_on,
+)
 from posonly.ranking.rows import ADDED_NAMES
 from posonly.ranking.sheets import ANSWER, CODE, Code
 
@@ -50,20 +57,35 @@ class Answers:
         self.sheets: dict[Source, tuple[RawTable, pd.Series]] = {}  # each with its lines' answers
         self.notes: list[str] = []  # on what was read
         self.warnings: list[str] = []
+        self.n_overruled = 0  # presumed negatives that a check found positive
         self._sources = map(Source, count())
+        self._is_presumed = np.zeros(len(table.rows), dtype=bool)  # to be negative, by its label
 
     def record(self, rows: Sequence[int], answer: float, source: Source, where: str) -> None:
         if answer == 0 and self.table.labelled[rows].any():
             raise InputError(f"{where} says no for a known positive; correct one or the other.")
-        if (self.values[rows] == 1 - answer).any():
+        if ((self.values[rows] == 1 - answer) & ~self._is_presumed[rows]).any():
             raise InputError(f"{where} contradicts another answer for the same row; correct one.")
+        self.n_overruled += int(answer) * int(self._is_presumed[rows].sum())
+        self._is_presumed[rows] = False
         self.values[rows] = answer
         self.rows_by_source.setdefault(source, set()).update(rows)
 
-    def read_negatives(self, is_negative: np.ndarray) -> None:
+    def read_negatives(self, is_negative: np.ndarray, *, are_presumed: bool) -> None:
+        """A check overrules those that are only presumed."""
         rows = np.flatnonzero(is_negative).tolist()
         if rows:
             self.record(rows, 0, next(self._sources), "--negative")
+            self._is_presumed[rows] = are_presumed
+
+    def all_warnings(self) -> list[str]:
+        if not self.n_overruled:
+            return self.warnings
+        overruled = (
+            f"Checks say yes for {plural(self.n_overruled, 'row')} whose label says no, and the "
+            "checks stand. If that label only means unlabelled, name it with --unlabelled-value."
+        )
+        return [*self.warnings, overruled]
 
     def read_column(self, file: RawTable, name: str, first_row: int) -> None:
         """`first_row` is the position of the file's first among all rows."""
@@ -116,22 +138,56 @@ class Answers:
         # An ID may be that of a group, and whole rows may be copies.
         may_match_several = ids or names in ([table.group], list(table.rows.columns))
         typed = typed_cells(file, answers.index, names)
-        matches = _rows_with_cells(table.rows[names], typed, are_ids=bool(ids))
-        for rows, line in zip(matches, answers.index, strict=True):
+        matches = rows_with_cells(table.rows[names], typed, are_ids=bool(ids))
+        others = [name for name in shared if name not in names]
+        if len(ids) == 1:
+            self._find_damaged(file, answers.index, matches, ids[0], others)
+        for rows, (line, cells) in zip(matches, typed.iterrows(), strict=True):
             if len(rows) == 0:
+                shown = f" ({first_few(map(repr, map(text_of, cells)))})" if ids else ""
+                cause = next(filter(None, map(cause_of_damage, cells)), "")
                 raise InputError(
-                    f"{where(file, line)} matches no row of the table in {_some(names)}."
+                    f"{where(file, line)} matches no row of the table in {_some(names)}{shown}. "
+                    f"{cause}".strip()
                 )
             if len(rows) > 1 and not may_match_several:
                 raise InputError(
                     f"{where(file, line)} matches {len(rows):,} rows of the table in "
                     f"{_some(names)}; name the column that identifies rows with --id."
                 )
-        others = [name for name in shared if name not in names]
         self._check_ids(file, answers.index, matches, others)
         source = next(self._sources)
         for rows, (line, answer) in zip(matches, answers.items(), strict=True):
             self.record(rows, answer, source, where(file, line))
+
+    def _find_damaged(
+        self,
+        file: RawTable,
+        lines: pd.Index,
+        matches: list[list[int]],
+        id_column: str,
+        others: list[str],
+    ) -> None:
+        """Correct `matches` where a spreadsheet has changed the IDs, or else stop."""
+        typed = typed_cells(file, lines, [id_column]).iloc[:, 0]
+        is_shared = is_rounded(typed) & (np.array(list(map(len, matches))) > 1)
+        if all(matches) and not is_shared.any():
+            return
+        typed_values = hash_cells(typed_cells(file, lines, others))
+        table_values = hash_cells(self.table.rows[others])
+        for place in np.flatnonzero(is_shared).tolist():  # the table's IDs were rounded too
+            rows = np.array(matches[place])
+            matches[place] = rows[(table_values[rows] == typed_values[place]).all(axis=1)].tolist()
+            if len(matches[place]) != 1:
+                raise _ambiguity(file, lines[place], typed.iloc[place])
+
+        found = trace_damaged(typed, self.table.rows[id_column], typed_values, table_values)
+        traces = {place: trace for place, trace in found.items() if not matches[place]}
+        for place, trace in traces.items():
+            if not trace.is_sure:
+                raise _ambiguity(file, lines[place], trace.damaged)
+            matches[place] = trace.rows
+        self.warnings += warnings_on(traces.values(), file.path, "the table")
 
     def _check_ids(
         self, file: RawTable, lines: pd.Index, matches: list[list[int]], others: list[str]
@@ -201,21 +257,9 @@ class Sheet(NamedTuple):
         return {key: by_source[key] - drawn for key in sorted(by_source) if key != self.source}
 
 
-def _rows_with_cells(rows: pd.DataFrame, typed: pd.DataFrame, *, are_ids: bool) -> list[list[int]]:
-    """A spelling that is not in the table will do, if it can mean only one that is."""
-    exact = hash_rows(rows, exact_key)
-    found: list[list[int]] = [[] for _ in range(len(typed))]
-    for key in (exact_key, id_key, cell_key):
-        if all(found):
-            break
-        hashes = pd.Series(exact if key is exact_key else hash_rows(rows, key))
-        rows_by_hash = hashes.groupby(hashes).indices
-        for place, of_line in enumerate(hash_rows(typed, key)):
-            alike = rows_by_hash.get(of_line, np.empty(0, dtype=np.intp))
-            is_ambiguous = are_ids and len(np.unique(exact[alike])) > 1
-            if not found[place] and not is_ambiguous:
-                found[place] = alike.tolist()
-    return found
+def _ambiguity(file: RawTable, line: int, damaged: object) -> InputError:
+    cause = cause_of_damage(damaged) or f"A spreadsheet seems to have made {damaged!r} of an ID."
+    return InputError(f"{where(file, line)} cannot be placed on one row of the table. {cause}")
 
 
 def _with_our_spelling(name: str) -> str:

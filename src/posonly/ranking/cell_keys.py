@@ -57,6 +57,14 @@ def hash_rows(cells: pd.DataFrame, key: Callable[[object], str] = cell_key) -> n
     return hashes
 
 
+def hash_cells(cells: pd.DataFrame) -> np.ndarray:
+    """Return a hash for each cell of its first columns, as (n_rows, n_columns)."""
+    hashes = np.empty((len(cells), min(cells.shape[1], _COLUMNS_COMPARED)), dtype=np.uint64)
+    for place in range(hashes.shape[1]):
+        hashes[:, place] = hash_rows(cells.iloc[:, [place]])
+    return hashes
+
+
 def _with_column(hashes: np.ndarray, column: pd.Series, key: Callable[[object], str]) -> np.ndarray:
     texts = column.astype(object).map(str, na_action="ignore")  # a cell may be a list
     codes, distinct = pd.factorize(texts, use_na_sentinel=False)
@@ -105,11 +113,7 @@ def _n_strays(shown: pd.DataFrame, table: pd.DataFrame, rows: np.ndarray) -> int
 
     The rarer a value is, the more it says that a row has it.
     """
-    places = range(min(table.shape[1], _COLUMNS_COMPARED))
-    in_table, in_lines = (
-        np.column_stack([hash_rows(cells.iloc[:, [place]]) for place in places])
-        for cells in (table, shown)
-    )
+    in_table, in_lines = hash_cells(table), hash_cells(shown)
     n_strays = 0
     for line, row in zip(in_lines, rows, strict=True):
         agreeing = in_table == line

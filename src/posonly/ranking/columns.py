@@ -17,12 +17,15 @@ from posonly._utils.errors import InputError
 from posonly.assessment.leaks import Leak, find_leaks, without_phrases
 from posonly.assessment.rows import groups_with_copies
 from posonly.files import parse
-from posonly.files.formats import LONGEST_FOOT
+from posonly.files.lookalikes import as_typed, possible_marker
+from posonly.files.margins import LONGEST_FOOT
 from posonly.files.parse import Column, ColumnKind, ColumnReader
+from posonly.files.quantities import UNIT_SIGN
 from posonly.files.read import as_dates
 from posonly.files.table import RawTable, plain
 from posonly.preprocessing.columns import is_free_text
 from posonly.prior.labels import Labels
+from posonly.ranking.ids import cause_of_damage, is_rounded
 from posonly.ranking.request import Request
 from posonly.ranking.rows import LabelledRows
 
@@ -78,6 +81,8 @@ def choose_features(
     texts = find_all(request.text)
     categories = find_all(request.reading.category)
     kept = find_all(request.keep)
+    housekeeping = {plain(name) for reader in readers for name in reader.table.not_features}
+    housekeeping -= set(map(plain, texts | categories | kept))
     file_of_row = np.repeat(range(len(readers)), [len(reader.table.cells) for reader in readers])
 
     readings = dict(rows.readings)
@@ -88,6 +93,9 @@ def choose_features(
             continue
         if name in ids or name in ignored:
             readings[name] = "left out: an ID" if name in ids else "left out: ignored"
+            continue
+        if plain(name) in housekeeping:
+            readings[name] = "left out: the file's own housekeeping (--keep uses it)"
             continue
         column = parse.read_from_all(readers, name, "text" if name in texts else None)
         remark = _first_remark(readers, name, column.kind)
@@ -132,6 +140,8 @@ def choose_features(
         if doubt := _doubt_about_last_rows(reader.table, numbers[file_of_row == place]):
             reader.table.warnings.append(doubt)
     ids_in_order = [name for name in readings if name in ids]
+    named = filter(None, [*ids_in_order, rows.group_column])
+    remarks += filter(None, (_doubt_about_ids(name, rows.as_typed[name]) for name in named))
     return ChosenFeatures(X, kinds, readings, ids_in_order, remarks, leaking_phrases)
 
 
@@ -191,6 +201,9 @@ def _check_categories(name: str, column: Column, remark: str | None) -> None:
 def _describe(column: Column) -> str:
     words = _WORDS_FOR_KINDS.get(column.kind) or f"{column.values.nunique():,} categories"
     n_missing = int(column.values.array.isna().sum())
+    marker = possible_marker(column.values.to_numpy()) if column.kind == "number" else None
+    if marker is not None:
+        words += f" (if {as_typed(marker)} stands for no data, give --missing={as_typed(marker)})"
     if n_missing:
         words += f", {n_missing:,} missing"
     return words
@@ -202,6 +215,8 @@ def is_id(name: str, column: Column, file_of_row: np.ndarray) -> bool:
     if column.kind not in ("number", "category") or present.sum() < _FEW_ROWS:
         return False
     if column.kind == "number" and not _may_count_rows(name, column, file_of_row):
+        return False
+    if column.kind == "category" and is_free_text(column.values):
         return False
     values = column.values[present]
     by_file = values.groupby(file_of_row[present])
@@ -248,12 +263,20 @@ def _doubt_about_column(table: RawTable, name: str, column: Column) -> str | Non
     return doubt and f"In column {name!r} of {table.path}, {doubt}"
 
 
+def _doubt_about_ids(name: str, cells: pd.Series) -> str | None:
+    rounded = cells[is_rounded(cells)]
+    repeated = rounded[rounded.duplicated()]
+    if repeated.empty:
+        return None
+    return f"In column {name!r}, IDs repeat that may differ: {cause_of_damage(repeated.iloc[0])}"
+
+
 def _mixed_signs(texts: pd.Series) -> str | None:
     """A currency's sign is often typed only once, but 45% beside 0.6 may be either."""
-    if not texts.str.contains(parse.UNIT_SIGN).any():
+    if not texts.str.contains(UNIT_SIGN).any():
         return None
     numbers = texts[texts.str.contains("[1-9]")]
-    signs = numbers.str.extract(f"({parse.UNIT_SIGN})", expand=False).fillna("").drop_duplicates()
+    signs = numbers.str.extract(f"({UNIT_SIGN})", expand=False).fillna("").drop_duplicates()
     if "%" not in set(signs):
         signs = signs[signs != ""]
     if len(signs) < 2:

@@ -20,8 +20,9 @@ class Request:
     tables: Sequence[Path]  # one with a label column, or the positives and the unlabelled rows
     output: Path
     label: str | None = None
-    positive: str | None = None
+    positive: Sequence[str] = ()
     negative: Sequence[str] = ()
+    unlabelled_value: Sequence[str] = ()
     id: Sequence[str] = ()
     ignore: Sequence[str] = ()
     text: Sequence[str] = ()
@@ -100,6 +101,8 @@ class Request:
             raise InputError(f"--top is {self.top}; give a number of rows, such as 100.")
         if self.negative and not self.label:
             raise InputError("--negative is a value of the label; give TABLE with --label.")
+        if self.unlabelled_value and not self.label:
+            raise InputError("--unlabelled-value is a value of the label; give TABLE with --label.")
         if self.score_output and not self.score:
             raise InputError("--score-output needs a table to score; give --score.")
         if self.group_output and not self.group:

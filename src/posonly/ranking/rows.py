@@ -9,9 +9,10 @@ import pandas as pd
 
 from posonly._utils.errors import InputError
 from posonly.assessment.rows import LEAST_GROUPS, read_groups
-from posonly.files.labels import read_label
+from posonly.files.labels import Positives, read_label
 from posonly.files.parse import ColumnReader
 from posonly.files.table import ROW_INDEX, RawTable, plain
+from posonly.ranking.request import Request
 
 _ADDED_COLUMNS = ("score", "predicted")
 _FILE_MARK = "known_positive"  # tells the rows of two files apart in the output
@@ -23,6 +24,8 @@ ADDED_NAMES = (
     *(STATUS, REASONS, f"posonly {STATUS}", f"posonly {REASONS}"),
 )
 
+_ADVICE_ON_LISTS = "If the positives are a list of IDs, name the other file's column with --id."
+
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 
 
@@ -30,39 +33,47 @@ _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 class LabelledRows:
     as_typed: pd.DataFrame
     labelled: np.ndarray
-    negative: np.ndarray  # those of --negative
+    negative: np.ndarray  # by a value of the label
     readings: dict[str, str]  # a word on each column that is known by now to be no feature
     label_column: str  # or the one that tells two files apart
     n_of_first_file: int = 0  # where there are two
-    positive_value: str | None = None  # where there is one
+    positives: Positives | None = None  # where there is a label
+    are_negatives_presumed: bool = False  # and not those of --negative
     group_column: str | None = None
     groups: np.ndarray | None = None  # a number from 0 for each row
     answer_columns: list[str] = field(default_factory=list)
 
     @classmethod
-    def of_one_table(
-        cls, reader: ColumnReader, label: str, positive: str | None, negative: Sequence[str]
-    ) -> "LabelledRows":
+    def of_one_table(cls, reader: ColumnReader, label: str, request: Request) -> "LabelledRows":
         name = reader.table.find(label)
-        column = read_label(reader, name, positive, negative)
-        meanings = [f"{column.positive_value!r} is a known positive"]
-        if negative:
-            meanings.append(f"{' or '.join(map(repr, negative))} a checked negative")
-        readings = {name: f"the label: {', '.join(meanings)}, anything else unlabelled"}
+        values = (request.positive, request.negative, request.unlabelled_value)
+        column = read_label(reader, name, *values)
+        reader.table.warnings += column.doubts
         return cls(
             rows_as_typed(reader.table),
             column.is_positive,
             column.is_negative,
-            readings,
+            {name: f"the label: {column.meaning}"},
             name,
-            positive_value=column.positive_value,
+            positives=column.positives,
+            are_negatives_presumed=column.are_negatives_presumed,
         )
+
+    @classmethod
+    def of_listed(cls, table: RawTable, labelled: np.ndarray) -> "LabelledRows":
+        """The known positives are those that another file lists."""
+        rows = rows_as_typed(table, (*_ADDED_COLUMNS, _FILE_MARK))
+        marked = rows.assign(**{_FILE_MARK: labelled.astype(int)})
+        return cls(marked, labelled, np.zeros_like(labelled), {}, _FILE_MARK)
 
     @classmethod
     def of_two_tables(
         cls, positives: RawTable, unlabelled: RawTable, unused: Sequence[str]
     ) -> "LabelledRows":
-        """Both need every column, in any order and letter case, but the `unused` and row names."""
+        """Both need every column, in any order and letter case, but the `unused` and row names.
+
+        Files of references may have different tags.
+        """
         added = (*_ADDED_COLUMNS, _FILE_MARK)
         first = rows_as_typed(positives, added)
         second = rows_as_typed(unlabelled, added)
@@ -71,13 +82,19 @@ class LabelledRows:
         second = second.rename(columns={unlabelled.find(name): name for name in shared})
 
         readings = {}
+        optional = set(map(plain, [*unused, ROW_INDEX]))
+        have_tags = positives.not_features or unlabelled.not_features
         for name in first.columns.symmetric_difference(second.columns):
-            if plain(name) not in map(plain, [*unused, ROW_INDEX]):
+            if plain(name) in optional:
+                readings[name] = "left out: ignored"
+            elif have_tags:  # each database exports its own
+                readings[name] = "left out: only one of the files has it"
+            else:
+                is_list = first.shape[1] == 1
                 raise InputError(
                     f"Only one of the two files names a column {name!r} in its first row; add it, "
-                    "or --ignore it."
+                    f"or --ignore it.{f' {_ADVICE_ON_LISTS}' if is_list else ''}"
                 )
-            readings[name] = "left out: ignored"
 
         rows = pd.concat([first, second], ignore_index=True)
         labelled = np.arange(len(rows)) < len(first)

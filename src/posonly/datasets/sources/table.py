@@ -11,7 +11,7 @@ from posonly._utils.errors import InputError, first_warnings
 from posonly.datasets.forms import mask_of_test
 from posonly.datasets.loading import Classes, Text
 from posonly.datasets.source import Source
-from posonly.files.labels import read_label
+from posonly.files.labels import read_classes
 from posonly.files.parse import Column, ColumnReader, read_from_all
 from posonly.files.read import read_cells
 from posonly.files.table import RawTable, ReadOptions
@@ -57,6 +57,8 @@ def load(
     texts = {table.find(name) for name in text}
     if both := sorted(categories & texts):
         raise InputError(f"The column {both[0]!r} is under both `text` and `category`; keep one.")
+
+    left_out.update(set(table.not_features) - categories - texts)
 
     columns = {}
     notes = [note for reader in readers for note in _notes_on_file(reader.table)]
@@ -108,7 +110,7 @@ def _classes(
     path = readers[0].table.path
     cells = pd.concat(parts, ignore_index=True).to_frame(name)
     joined = ColumnReader(RawTable(path, cells), options)
-    y = np.logical_or.reduce([read_label(joined, name, value).is_positive for value in positive])
+    y = read_classes(joined, name, positive)
     if y.all():
         raise InputError(f"{path} has no negatives; a study needs both classes.")
     return y
