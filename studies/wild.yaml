@@ -84,7 +84,6 @@ studies:
     <<: *tested
     protocol: test-set
     block: 20
-    keep_scores: false  # AUC needs only counts
     metrics: [auc]
     methods: [auto, balanced-forest]
     cells:

@@ -129,7 +129,8 @@ def test_the_released_config_means_what_it_did():
     for name, method in released.method_definitions.items():
         shipped = SHIPPED.method_definitions[name]
         as_released = {"seconds_per_fit": method.seconds_per_fit, "takes_groups": False}
-        assert method == shipped.model_copy(update=as_released)
+        is_newer = method.path.startswith("posonly.methods.peers:")
+        assert method == (shipped if is_newer else shipped.model_copy(update=as_released))
     others = {"version", "studies", "method_definitions"}
     assert released.model_dump(exclude=others) == SHIPPED.model_dump(exclude=others)
 
