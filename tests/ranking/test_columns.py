@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from analyst import table
 
+from posonly.files.parse import Column
 from posonly.files.table import ReadOptions
-from posonly.ranking.columns import shown_readings
+from posonly.ranking.columns import is_id, shown_readings
 from posonly.ranking.input import read_input
 from posonly.ranking.request import Request
 
@@ -82,3 +83,41 @@ def test_a_wide_tables_columns_are_grouped_and_the_odd_ones_named():
         ("joined", "dates, 3 missing"),
         ("site 0 and 10 more", "categories"),
     ]
+
+
+def test_a_possible_marker_is_named_beside_its_column(tmp_path):
+    TABLE.assign(age=[*COUNTS[1:], "999"]).to_csv(tmp_path / "t.csv", index=False)
+    data = read_input(Request([tmp_path / "t.csv"], tmp_path / "o.csv", label="known"))
+    assert "give --missing=999" in data.features.readings["age"]
+    assert data.features.X.age.max() == 999
+
+
+@pytest.mark.parametrize(
+    "text", ["the clerk paid bill {} twice", "担当者が請求書{}を二重に支払った"]
+)
+def test_free_text_is_no_id_under_any_name(text):
+    column = Column("category", pd.Series([text.format(n) for n in range(120)]))
+    assert not is_id("key", column, np.zeros(120, dtype=int))
+
+
+def write_references(path, numbers, tags):
+    """Each record has a title, and those tags."""
+    words = np.array(["eel", "weir", "tide", "silt", "reed", "pike"])
+    with path.open("w", encoding="utf-8") as file:
+        for number in numbers:
+            rng = np.random.default_rng(number)
+            lines = [f"{tag}  - {' '.join(rng.choice(words, 12))}\n" for tag in ["TI", *tags]]
+            file.writelines(["TY  - JOUR\n", *lines, "ER  - \n"])
+    return path
+
+
+def test_files_of_references_may_have_different_tags(tmp_path):
+    seeds = write_references(tmp_path / "p.ris", range(20), ["AB", "DB", "N1"])
+    search = write_references(tmp_path / "u.ris", range(20, 90), ["AB", "KW", "DB", "ZZ"])
+    update = write_references(tmp_path / "new.ris", range(90, 99), [])
+    data = read_input(Request([seeds, search], tmp_path / "o.csv", score=update))
+    assert list(data.features.X) == list(data.further.X) == ["abstract", "title"]
+    assert data.features.readings["ZZ"] == "left out: only one of the files has it"
+    assert "DB" in data.rows.as_typed
+    kept = read_input(Request([seeds, search], tmp_path / "o.csv", keep=["DB"]))
+    assert "DB" in kept.features.X

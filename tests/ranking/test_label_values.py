@@ -46,6 +46,7 @@ def read(folder, values, **options):
         (labels(["1", "3", "4"], ["0"], [""]), {}),
         (labels(["1", "1", "2"], ["0"], ["0"]), {}),
         (labels(["1"], ["0"], [""]), {"unlabelled_value": ["0"]}),
+        (labels(["1.000e+00"], ["0.000e+00"], ["0.000e+00"]), {}),
         (labels(["Y"], ["1"], ["X"]), {"positive": ["Y"]}),
     ],
 )
@@ -104,6 +105,19 @@ def test_what_is_doubtful_stays_unlabelled_with_a_warning(folder, values, option
     assert np.isnan(data.ledger.answers).all()
     (doubt,) = data.doubts
     assert expected in doubt
+
+
+def test_a_reviews_exclusions_are_negatives_however_many(folder):
+    data = read(folder, labels(["included"], [""], ["excluded"]))
+    assert_array_equal(data.ledger.answers == 0, ~IS_KNOWN & ~IS_CLEARED)
+
+    notes = labels(["N1  - ASReview_relevant\n"], [""], ["N1  - ASReview_irrelevant\n"])
+    records = (
+        f"TY  - JOUR\nTI  - {a > 1}\n{note}ER  - \n" for a, note in zip(TABLE.a, notes, strict=True)
+    )
+    (folder / "in.ris").write_text("".join(records))
+    data = read_input(Request([folder / "in.ris"], folder / "o.csv", label="included"))
+    assert_array_equal(data.ledger.answers == 0, ~IS_KNOWN & ~IS_CLEARED)
 
 
 def test_a_further_table_is_labelled_by_the_same_rule(folder):

@@ -1,6 +1,7 @@
 """Which rows are positive, by the value of a label column or by a person's yes or no."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import combinations
@@ -31,7 +32,8 @@ _NEITHER = {"", "?", "na", "n/a", "nan", "unknown", "unsure", "not sure", "maybe
 # A label has more words than an answer. Some may be a class of their own beside a plain yes.
 _MAY_BE_GRADES = {"positive", "pos", "+", "confirmed"}
 _LABEL_YES = {*_YES, "include", "included", "relevant", "present"}
-_LABEL_NO = {*_NO, "exclude", "excluded", "irrelevant", "not relevant", "absent"}
+_REJECTIONS = {"exclude", "excluded", "irrelevant", "not relevant"}  # so somebody has looked
+_LABEL_NO = {*_NO, *_REJECTIONS, "absent"}
 _UNDECIDED = {*_NEITHER, "u", "unk", "unkn", "unlabelled", "unlabeled", "undecided", "pending"}
 
 # What a no means depends on the share of undecided rows among those that are not positive.
@@ -112,6 +114,7 @@ class _Label:
         self._spellings = _spellings(reader, name)
         self._counts = self._spellings.value_counts(sort=False)
         self._where = f"Column {name!r} of {reader.table.path}"
+        self._holds_decisions = reader.table.holds_references
         self.values: list[str] = self._counts.index.tolist()
 
     def has(self, values: Sequence[str]) -> np.ndarray:
@@ -175,16 +178,18 @@ class _Label:
         if n_open == 0:
             return [], None
         share_open = n_open / (n_open + n_noes)
-        if n_open >= _FEWEST_GAPS and share_open >= _MOSTLY_OPEN:
+        were_looked_at = self._holds_decisions or set(noes) <= _REJECTIONS
+        if n_open >= _FEWEST_GAPS and (were_looked_at or share_open >= _MOSTLY_OPEN):
             return noes, None
 
         facts = (
             f"{self._where} has {_either(noes)} in {plural(n_noes, 'row')}, and is empty or "
             f"undecided in {n_open:,}."
         )
+        no = shlex.quote(noes[0])
         choice = (
-            f"If the former are known not to be positive, give --negative {noes[0]}; if they "
-            f"may be positive, give --unlabelled-value {noes[0]}."
+            f"If the former are known not to be positive, give --negative {no}; if they "
+            f"may be positive, give --unlabelled-value {no}."
         )
         if n_open < _FEWEST_GAPS or share_open < _STRAY_GAPS:
             return [], f"{facts} All count as unlabelled. {choice}"
@@ -230,7 +235,7 @@ def _meaning(
     parts = [f"{marks} is a known positive"]
     if negatives:
         why = (
-            " (beside so many undecided rows; --unlabelled-value overrules that)"
+            " (as other rows are undecided; --unlabelled-value overrules that)"
             if is_presumed
             else ""
         )
@@ -251,9 +256,9 @@ def _spellings(reader: ColumnReader, name: str) -> pd.Series:
 
 
 def _spelling(value: object) -> str:
-    """Yes. and YES are one value, and so are 1, +1 and 1.0."""
+    """Yes. and YES are one value, and so are 1, +1, 1.0 and NumPy's 1.0e+00."""
     word = plain(value).strip("'.!\N{VARIATION SELECTOR-16}")
-    return re.sub(r"^\+?(-?\d+)(?:[.,]0*)?$", r"\1", word)
+    return re.sub(r"^\+?(-?\d+)(?:[.,]0*)?(?:e\+00)?$", r"\1", word)
 
 
 class UnclearAnswerError(ValueError):

@@ -59,8 +59,8 @@ def sure_markers(values: np.ndarray) -> list[float]:
 def possible_marker(values: np.ndarray) -> float | None:
     """Return an extreme that may stand for no data, but may also be real."""
     for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
-        is_usual = _is_among(np.array([extreme]), _USUAL_MARKERS).any()
-        if not is_usual and not _is_among(np.array([extreme]), _POSSIBLE_MARKERS).any():
+        is_usual = _are_close(extreme, _USUAL_MARKERS).any()
+        if not is_usual and not _are_close(extreme, _POSSIBLE_MARKERS).any():
             continue
         others = np.unique(values[np.isfinite(values) & (values != extreme)])
         least = _FAR if is_usual else _FAR_FOR_A_HINT
@@ -89,8 +89,15 @@ def _is_among(
 ) -> np.ndarray:
     found = np.zeros(len(values), dtype=bool)
     for marker in markers:
-        found |= np.abs(values / marker - 1) <= rounding
+        found |= _are_close(values, marker, rounding)
     return found
+
+
+def _are_close(
+    values: np.ndarray, markers: np.ndarray, rounding: float = _ROUNDING_OF_FLOAT32
+) -> np.ndarray:
+    """Either may be a single number."""
+    return np.abs(values / markers - 1) <= rounding
 
 
 def _distance(value: float, others: np.ndarray) -> float:

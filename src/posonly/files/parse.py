@@ -44,6 +44,7 @@ _NEARLY_ALL = 0.95  # with this share of numbers, a column is one of numbers, wh
 MOST_NUMBERED_CATEGORIES = 25  # as chromosomes are; more distinct numbers are a measure
 _MOST_MARKERS = 10  # distinct words, such as ND or refused, that stand in for a value
 _EXAMPLE_LENGTH = 40
+_DASH = " *[-\N{EN DASH}\N{EM DASH}] *"
 _PADDED_DASH = " ?-   "  # a zero in Excel's accounting format without a currency
 
 
@@ -187,15 +188,15 @@ class ColumnReader:
 
     def _with_dashes_as_zeros(self, name: str, values: np.ndarray) -> np.ndarray:
         """A dash is a missing value, except in accounts that write no zero otherwise."""
-        if not np.isnan(values).any() or (values == 0).any():
+        gaps = np.flatnonzero(np.isnan(values))
+        if len(gaps) == 0 or (values == 0).any():
             return values
-        typed = _as_texts(self.table.cells[name]).fill_null("")
-        is_dash = matches(typed, " *[-\N{EN DASH}\N{EM DASH}] *")
-        if not is_dash.any():
-            return values
-        has_brackets = matches(self._cells(name).texts, IN_BRACKETS).any()
-        is_zero = is_dash if has_brackets else matches(typed, _PADDED_DASH)
-        return np.where(is_zero, 0, values)
+        typed = _as_texts(self.table.cells[name].iloc[gaps]).fill_null("")
+        is_zero = matches(typed, _DASH)
+        if is_zero.any() and not matches(self._cells(name).texts, IN_BRACKETS).any():
+            is_zero = matches(typed, _PADDED_DASH)
+        values[gaps[is_zero]] = 0
+        return values
 
     def _parsed(self, name: str, kind: ColumnKind) -> np.ndarray:
         """Return each row's number, date or time."""

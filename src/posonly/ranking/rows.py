@@ -83,7 +83,7 @@ class LabelledRows:
 
         readings = {}
         optional = set(map(plain, [*unused, ROW_INDEX]))
-        have_tags = positives.not_features or unlabelled.not_features
+        have_tags = positives.holds_references or unlabelled.holds_references
         for name in first.columns.symmetric_difference(second.columns):
             if plain(name) in optional:
                 readings[name] = "left out: ignored"
