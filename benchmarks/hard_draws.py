@@ -26,8 +26,8 @@ _CELLS = [cell for grid in grids_of(_NAME, CONFIG) for cell in grid.cells]
 CASES = list(dict.fromkeys(cell.axes["case"] for cell in _CELLS))
 
 REVIEWS = {
-    "developed": ["adhd", "calcium", "estrogens", "kitchenham", "triptans"],
-    "confirmed": ["antihistamines", "hypoglycemics", "nudging", "opioids", "wilson"],
+    "developed": ["adhd", "calcium", "hypoglycemics", "nudging", "wilson"],
+    "confirmed": ["antihistamines", "estrogens", "kitchenham", "opioids", "triptans"],
 }
 _KNOWN_PAPERS = 10
 

@@ -36,8 +36,9 @@ from posonly.methods.base import AllowsForBias, CountsPositives, NeedsPrior, PUC
 from posonly.methods.outputs import Outputs
 from posonly.methods.prior_estimators import PriorOnlyEstimator, within_half_a_row
 from posonly.methods.recipes import TableClassifier
+from posonly.preprocessing.blocks import FeatureMaker
 from posonly.preprocessing.columns import as_texts
-from posonly.preprocessing.encode import FeatureMaker, NumericEncoder
+from posonly.preprocessing.encode import NumericEncoder
 from posonly.prior.calibration import Calibration, calibrate
 from posonly.prior.labels import Labels, NormalScale, finite_log_odds
 
@@ -230,8 +231,8 @@ def _fit_other(method: Method, task: Task) -> Fit:
     scores = to_scale(raw)
 
     def numbers(rows: np.ndarray) -> np.ndarray:
-        sample = take(task.X, rows)
-        return FeatureMaker(sample, task.text_positions, method.seed).numbers(sample)
+        maker = FeatureMaker(task.text_positions, method.seed)
+        return maker.fit_transform(take(task.X, rows)).scaled
 
     scoring = Scoring(
         scores,
@@ -402,7 +403,8 @@ def _taken_at_its_word(log_odds: np.ndarray, labels: Labels) -> Calibration:
 def _by_region(fit: Fit, task: Task, seed: int) -> Fit:
     """Calibrate the scores apart for each kind of positive, as for biased labels."""
     labels = task.labels
-    maker = FeatureMaker(task.X, task.text_positions, seed)
+    maker = FeatureMaker(task.text_positions, seed)
+    maker.fit_transform(task.X)
     whole = calibrate(fit.scoring.scores, labels)
     scorer = RegionalScorer(fit.score, maker.numbers, whole, task.labelling_positions)
     scores = scorer.fit(task.X, labels, fit.scoring.scores, np.random.default_rng(seed))

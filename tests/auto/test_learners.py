@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 from posonly.auto import learners
 from posonly.auto.learners import LinearRidge, OwnLearner, Training, WordModel
 from posonly.folds import Split
-from posonly.preprocessing.encode import FeatureBlocks
+from posonly.preprocessing.blocks import FeatureBlocks
 
 UNEVEN = np.unique(np.random.default_rng(0).integers(15, size=40), return_inverse=True)[1]
 

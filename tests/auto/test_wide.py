@@ -18,7 +18,7 @@ from posonly.auto.wide import (
     _relevance_by_fold,
 )
 from posonly.folds import Split
-from posonly.preprocessing.encode import FeatureBlocks
+from posonly.preprocessing.blocks import FeatureBlocks
 
 SCREENED = [ScreenedForest, ScreenedBoosting, ScreenedKernels]
 
@@ -43,7 +43,7 @@ def blocks(X):
 )
 def test_only_a_wide_table_is_screened(shape, is_wide):
     training = Training(np.arange(shape[0]) < 10, np.ones(shape[0]), [], 0)
-    kinds = set(map(type, learners_for(blocks(np.zeros(shape)), training)))
+    kinds = set(map(type, learners_for(blocks(np.zeros(shape)), training)[0]))
     assert (ScreenedForest in kinds) == is_wide
 
 

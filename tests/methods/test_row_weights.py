@@ -19,8 +19,8 @@ from posonly.auto.learners import DeepBoosting, Training
 from posonly.folds import Folds
 from posonly.methods.elkan_noto import _platt_scale, _scale_through_zero
 from posonly.methods.svm.biased import _follow_grid
+from posonly.preprocessing.blocks import FeatureBlocks
 from posonly.preprocessing.columns import Discretiser
-from posonly.preprocessing.encode import FeatureBlocks
 from posonly.prior.calibration import calibrate
 from posonly.prior.labels import Labels
 
@@ -253,7 +253,7 @@ def test_each_learner_of_auto_follows_the_heavy_rows():
     blocks = FeatureBlocks(X, X, sparse.csr_array(X - 3))
     splits = folds.splits()
     training = Training(s == 1, weights, splits, 0)
-    for learner in [*learners_for(blocks, training), DeepBoosting()]:
+    for learner in [*learners_for(blocks, training)[0], DeepBoosting()]:
         scores[learner.name] = learner.fit(blocks, training)
     for name, values in scores.items():
         # Without weights none passes 0.25. The deeper trees overfit so few rows.

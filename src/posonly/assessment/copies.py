@@ -15,6 +15,7 @@ from sklearn.utils import gen_batches
 from posonly._utils.types import Rows, Sparse
 from posonly.assessment.rows import row_hashes
 from posonly.preprocessing.columns import as_texts
+from posonly.preprocessing.words import words_of
 
 _NO_COPY = -1
 
@@ -94,6 +95,8 @@ class _Texts:
     def __init__(self, frame: pd.DataFrame, text_positions: Sequence[int]) -> None:
         reader = HashingVectorizer(
             strip_accents="unicode",
+            tokenizer=words_of,
+            token_pattern=None,
             ngram_range=(2, 2),
             n_features=_N_PAIRS,
             binary=True,

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import expit, rel_entr
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils import gen_batches
 
 from posonly._utils.errors import first_few, plural
@@ -21,6 +20,7 @@ from posonly.assessment.findings import Findings, assumption, count_in_words
 from posonly.assessment.rows import SampleSize
 from posonly.assessment.thresholds import Estimate, expected_curve, threshold_of_highest_f
 from posonly.methods.prior_estimators import within_half_a_row
+from posonly.preprocessing.words import words_of
 from posonly.prior.labels import Labels
 
 _ERRORS_OF_INTERVAL = 2.0
@@ -300,8 +300,7 @@ def _text_drift(old: pd.DataFrame, new: pd.DataFrame, chance: float) -> np.ndarr
 
 
 def _word_sets(column: pd.Series) -> list[set[str]]:
-    split = CountVectorizer().build_analyzer()
-    return [set(split(str(text))) for text in column.dropna().tolist()]
+    return [set(words_of(str(text))) for text in column.dropna().tolist()]
 
 
 def _count_strange(rows: Sequence[set[str]], known: set[str]) -> int:

@@ -297,27 +297,30 @@ def _suspect_phrases(texts: list[str], labelled: np.ndarray, least: float) -> li
     analyse = _phrase_reader().build_analyzer()
     known, unlabelled = (rng.permutation(np.flatnonzero(side)) for side in (labelled, ~labelled))
 
-    def sizes(rows: np.ndarray) -> Counter[str]:
-        return Counter(phrase for row in rows for phrase in set(analyse(texts[row])))
-
-    in_known = sizes(known[:_KNOWN_SAMPLED])
-    in_unlabelled = sizes(unlabelled[:_UNLABELLED_SAMPLED])
+    in_known = Counter(
+        phrase for row in known[:_KNOWN_SAMPLED] for phrase in set(analyse(texts[row]))
+    )
     n_known = min(len(known), _KNOWN_SAMPLED)
-    n_unlabelled = min(len(unlabelled), _UNLABELLED_SAMPLED)
     least_sampled = least if n_known == len(known) else _MARGIN * least * n_known / len(known)
     allowed = _EXCEPTIONS * len(known)
 
-    had = (
-        phrase
-        for phrase, size in in_known.items()
-        if size >= least_sampled and in_unlabelled[phrase] <= allowed
-    )
-    lacked = (
-        phrase
-        for phrase, size in in_unlabelled.items()
-        if n_unlabelled - size <= allowed and n_known - in_known[phrase] >= least_sampled
-    )
-    return sorted({*had, *lacked})
+    had = {phrase for phrase, size in in_known.items() if size >= least_sampled}
+    # What nearly all unlabelled rows have, one of the first few has.
+    first_rows = unlabelled[: min(int(allowed) + 1, _UNLABELLED_SAMPLED)]
+    usual = {phrase for row in first_rows for phrase in analyse(texts[row])}
+    lacked = {phrase for phrase in usual if n_known - in_known[phrase] >= least_sampled}
+
+    exceptions: Counter[str] = Counter()
+    for row in unlabelled[:_UNLABELLED_SAMPLED]:
+        if not had and not lacked:  # as a rule, after a few rows
+            break
+        in_row = set(analyse(texts[row]))
+        excepted = (had & in_row) | (lacked - in_row)
+        exceptions.update(excepted)
+        cleared = {phrase for phrase in excepted if exceptions[phrase] > allowed}
+        had -= cleared
+        lacked -= cleared
+    return sorted(had | lacked)
 
 
 def _phrase_reader(vocabulary: Sequence[str] | None = None) -> CountVectorizer:

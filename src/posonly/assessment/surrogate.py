@@ -19,6 +19,7 @@ from sklearn.utils import gen_batches
 
 from posonly._utils.types import Matrix, Rows, Sparse
 from posonly.preprocessing.columns import DATE_OBJECTS, as_texts
+from posonly.preprocessing.words import have_words, readable, words_of
 
 _FALSE_ALARMS = 0.01  # the chance that any condition with no bearing on the scores gets a table
 _SWEEPS = 8  # over all tables; later ones move credit to the better of two like conditions
@@ -45,7 +46,7 @@ _CELLS_AT_ONCE = 1_000_000  # bounds the memory of screening
 # Words such as "of" may go with the scores, but tell a reader nothing. scikit-learn's list of
 # them has a few that do.
 _MEANINGFUL = {"amount", "bill", "call", "cry", "empty", "fire", "interest", "serious", "system"}
-_FUNCTION_WORDS = sorted(ENGLISH_STOP_WORDS - _MEANINGFUL)
+_FUNCTION_WORDS = ENGLISH_STOP_WORDS - _MEANINGFUL
 
 # What pandas infers of a column of Python objects. Booleans read better as categories.
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
@@ -315,8 +316,7 @@ def columns_for(conditions: Sequence[Condition], X: Rows) -> list[pd.Series]:
             vocabularies.setdefault(condition.position, []).append(condition.word)
     has_word = {}
     for position, words in vocabularies.items():
-        reader = CountVectorizer(vocabulary=words, binary=True, dtype=np.int8)
-        found = reader.transform(as_texts(columns[position])).toarray(order="F")
+        found = have_words(as_texts(columns[position]), words)
         has_word[position] = pd.DataFrame(found, columns=words, copy=False)
     return [
         has_word[condition.position][condition.word]
@@ -465,12 +465,18 @@ def _category_strength(column: pd.Series, target: np.ndarray) -> float:
 
 def _strongest_words(column: pd.Series, target: np.ndarray) -> tuple[Sequence[str], int]:
     """Also return the size of the vocabulary."""
+    texts = as_texts(column)
     reader = CountVectorizer(
-        binary=True, min_df=_LEAST_ROWS, stop_words=_FUNCTION_WORDS, dtype=np.float64
+        analyzer=_telling_words, binary=True, min_df=_LEAST_ROWS, dtype=np.float64
     )
     try:
-        has_word = sparse.csr_array(reader.fit_transform(as_texts(column)))
+        has_word = sparse.csr_array(reader.fit_transform(texts))
     except ValueError:  # no word is common enough
         return [], 0
     words = reader.get_feature_names_out()
-    return words[_strongest(correlation_strengths(has_word, target))].tolist(), len(words)
+    strongest = words[_strongest(correlation_strengths(has_word, target))]
+    return readable(strongest.tolist(), texts), len(words)
+
+
+def _telling_words(text: str) -> list[str]:
+    return [word for word in words_of(text) if word not in _FUNCTION_WORDS]

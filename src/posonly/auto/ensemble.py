@@ -7,23 +7,24 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
+from sklearn.metrics import average_precision_score
 from sklearn.utils import _safe_indexing, gen_batches, indexable
 
 from posonly._utils import validation
 from posonly._utils.types import Rows
-from posonly.assessment.rows import LEAST_GROUPS, draw_folds, some_columns
-from posonly.auto import learners, wide
+from posonly.assessment.rows import LEAST_GROUPS, draw_folds
+from posonly.auto import blend, learners, recipe, wide
 from posonly.auto.bayes import BayesLearners
-from posonly.auto.learners import DeepBoosting, Learner, OwnLearner, Training
+from posonly.auto.learners import DeepBoosting, Learner, OwnLearner, Training, WordBoosting
 from posonly.folds import Folds
+from posonly.preprocessing.blocks import FeatureBlocks, FeatureMaker, without_columns
 from posonly.preprocessing.columns import Discretiser
-from posonly.preprocessing.encode import FeatureBlocks, FeatureMaker
-from posonly.prior.labels import Labels, best_bin
+from posonly.prior.labels import Labels
 
 Learners: TypeAlias = str | BaseEstimator | Sequence[str | BaseEstimator]
 Scorer = Callable[[Rows], np.ndarray]  # of new rows, on the scale of the training rows' scores
+Recipe = dict[str, float]  # some learners' shares, by their names
 
 _log = logging.getLogger(__name__)
 
@@ -36,38 +37,19 @@ _LEAST_SPREAD = 1e-9  # scores that vary less are rounding noise, and no signal
 _MOST_ROWS_AS_ONE = 5  # the rows of a larger group seldom all say the same
 _WEIGHT_OF_REFUTED = 3.0  # such a row is surely negative, and the others of U only mostly
 
-# Quadratic penalties on the blend, beside a log likelihood that is summed over the rows. So they
-# matter when P is small, and give way as it grows.
-_TOWARDS_EQUAL = 0.3  # learners agree closely, so chance would otherwise choose among them
-_TOWARDS_ZERO = 0.02  # keeps the weights finite when the classes separate
-_INTERCEPT_TOWARDS_ZERO = 1e-3  # only keeps the equations solvable
-_TOWARDS_BEST_BIN = 4.0  # the labels barely tell the prior from the intercept
-
-_PILOT_PRIOR_LIMITS = (0.02, 0.95)  # keep its logit where the sigmoid still has a slope
-_STARTING_SLOPE = 3  # log odds per standard deviation, shared equally among the learners
-_LEAST_WEIGHT = 0.02  # added to each, so that they are never all 0, even without signal
-
-# The scarcer of P and U limits what can be learnt, so much more of the other only costs time.
-_MAX_SURPLUS_ROWS = 1000
-_MAX_ROWS = 20_000  # of each; plenty for a dozen numbers
-
-# The search for the blend ends after so many steps, when no length of step helps, or at a gain in
-# log likelihood far below what could tell two blends apart.
-_MAX_STEPS = 20
-_STEP_LENGTHS = 0.4 ** np.arange(6)
-_LEAST_GAIN = 0.01
-
-# These keep the odds of being labelled above 0 and finite.
-_LEAST_PRIOR_LOGIT = -30
-_LEAST_LOG_ODDS = -200
-
 # With fewer columns, or more rows for each, the usual learners find the telling ones unaided.
 _FEWEST_COLUMNS_IF_WIDE = 200
 _MOST_ROWS_A_COLUMN_IF_WIDE = 10
 
+# With fewer known positives, no learner was seen to add to the recipe for text.
+_FEWEST_KNOWN_TO_FIT_TEXT = 30
+
 # The blend weighs learners by how well they find the known positives. Where those are a biased
-# sample, this one finds the hidden ones better than that shows, so it is given a share outright.
-_RESERVED_SHARES = {DeepBoosting.name: 0.15}
+# sample, deep trees find the hidden ones better than that shows, so they get a share outright.
+_SHARE_OF_DEEP_BOOSTING = 0.15
+# Where trees on a few words rank best of all, those words settle the class. The likelihood still
+# prefers the linear model, for its order among the other rows, which few readers reach.
+_SHARE_OF_SETTLING_WORDS = 0.5
 
 
 class LearnerChoice(NamedTuple):
@@ -108,6 +90,7 @@ class Ensemble:
         self._bayes: BayesLearners | None = None
         self._feature_maker: FeatureMaker | None = None
         self._learners: list[Learner] = []
+        self._recipes: list[Recipe] = []
         self.weights: dict[str, float] = {}
 
     def fit(self, X: Rows, labels: Labels, rng: np.random.Generator) -> np.ndarray:
@@ -138,14 +121,17 @@ class Ensemble:
     ) -> dict[str, np.ndarray]:
         self._encoder = Discretiser(n_bins=_N_BINS, nearest=True)
         self._bayes = BayesLearners()
-        rows = self._encoder.fit_transform(self._without_text(X))
+        rows = self._encoder.fit_transform(without_columns(X, self._text))
         return self._bayes.fit(rows, labelled, weights, folds)
 
     def _fit_learners(self, X: Rows, training: Training) -> dict[str, np.ndarray]:
         own = [OwnLearner(estimator, name) for name, estimator in self._choice.own.items()]
-        self._feature_maker = FeatureMaker(X, self._text, training.seed)
-        blocks = self._feature_maker.transform(X)
-        ours = learners_for(blocks, training) if self._choice.has_all else []
+        self._feature_maker = FeatureMaker(self._text, training.seed)
+        blocks = self._feature_maker.fit_transform(X)
+        ours: list[Learner] = []
+        if self._choice.has_all:
+            is_all_text = X.shape[1] == len(self._text)
+            ours, self._recipes = learners_for(blocks, training, is_all_text=is_all_text)
         self._learners = [*ours, *own]
         scores = {}
         for learner in self._learners:
@@ -166,9 +152,12 @@ class Ensemble:
         spreads = np.array([validation.weighted_deviation(values, weights) for values in matrix])
         spreads[spreads < _LEAST_SPREAD] = np.inf
         standardised = ((matrix - centres[:, None]) / spreads[:, None]).T
-        reserved = np.array([_RESERVED_SHARES.get(name, 0.0) for name in scores])
-        earned = _blend_weights(standardised, labelled, weights, rng)
+        reserved = _reserved_shares(scores, labelled, weights)
+        earned = blend.fitted_shares(standardised, labelled, weights, rng)
         shares = reserved + (1 - reserved.sum()) * earned
+        if self._recipes:
+            recipes = [np.array([each.get(name, 0) for name in scores]) for each in self._recipes]
+            shares = blend.with_recipes(shares, recipes, standardised, labelled, weights, rng)
         self.weights = dict(zip(scores, shares.tolist(), strict=True))
 
         # For new rows, the same sum in terms of the learners' own scores.
@@ -177,15 +166,10 @@ class Ensemble:
         self._offset = factors @ centres
         return standardised @ shares
 
-    def _without_text(self, X: Rows) -> Rows:
-        if not self._text:
-            return X
-        return some_columns(X, np.delete(np.arange(X.shape[1]), self._text))
-
     def score(self, X: Rows) -> np.ndarray:
         total = np.full(X.shape[0], -self._offset)
         if self._bayes is not None:
-            total += self._bayes.score(self._encoder.transform(self._without_text(X)))
+            total += self._bayes.score(self._encoder.transform(without_columns(X, self._text)))
         if self._feature_maker is not None:
             blocks = self._feature_maker.transform(X)
             total += sum(
@@ -195,8 +179,21 @@ class Ensemble:
 
     def numbers(self, X: Rows) -> np.ndarray:
         """Return the rows' standardised columns, between which distances make sense."""
-        maker = self._feature_maker or FeatureMaker(X, self._text, seed=0)
-        return maker.numbers(X)
+        if self._feature_maker is None:
+            return FeatureMaker(self._text, seed=0).fit_transform(X).scaled
+        return self._feature_maker.numbers(X)
+
+
+def _reserved_shares(
+    scores: dict[str, np.ndarray], labelled: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    def precision(name: str) -> float:
+        return average_precision_score(labelled, scores[name], sample_weight=weights)
+
+    reserved = {DeepBoosting.name: _SHARE_OF_DEEP_BOOSTING}
+    if WordBoosting.name in scores and max(scores, key=precision) == WordBoosting.name:
+        reserved[WordBoosting.name] = _SHARE_OF_SETTLING_WORDS
+    return np.array([reserved.get(name, 0.0) for name in scores])
 
 
 def score_in_batches(scorer: Scorer, X: Rows) -> np.ndarray:
@@ -210,23 +207,37 @@ def score_in_batches(scorer: Scorer, X: Rows) -> np.ndarray:
     return np.concatenate(parts)
 
 
-def learners_for(X: FeatureBlocks, training: Training) -> list[Learner]:
-    """The learners that `learners="all"` adds to the Bayesian ones."""
-    chosen: list[Learner]
-    if _is_wide(X):
-        chosen = [learners.Forest(), wide.WideLinearRidge(), wide.WideKernelRidge()]
+def learners_for(
+    X: FeatureBlocks, training: Training, *, is_all_text: bool = False
+) -> tuple[list[Learner], list[Recipe]]:
+    """Return the learners that `learners="all"` adds to the Bayesian ones, and their recipes."""
+    for_text = _learners_for_words(X, training)
+    if is_all_text:
+        if training.n_known < _FEWEST_KNOWN_TO_FIT_TEXT:
+            return [recipe.Rocchio(), recipe.TopicDensity()], [recipe.FOR_TEXT]
+        return [*for_text, learners.KernelRidge()], [recipe.FOR_TEXT]
+
+    chosen: list[Learner] = [*for_text, recipe.BalancedForest()]
+    if _is_wide(X):  # no one recipe suits both a few telling columns and many weak ones
+        chosen += [wide.WideLinearRidge(), wide.WideKernelRidge()]
         chosen += [wide.ScreenedForest(), wide.ScreenedBoosting(), wide.ScreenedKernels()]
-    else:
-        chosen = [
-            learners.Forest(),
-            learners.Boosting(),
-            learners.LinearRidge(),
-            learners.KernelRidge(),
-        ]
-        if DeepBoosting.suits(training):
-            chosen.append(DeepBoosting())
+        return chosen, []
+
+    chosen += [recipe.KernelLogistic(), learners.Boosting()]
+    chosen += [learners.LinearRidge(), learners.KernelRidge()]
+    if DeepBoosting.suits(training):
+        chosen.append(DeepBoosting())
+    return chosen, [recipe.FOR_COLUMNS, recipe.FOR_TEXT] if X.documents else [recipe.FOR_COLUMNS]
+
+
+def _learners_for_words(X: FeatureBlocks, training: Training) -> list[Learner]:
+    chosen: list[Learner] = []
     if X.words is not None:
         chosen.append(learners.WordModel())
+    if X.documents:
+        chosen += [recipe.Rocchio(), recipe.TopicDensity()]
+    if X.documents and WordBoosting.suits(training):
+        chosen.append(WordBoosting())
     return chosen
 
 
@@ -243,106 +254,3 @@ def _with_checks_as_labels(labels: Labels) -> Labels:
         positive = labels.labelled
     weights = np.where(labels.refuted, _WEIGHT_OF_REFUTED * labels.weights, labels.weights)
     return Labels.of(positive, weights, groups=labels.groups)
-
-
-def _blend_weights(
-    scores: np.ndarray, labelled: np.ndarray, row_weights: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Return weights of at least 0 that sum to 1, for standardised (n_rows, n_learners) scores."""
-    n_learners = scores.shape[1]
-    pilot = best_bin(scores.mean(axis=1), labelled, row_weights)
-    prior = float(np.clip(pilot.prior, *_PILOT_PRIOR_LIMITS))
-    known = rng.permutation(np.flatnonzero(labelled))
-    unlabelled = rng.permutation(np.flatnonzero(~labelled))
-    most = min(_MAX_SURPLUS_ROWS + min(len(known), len(unlabelled)), _MAX_ROWS)
-    taken = np.append(known[:most], unlabelled[:most])
-    loss = _BlendLoss(scores[known[:most]], scores[unlabelled[:most]], row_weights[taken], prior)
-
-    equal_weights = np.full(n_learners, _STARTING_SLOPE / n_learners)
-    start = np.append(equal_weights, [logit(prior), logit(prior)])
-    lowest = np.append(np.zeros(n_learners), [-np.inf, -np.inf])
-    weights = _minimise(loss, start, lowest)[:n_learners] + _LEAST_WEIGHT
-    return weights / weights.sum()
-
-
-class _Evaluation(NamedTuple):
-    point: np.ndarray
-    loss: float
-    gradient: np.ndarray
-    information: np.ndarray  # Fisher's, in the place of the Hessian
-
-
-class _BlendLoss:
-    """The penalised negative log likelihood of the labels.
-
-    An unlabelled row is positive with probability f, a sigmoid of the weighted scores. A row is
-    then a known positive with odds f |P| / (prior |U|).
-
-    A point holds a weight for each learner, then an intercept, then the prior's logit.
-    """
-
-    def __init__(
-        self, known: np.ndarray, unlabelled: np.ndarray, row_weights: np.ndarray, prior: float
-    ) -> None:
-        """`row_weights` has those of `known`, and then those of `unlabelled`."""
-        n_learners = known.shape[1]
-        self._n_known = len(known)
-        self._row_weights = row_weights
-        known_weights, unlabelled_weights = np.split(row_weights, [len(known)])
-        self._known_per_unlabelled = known_weights.sum() / unlabelled_weights.sum()
-        self._design = np.ones((n_learners + 2, len(known) + len(unlabelled)))
-        self._design[:n_learners] = np.vstack([known, unlabelled]).T
-
-        self._centre = np.append(np.zeros(n_learners + 1), logit(prior))
-        on_weights = np.full(n_learners, _TOWARDS_EQUAL)
-        self._penalty = np.diag(np.append(on_weights, [_INTERCEPT_TOWARDS_ZERO, _TOWARDS_BEST_BIN]))
-        # This moves the first penalty to the weights' distances from their mean, and puts the
-        # second on their sum.
-        self._penalty[:n_learners, :n_learners] += _TOWARDS_ZERO - _TOWARDS_EQUAL / n_learners
-
-    def evaluate(self, point: np.ndarray) -> _Evaluation:
-        prior = expit(max(point[-1], _LEAST_PRIOR_LOGIT))
-        f = expit(np.maximum(point[:-1] @ self._design[:-1], _LEAST_LOG_ODDS))
-        odds = f * (self._known_per_unlabelled / prior)
-        labelled_chance = odds / (1 + odds)
-        residuals = labelled_chance.copy()
-        residuals[: self._n_known] -= 1
-
-        derivatives = self._design * (1 - f)  # of the log odds of being labelled
-        derivatives[-1] = prior - 1
-        variances = self._row_weights * labelled_chance * (1 - labelled_chance)
-        distance = point - self._centre
-        pull = self._penalty @ distance
-        known = slice(self._n_known)
-        misfit = (self._row_weights * np.log1p(odds)).sum()
-        misfit -= (self._row_weights[known] * np.log(odds[known])).sum()
-        return _Evaluation(
-            point,
-            loss=misfit + pull @ distance / 2,
-            gradient=derivatives @ (self._row_weights * residuals) + pull,
-            information=(derivatives * variances) @ derivatives.T + self._penalty,
-        )
-
-
-def _minimise(loss: _BlendLoss, start: np.ndarray, lowest: np.ndarray) -> np.ndarray:
-    """Projected Fisher scoring: a third of the time of L-BFGS-B, which a whole grid notices."""
-    current = loss.evaluate(start)
-    for _ in range(_MAX_STEPS):
-        following = _step(loss, current, lowest)
-        gain = current.loss - following.loss
-        current = following
-        if gain < _LEAST_GAIN:
-            break
-    return current.point
-
-
-def _step(loss: _BlendLoss, current: _Evaluation, lowest: np.ndarray) -> _Evaluation:
-    """Take the longest step that lowers the loss, or stay."""
-    free = (current.point > lowest) | (current.gradient < 0)  # not pressed against its bound
-    direction = np.zeros(len(free))
-    direction[free] = np.linalg.solve(current.information[free][:, free], -current.gradient[free])
-    for length in _STEP_LENGTHS:
-        trial = loss.evaluate(np.maximum(current.point + length * direction, lowest))
-        if trial.loss < current.loss:
-            return trial
-    return current

@@ -1,42 +1,29 @@
-"""The learners that the automatic classifier blends: trees, ridge regression, words, and your own.
+"""Learners that the automatic classifier blends: boosting, ridge regression, words, and your own.
 
 Hidden positives make the labels noisy, so ours are all held back from fitting single rows.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import logit
 from sklearn.base import BaseEstimator, clone
-from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
-from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import gen_batches, get_tags
 
 from posonly._utils.types import Matrix, Sparse
-from posonly._utils.validation import SEED_LIMIT, seed_estimator, unless_all_one
+from posonly._utils.validation import seed_estimator, unless_all_one
+from posonly.assessment.surrogate import correlation_strengths
 from posonly.folds import Split, cross_fit
 from posonly.methods.outputs import Outputs, fit_with_weights, takes_sample_weight
-from posonly.preprocessing.encode import FeatureBlocks
-
-_N_TREES = 100  # about 37 of them leave out any one row, and so give its score
-_LEAST_LEAF_ROWS = 4  # so that a leaf holds a rate of labelling, not one row's label
-
-# The columns tried at a split. More find the telling ones among noise; fewer are quicker, and
-# make the trees differ.
-_SPLIT_COLUMN_SHARE = 0.4
-_MAX_SPLIT_COLUMNS = 16
-
-_MAX_TREE_ROWS = 40_000  # bounds each tree's time and size
-
-# The forest's score is the log of a rate, which may be 0. This share of the overall rate is added
-# first, so that chance differences among the lowest rows do not swamp those at the top.
-RATE_FLOOR = 0.2
+from posonly.preprocessing.blocks import FeatureBlocks
 
 # Boosting is fitted once per fold. A small table gets a few shallow trees, which are quick and
 # cannot follow noise far; a large one can support more and deeper ones.
@@ -63,6 +50,7 @@ _LARGEST_GROUP = 100  # leaving one out in closed form takes time in the cube of
 Design = Callable[[np.ndarray], np.ndarray]  # from positions to those rows of the design
 
 _WORDS_C = 3  # rows of unit length have small values, so the penalty is lighter than the default
+_N_BOOSTED_WORDS = 60  # signal that is spread wider is left to the linear model
 
 # An own learner's probabilities may reach 0 and 1, whose log odds would swamp all others. They are
 # drawn in by this share of each side's overall rate, which keeps their order.
@@ -82,6 +70,10 @@ class Training(NamedTuple):
     @property
     def group_of_row(self) -> np.ndarray:
         return np.arange(len(self.labelled)) if self.groups is None else self.groups
+
+    @property
+    def n_known(self) -> float:
+        return float(self.weights[self.labelled].sum())
 
     @property
     def centred_labels(self) -> np.ndarray:
@@ -135,75 +127,6 @@ class CrossFitted(ABC):
         return np.mean([self._score_fold(model, matrix) for model in self._models], axis=0)
 
 
-class Forest:
-    """Its out-of-bag scores need no folds."""
-
-    name = "extra trees"
-
-    def fit(self, X: FeatureBlocks, training: Training) -> np.ndarray:
-        n_rows, n_columns = X.plain.shape
-        target = training.labelled.astype(float)
-        self._floor = RATE_FLOOR * np.average(target, weights=training.weights)
-        if unless_all_one(training.weights) is None and training.groups is None:
-            self._model = ExtraTreesRegressor(
-                n_estimators=_N_TREES,
-                bootstrap=True,
-                max_samples=min(n_rows, _MAX_TREE_ROWS),
-                oob_score=True,
-                **tree_settings(n_columns, training),
-            )
-            rates = self._model.fit(X.plain, target).oob_prediction_
-            del self._model.oob_prediction_  # a value per row, which the model need not carry
-        else:
-            self._model = _GroupForest()
-            rates = self._model.fit(X.plain, target, training)
-        return np.log(rates + self._floor)
-
-    def score(self, X: FeatureBlocks) -> np.ndarray:
-        return np.log(self._model.predict(X.plain) + self._floor)
-
-
-class _GroupForest:
-    """Whole groups are drawn for a tree, all alike, and their rows carry their weights into it.
-
-    scikit-learn's forest draws rows by their weights, so a heavy row is never left out, and it
-    draws them one by one, so a row's twin is seldom left out with it.
-    """
-
-    def fit(self, X: np.ndarray, target: np.ndarray, training: Training) -> np.ndarray:
-        """Return each row's mean prediction from the trees that left it out."""
-        rng = np.random.default_rng(training.seed)
-        n_rows, n_columns = X.shape
-        groups = training.group_of_row
-        n_groups = groups.max() + 1
-        n_drawn = max(round(n_groups * min(n_rows, _MAX_TREE_ROWS) / n_rows), 1)
-        totals = np.zeros(n_rows)
-        n_votes = np.zeros(n_rows)
-        self._trees = []
-        for _ in range(_N_TREES):
-            drawn = rng.integers(n_groups, size=n_drawn)
-            draws = np.bincount(drawn, minlength=n_groups)[groups]
-            seeded = training._replace(seed=int(rng.integers(SEED_LIMIT)))
-            tree = ExtraTreeRegressor(**tree_settings(n_columns, seeded))
-            self._trees.append(tree.fit(X, target, sample_weight=draws * training.weights))
-            left_out = draws == 0
-            totals += left_out * tree.predict(X)
-            n_votes += left_out
-        return totals / np.maximum(n_votes, 1)
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        total = sum((tree.predict(X) for tree in self._trees), np.zeros(len(X)))
-        return total / len(self._trees)
-
-
-def tree_settings(n_columns: int, training: Training) -> dict[str, int]:
-    return {
-        "min_samples_leaf": round(_LEAST_LEAF_ROWS * training.rows_per_group),
-        "max_features": min(int(np.ceil(_SPLIT_COLUMN_SHARE * n_columns)), _MAX_SPLIT_COLUMNS),
-        "random_state": training.seed,
-    }
-
-
 class Boosting(CrossFitted):
     name = "gradient boosting"
 
@@ -224,8 +147,8 @@ class DeepBoosting(Boosting):
     @staticmethod
     def suits(training: Training) -> bool:
         """A large table's usual boosting is deep already."""
-        n_known = training.weights[training.labelled].sum()
-        return n_known >= _FEWEST_KNOWN_FOR_DEPTH and len(training.labelled) < _LARGE_TABLE_ROWS
+        is_small = len(training.labelled) < _LARGE_TABLE_ROWS
+        return is_small and training.n_known >= _FEWEST_KNOWN_FOR_DEPTH
 
     def _settings(self, n_rows: int) -> dict[str, float]:
         return {"early_stopping": False, **_DEEP_BOOSTING}
@@ -399,6 +322,46 @@ class WordModel(CrossFitted):
         # scikit-learn 1.10 deprecates `C`, and 1.9 lacks its successor. Weights do the same.
         weights = _WORDS_C * training.weights[train]
         return model.fit(rows, training.labelled[train], sample_weight=weights)
+
+
+class WordBoosting(CrossFitted):
+    """Trees on the words that each fold finds most telling.
+
+    One word may settle the class however long the text is, which no linear model can express.
+    """
+
+    name = "boosting on telling words"
+
+    @staticmethod
+    def suits(training: Training) -> bool:
+        return training.n_known >= _FEWEST_KNOWN_FOR_DEPTH
+
+    def _matrix(self, X: FeatureBlocks) -> Sparse:
+        assert X.documents is not None
+        return X.documents.words
+
+    def _fit_fold(self, rows: Matrix, train: np.ndarray, training: Training) -> BaseEstimator:
+        model = make_pipeline(
+            _TellingWords(),
+            HistGradientBoostingClassifier(
+                l2_regularization=_LEAF_PENALTY, random_state=training.seed, **_DEEP_BOOSTING
+            ),
+        )
+        weights = unless_all_one(training.weights[train])
+        return fit_with_weights(model, rows, training.labelled[train], weights)
+
+
+class _TellingWords(BaseEstimator):
+    """Keeps the words whose presence goes most with the label, as dense columns."""
+
+    def fit(self, words: Sparse, labelled: np.ndarray) -> Self:
+        present = (words != 0).astype(float)
+        strengths = correlation_strengths(present, labelled - labelled.mean())
+        self.kept_ = np.argsort(-strengths, kind="stable")[:_N_BOOSTED_WORDS]
+        return self
+
+    def transform(self, words: Sparse) -> np.ndarray:
+        return words[:, self.kept_].toarray()
 
 
 class OwnLearner(CrossFitted):

@@ -24,14 +24,22 @@ from posonly.auto import learners
 from posonly.auto.learners import Boosting, CrossFitted, KernelRidge, LinearRidge, Training
 from posonly.folds import cross_fit
 from posonly.methods.outputs import fit_with_weights
-from posonly.preprocessing.encode import FeatureBlocks
+from posonly.preprocessing.blocks import FeatureBlocks
 
 _MOST_COLUMNS = 100  # signal that is spread wider is left to the learners that see all columns
 
 # Trees cannot weigh a column, so they get those with this chance of being of use, or the best few.
 _LEAST_CHANCE = 0.1
 _FEWEST_COLUMNS = 4
-_TREES_PER_FOLD = 30  # about as many as score a row in the forest over all columns
+_TREES_PER_FOLD = 30
+_LEAST_LEAF_ROWS = 4  # so that a leaf holds a rate of labelling, not one row's label
+# The columns tried at a split. More find the telling ones among noise; fewer are quicker, and
+# make the trees differ.
+_SPLIT_COLUMN_SHARE = 0.4
+_MAX_SPLIT_COLUMNS = 16
+# The forest's score is the log of a rate, which may be 0. This share of the overall rate is added
+# first, so that chance differences among the lowest rows do not swamp those at the top.
+_RATE_FLOOR = 0.2
 
 _ROWS_PER_BOOSTED_COLUMN = 10  # boosting screens for itself, the better the more rows it has
 
@@ -115,13 +123,16 @@ class ScreenedForest(_Screened):
 
     def _fit_fold(self, rows: Matrix, train: np.ndarray, training: Training) -> BaseEstimator:
         model = ExtraTreesRegressor(
-            _TREES_PER_FOLD, **learners.tree_settings(rows.shape[1], training)
+            _TREES_PER_FOLD,
+            min_samples_leaf=round(_LEAST_LEAF_ROWS * training.rows_per_group),
+            max_features=min(int(np.ceil(_SPLIT_COLUMN_SHARE * rows.shape[1])), _MAX_SPLIT_COLUMNS),
+            random_state=training.seed,
         )
         weights = unless_all_one(training.weights[train])
         return model.fit(rows, _relative_rate(train, training), sample_weight=weights)
 
     def _score_fold(self, model: BaseEstimator, rows: Matrix) -> np.ndarray:
-        return np.log(model.predict(rows) + learners.RATE_FLOOR)
+        return np.log(model.predict(rows) + _RATE_FLOOR)
 
 
 class ScreenedBoosting(_Screened, Boosting):

@@ -16,6 +16,7 @@ from sklearn.utils.validation import validate_data
 from posonly._utils.jit import kernel
 from posonly._utils.types import Features
 from posonly._utils.validation import unless_all_one
+from posonly.preprocessing.words import count_gaps
 
 DenseRows: TypeAlias = np.ndarray | pd.DataFrame
 
@@ -27,6 +28,7 @@ DATE_OBJECTS = {"date", "datetime"}
 _FEWEST_TEXTS = 20  # below this, being distinct may be chance
 _DISTINCT_TEXTS = 0.5  # the least share; values that repeat more serve as categories
 _SPACES_IN_TEXT = 3  # on average; names and places have fewer
+_TEXTS_SAMPLED = 1000
 
 _CELLS_AT_ONCE = 250_000  # a block is copied several times over, so it is kept small
 
@@ -120,7 +122,8 @@ def is_free_text(column: pd.Series) -> bool:
         return False
     if values.nunique() < max(_FEWEST_TEXTS, _DISTINCT_TEXTS * len(values)):
         return False
-    return bool(values.str.count(" ").mean() >= _SPACES_IN_TEXT)
+    sample = values.iloc[:: max(len(values) // _TEXTS_SAMPLED, 1)]
+    return bool(sample.map(count_gaps).mean() >= _SPACES_IN_TEXT)
 
 
 class TableColumns:

@@ -10,14 +10,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectorMixin
-from sklearn.preprocessing import normalize
 from sklearn.utils import Tags
 from sklearn.utils._set_output import _get_output_config
-from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
 from posonly._utils.bases import BaseEstimator, TransformerMixin
-from posonly._utils.types import Features, Matrix, Rows, Sparse
+from posonly._utils.types import Features, Matrix, Sparse
 from posonly.preprocessing.columns import (
     Categories,
     DenseRows,
@@ -26,14 +24,7 @@ from posonly.preprocessing.columns import (
     validated_table,
     without_gaps,
 )
-
-# Trees and distances get a wide block as this many principal directions. More keep more of it,
-# but slow both and dilute the other columns.
-_N_DIRECTIONS = 40
-_POWER_ITERATIONS = 2  # more make the directions more exact, at two passes over the block each
-# In distances, a text or a column of many categories weighs as much as this many numbers. More
-# helps where it holds the signal, and drowns the numbers where it does not.
-_WEIGHT_OF_A_WIDE_COLUMN = 2
+from posonly.preprocessing.words import words_of
 
 # In standard deviations. Few normal values lie beyond, and one that does would rule any distance.
 _OUTLIER_LIMIT = 4
@@ -42,7 +33,7 @@ _MIN_CATEGORY_ROWS = 2  # a value seen once cannot help a held-out row
 _MAX_DENSE_CATEGORIES = 50
 # These two give up the rarest values and words to bound the size of a model.
 _MAX_SPARSE_CATEGORIES = 50_000
-_MAX_WORDS = 50_000
+MAX_WORDS = 50_000
 
 # Outliers set no scale: these quantiles stand in for what lies beyond them.
 _BULK_QUANTILES = (0.002, 0.998)
@@ -97,7 +88,7 @@ class NumericEncoder(TransformerMixin, BaseEstimator):
             return _dense_if_frame_wanted(self, self._passed(X))
         table = validated_table(self, X, reset=False)
         dense, wide = self._expansion.expand(table)
-        numbers = _without_outliers(dense).astype(float)
+        numbers = without_outliers(dense).astype(float)
         if wide is None:
             return numbers
         blocks = [sparse.csr_array(numbers), wide] if numbers.size else [wide]
@@ -182,74 +173,9 @@ class TrainingVocabulary(SelectorMixin, BaseEstimator):
         return tags
 
 
-class FeatureBlocks(NamedTuple):
-    plain: np.ndarray  # for trees: the dense columns, then a summary of `words`
-    scaled: np.ndarray  # the same columns without outliers, for distances
-    words: Sparse | None  # words and many categories, in full
-
-
-class FeatureMaker:
-    """Makes `FeatureBlocks`. It sees no label, so fitting it on all rows leaks none to a fold."""
-
-    def __init__(self, X: Rows, text: Sequence[int], seed: int) -> None:
-        self._expansion = _ScaledColumns(X) if sparse.issparse(X) else Expansion(X, text)
-        self._directions: np.ndarray | None = None
-        if self._expansion.n_wide_columns == 0:
-            return
-        dense, wide = self._expansion.expand(X)
-        if wide is None or wide.shape[1] <= _N_DIRECTIONS:
-            return
-        n_directions = min(_N_DIRECTIONS, X.shape[0])
-        if dense.size:
-            variance = _WEIGHT_OF_A_WIDE_COLUMN * self._expansion.n_wide_columns
-        else:
-            variance = n_directions
-        self._directions = _principal_directions(wide, n_directions, variance, seed)
-
-    def transform(self, X: Rows) -> FeatureBlocks:
-        plain, wide = self._expansion.expand(X)
-        if wide is not None:
-            plain = np.hstack([plain, self._summary(wide)], dtype=np.float32)
-        return FeatureBlocks(plain, _without_outliers(plain), wide)
-
-    def numbers(self, X: Rows) -> np.ndarray:
-        """Return the rows' standardised columns, between which distances make sense."""
-        return self.transform(X).scaled
-
-    def _summary(self, wide: Sparse) -> np.ndarray:
-        if self._directions is None:
-            return wide.toarray(order="C")
-        return normalize(wide) @ self._directions
-
-
 class _Expanded(NamedTuple):
     dense: np.ndarray  # from the columns of numbers or of few categories, in their order
     wide: Sparse | None  # the other columns' blocks, side by side
-
-
-class _ScaledColumns:
-    """A sparse matrix is one wide block, whose largest columns are scaled down."""
-
-    def __init__(self, X: Sparse) -> None:
-        self.n_wide_columns = X.shape[1]
-        peaks = abs(X).max(axis=0).toarray().ravel()
-        # Counts and weights of words share a scale, which is kept; other columns may not.
-        usual_peak = np.median(peaks[peaks > 0]) if peaks.any() else 1
-        self._scales = 1 / np.maximum(peaks, usual_peak)
-
-    def expand(self, X: Sparse) -> _Expanded:
-        no_dense_columns = np.empty((X.shape[0], 0), dtype=np.float32)
-        return _Expanded(no_dense_columns, sparse.csr_array(X @ sparse.diags_array(self._scales)))
-
-
-def _principal_directions(wide: Sparse, count: int, variance: float, seed: int) -> np.ndarray:
-    """Return (n_columns, count), scaled so that rows of length 1 have that total `variance`."""
-    unit_rows = normalize(wide).astype(np.float32)
-    _, _, components = randomized_svd(unit_rows, count, n_iter=_POWER_ITERATIONS, random_state=seed)
-    directions = components.T
-    found_variance = (unit_rows @ directions).var(axis=0).sum() or 1
-    directions *= np.sqrt(variance / found_variance)
-    return directions
 
 
 class Expansion:
@@ -331,7 +257,9 @@ class _Words:
     dense_width = 0
 
     def __init__(self, column: pd.Series) -> None:
-        self._vectoriser = TfidfVectorizer(sublinear_tf=True, max_features=_MAX_WORDS)
+        self._vectoriser = TfidfVectorizer(
+            analyzer=words_of, sublinear_tf=True, max_features=MAX_WORDS
+        )
         try:
             self._vectoriser.fit(as_texts(column))
         except ValueError:
@@ -382,7 +310,7 @@ def _summaries(finite: np.ndarray) -> np.ndarray:
     return np.column_stack([ordered[:, 0], ordered[:, -1], median, bulk.mean(axis=1), spread])
 
 
-def _without_outliers(standardised: np.ndarray) -> np.ndarray:
+def without_outliers(standardised: np.ndarray) -> np.ndarray:
     return np.clip(standardised, -_OUTLIER_LIMIT, _OUTLIER_LIMIT)
 
 

@@ -6,7 +6,11 @@ stands for a word, as in search engines. That needs no dictionary.
 
 import re
 import unicodedata
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice, pairwise
+
+import numpy as np
 
 # Accents and vowel signs. Python does not count them as letters, which would shred Hindi or Thai.
 _MARKS = "".join(
@@ -35,6 +39,15 @@ _VOWELS_AFTER = "\u0e30\u0e32\u0e33\u0eb0\u0eb2\u0eb3"
 _CHARACTER = re.compile(f"[{_VOWELS_BEFORE}]?.[{_MARKS}{_VOWELS_AFTER}]*")
 
 _WORD = re.compile(rf"\w[\w{_MARKS}]+")
+_GRAMMAR = re.compile(f"[{_HIRAGANA}]+")  # Japanese writes its particles and endings so
+
+_CHARACTERS_A_WORD = 3  # about, with the particles between them
+
+# A pair grows into the word that it is part of, for as long as its neighbour is nearly certain.
+_LEAST_CERTAINTY = 0.9
+_MOST_OCCURRENCES = 200  # that are looked at
+_LONGEST_WORD = 20  # in code points
+_STRAY_VOWELS = re.compile(f"^[{_MARKS}{_VOWELS_AFTER}]+|[{_VOWELS_BEFORE}]+$")
 
 
 def folded(text: str) -> str:
@@ -50,7 +63,7 @@ def words_of(text: str) -> list[str]:
     text = folded(text)
     if text.isascii() or not _PAIRED.search(text):
         return _WORD.findall(text)
-    words = []
+    words: list[str] = []
     for part in _RUN.split(text):
         words += _pairs(part) if _PAIRED.match(part) else _WORD.findall(part)
     return words
@@ -58,3 +71,56 @@ def words_of(text: str) -> list[str]:
 
 def _pairs(run: str) -> list[str]:
     return [first + second for first, second in pairwise(_CHARACTER.findall(run))] or [run]
+
+
+def count_gaps(text: str) -> float:
+    """Count the spaces between words, or about as many as there would be."""
+    if text.isascii():
+        return text.count(" ")
+    n_characters = sum(len(_CHARACTER.findall(run)) for run in _RUN.findall(text))
+    return text.count(" ") + n_characters / _CHARACTERS_A_WORD
+
+
+def readable(words: Sequence[str], texts: Sequence[str]) -> list[str]:
+    """Return the words of these texts as a reader knows them: "尿病" becomes "糖尿病"."""
+    if not any(map(_PAIRED.match, words)):
+        return list(words)
+    corpus = folded("\n".join(["", *texts, ""]))
+    whole = (_grown(word, corpus) if _PAIRED.match(word) else word for word in words)
+    return [word for word in dict.fromkeys(whole) if not _GRAMMAR.fullmatch(word)]
+
+
+def _grown(pair: str, corpus: str) -> str:
+    found = islice(re.finditer(pair, corpus), _MOST_OCCURRENCES)
+    starts = [match.start() for match in found]
+    word = pair
+    while len(word) < _LONGEST_WORD:
+        if after := _certain([corpus[start + len(word)] for start in starts]):
+            word += after
+        elif before := _certain([corpus[start - 1] for start in starts]):
+            word = before + word
+            starts = [start - 1 for start in starts]
+        else:
+            break
+        starts = [start for start in starts if corpus.startswith(word, start)]
+    return _STRAY_VOWELS.sub("", word) or pair
+
+
+def _certain(neighbours: list[str]) -> str:
+    """Return the letter that nearly all of them are, if there is one."""
+    for letter, count in Counter(neighbours).most_common(1):
+        if count >= _LEAST_CERTAINTY * len(neighbours) and _PAIRED.match(letter):
+            return letter
+    return ""
+
+
+def have_words(texts: Sequence[str], words: Sequence[str]) -> np.ndarray:
+    """Return (n_texts, n_words), for words as `readable` gives them."""
+    places = {word: place for place, word in enumerate(words)}
+    unspaced = [word for word in words if _PAIRED.match(word)]
+    found = np.zeros((len(texts), len(words)), dtype=np.int8, order="F")
+    for row, text in enumerate(map(folded, texts)):
+        present = places.keys() & words_of(text)
+        present.update(word for word in unspaced if word in text)
+        found[row, [places[word] for word in present]] = 1
+    return found
