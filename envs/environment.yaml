@@ -8,6 +8,7 @@ dependencies:
       - charset-normalizer==3.5.3
       - jinja2==3.1.6
       - lazy-loader==0.6
+      - lightgbm==4.7.0
       - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
@@ -18,6 +19,7 @@ dependencies:
       - pydantic==2.14.4
       - python-calamine==0.11.0
       - pyyaml==6.0.5
+      - rdata==1.1.0
       - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1

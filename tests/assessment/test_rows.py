@@ -73,6 +73,12 @@ def test_groups_that_share_a_copy_are_joined():
     assert pd.factorize(groups)[0].tolist() == [0, 0, 0, 0, *np.repeat(range(1, 9), 2)]
 
 
+def test_shared_rows_do_not_chain_most_groups_into_one():
+    X, s, _, groups = twins(200)
+    X[3:300:3] = X[2:299:3]  # the first hundred groups each share a row with the next
+    assert groups_with_copies(X, s == 1, groups).tolist() == groups.tolist()
+
+
 def test_a_missing_group_is_its_own():
     assert read_groups(["a", None, "a", np.nan], 4).tolist() == [0, 1, 0, 2]
 

@@ -90,6 +90,16 @@ def test_decisions_in_the_second_file_are_pointed_out(capsys):
     assert (pd.read_csv("out.csv").status == "refuted").sum() == 4
 
 
+def test_a_screened_file_gives_answers_and_short_keywords_are_text(capsys):
+    record = "TY  - JOUR\nTI  - {title}\nAB  - {abstract}\nKW  - {id}\nN1  - {note}\nER  - \n"
+    write("seeds.ris", SEEDS.assign(note=""), record)
+    write("search.ris", SEARCH.assign(note=""), record)
+    write("done.ris", SEARCH[-4:].assign(note="ASReview_irrelevant. Off topic"), record)
+    rank("--positives=seeds.ris", "--unlabelled=search.ris", "--checked=done.ris", "-o", "out.csv")
+    assert "keywords  free text" in capsys.readouterr().out
+    assert (pd.read_csv("out.csv").status == "refuted").sum() == 4
+
+
 def test_a_tables_unlabelled_zeros_are_no_decisions():
     KNOWN.rename(columns={"known": "included"}).to_csv("in.csv", index=False)
     rank("in.csv", "--label=included", "--top=7", "-o", "out.ris")

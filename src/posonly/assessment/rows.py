@@ -130,7 +130,17 @@ def groups_with_copies(
     if copies is None:
         return groups
     joined = copies if groups is None else _joined(groups, copies)
+    if groups is not None and _have_run_together(groups, joined):
+        return groups
     return joined if _can_fold(joined, labelled) else groups
+
+
+def _have_run_together(groups: np.ndarray, joined: np.ndarray) -> bool:
+    """Rows that many groups share chain them into one, which would leave next to no evidence."""
+    largest = np.bincount(joined).argmax()
+    is_member = joined == largest
+    n_chained = len(np.unique(groups[is_member]))
+    return bool(n_chained > _N_FOLDS and is_member.mean() > 1 / _N_FOLDS)
 
 
 def _can_fold(groups: np.ndarray, labelled: np.ndarray) -> bool:

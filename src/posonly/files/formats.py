@@ -15,7 +15,6 @@ import pyarrow.parquet as pq
 
 from posonly._utils.errors import InputError, first_few, suggest
 from posonly.files.header import Row, column_names, header_position, mentions, take_head
-from posonly.files.margins import LONGEST_FOOT as LONGEST_FOOT
 from posonly.files.table import LONGEST_FIELD, RawTable, TableFile, check_limit, plain, text_of
 
 if TYPE_CHECKING:

@@ -13,6 +13,7 @@ from posonly._utils.errors import InputError, first_few, plural
 from posonly.assessment.ledger import NOT_FOUND
 from posonly.files.labels import UnclearAnswerError, yes_or_no
 from posonly.files.read import read_cells
+from posonly.files.references import DECISION
 from posonly.files.table import RawTable, ReadOptions, plain, text_of
 from posonly.ranking.cell_keys import hash_cells, seem_other_rows
 from posonly.ranking.ids import (
@@ -37,6 +38,8 @@ class CheckedTable(NamedTuple):
 
     def shared_columns(self, file: RawTable) -> list[str]:
         theirs = set(map(plain, file.cells.columns)) - {ANSWER, CODE}
+        if file.holds_references:  # a screening tool changes the notes and the decision
+            theirs -= set(map(plain, file.not_features)) - set(map(plain, self.ids))
         return [name for name in self.rows.columns if plain(name) in theirs]
 
 
@@ -114,6 +117,8 @@ class Answers:
 
     def _answer_column(self, file: RawTable) -> str:
         """It is named so, or else is the only one that the person added."""
+        if file.holds_references:
+            return DECISION
         ours = {*map(plain, [*self.table.rows.columns, *self.table.withheld]), *ADDED_NAMES}
         added = [name for name in file.cells.columns if plain(name) not in ours]
         if ANSWER in map(plain, added):

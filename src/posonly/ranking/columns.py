@@ -83,6 +83,8 @@ def choose_features(
     kept = find_all(request.keep)
     housekeeping = {plain(name) for reader in readers for name in reader.table.not_features}
     housekeeping -= set(map(plain, texts | categories | kept))
+    if table.holds_references:  # short titles or few keywords would pass for IDs
+        texts |= set(table.cells.columns) - set(table.not_features) - categories
     file_of_row = np.repeat(range(len(readers)), [len(reader.table.cells) for reader in readers])
 
     readings = dict(rows.readings)
