@@ -10,8 +10,9 @@ from sklearn.preprocessing import normalize
 
 from posonly import AutoPUClassifier
 from posonly.auto.ensemble import _reserved_shares
+from posonly.auto.forests import BalancedForest, RateForest
 from posonly.auto.learners import Training, WordBoosting
-from posonly.auto.recipe import BalancedForest, KernelLogistic, Rocchio, TopicDensity
+from posonly.auto.recipe import KernelLogistic, Rocchio, TopicDensity
 from posonly.folds import Folds
 from posonly.preprocessing.blocks import Documents, FeatureBlocks
 
@@ -57,7 +58,7 @@ def test_a_score_is_that_of_a_fit_without_the_rows_group(kind):
         assert_allclose(scores[own], refitted.score(documents(rows[own])), atol=1e-9)
 
 
-@pytest.mark.parametrize("kind", [BalancedForest, KernelLogistic])
+@pytest.mark.parametrize("kind", [BalancedForest, RateForest, KernelLogistic])
 def test_copies_do_not_give_each_other_away(kind):
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(400), 3)

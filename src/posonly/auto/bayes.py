@@ -26,6 +26,7 @@ _PILOT_PRIOR_LIMITS = (0.03, 0.93)
 # Each step costs a pass over U, and EM run to its end finds clusters that need not be the classes.
 _TAN_EM_STEPS = 2
 
+NAIVE_AFTER_EM = "naive Bayes after EM"
 _DISCRIMINANT = "linear discriminant"
 _SEARCHED = "Bayesian network"
 
@@ -91,7 +92,7 @@ class BayesLearners:
         prior = _pilot_prior(list(scores.values()), labelled, weights)
 
         naive = _cautious_networks(naive_counts, prior)
-        add("naive Bayes after EM", _em_step(naive, naive_counts, folds, unlabelled))
+        add(NAIVE_AFTER_EM, _em_step(naive, naive_counts, folds, unlabelled))
         if with_pairs:
             tan = _cautious_networks(counts, prior)
             add("TAN", tan)

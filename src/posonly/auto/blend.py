@@ -11,8 +11,8 @@ from posonly.prior.labels import best_bin
 
 # Weights that are fitted to few known positives are mostly noise. They also favour the learners
 # that best follow how P was gathered, so even with many the recipe keeps a share.
-_EVIDENCE_FOR_HALF = 30.0  # in nats; with so much, fitted weights get half of the rest
-_LEAST_RECIPE_SHARE = 0.1
+_EVIDENCE_FOR_HALF = 50.0  # in nats; with so much, fitted weights get half of the rest
+_LEAST_RECIPE_SHARE = 0.05
 _MOST_AUC = 0.999  # a few rows cannot show more, and 1 would be infinite evidence
 
 # Quadratic penalties on the blend, beside a log likelihood that is summed over the rows. So they
@@ -51,7 +51,7 @@ def with_recipes(
 ) -> np.ndarray:
     """Draw the `fitted` shares towards the recipes, each of which has a share for every learner.
 
-    Whether the text or the other columns tell more is not known beforehand. But that is one number,
+    Which recipe suits the table is not known beforehand. But that is only one or two numbers,
     which even a few known positives can give.
     """
     by_recipe = np.array(recipes)
@@ -61,7 +61,7 @@ def with_recipes(
 
 
 def recipe_share(nats: float) -> float:
-    doubt = _EVIDENCE_FOR_HALF / (_EVIDENCE_FOR_HALF + nats)
+    doubt = 1 / (1 + (nats / _EVIDENCE_FOR_HALF) ** 2)
     return _LEAST_RECIPE_SHARE + (1 - _LEAST_RECIPE_SHARE) * doubt
 
 

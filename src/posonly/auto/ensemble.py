@@ -14,7 +14,7 @@ from sklearn.utils import _safe_indexing, gen_batches, indexable
 from posonly._utils import validation
 from posonly._utils.types import Rows
 from posonly.assessment.rows import LEAST_GROUPS, draw_folds
-from posonly.auto import blend, learners, recipe, wide
+from posonly.auto import blend, forests, learners, recipe, wide
 from posonly.auto.bayes import BayesLearners
 from posonly.auto.learners import DeepBoosting, Learner, OwnLearner, Training, WordBoosting
 from posonly.folds import Folds
@@ -155,8 +155,9 @@ class Ensemble:
         reserved = _reserved_shares(scores, labelled, weights)
         earned = blend.fitted_shares(standardised, labelled, weights, rng)
         shares = reserved + (1 - reserved.sum()) * earned
-        if self._recipes:
-            recipes = [np.array([each.get(name, 0) for name in scores]) for each in self._recipes]
+        usable = [each for each in self._recipes if each.keys() <= scores.keys()]
+        if usable:
+            recipes = [np.array([each.get(name, 0) for name in scores]) for each in usable]
             shares = blend.with_recipes(shares, recipes, standardised, labelled, weights, rng)
         self.weights = dict(zip(scores, shares.tolist(), strict=True))
 
@@ -217,7 +218,7 @@ def learners_for(
             return [recipe.Rocchio(), recipe.TopicDensity()], [recipe.FOR_TEXT]
         return [*for_text, learners.KernelRidge()], [recipe.FOR_TEXT]
 
-    chosen: list[Learner] = [*for_text, recipe.BalancedForest()]
+    chosen: list[Learner] = [*for_text, forests.BalancedForest()]
     if _is_wide(X):  # no one recipe suits both a few telling columns and many weak ones
         chosen += [wide.WideLinearRidge(), wide.WideKernelRidge()]
         chosen += [wide.ScreenedForest(), wide.ScreenedBoosting(), wide.ScreenedKernels()]
@@ -225,9 +226,12 @@ def learners_for(
 
     chosen += [recipe.KernelLogistic(), learners.Boosting()]
     chosen += [learners.LinearRidge(), learners.KernelRidge()]
-    if DeepBoosting.suits(training):
+    if not training.supports_deep_trees:
+        chosen.append(forests.RateForest())
+    elif not training.is_large:  # then the usual boosting is deep already
         chosen.append(DeepBoosting())
-    return chosen, [recipe.FOR_COLUMNS, recipe.FOR_TEXT] if X.documents else [recipe.FOR_COLUMNS]
+    recipes = [recipe.FOR_COLUMNS, recipe.FOR_COUNTS]
+    return chosen, [*recipes, recipe.FOR_TEXT] if X.documents else recipes
 
 
 def _learners_for_words(X: FeatureBlocks, training: Training) -> list[Learner]:
@@ -236,7 +240,7 @@ def _learners_for_words(X: FeatureBlocks, training: Training) -> list[Learner]:
         chosen.append(learners.WordModel())
     if X.documents:
         chosen += [recipe.Rocchio(), recipe.TopicDensity()]
-    if X.documents and WordBoosting.suits(training):
+    if X.documents and training.supports_deep_trees:
         chosen.append(WordBoosting())
     return chosen
 

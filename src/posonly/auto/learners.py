@@ -76,6 +76,14 @@ class Training(NamedTuple):
         return float(self.weights[self.labelled].sum())
 
     @property
+    def supports_deep_trees(self) -> bool:
+        return self.n_known >= _FEWEST_KNOWN_FOR_DEPTH
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.labelled) >= _LARGE_TABLE_ROWS
+
+    @property
     def centred_labels(self) -> np.ndarray:
         return self.labelled - np.average(self.labelled, weights=self.weights)
 
@@ -143,12 +151,6 @@ class Boosting(CrossFitted):
 
 class DeepBoosting(Boosting):
     name = "deeper boosting"
-
-    @staticmethod
-    def suits(training: Training) -> bool:
-        """A large table's usual boosting is deep already."""
-        is_small = len(training.labelled) < _LARGE_TABLE_ROWS
-        return is_small and training.n_known >= _FEWEST_KNOWN_FOR_DEPTH
 
     def _settings(self, n_rows: int) -> dict[str, float]:
         return {"early_stopping": False, **_DEEP_BOOSTING}
@@ -331,10 +333,6 @@ class WordBoosting(CrossFitted):
     """
 
     name = "boosting on telling words"
-
-    @staticmethod
-    def suits(training: Training) -> bool:
-        return training.n_known >= _FEWEST_KNOWN_FOR_DEPTH
 
     def _matrix(self, X: FeatureBlocks) -> Sparse:
         assert X.documents is not None

@@ -6,26 +6,17 @@ from them, and moves to fitted weights as the evidence grows.
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logit
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import gen_batches
 
 from posonly._utils.types import Matrix, Sparse
+from posonly.auto import bayes
+from posonly.auto.forests import BalancedForest, balanced
 from posonly.auto.learners import CrossFitted, Training, gaussian_kernels
 from posonly.methods.outputs import fit_with_weights
 from posonly.preprocessing.blocks import Documents, FeatureBlocks
-
-# Trees on few rows are cheap and noisy, so there are more of them. A third give any row its score.
-_ROWS_IN_ALL_TREES = 100_000  # of P
-_FEWEST_TREES = 100
-_MOST_TREES = 300
-_MOST_ROWS_A_TREE = 20_000  # of each side; this bounds its time and size
-_KNOWN_A_LEAF_ROW = 64  # a leaf needs the root of |P| over this, lest it follow single labels
-_SLACK = 0.01  # of a row, for rounding
-_VOTE_FLOOR = 0.05  # unanimous votes would have infinite log odds
 
 _N_KERNELS = 200
 _KERNEL_C = 1.5  # the inverse of the penalty
@@ -40,68 +31,6 @@ _CONCENTRATION = 4.0  # of a kernel on cosines; it halves at about 35 degrees
 _MOST_KNOWN_COMPARED = 1000
 _BATCH_ROWS = 5000  # compared with them at once
 _TINY = 1e-12
-
-
-class BalancedForest:
-    """Extra trees, each on as many rows of U as of P. Its out-of-bag scores need no folds.
-
-    Whole groups are drawn for a tree, from P and U alike, and only those left out are scored. So a
-    known positive and a hidden one get equally many votes, which the count relies on.
-    """
-
-    name = "balanced extra trees"
-
-    def fit(self, X: FeatureBlocks, training: Training) -> np.ndarray:
-        rng = np.random.default_rng(training.seed)
-        rows = np.asarray(X.plain, dtype=np.float32)
-        groups = training.group_of_row
-        n_groups = groups.max() + 1
-        n_trees = int(np.clip(_ROWS_IN_ALL_TREES / training.n_known, _FEWEST_TREES, _MOST_TREES))
-        leaf_rows = max(round(np.sqrt(training.n_known / _KNOWN_A_LEAF_ROW)), 1)
-        random_state = np.random.RandomState(training.seed)
-        totals = np.zeros(len(rows))
-        n_votes = np.zeros(len(rows))
-        self._trees: list[ExtraTreeRegressor] = []
-        while len(self._trees) < n_trees:
-            draws = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)[groups]
-            bag = _balanced_part(np.repeat(np.arange(len(rows)), draws), training.labelled, rng)
-            if len(bag) == 0:
-                continue
-            labelled = training.labelled[bag]
-            weights = _balanced(training.weights[bag], labelled)
-            # By weight, so that neither light rows nor a group's copies fill a leaf of their own.
-            leaf_share = min((leaf_rows - _SLACK) / weights.sum(), 1 / 2)
-            tree = ExtraTreeRegressor(
-                min_weight_fraction_leaf=leaf_share, max_features="sqrt", random_state=random_state
-            )
-            self._trees.append(tree.fit(rows[bag], labelled, weights, check_input=False))
-            left_out = np.flatnonzero(draws == 0)
-            totals[left_out] += tree.predict(rows[left_out], check_input=False)
-            n_votes[left_out] += 1
-        return _log_odds_of(totals / np.maximum(n_votes, 1))
-
-    def score(self, X: FeatureBlocks) -> np.ndarray:
-        rows = np.asarray(X.plain, dtype=np.float32)
-        votes = (tree.predict(rows, check_input=False) for tree in self._trees)
-        total = sum(votes, np.zeros(len(rows)))
-        return _log_odds_of(total / len(self._trees))
-
-
-def _balanced_part(rows: np.ndarray, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return equally many of these rows from P and from U; none, if they lack a side."""
-    sides = (rows[labelled[rows]], rows[~labelled[rows]])
-    size = min(*map(len, sides), _MOST_ROWS_A_TREE)
-    return np.concatenate([rng.choice(side, size, replace=False) for side in sides])
-
-
-def _balanced(weights: np.ndarray, labelled: np.ndarray) -> np.ndarray:
-    """Scale the weights of the heavier side down to the total of the other."""
-    totals = np.bincount(labelled, weights)
-    return weights * (totals.min() / totals)[labelled.astype(np.intp)]
-
-
-def _log_odds_of(votes: np.ndarray) -> np.ndarray:
-    return logit(_VOTE_FLOOR + (1 - 2 * _VOTE_FLOOR) * votes)
 
 
 class KernelLogistic(CrossFitted):
@@ -121,7 +50,7 @@ class KernelLogistic(CrossFitted):
         kernels = gaussian_kernels(rows, _N_KERNELS, training.seed)
         model = make_pipeline(kernels, LogisticRegression())
         # scikit-learn 1.10 deprecates `C`, and 1.9 lacks its successor. Weights do the same.
-        weights = _KERNEL_C * _balanced(training.weights[train[used]], labelled[used])
+        weights = _KERNEL_C * balanced(training.weights[train[used]], labelled[used])
         return fit_with_weights(model, rows[used].astype(float), labelled[used], weights)
 
 
@@ -195,4 +124,5 @@ def _documents(X: FeatureBlocks) -> Documents:
 
 # Each learner's share, by its name.
 FOR_COLUMNS = {BalancedForest.name: 1 / 2, KernelLogistic.name: 1 / 2}
+FOR_COUNTS = {bayes.NAIVE_AFTER_EM: 1.0}  # where many columns each tell a little
 FOR_TEXT = {Rocchio.name: 2 / 3, TopicDensity.name: 1 / 3}

@@ -21,6 +21,7 @@ from sklearn.utils import gen_batches
 from posonly._utils.types import Matrix
 from posonly._utils.validation import unless_all_one
 from posonly.auto import learners
+from posonly.auto.forests import tree_settings
 from posonly.auto.learners import Boosting, CrossFitted, KernelRidge, LinearRidge, Training
 from posonly.folds import cross_fit
 from posonly.methods.outputs import fit_with_weights
@@ -32,11 +33,6 @@ _MOST_COLUMNS = 100  # signal that is spread wider is left to the learners that 
 _LEAST_CHANCE = 0.1
 _FEWEST_COLUMNS = 4
 _TREES_PER_FOLD = 30
-_LEAST_LEAF_ROWS = 4  # so that a leaf holds a rate of labelling, not one row's label
-# The columns tried at a split. More find the telling ones among noise; fewer are quicker, and
-# make the trees differ.
-_SPLIT_COLUMN_SHARE = 0.4
-_MAX_SPLIT_COLUMNS = 16
 # The forest's score is the log of a rate, which may be 0. This share of the overall rate is added
 # first, so that chance differences among the lowest rows do not swamp those at the top.
 _RATE_FLOOR = 0.2
@@ -122,12 +118,8 @@ class ScreenedForest(_Screened):
         return _Choice(_best_columns(relevance.strength, count))
 
     def _fit_fold(self, rows: Matrix, train: np.ndarray, training: Training) -> BaseEstimator:
-        model = ExtraTreesRegressor(
-            _TREES_PER_FOLD,
-            min_samples_leaf=round(_LEAST_LEAF_ROWS * training.rows_per_group),
-            max_features=min(int(np.ceil(_SPLIT_COLUMN_SHARE * rows.shape[1])), _MAX_SPLIT_COLUMNS),
-            random_state=training.seed,
-        )
+        settings = tree_settings(rows.shape[1], training)
+        model = ExtraTreesRegressor(_TREES_PER_FOLD, **settings, random_state=training.seed)
         weights = unless_all_one(training.weights[train])
         return model.fit(rows, _relative_rate(train, training), sample_weight=weights)
 
