@@ -29,8 +29,8 @@ def test_evidence_is_the_scarcer_side_times_the_divergence():
     assert np.isfinite(evidence(labelled * 1.0, labelled, np.ones(6)))
 
 
-def test_the_recipe_has_all_without_evidence_and_a_twentieth_with_any_amount():
-    assert_allclose([recipe_share(nats) for nats in (0, 50, 1e9)], [1, 0.525, 0.05], atol=1e-6)
+def test_the_recipe_has_all_without_evidence_and_a_quarter_with_any_amount():
+    assert_allclose([recipe_share(nats) for nats in (0, 50, 1e9)], [1, 0.625, 0.25], atol=1e-6)
 
 
 def standardised(n_known, shifts):
@@ -39,7 +39,7 @@ def standardised(n_known, shifts):
     return (scores - scores.mean(axis=0)) / scores.std(axis=0), labelled, np.ones(2000)
 
 
-@pytest.mark.parametrize(("n_known", "least", "most"), [(5, 0.75, 1), (1000, 0.05, 0.1)])
+@pytest.mark.parametrize(("n_known", "least", "most"), [(5, 0.75, 1), (1000, 0.25, 0.3)])
 def test_shares_leave_the_recipe_as_known_positives_grow(n_known, least, most):
     fitted, recipe = np.eye(2)
     rows = standardised(n_known, shifts=[1.5, 1])

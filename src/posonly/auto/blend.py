@@ -12,7 +12,7 @@ from posonly.prior.labels import best_bin
 # Weights that are fitted to few known positives are mostly noise. They also favour the learners
 # that best follow how P was gathered, so even with many the recipe keeps a share.
 _EVIDENCE_FOR_HALF = 50.0  # in nats; with so much, fitted weights get half of the rest
-_LEAST_RECIPE_SHARE = 0.05
+_LEAST_RECIPE_SHARE = 0.25
 _MOST_AUC = 0.999  # a few rows cannot show more, and 1 would be infinite evidence
 
 # Quadratic penalties on the blend, beside a log likelihood that is summed over the rows. So they

@@ -1,10 +1,10 @@
-"""The automatic classifier's two forests of extra trees, whose out-of-bag scores need no folds."""
+"""The automatic classifier's two forests, whose out-of-bag scores need no folds."""
 
 from abc import ABC, abstractmethod
 
 import numpy as np
 from scipy.special import logit
-from sklearn.tree import ExtraTreeRegressor
+from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 from posonly.auto.learners import Training
 from posonly.preprocessing.blocks import FeatureBlocks
@@ -43,7 +43,7 @@ class _Forest(ABC):
         sides: list[np.ndarray],
         training: Training,
         random_state: np.random.RandomState,
-    ) -> ExtraTreeRegressor:
+    ) -> DecisionTreeRegressor:
         """`sides` holds the positions drawn from P and from U, each shuffled."""
 
     def _as_score(self, mean_vote: np.ndarray) -> np.ndarray:
@@ -58,7 +58,7 @@ class _Forest(ABC):
         n_trees = self._n_trees(training)
         totals = np.zeros(len(rows))
         n_votes = np.zeros(len(rows))
-        self._trees: list[ExtraTreeRegressor] = []
+        self._trees: list[DecisionTreeRegressor] = []
         while len(self._trees) < n_trees:
             draws = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)[groups]
             bag = rng.permutation(np.repeat(np.arange(len(rows)), draws))
@@ -81,7 +81,7 @@ class _Forest(ABC):
 class BalancedForest(_Forest):
     """Each tree has as many rows of U as of P, so a few known positives claim wide regions."""
 
-    name = "balanced extra trees"
+    name = "balanced forest"
 
     def _n_trees(self, training: Training) -> int:
         return int(np.clip(_KNOWN_IN_ALL_TREES / training.n_known, _N_TREES, _MOST_BALANCED_TREES))
@@ -92,7 +92,7 @@ class BalancedForest(_Forest):
         sides: list[np.ndarray],
         training: Training,
         random_state: np.random.RandomState,
-    ) -> ExtraTreeRegressor:
+    ) -> DecisionTreeRegressor:
         size = min(map(len, sides))
         used = np.concatenate([side[:size] for side in sides])
         labelled = training.labelled[used]
@@ -100,7 +100,7 @@ class BalancedForest(_Forest):
         # By weight, so that neither light rows nor a group's copies fill a leaf of their own.
         leaf_rows = max(round(np.sqrt(training.n_known / _KNOWN_FOR_ONE_ROW_A_LEAF)), 1)
         leaf_share = min((leaf_rows - _SLACK) / weights.sum(), 1 / 2)
-        tree = ExtraTreeRegressor(
+        tree = DecisionTreeRegressor(
             min_weight_fraction_leaf=leaf_share, max_features="sqrt", random_state=random_state
         )
         return tree.fit(rows[used], labelled, weights, check_input=False)
@@ -123,7 +123,7 @@ class RateForest(_Forest):
         sides: list[np.ndarray],
         training: Training,
         random_state: np.random.RandomState,
-    ) -> ExtraTreeRegressor:
+    ) -> DecisionTreeRegressor:
         used, draws = np.unique(np.concatenate(sides), return_counts=True)
         settings = tree_settings(rows.shape[1], training)
         tree = ExtraTreeRegressor(**settings, random_state=random_state)

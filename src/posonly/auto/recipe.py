@@ -1,7 +1,6 @@
 """The learners that are sound with a handful of known positives, and their fixed shares.
 
-None tunes anything on the labels, and each gives P as much weight as all of U. The blend starts
-from them, and moves to fitted weights as the evidence grows.
+The blend starts from these recipes, and moves to fitted weights as the evidence grows.
 """
 
 import numpy as np
@@ -14,7 +13,7 @@ from sklearn.utils import gen_batches
 from posonly._utils.types import Matrix, Sparse
 from posonly.auto import bayes
 from posonly.auto.forests import BalancedForest, balanced
-from posonly.auto.learners import CrossFitted, Training, gaussian_kernels
+from posonly.auto.learners import CrossFitted, KernelRidge, Training, gaussian_kernels
 from posonly.methods.outputs import fit_with_weights
 from posonly.preprocessing.blocks import Documents, FeatureBlocks
 
@@ -123,6 +122,6 @@ def _documents(X: FeatureBlocks) -> Documents:
 
 
 # Each learner's share, by its name.
-FOR_COLUMNS = {BalancedForest.name: 1 / 2, KernelLogistic.name: 1 / 2}
+FOR_COLUMNS = {BalancedForest.name: 0.5, KernelLogistic.name: 0.3, KernelRidge.name: 0.2}
 FOR_COUNTS = {bayes.NAIVE_AFTER_EM: 1.0}  # where many columns each tell a little
 FOR_TEXT = {Rocchio.name: 2 / 3, TopicDensity.name: 1 / 3}
