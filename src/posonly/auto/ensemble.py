@@ -152,13 +152,13 @@ class Ensemble:
         spreads = np.array([validation.weighted_deviation(values, weights) for values in matrix])
         spreads[spreads < _LEAST_SPREAD] = np.inf
         standardised = ((matrix - centres[:, None]) / spreads[:, None]).T
-        reserved = _reserved_shares(scores, labelled, weights)
         earned = blend.fitted_shares(standardised, labelled, weights, rng)
-        shares = reserved + (1 - reserved.sum()) * earned
         usable = [each for each in self._recipes if each.keys() <= scores.keys()]
         if usable:
             recipes = [np.array([each.get(name, 0) for name in scores]) for each in usable]
-            shares = blend.with_recipes(shares, recipes, standardised, labelled, weights, rng)
+            earned = blend.with_recipes(earned, recipes, standardised, labelled, weights, rng)
+        reserved = _reserved_shares(scores, labelled, weights)
+        shares = reserved + (1 - reserved.sum()) * earned
         self.weights = dict(zip(scores, shares.tolist(), strict=True))
 
         # For new rows, the same sum in terms of the learners' own scores.
