@@ -41,6 +41,7 @@ nav:
       - counting.md
       - ranking.md
       - reading.md
+      - wild.md
       - choosing.md
       - api.md
       - methods.md

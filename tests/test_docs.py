@@ -2,6 +2,7 @@
 
 A block marked `output` must be in what the last snippet printed. With `output, roughly`, its
 numbers may differ, as those of a blend do from one processor to another.
+One marked `data` needs those files of the mirror, as if they had been downloaded.
 POSONLY_TEST_BIN names the bin folder of another installation, such as one from the built wheel.
 """
 
@@ -17,6 +18,7 @@ from pathlib import Path
 import pytest
 import yaml
 from workspaces import ROOT
+from xopen import xopen
 
 import posonly
 from posonly.cli import _parser
@@ -45,6 +47,17 @@ def merge(config, addition):
         config[key] = config.get(key, {}) | entries
 
 
+def copy_from_mirror(names, downloads):
+    for name in names:
+        path = Path(os.environ.get("POSONLY_DATA", ""), name)
+        found = [file for file in (path, Path(f"{path}.gz")) if file.exists()]
+        if not found:
+            pytest.skip(f"this page needs {name} under POSONLY_DATA")
+        (downloads / name).parent.mkdir(parents=True, exist_ok=True)
+        with xopen(found[0], "rb") as file:
+            (downloads / name).write_bytes(file.read())
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in PAGES if "```" in p.read_text()], ids=lambda p: p.name)
 def test_snippets(page, tmp_path):
@@ -64,6 +77,8 @@ def test_snippets(page, tmp_path):
     printed = ""
     for note, language, code in BLOCK.findall(page.read_text()):
         assert language in ("python", "sh", "yaml", "text"), code
+        if note.startswith("data: "):
+            copy_from_mirror(note.split()[1:], tmp_path / "data")
         if note.startswith("file: "):
             (tmp_path / note.removeprefix("file: ")).write_text(code)
         elif note.startswith("output"):
