@@ -16,7 +16,8 @@ from common import CONFIG, ROOT, mirror_table, show, source
 
 from posonly import assess, make_pu, read_table
 from posonly.assessment.leaks import find_leaks
-from posonly.assessment.rows import as_rows, free_text_positions, groups_with_copies
+from posonly.assessment.rows import as_rows, groups_with_copies
+from posonly.preprocessing.columns import free_text_positions
 from posonly.prior.labels import Labels
 
 N_CHECKS = 100

@@ -23,6 +23,8 @@ from .methods.density import PULSCARClassifier as PULSCARClassifier
 from .methods.density import PULSNARClassifier as PULSNARClassifier
 from .methods.elkan_noto import ElkanNotoClassifier as ElkanNotoClassifier
 from .methods.extra_trees import PUExtraTreesClassifier as PUExtraTreesClassifier
+from .methods.field_recipes import BalancedForestClassifier as BalancedForestClassifier
+from .methods.field_recipes import RocchioClassifier as RocchioClassifier
 from .methods.naive import UnlabelledAsNegativeClassifier as UnlabelledAsNegativeClassifier
 from .methods.prior_estimators import BestBinEstimator as BestBinEstimator
 from .methods.prior_estimators import ElkanNotoEstimator as ElkanNotoEstimator
@@ -31,8 +33,6 @@ from .methods.prior_estimators import TIcEEstimator as TIcEEstimator
 from .methods.propensity.logistic import PULogisticRegression as PULogisticRegression
 from .methods.propensity.sar_em import SAREMClassifier as SAREMClassifier
 from .methods.pusb import PUSBClassifier as PUSBClassifier
-from .methods.recipes import BalancedForestClassifier as BalancedForestClassifier
-from .methods.recipes import RocchioClassifier as RocchioClassifier
 from .methods.risk import NNPUClassifier as NNPUClassifier
 from .methods.risk import UPUClassifier as UPUClassifier
 from .methods.spy_em import SpyEMClassifier as SpyEMClassifier

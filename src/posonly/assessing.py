@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from posonly._utils.errors import InputError
 from posonly._utils.types import Features, Rows
-from posonly._utils.validation import Seed, check_enough, read_labels, take
+from posonly._utils.validation import Seed, check_enough, positions_of, read_labels, take
 from posonly.assessment import findings, rows
 from posonly.assessment.copies import find_copies
 from posonly.assessment.findings import LIBRARY_TERMS, Terms
@@ -19,6 +19,7 @@ from posonly.assessment.result import Assessment, Table
 from posonly.assessment.rows import LEAST_GROUPS, ColumnNames
 from posonly.assessment.thresholds import Goal
 from posonly.fitting import Method, Task, fit_method
+from posonly.preprocessing.columns import free_text_positions
 
 _NO_ROW_PASSES = np.inf  # as a threshold
 
@@ -104,10 +105,10 @@ def assess(
     ledger = _read_ledger(checked, data, labelled)
     texts = method.setting("text_columns", text_columns)
     text_positions = (
-        rows.free_text_positions(data) if texts is None else rows.positions_of(texts, names, "text")
+        free_text_positions(data) if texts is None else positions_of(texts, names, "text")
     )
     named = method.setting("labelling_columns", labelling_columns)
-    labelling_positions = rows.positions_of(named, names, "labelling")
+    labelling_positions = positions_of(named, names, "labelling")
     check_options(labelling, prior, goal, ledger)
     method.check_suits(labelling, prior, goal, labelling_positions)
 

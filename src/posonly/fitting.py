@@ -9,7 +9,6 @@ from itertools import count
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
@@ -33,11 +32,11 @@ from posonly.auto.classifier import AutoPUClassifier
 from posonly.catalogue import make_method, read_catalogue
 from posonly.folds import cross_fit
 from posonly.methods.base import AllowsForBias, CountsPositives, NeedsPrior, PUClassifier
+from posonly.methods.field_recipes import TableClassifier
 from posonly.methods.outputs import Outputs
 from posonly.methods.prior_estimators import PriorOnlyEstimator, within_half_a_row
-from posonly.methods.recipes import TableClassifier
 from posonly.preprocessing.blocks import FeatureMaker
-from posonly.preprocessing.columns import as_texts
+from posonly.preprocessing.columns import joined_texts
 from posonly.preprocessing.encode import NumericEncoder
 from posonly.prior.calibration import Calibration, calibrate
 from posonly.prior.labels import Labels, NormalScale, finite_log_odds
@@ -308,8 +307,7 @@ def _takes_a_table(step: object) -> bool:
 
 def _as_documents(X: Rows) -> np.ndarray:
     """Return one text for each row, from all its columns."""
-    columns = [as_texts(column) for _, column in pd.DataFrame(X).items()]
-    return np.array(["\n".join(texts) for texts in zip(*columns, strict=True)], dtype=object)
+    return np.array(joined_texts(X, range(X.shape[1])), dtype=object)
 
 
 def _encoded_positions(encoder: NumericEncoder, task: Task) -> list[int]:
@@ -404,7 +402,7 @@ def _by_region(fit: Fit, task: Task, seed: int) -> Fit:
     """Calibrate the scores apart for each kind of positive, as for biased labels."""
     labels = task.labels
     maker = FeatureMaker(task.text_positions, seed)
-    maker.fit_transform(task.X)
+    maker.fit_transform(task.X)  # only to fit it
     whole = calibrate(fit.scoring.scores, labels)
     scorer = RegionalScorer(fit.score, maker.numbers, whole, task.labelling_positions)
     scores = scorer.fit(task.X, labels, fit.scoring.scores, np.random.default_rng(seed))

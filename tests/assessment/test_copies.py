@@ -27,6 +27,13 @@ def test_a_retyped_paper_is_a_copy(how, n_copies):
     assert find_copies(frame, s == 1, [0, 1]).tolist() == [*range(240), *range(n_copies)]
 
 
+def test_a_long_text_is_a_copy_however_many_duplicates_the_search_has():
+    words = np.random.default_rng(0).integers(3000, size=(200, 80))
+    texts = np.array([" ".join(f"w{word}" for word in row) for row in words])
+    frame = pd.DataFrame({"abstract": texts[[*range(200), *range(100, 200), 3]]})
+    assert find_copies(frame, np.arange(301) < 10, [0]).tolist() == [*range(300), 3]
+
+
 def test_rows_that_agree_by_chance_or_follow_a_template_are_no_copies():
     X, s, _ = categories(0, n=2000)
     assert (find_copies(X, s == 1, []) == np.arange(2000)).all()

@@ -6,8 +6,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from posonly import NumericEncoder, assess
+from posonly.assessment.leaks import find_leaks, without_phrases
 from posonly.preprocessing.columns import is_free_text
 from posonly.preprocessing.words import have_words, readable, words_of
+from posonly.prior.labels import Labels
 
 # For each language: words of one subject, other words, and what stands between words.
 LANGUAGES = {
@@ -92,3 +94,21 @@ def test_the_encoder_reads_text_without_spaces():
         "note has 尿病",
         "note has 病院",
     }
+
+
+def test_of_two_words_that_hold_each_other_the_earlier_stays():
+    texts = ["มีควันขึ้น", "เกิดควัน", "ทุกวัน", "วันนี้"]
+    assert readable(["ควั", "วัน"], texts) == ["ควัน"]
+
+
+@pytest.mark.parametrize(
+    ("language", "signature"),
+    [("Chinese", "版权所有"), ("Thai", "สงวนลิขสิทธิ์"), ("Hindi", " सर्वाधिकार ")],
+)
+def test_a_signature_inside_any_script_is_a_leak(language, signature):
+    texts = pd.Series(made_up(language))
+    labelled = np.arange(300) < 30
+    signed = texts + np.where(labelled, signature, "") + texts
+    (leak,) = find_leaks(signed.to_frame(), Labels.of(labelled), [0], ["note"])
+    assert leak.evidence.split("'")[1] in signature
+    assert not without_phrases(signed, leak.phrases).str.contains(signature.strip()[:3]).any()

@@ -146,6 +146,14 @@ def _check_two(classes: np.ndarray) -> None:
         )
 
 
+def positions_of(columns: Sequence[str | int] | None, names: list[object], role: str) -> list[int]:
+    """Each of `columns` is one of `names`, or else a position."""
+    if columns is None:
+        return []
+    listed = [columns] if isinstance(columns, str) else columns
+    return sorted({position_of(column, names, f"{role}_columns") for column in listed})
+
+
 def position_of(column: object, names: Sequence[object], key: str) -> int:
     """`column` is one of `names`, or else a position. `key` is the setting that gave it."""
     if isinstance(column, bool) or not isinstance(column, str | Integral | tuple):

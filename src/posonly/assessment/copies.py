@@ -30,6 +30,7 @@ _LEAST_AGREEING = 0.5  # of the other columns
 # Rows also repeat by chance, or because they are written from a template. How often unlabelled
 # rows repeat each other shows that.
 _USUAL_REPEATS_OF_TEXT = 0.1  # searches that are merged have about so many
+_PAIRS_BEYOND_CHANCE = 50  # so long a text, such as an abstract, repeats only as a copy
 _FEWEST_COPIES = 5
 _TIMES_CHANCE = 10
 _UNLABELLED_PER_KNOWN = 5  # with so many and no repeat among them, one copy is no coincidence
@@ -82,11 +83,14 @@ def _copies_by_text(
         return original
 
     sample = np.random.default_rng(_SEED).permutation(unlabelled)[:_ROWS_SAMPLED]
-    repeated, _ = table.alike(sample, unlabelled)
-    repeat_rate = len(np.unique(repeated)) / len(sample)
+    repeated, twins = table.alike(sample, unlabelled)
+    repeat_rate = len(np.unique(repeated[~table.share_much(repeated, twins)])) / len(sample)
     if repeat_rate <= _USUAL_REPEATS_OF_TEXT or _are_beyond_chance(original, labelled, repeat_rate):
         return original
-    return np.full(len(labelled), _NO_COPY)
+    is_sure = table.share_much(known, copies)
+    sure = np.full(len(labelled), _NO_COPY)
+    sure[copies[is_sure]] = known[is_sure]
+    return sure
 
 
 class _Texts:
@@ -119,6 +123,10 @@ class _Texts:
         left, right = np.hstack(pairs)
         same = (left != right) & self._same_texts(left, right) & self._same_values(left, right)
         return left[same], right[same]
+
+    def share_much(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        n_shared = [(pairs[left] * pairs[right]).sum(axis=1) for pairs in self._pairs]
+        return np.sum(n_shared, axis=0) >= _PAIRS_BEYOND_CHANCE
 
     def _same_texts(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """A text that one row lacks, as a reference may lack its abstract, is passed over."""

@@ -21,6 +21,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from posonly._utils.types import Rows, Sparse
 from posonly.preprocessing.columns import as_numbers, as_texts
+from posonly.preprocessing.words import TOKEN, as_written
 from posonly.prior.labels import Labels
 
 _FEWEST_ROWS = 20  # in a table; below this, matching the label may be chance
@@ -47,7 +48,6 @@ _LEAST_HIDDEN_PER_KNOWN = 0.2  # an honest period has more, unless nearly all po
 _Z_OF_EXCESS = 2.5
 _SECONDS_A_DAY = 86_400
 
-_WORD = r"\w+"
 _LONGEST_PHRASE = 3  # in words: a signature may be made of common ones
 # Phrases are sought in samples, before all rows are counted.
 _KNOWN_SAMPLED = 1000
@@ -287,7 +287,7 @@ def _leak_of_words(texts: list[str], labelled: np.ndarray) -> tuple[tuple[str, .
     n_known = np.where(is_had, having.known, lacking.known)
     example = max(leaking.tolist(), key=lambda trait: (n_known[trait], len(phrases[trait])))
     verb, tally = ("occurs", having) if is_had[example] else ("is missing", lacking)
-    evidence = f"{phrases[example]!r} {verb} {tally.in_words(example)}"
+    evidence = f"{as_written(phrases[example])!r} {verb} {tally.in_words(example)}"
     return tuple(phrases[trait] for trait in leaking), evidence
 
 
@@ -325,7 +325,7 @@ def _suspect_phrases(texts: list[str], labelled: np.ndarray, least: float) -> li
 
 def _phrase_reader(vocabulary: Sequence[str] | None = None) -> CountVectorizer:
     return CountVectorizer(
-        token_pattern=_WORD, ngram_range=(1, _LONGEST_PHRASE), binary=True, vocabulary=vocabulary
+        token_pattern=TOKEN, ngram_range=(1, _LONGEST_PHRASE), binary=True, vocabulary=vocabulary
     )
 
 
@@ -334,13 +334,13 @@ def without_phrases(texts: pd.Series, phrases: Sequence[str]) -> pd.Series:
     leaking = {tuple(phrase.split()) for phrase in phrases}
 
     def cleaned(text: str) -> str:
-        words = re.findall(_WORD, text.lower())
+        words = re.findall(TOKEN, text.lower())
         dropped: set[int] = set()
         for length in range(1, _LONGEST_PHRASE + 1):
             for start in range(len(words) - length + 1):
                 if tuple(words[start : start + length]) in leaking:
                     dropped.update(range(start, start + length))
         places = iter(range(len(words)))
-        return re.sub(_WORD, lambda word: "" if next(places) in dropped else word[0], text.lower())
+        return re.sub(TOKEN, lambda word: "" if next(places) in dropped else word[0], text.lower())
 
     return texts.map(cleaned, na_action="ignore")

@@ -11,11 +11,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from posonly._utils.types import Features, Rows, Sparse
-from posonly._utils.validation import position_of, unless_all_one
+from posonly._utils.validation import unless_all_one
 from posonly.assessment.ledger import Fingerprints
 from posonly.files.labels import UnclearAnswerError, yes_or_no
 from posonly.folds import Folds
-from posonly.preprocessing.columns import as_table, is_free_text
+from posonly.preprocessing.columns import as_table
 from posonly.prior.labels import Labels
 
 _N_FOLDS = 5  # each model sees 80% of the rows; more folds cost time in proportion
@@ -254,19 +254,3 @@ def _column(values: ArrayLike, n_rows: int, name: str) -> pd.Series:
             f"{name} needs one value for each of {n_rows} rows, but has the shape {array.shape}."
         )
     return pd.Series(array.ravel())
-
-
-def positions_of(columns: ColumnNames, names: list[object], role: str) -> list[int]:
-    """Each of `columns` is one of `names`, or else a position."""
-    if columns is None:
-        return []
-    listed = [columns] if isinstance(columns, str) else columns
-    return sorted({position_of(column, names, f"{role}_columns") for column in listed})
-
-
-def free_text_positions(X: Rows) -> list[int]:
-    if sparse.issparse(X):
-        return []
-    frame = pd.DataFrame(X)
-    may_be_text = [place for place, dtype in enumerate(frame.dtypes) if dtype.kind in "OU"]
-    return [place for place in may_be_text if is_free_text(frame.iloc[:, place])]

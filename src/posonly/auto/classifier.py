@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from posonly._utils import validation
 from posonly._utils.types import Features, Rows
-from posonly._utils.validation import Seed, take
+from posonly._utils.validation import Seed, positions_of, take
 from posonly.assessment import findings, rows
 from posonly.assessment.diagnostics import Diagnosis, diagnose
 from posonly.assessment.leaks import Leak, find_leaks
@@ -25,7 +25,7 @@ from posonly.assessment.rows import ColumnNames, SampleSize
 from posonly.assessment.thresholds import Goal
 from posonly.auto.ensemble import Ensemble, LearnerChoice, Learners, Scorer, score_in_batches
 from posonly.methods.base import ProbabilisticPUClassifier, parameter
-from posonly.preprocessing.columns import as_table
+from posonly.preprocessing.columns import as_table, free_text_positions
 from posonly.prior.calibration import Calibration, calibrate
 from posonly.prior.labels import Labels
 
@@ -257,13 +257,13 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         if self._sparse and self.text_columns:
             raise ValueError("A sparse matrix has no text_columns.")
         if self.text_columns is None and not LearnerChoice.of(self.learners).only_counts:
-            return rows.free_text_positions(X)
-        return rows.positions_of(self.text_columns, self._names, "text")
+            return free_text_positions(X)
+        return positions_of(self.text_columns, self._names, "text")
 
     def _train(self, X: Rows, labels: Labels, rng: np.random.Generator) -> findings.Scoring:
         """Fit the scorer of new rows, and return what it finds in these."""
         choice = LearnerChoice.of(self.learners)
-        named = rows.positions_of(self.labelling_columns, self._names, "labelling")
+        named = positions_of(self.labelling_columns, self._names, "labelling")
         spare = rows.spare_rows(X, labels, rng)
         used = np.flatnonzero(~spare)
         used_X = take(X, used) if spare.any() else X

@@ -18,8 +18,8 @@ from posonly.auto import blend, forests, learners, recipe, wide
 from posonly.auto.bayes import BayesLearners
 from posonly.auto.learners import DeepBoosting, Learner, OwnLearner, Training, WordBoosting
 from posonly.folds import Folds
-from posonly.preprocessing.blocks import FeatureBlocks, FeatureMaker, without_columns
-from posonly.preprocessing.columns import Discretiser
+from posonly.preprocessing.blocks import FeatureBlocks, FeatureMaker
+from posonly.preprocessing.columns import Discretiser, without_columns
 from posonly.prior.labels import Labels
 
 Learners: TypeAlias = str | BaseEstimator | Sequence[str | BaseEstimator]

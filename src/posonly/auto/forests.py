@@ -110,7 +110,7 @@ class BalancedForest(_Forest):
 
 
 class RateForest(_Forest):
-    """Each tree has all of U, so it is sharp at the top of the ranking, and flat below."""
+    """U is not cut down to the size of P, so it is sharp at the top, and flat below."""
 
     name = "extra trees"
 

@@ -5,7 +5,7 @@ Hidden positives make the labels noisy, so ours are all held back from fitting s
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +14,6 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches, get_tags
 
@@ -339,27 +338,25 @@ class WordBoosting(CrossFitted):
         return X.documents.words
 
     def _fit_fold(self, rows: Matrix, train: np.ndarray, training: Training) -> BaseEstimator:
-        model = make_pipeline(
-            _TellingWords(),
-            HistGradientBoostingClassifier(
-                l2_regularization=_LEAF_PENALTY, random_state=training.seed, **_DEEP_BOOSTING
-            ),
-        )
         weights = unless_all_one(training.weights[train])
-        return fit_with_weights(model, rows, training.labelled[train], weights)
+        return _TreesOnWords(rows, training.labelled[train], weights, training.seed)
 
 
-class _TellingWords(BaseEstimator):
-    """Keeps the words whose presence goes most with the label, as dense columns."""
+class _TreesOnWords:
+    """Boosting, fitted to the words whose presence goes most with the label."""
 
-    def fit(self, words: Sparse, labelled: np.ndarray) -> Self:
-        present = (words != 0).astype(float)
-        strengths = correlation_strengths(present, labelled - labelled.mean())
-        self.kept_ = np.argsort(-strengths, kind="stable")[:_N_BOOSTED_WORDS]
-        return self
+    def __init__(
+        self, words: Sparse, labelled: np.ndarray, weights: np.ndarray | None, seed: int
+    ) -> None:
+        strengths = correlation_strengths((words != 0).astype(float), labelled - labelled.mean())
+        self._kept = np.argsort(-strengths, kind="stable")[:_N_BOOSTED_WORDS]
+        self._trees = HistGradientBoostingClassifier(
+            l2_regularization=_LEAF_PENALTY, random_state=seed, **_DEEP_BOOSTING
+        )
+        self._trees.fit(words[:, self._kept].toarray(), labelled, sample_weight=weights)
 
-    def transform(self, words: Sparse) -> np.ndarray:
-        return words[:, self.kept_].toarray()
+    def decision_function(self, words: Sparse) -> np.ndarray:
+        return self._trees.decision_function(words[:, self._kept].toarray())
 
 
 class OwnLearner(CrossFitted):

@@ -32,7 +32,7 @@ _MOST_COLUMNS = 100  # signal that is spread wider is left to the learners that 
 # Trees cannot weigh a column, so they get those with this chance of being of use, or the best few.
 _LEAST_CHANCE = 0.1
 _FEWEST_COLUMNS = 4
-_TREES_PER_FOLD = 30
+_TREES_PER_FOLD = 30  # about as many as score a row in a forest of 100
 # The forest's score is the log of a rate, which may be 0. This share of the overall rate is added
 # first, so that chance differences among the lowest rows do not swamp those at the top.
 _RATE_FLOOR = 0.2

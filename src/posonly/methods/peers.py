@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, clone
 from posonly._utils.errors import InputError
 from posonly._utils.validation import Seed, generator, seed_estimator
 from posonly.folds import Folds, cross_fit
+from posonly.methods.field_recipes import VectorSpace
 from posonly.methods.outputs import Outputs
-from posonly.methods.recipes import VectorSpace, free_text_positions
-from posonly.preprocessing.columns import DenseRows
+from posonly.preprocessing.columns import DenseRows, free_text_positions
 
 _EVEN_ODDS = 0.5
 
@@ -20,7 +20,8 @@ class OutOfFold:
     """Any classifier of P against U, as an analyst would run it on a table.
 
     The table becomes numbers once, as it does for Rocchio, which takes no label. Each row is then
-    scored by the model of the other folds. So a fit's time is that of the whole recipe.
+    scored by the model of the other folds. A study's `out_of_fold: true` would instead prepare
+    the table again for each fold, and so overstate the recipe's time.
     """
 
     def __init__(self, estimator: BaseEstimator, folds: int = 5, random_state: Seed = None) -> None:

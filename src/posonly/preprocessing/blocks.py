@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from posonly._utils.types import Rows, Sparse
-from posonly.preprocessing.columns import as_texts
+from posonly.preprocessing.columns import joined_texts, without_columns
 from posonly.preprocessing.encode import MAX_WORDS, Expansion, without_outliers
 from posonly.preprocessing.words import words_of
 
@@ -55,6 +55,8 @@ class FeatureMaker:
         self._seed = seed
         self._expansion: Expansion | None = None
         self._reader: _TextReader | _SparseReader | None = None
+        self._of_categories: _Summary
+        self._of_words: _Summary
 
     def fit_transform(self, X: Rows) -> FeatureBlocks:
         words = None
@@ -68,14 +70,12 @@ class FeatureMaker:
             self._expansion = Expansion(without_columns(X, self._text), text=())
         dense, categories = self._expand(X)
 
-        def summary(wide: Sparse, n_columns: int) -> _Summary:
-            variance = _WEIGHT_OF_A_WIDE_COLUMN * n_columns if dense.size else _N_DIRECTIONS
-            return _Summary(wide, variance, self._seed)
-
         if self._expansion is not None and categories is not None:
-            self._of_categories = summary(categories, self._expansion.n_wide_columns)
+            variance = _variance_of_summary(self._expansion.n_wide_columns, dense)
+            self._of_categories = _Summary(categories, variance, self._seed)
         if words is not None:
-            self._of_words = summary(words, len(self._text))
+            variance = _variance_of_summary(len(self._text), dense)
+            self._of_words = _Summary(words, variance, self._seed)
         return self._blocks(dense, categories, words)
 
     def transform(self, X: Rows) -> FeatureBlocks:
@@ -112,10 +112,9 @@ class FeatureMaker:
         return FeatureBlocks(plain, without_outliers(plain), all_wide, documents)
 
 
-def without_columns(X: Rows, positions: Sequence[int]) -> Rows:
-    if not positions:
-        return X
-    return pd.DataFrame(X).iloc[:, np.delete(np.arange(X.shape[1]), positions)]
+def _variance_of_summary(n_columns: int, dense: np.ndarray) -> float:
+    """With no dense column to keep in proportion to, each direction gets about 1."""
+    return _WEIGHT_OF_A_WIDE_COLUMN * n_columns if dense.size else _N_DIRECTIONS
 
 
 class _TextReader:
@@ -129,7 +128,7 @@ class _TextReader:
 
     def fit_transform(self, X: Rows) -> Sparse:
         try:
-            weights = self._vectoriser.fit_transform(self._texts(X))
+            weights = self._vectoriser.fit_transform(joined_texts(X, self._positions))
         except ValueError:
             name = pd.DataFrame(X).columns[self._positions[0]]
             raise ValueError(f"The text column {name!r} has no words.") from None
@@ -138,11 +137,7 @@ class _TextReader:
         return self._scaled(weights)
 
     def transform(self, X: Rows) -> Sparse:
-        return self._scaled(self._vectoriser.transform(self._texts(X)))
-
-    def _texts(self, X: Rows) -> list[str]:
-        columns = (as_texts(pd.DataFrame(X).iloc[:, position]) for position in self._positions)
-        return ["\n".join(texts) for texts in zip(*columns, strict=True)]
+        return self._scaled(self._vectoriser.transform(joined_texts(X, self._positions)))
 
     def _scaled(self, weights: Sparse) -> Sparse:
         lengths = np.maximum(norm(weights, axis=1), self._full_length)

@@ -14,7 +14,7 @@ from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import validate_data
 
 from posonly._utils.jit import kernel
-from posonly._utils.types import Features
+from posonly._utils.types import Features, Rows
 from posonly._utils.validation import unless_all_one
 from posonly.preprocessing.words import count_gaps
 
@@ -124,6 +124,14 @@ def is_free_text(column: pd.Series) -> bool:
         return False
     sample = values.iloc[:: max(len(values) // _TEXTS_SAMPLED, 1)]
     return bool(sample.map(count_gaps).mean() >= _SPACES_IN_TEXT)
+
+
+def free_text_positions(X: Rows) -> list[int]:
+    if sparse.issparse(X):
+        return []
+    frame = pd.DataFrame(X)
+    may_be_text = [place for place, dtype in enumerate(frame.dtypes) if dtype.kind in "OU"]
+    return [place for place in may_be_text if is_free_text(frame.iloc[:, place])]
 
 
 class TableColumns:
@@ -520,3 +528,15 @@ def _renumber(columns: np.ndarray, present: np.ndarray, seen: np.ndarray) -> Non
 
 def as_texts(column: pd.Series) -> list[str]:
     return list(map(str, column.to_numpy(dtype=object, na_value="")))
+
+
+def joined_texts(table: DenseRows, positions: Sequence[int]) -> list[str]:
+    frame = pd.DataFrame(table)
+    columns = [as_texts(frame.iloc[:, position]) for position in positions]
+    return ["\n".join(texts) for texts in zip(*columns, strict=True)]
+
+
+def without_columns(X: Rows, positions: Sequence[int]) -> Rows:
+    if not positions:
+        return X
+    return pd.DataFrame(X).iloc[:, np.delete(np.arange(X.shape[1]), positions)]

@@ -30,7 +30,8 @@ _PAIRED_SCRIPTS = (
     "\u1780-\u17d3",  # Khmer
     "\u1000-\u103f",  # Burmese
 )
-_PAIRED = re.compile(f"[{''.join(_PAIRED_SCRIPTS)}]")
+_PAIRED_LETTERS = "".join(_PAIRED_SCRIPTS)
+_PAIRED = re.compile(f"[{_PAIRED_LETTERS}]")
 _RUN = re.compile("(" + "|".join(f"[{letters}]+" for letters in _PAIRED_SCRIPTS) + ")")
 
 # In Thai and Lao, vowels stand before and after the consonant, and make one character with it.
@@ -39,14 +40,18 @@ _VOWELS_AFTER = "\u0e30\u0e32\u0e33\u0eb0\u0eb2\u0eb3"
 _CHARACTER = re.compile(f"[{_VOWELS_BEFORE}]?.[{_MARKS}{_VOWELS_AFTER}]*")
 
 _WORD = re.compile(rf"\w[\w{_MARKS}]+")
+# What phrases are made of: a word of any length, or one character of a script without spaces.
+_SPACED_LETTER = rf"[^\W{_PAIRED_LETTERS}]"
+TOKEN = f"{_SPACED_LETTER}+(?:[{_MARKS}]+{_SPACED_LETTER}*)*|[{_PAIRED_LETTERS}][{_MARKS}]*"
+_GAP_WITHIN_A_RUN = re.compile(f"(?<=[{_PAIRED_LETTERS}]) (?=[{_PAIRED_LETTERS}])")
 _GRAMMAR = re.compile(f"[{_HIRAGANA}]+")  # Japanese writes its particles and endings so
 
-_CHARACTERS_A_WORD = 3  # about, with the particles between them
+_CHARACTERS_A_WORD = 2  # about
 
 # A pair grows into the word that it is part of, for as long as its neighbour is nearly certain.
 _LEAST_CERTAINTY = 0.9
 _MOST_OCCURRENCES = 200  # that are looked at
-_LONGEST_WORD = 20  # in code points
+_LONGEST_WORD = 40  # in code points
 _STRAY_VOWELS = re.compile(f"^[{_MARKS}{_VOWELS_AFTER}]+|[{_VOWELS_BEFORE}]+$")
 
 
@@ -81,13 +86,31 @@ def count_gaps(text: str) -> float:
     return text.count(" ") + n_characters / _CHARACTERS_A_WORD
 
 
+def as_written(phrase: str) -> str:
+    """Close the gaps between tokens, in scripts that have none."""
+    return _GAP_WITHIN_A_RUN.sub("", phrase)
+
+
 def readable(words: Sequence[str], texts: Sequence[str]) -> list[str]:
-    """Return the words of these texts as a reader knows them: "尿病" becomes "糖尿病"."""
+    """Return the words of these texts as a reader knows them: "尿病" becomes "糖尿病".
+
+    Where one has grown to hold another, only the earlier stays.
+    """
     if not any(map(_PAIRED.match, words)):
         return list(words)
     corpus = folded("\n".join(["", *texts, ""]))
-    whole = (_grown(word, corpus) if _PAIRED.match(word) else word for word in words)
-    return [word for word in dict.fromkeys(whole) if not _GRAMMAR.fullmatch(word)]
+    kept = []
+    grown: list[str] = []
+    for word in words:
+        if not _PAIRED.match(word):
+            kept.append(word)
+            continue
+        whole = _grown(word, corpus)
+        is_repeat = any(whole in earlier or earlier in whole for earlier in grown)
+        if not is_repeat and not _GRAMMAR.fullmatch(whole):
+            grown.append(whole)
+            kept.append(whole)
+    return kept
 
 
 def _grown(pair: str, corpus: str) -> str:

@@ -15,7 +15,7 @@ from posonly._utils.errors import InputError
 from posonly.datasets import content, download
 from posonly.datasets.content import content_checksum
 from posonly.datasets.sources import natural, review, species
-from posonly.methods.recipes import free_text_positions
+from posonly.methods.field_recipes import free_text_positions
 from posonly.study.config.expand import grids_of
 from posonly.study.config.load import make_config
 

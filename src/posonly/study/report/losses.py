@@ -173,12 +173,12 @@ class _Contest:
         return Table("gaps", "", caption, header[first:], rows, n_text_columns=2 - first)
 
     def _verdicts(self, leads: list[np.ndarray]) -> list[str]:
-        """The tests are corrected together, and can decide when those within cells could."""
+        """Return "yes", "no", or "cannot tell" where even the least p-value would not do."""
         alpha, correction = self.results.analysis.alpha, self.family.correction
-        p_values = np.array([signed_rank_test(lead, 0 * lead).p_value for lead in leads])
+        p_values = np.array([signed_rank_test(lead, np.zeros_like(lead)).p_value for lead in leads])
         least = np.minimum([least_p(len(lead)) for lead in leads], p_values)
-        cases = [adjust(p_values, correction) <= alpha, adjust(least, correction) <= alpha]
-        return np.select(cases, ["yes", "no"], _CANNOT_TELL).tolist()
+        conditions = [adjust(p_values, correction) <= alpha, adjust(least, correction) <= alpha]
+        return np.select(conditions, ["yes", "no"], _CANNOT_TELL).tolist()
 
 
 def _naming_axes(cell: Coordinates, cells: list[Coordinates]) -> list[str]:

@@ -1,6 +1,7 @@
 """The short recipes that other fields use: Rocchio for papers, the balanced forest for species.
 
-Each takes a table as it is, with its free text, categories and gaps.
+Each takes a table as it is, with its free text, categories and gaps. They are as published, to
+serve as rivals. The automatic classifier has its own variants, which leave out whole groups.
 """
 
 from collections.abc import Sequence
@@ -16,10 +17,16 @@ from sklearn.utils import InputTags
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from posonly._utils.types import Features, Matrix, Rows, Sparse
-from posonly._utils.validation import SEED_LIMIT, Seed, generator, position_of
+from posonly._utils.validation import SEED_LIMIT, Seed, generator, positions_of
 from posonly.methods.base import ProbabilisticPUClassifier, parameter, read_numbers
 from posonly.methods.outputs import log_odds_of_vote
-from posonly.preprocessing.columns import DenseRows, as_texts, is_free_text, validated_table
+from posonly.preprocessing.columns import (
+    DenseRows,
+    free_text_positions,
+    joined_texts,
+    validated_table,
+    without_columns,
+)
 from posonly.preprocessing.encode import Expansion, NumericEncoder
 from posonly.preprocessing.words import words_of
 
@@ -47,13 +54,7 @@ class TableClassifier(ProbabilisticPUClassifier):
         if self.text_columns is None:
             return free_text_positions(table)
         names = list(getattr(self, "feature_names_in_", pd.DataFrame(table).columns))
-        named = [self.text_columns] if isinstance(self.text_columns, str) else self.text_columns
-        return sorted({position_of(column, names, "text_columns") for column in named})
-
-
-def free_text_positions(table: DenseRows) -> list[int]:
-    columns = pd.DataFrame(table).items()
-    return [position for position, (_, column) in enumerate(columns) if is_free_text(column)]
+        return positions_of(self.text_columns, names, "text")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -121,20 +122,21 @@ class VectorSpace:
         words = self._learn_words(table) if self._text_positions else None
         if len(self._text_positions) < table.shape[1]:
             encoder = NumericEncoder().set_output(transform="default")
-            self._encoder = encoder.fit(self._others(table))
+            self._encoder = encoder.fit(without_columns(table, self._text_positions))
         return self._beside_others(words, table)
 
     def transform(self, table: DenseRows) -> Matrix:
         if self._vectoriser is None:
             return self._beside_others(None, table)
-        return self._beside_others(self._vectoriser.transform(self._documents(table)), table)
+        words = self._vectoriser.transform(joined_texts(table, self._text_positions))
+        return self._beside_others(words, table)
 
     def _learn_words(self, table: DenseRows) -> Sparse:
         self._vectoriser = TfidfVectorizer(
             analyzer=_content_words, sublinear_tf=True, min_df=_LEAST_ROWS_OF_A_WORD
         )
         try:
-            words = self._vectoriser.fit_transform(self._documents(table))
+            words = self._vectoriser.fit_transform(joined_texts(table, self._text_positions))
         except ValueError:
             raise ValueError("No two rows of the text share a word, stop words apart.") from None
         # At their own scale, a few numbers would drown thousands of words.
@@ -142,21 +144,11 @@ class VectorSpace:
         self._scale_of_others = float(np.sqrt(variances.max())) or 1.0
         return words
 
-    def _documents(self, table: DenseRows) -> list[str]:
-        frame = pd.DataFrame(table)
-        columns = [as_texts(frame.iloc[:, position]) for position in self._text_positions]
-        return ["\n".join(texts) for texts in zip(*columns, strict=True)]
-
-    def _others(self, table: DenseRows) -> DenseRows:
-        if not self._text_positions:
-            return table
-        positions = np.delete(np.arange(table.shape[1]), self._text_positions)
-        return pd.DataFrame(table).iloc[:, positions]
-
     def _beside_others(self, words: Sparse | None, table: DenseRows) -> Matrix:
         if self._encoder is None:
             return sparse.csr_array(words)
-        others = self._encoder.transform(self._others(table)) * self._scale_of_others
+        others = self._encoder.transform(without_columns(table, self._text_positions))
+        others = others * self._scale_of_others
         return others if words is None else _side_by_side(words, others)
 
 
