@@ -9,7 +9,10 @@ from sklearn.metrics import roc_auc_score
 
 from posonly import read_table
 from posonly.cli import main
-from posonly.files.titles import cut_to, titles_of, width_of
+from posonly.files.ris import write_ris
+from posonly.files.titles import cut_to, on_one_line, titles_of, width_of
+from posonly.ranking.input import read_input
+from posonly.ranking.request import Request
 
 N_PAPERS = 120
 N_SEEDS = 15
@@ -148,3 +151,119 @@ def test_a_cut_goes_by_width_and_keeps_accents():
     assert cut_to("鰻" * 9, 10) == "鰻鰻鰻..."
     assert cut_to("e\u0301" * 9, 9) == "e\u0301" * 9
     assert cut_to("e\u0301" * 9, 5) == "e\u0301e\u0301..."
+
+
+RECORD = "TY  - JOUR\nID  - {id}\nTI  - {title}\nAB  - {abstract}\nN1  - {note}\nER  - \n"
+TWO_FILES = ["--positives=seeds.ris", "--unlabelled=search.ris", "-o", "out.ris"]
+
+
+def marked(rows, last, others=""):
+    """The last three records get one note, and the others another."""
+    return rows.assign(note=[others] * (len(rows) - 3) + [last] * 3)
+
+
+def read_two_files(**options):
+    return read_input(Request([Path("seeds.ris"), Path("search.ris")], Path("o.csv"), **options))
+
+
+def decisions_by_id(path):
+    return read_table(path).set_index("ID").included.fillna(-1).sort_index()
+
+
+@pytest.mark.parametrize("unlabelled", [["search.ris"], ["numbers.csv", "--id=ID"]])
+@pytest.mark.parametrize("mark", ["irrelevant", "not_seen"])
+def test_a_screened_file_is_no_file_of_positives(capsys, unlabelled, mark):
+    write("seeds.ris", marked(SEEDS, f"ASReview_{mark}", "ASReview_relevant"), RECORD)
+    write("search.ris", SEARCH.assign(note=""), RECORD)
+    PAPERS[["id"]].assign(pages=PAPERS.index % 7).to_csv("numbers.csv", index=False)
+    assert main(["rank", "--positives=seeds.ris", "--unlabelled", *unlabelled, "-o", "o.csv"]) == 1
+    error = capsys.readouterr().err
+    assert f"seeds.ris marks 3 records as {mark.replace('_', ' ')}" in error
+    assert "--label included" in error
+
+
+@pytest.mark.parametrize(
+    ("last", "others"),
+    [
+        ("ASReview_not_seen", "ASReview_not_seen"),
+        ("", "ASReview_relevant"),
+        ("ASReview_not_seen ASReview_relevant", "ASReview_relevant"),
+    ],
+)
+def test_seeds_need_no_decision(last, others):
+    write("seeds.ris", marked(SEEDS, last, others), RECORD)
+    write("search.ris", SEARCH.assign(note=""), RECORD)
+    assert read_two_files().rows.labelled.sum() == N_SEEDS
+
+
+def test_a_check_overrules_a_records_decision(capsys):
+    notes = ["ASReview_relevant"] * N_SEEDS + ["ASReview_irrelevant"] * 2
+    write("in.ris", PAPERS.assign(note=notes + [""] * (N_PAPERS - len(notes))), RECORD)
+    write("done.ris", SEARCH[:1].assign(note="ASReview_relevant"), RECORD)
+    rank("in.ris", "--label=included", "--checked=done.ris", "-o", "out.ris")
+    assert "Read done.ris: 1 screened record; 1 yes" in capsys.readouterr().out
+    assert decisions_by_id("out.ris")[N_SEEDS:][:3].tolist() == [1, 0, -1]
+
+
+def test_a_copy_of_a_seed_is_relevant():
+    write("seeds.ris", SEEDS.assign(note=""), RECORD)
+    search = pd.concat([SEARCH, SEEDS[:1].assign(id="copy")])
+    write("search.ris", search.assign(note="ASReview_not_seen"), RECORD)
+    rank(*TWO_FILES)
+    assert decisions_by_id("out.ris")["copy"] == 1
+
+
+@pytest.mark.parametrize("name", ["included", "Included"])
+def test_a_column_of_answers_becomes_decisions(name):
+    answers = [""] * N_SEEDS + ["yes", "no", "maybe"]
+    table = KNOWN.assign(**{name: answers + [""] * (N_PAPERS - len(answers))})
+    table.to_csv("in.csv", index=False)
+    rank("in.csv", "--label=known", "--checked=included", "-o", "out.ris")
+    assert decisions_by_id("out.ris")[N_SEEDS - 1 :][:4].tolist() == [1, 1, 0, -1]
+    assert Path("out.ris").read_text("utf-8").count(f"{name} (as typed): ") == 1
+
+
+def test_a_further_tables_label_gives_decisions_as_the_first_does():
+    KNOWN.rename(columns={"known": "Included"}).to_csv("in.csv", index=False)
+    rank("in.csv", "--label=included", "--score=in.csv", "-o", "out.ris")
+    for path in ("out.ris", "out-further.ris"):
+        assert decisions_by_id(path).tolist() == KNOWN.known.replace(0, -1).tolist()
+
+
+def test_a_table_of_seeds_may_spell_the_decision_otherwise(capsys):
+    SEEDS.assign(Included="yes").to_csv("seeds.csv", index=False)
+    write("search.ris", marked(SEARCH, "ASReview_irrelevant"), RECORD)
+    files = ["--positives=seeds.csv", "--unlabelled=search.ris", "-o", "out.ris"]
+    rank(*files)
+    assert "a decision on 3 records" in capsys.readouterr().out
+    assert decisions_by_id("out.ris").value_counts()[[1, 0]].tolist() == [N_SEEDS, 3]
+    rank(*files, "--checked=included")
+    assert "a decision on" not in capsys.readouterr().out
+
+
+def test_text_that_no_seed_has_is_left_out():
+    write("seeds.ris", SEEDS.assign(note="", abstract=""), RECORD)
+    abstracts = SEARCH.abstract.where(SEARCH.index % 4 > 0, "")
+    write("search.ris", SEARCH.assign(note="", abstract=abstracts), RECORD)
+    data = read_two_files()
+    assert list(data.features.X) == ["title"]
+    assert "No known positive has any text in 'abstract'" in data.doubts[0]
+    kept = read_two_files(keep=["abstract"])
+    assert (list(kept.features.X), kept.doubts) == (["abstract", "title"], [])
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "mine\n{old}\nand more",
+        "{old}\nmine\nand more",
+        "mine\n<p>{old}</p>\nand more",
+        "mine\nN1  - <p>{old}</p>\nN1  - and more",
+    ],
+)
+def test_an_old_ranking_among_merged_notes_is_replaced(note):
+    old = 'posonly: status candidate; score 0.1234; predicted 0; title has "river"'
+    write("in.ris", SEEDS[:1].assign(note=note.format(old=old)), RECORD)
+    with Path("out.ris").open("wb") as file:
+        write_ris(read_table("in.ris").assign(posonly="status known"), file)
+    assert on_one_line(read_table("out.ris").notes[0]) == "mine and more posonly: status known"

@@ -24,10 +24,10 @@ def suggest(wrong: object, valid: Iterable[object]) -> str:
     return f"Choose from {first_few(map(repr, names), _MOST_CHOICES)}."
 
 
-def first_few(names: Iterable[str], most: int = _MOST_LISTED) -> str:
+def first_few(names: Iterable[str], most: int = _MOST_LISTED, separator: str = ", ") -> str:
     """Return a phrase such as "a, b and 3 more"."""
     names = list(names)
-    shown = ", ".join(names[:most])
+    shown = separator.join(names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 

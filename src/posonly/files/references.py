@@ -10,6 +10,7 @@ breaks, and reads no MEDLINE.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
@@ -34,6 +35,7 @@ DECISION = "included"
 DECISION_NOTES = {1: "ASReview_relevant", 0: "ASReview_irrelevant", None: "ASReview_not_seen"}
 DASH = "[-\N{EN DASH}]"  # after a tag; a word processor or a web page may have changed it
 _CONTINUED = "\n "
+_DECISIONS_BY_NOTE = {note: decision for decision, note in DECISION_NOTES.items()}
 
 # These say what a paper is about. The others would tell which database a file came from.
 _FEATURES = ("title", "abstract", "keywords")
@@ -60,6 +62,11 @@ _UNREAD_FORMATS = {
     "in EndNote's tagged format": r"\s*%0 [A-Z]",
     "in Web of Science's tagged format": r"FN .*\s+VR 1",
 }
+
+
+@dataclass
+class References(RawTable):
+    n_not_seen: int = 0  # records marked so; in the cells, they are like those without a mark
 
 
 class _Record(NamedTuple):
@@ -184,9 +191,10 @@ def _in_ris_tags(medline: dict[str, list[str]]) -> dict[str, list[str]]:
     return ris
 
 
-def _table(file: TableFile, records: list[_Record], format_name: str) -> RawTable:
+def _table(file: TableFile, records: list[_Record], format_name: str) -> References:
     """The named columns are always there, so that any two such files have the same features."""
-    decisions = [_take_decision(file, record) for record in records]
+    marks = [_take_decision(file, record) for record in records]
+    decisions = [_DECISIONS_BY_NOTE.get(mark) for mark in marks]
     rows = [_cells(record) for record in records]
     others = sorted({name for row in rows for name in row} - {TYPE, *NAMED_TAGS})
     check_limit(file.path, len(others), "columns")
@@ -194,26 +202,31 @@ def _table(file: TableFile, records: list[_Record], format_name: str) -> RawTabl
     cells = pd.DataFrame(rows, lines, [*NAMED_TAGS, TYPE, *others]).astype("string[pyarrow]")
     cells = cells.fillna("")
     cells.insert(len(NAMED_TAGS), DECISION, pd.array(decisions, dtype="Int64"))
-    table = file.table(cells, f"{format_name} records")
-    table.holds_references = True
-    table.not_features = [name for name in cells.columns if name not in _FEATURES]
-    return table
+    return References(
+        file.path,
+        cells,
+        notes=[f"{format_name} records", *file.notes],
+        warnings=file.warnings,
+        not_features=[name for name in cells.columns if name not in _FEATURES],
+        holds_references=True,
+        n_not_seen=marks.count(DECISION_NOTES[None]),
+    )
 
 
-def _take_decision(file: TableFile, record: _Record) -> int | None:
-    """Remove it from the record's notes, where it would give the label away."""
-    found = set()
+def _take_decision(file: TableFile, record: _Record) -> str:
+    """Return its note, if any. That leaves the record, where it would give the label away."""
+    found: set[str] = set()
     for tag in _WITH_DECISIONS:
         texts = record.values.get(tag, [])
         found |= {"".join(groups) for text in texts for groups in _DECISION_IN_TEXT.findall(text)}
         texts[:] = [_DECISION_IN_TEXT.sub("", text) for text in texts]
-    decisions = {value for value, note in DECISION_NOTES.items() if note in found} - {None}
-    if len(decisions) > 1:
+    decided = found - {DECISION_NOTES[None]}  # a person may add a note and leave the old one
+    if len(decided) > 1:
         raise InputError(
             f"The record on line {record.line} of {file.path} is marked both relevant and "
             "irrelevant; delete one of these notes."
         )
-    return decisions.pop() if decisions else None
+    return next(iter(decided or found), "")
 
 
 def _cells(record: _Record) -> dict[str, str]:

@@ -27,6 +27,10 @@ _ANY_TYPE = "JOUR"  # for a table, whose rows are most likely papers
 _DECISIONS = {"1": 1, "1.0": 1, "true": 1, "0": 0, "0.0": 0, "false": 0, "": None}
 _LINE_END = re.compile(r"\r\n?|\n")
 _BETWEEN_VALUES = re.compile(r"\n(?! )")
+# A reference manager may wrap a note in HTML, and merge it with the others into one field.
+_RANKING_NOTE = re.compile(
+    rf"(?:\n ?)?(?:<p>)?\b{RANKING}: status \w+; score .*?(?:</p>|$)", re.MULTILINE
+)
 _LIKE_A_TAG = re.compile(rf"{TAG}\s+{DASH}")
 
 
@@ -39,6 +43,11 @@ def write_ris(frame: pd.DataFrame, file: io.BufferedIOBase) -> None:
         cells = dict(zip(frame.columns, map(text_of, values), strict=True))
         lines = [line for field in _fields(cells, tags, has_tags) for line in _lines(*field)]
         file.write("\r\n".join([*lines, "", ""]).encode())
+
+
+def is_decision(text: str) -> bool:
+    """Whether a record would get one of ASReview's notes for this cell."""
+    return plain(text) in _DECISIONS
 
 
 def _tag_of(name: str, has_tags: bool) -> str | None:
@@ -65,15 +74,16 @@ def _fields(
             notes.append(f"{name}: {text}")
         elif tag == _NOTES:
             own = _values(text, tag, has_tags)
-            notes += [note for note in own if not (RANKING in cells and _is_ranking(note))]
+            notes += _without_rankings(own) if RANKING in cells else own
         else:
             yield from ((tag, value) for value in _values(text, tag, has_tags))
     yield from ((_NOTES, note) for note in notes)
     yield END, ""
 
 
-def _is_ranking(note: str) -> bool:
-    return note.removeprefix("<p>").startswith(f"{RANKING}: status ")
+def _without_rankings(notes: list[str]) -> list[str]:
+    left = (_RANKING_NOTE.sub("", note).strip() for note in notes)
+    return list(filter(None, left))
 
 
 def _values(text: str, tag: str, has_tags: bool) -> list[str]:

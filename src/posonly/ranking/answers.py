@@ -105,13 +105,15 @@ class Answers:
             if answers.isna().all():
                 raise InputError(f"{path} has no answers yet; write yes or no under {ANSWER!r}.")
             self.sheets[next(self._sources)] = (file, answers)
-            kind = "planned checks"
+            what = plural(len(answers), "planned check")
         else:
             answers = _answers_in(file, self._answer_column(file))
             self._read_list(file, answers.dropna())
-            kind = f"rows without a {CODE}, so of your own choice"
+            what = f"{plural(len(answers), 'row')} without a {CODE}, so of your own choice"
+            if file.holds_references:
+                what = plural(int(answers.count()), "screened record")
         self.notes.append(
-            f"Read {path}: {len(answers):,} {kind}; {(answers == 1).sum():,} yes, "
+            f"Read {path}: {what}; {(answers == 1).sum():,} yes, "
             f"{(answers == 0).sum():,} no, {answers.isna().sum():,} without an answer."
         )
 

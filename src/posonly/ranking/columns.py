@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from posonly._utils.errors import InputError
+from posonly._utils.errors import InputError, first_few
 from posonly.assessment.leaks import Leak, find_leaks, without_phrases
 from posonly.assessment.rows import groups_with_copies
 from posonly.files import parse
@@ -22,8 +22,9 @@ from posonly.files.margins import LONGEST_FOOT
 from posonly.files.parse import Column, ColumnKind, ColumnReader
 from posonly.files.quantities import UNIT_SIGN
 from posonly.files.read import as_dates
-from posonly.files.table import RawTable, plain
+from posonly.files.table import RawTable, plain, text_of
 from posonly.preprocessing.columns import is_free_text
+from posonly.preprocessing.words import words_of
 from posonly.prior.labels import Labels
 from posonly.ranking.ids import cause_of_damage, is_rounded
 from posonly.ranking.request import Request
@@ -42,6 +43,12 @@ _NAMELESS_INDEX = re.compile(r"^unnamed|^column 1$", re.IGNORECASE)
 _DISTINCT_IF_NAMED_AS_ID = 0.5  # with the name as evidence, most values being distinct will do
 _DISTINCT_IDS = 0.95  # without it, only a few may repeat
 _COUNTER_RANGE = 1.5  # times the rows, which leaves room for deleted ones
+_ADVICE_ON_IDS = "--keep uses it"
+
+# To tell text that is too short to be read as such unasked.
+_DISTINCT_WORDINGS = 0.5  # as a share of the values
+_WORDINGS_SAMPLED = 1000
+_ADVICE_ON_WORDS = "--text uses the words in it"
 
 _MAY_BE_A_CATEGORY = ["none", "nil", "-"]  # as beside mild and severe, or + and ++
 _RARE_PADDING = 0.05  # of the cells: so few leading zeros may be slips
@@ -55,7 +62,7 @@ _ROUNDING_OF_MEAN = 0.01  # as a share of the mean or the standard deviation, wh
 _MOST_LINES = 100  # a table with no more columns is listed in full
 _MOST_ALIKE = 10  # in a wider one, more columns than this that were read alike share a line
 _COUNT_OF_MISSING = re.compile(r", [\d,]+ missing$")
-_COUNT_OF_CATEGORIES = re.compile(r"^[\d,]+ categories$")
+_COUNT_OF_CATEGORIES = re.compile(r"^[\d,]+ categories")
 
 
 class ChosenFeatures(NamedTuple):
@@ -63,6 +70,7 @@ class ChosenFeatures(NamedTuple):
     kinds: dict[str, ColumnKind]  # of the columns of X, in their order
     readings: dict[str, str]  # a word on every column, used or not
     ids: list[str]  # named so, or found
+    unused_fields: list[str]  # of references, such as the authors and the year
     remarks: list[str]  # on columns that may have been misread
     leaking_phrases: dict[str, tuple[str, ...]]  # which were taken out of those columns of text
 
@@ -81,10 +89,8 @@ def choose_features(
     texts = find_all(request.text)
     categories = find_all(request.reading.category)
     kept = find_all(request.keep)
-    housekeeping = {plain(name) for reader in readers for name in reader.table.not_features}
-    housekeeping -= set(map(plain, texts | categories | kept))
-    if table.holds_references:  # short titles or few keywords would pass for IDs
-        texts |= set(table.cells.columns) - set(table.not_features) - categories
+    unused_fields = _unused_fields(readers, rows, ids | ignored | texts | categories | kept)
+    texts |= find_all(_text_fields(readers)) - categories
     file_of_row = np.repeat(range(len(readers)), [len(reader.table.cells) for reader in readers])
 
     readings = dict(rows.readings)
@@ -96,8 +102,8 @@ def choose_features(
         if name in ids or name in ignored:
             readings[name] = "left out: an ID" if name in ids else "left out: ignored"
             continue
-        if plain(name) in housekeeping:
-            readings[name] = "left out: the file's own housekeeping (--keep uses it)"
+        if name in unused_fields:
+            readings[name] = "left out: a field of the reference (--keep uses it)"
             continue
         column = parse.read_from_all(readers, name, "text" if name in texts else None)
         remark = _first_remark(readers, name, column.kind)
@@ -109,13 +115,15 @@ def choose_features(
         if name not in categories and column.kind == "category" and is_free_text(column.values):
             column = Column("text", column.values)
         reason = _why_useless(column)
+        may_be_text = column.kind == "category" and name not in categories
+        has_words = may_be_text and _differ_in_words(rows.as_typed[name], column)
         if reason is None and name not in kept and is_id(name, column, file_of_row):
-            reason = "looks like an ID (--keep uses it)"
+            reason = f"looks like an ID ({_ADVICE_ON_WORDS if has_words else _ADVICE_ON_IDS})"
             ids.add(name)
         if reason is None:
             _check_categories(name, column, remark)
             columns[name] = column
-            readings[name] = _describe(column)
+            readings[name] = _describe(column, has_words=has_words)
         else:
             readings[name] = f"left out: {reason}"
 
@@ -129,6 +137,15 @@ def choose_features(
         else:
             del columns[name]
             readings[name] = f"left out: a leak, which restates the label {why} it)"
+
+    # A model would learn to look for records without that text, and rank no better than chance.
+    lacking = [name for name, column in suspects.items() if _is_text_they_lack(column, rows)]
+    if lacking and columns.keys() - lacking:
+        remarks.insert(0, _warning_on_lacking(lacking))
+        for name in lacking:
+            columns.pop(name, None)  # it may have gone as a leak
+            leaking_phrases.pop(name, None)
+            readings[name] = "left out: empty in every known positive (--keep uses it)"
 
     if not columns:
         reasons = [f"{name!r} is {reading}" for name, reading in readings.items()]
@@ -144,7 +161,52 @@ def choose_features(
     ids_in_order = [name for name in readings if name in ids]
     named = filter(None, [*ids_in_order, rows.group_column])
     remarks += filter(None, (_doubt_about_ids(name, rows.as_typed[name]) for name in named))
-    return ChosenFeatures(X, kinds, readings, ids_in_order, remarks, leaking_phrases)
+    return ChosenFeatures(X, kinds, readings, ids_in_order, unused_fields, remarks, leaking_phrases)
+
+
+def _unused_fields(
+    readers: Sequence[ColumnReader], rows: LabelledRows, named: set[str]
+) -> list[str]:
+    """Those of references that are no features, unless an option gives them a use."""
+    fields = {plain(name) for reader in readers for name in reader.table.not_features}
+    used = {*named, rows.label_column, rows.group_column, *rows.answer_columns}
+    return [name for name in rows.as_typed.columns if plain(name) in fields and name not in used]
+
+
+def _text_fields(readers: Sequence[ColumnReader]) -> list[str]:
+    """The features of references. Short titles or few keywords would pass for IDs."""
+    tables = [reader.table for reader in readers if reader.table.holds_references]
+    return [name for table in tables for name in table.cells.columns.difference(table.not_features)]
+
+
+def _is_text_they_lack(column: Column, rows: LabelledRows) -> bool:
+    """Whether it is free text, of which the known positives have none."""
+    return column.kind == "text" and not any(map(text_of, column.values[rows.labelled]))
+
+
+def _warning_on_lacking(names: list[str]) -> str:
+    return (
+        f"No known positive has any text in {first_few(map(repr, names), separator=' or ')}, so "
+        "the ranking does without that text. Fill it in for a better ranking; --keep uses it as "
+        "it is."
+    )
+
+
+def _differ_in_words(cells: pd.Series, column: Column) -> bool:
+    """Whether most values do. Only the cells, as typed, still have their capitals."""
+    present = cells[column.values.notna().to_numpy()]
+    if len(present) < _FEW_ROWS or column.values.nunique() <= _DISTINCT_WORDINGS * len(present):
+        return False
+    sample = present.iloc[:: len(present) // _WORDINGS_SAMPLED + 1]
+    wordings = {_wording(text_of(cell)) for cell in sample}
+    return len(wordings) > _DISTINCT_WORDINGS * len(sample)
+
+
+def _wording(text: str) -> tuple[str, ...]:
+    """Its words, less any code: one with a digit, or a lone one in capitals such as AB-XY."""
+    if text.isascii() and text.isupper() and " " not in text:
+        return ()
+    return tuple(word for word in words_of(text) if not re.search(r"\d", word))
 
 
 def as_features(
@@ -200,8 +262,10 @@ def _check_categories(name: str, column: Column, remark: str | None) -> None:
         raise InputError(f"Column {name!r} would have {count:,} categories. {remark}")
 
 
-def _describe(column: Column) -> str:
+def _describe(column: Column, *, has_words: bool) -> str:
     words = _WORDS_FOR_KINDS.get(column.kind) or f"{column.values.nunique():,} categories"
+    if has_words:
+        words += f" ({_ADVICE_ON_WORDS})"
     n_missing = int(column.values.array.isna().sum())
     marker = possible_marker(column.values.to_numpy()) if column.kind == "number" else None
     if marker is not None:

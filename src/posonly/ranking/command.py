@@ -17,14 +17,14 @@ from posonly.assessing import assess, check_options
 from posonly.assessment.findings import Terms, blend_in_words, cautions
 from posonly.assessment.further import Further, further_statement
 from posonly.assessment.result import Assessment
-from posonly.files.references import DECISION
 from posonly.files.ris import RANKING
-from posonly.files.table import plain, text_of
+from posonly.files.table import plain
 from posonly.files.titles import cut_to, on_one_line, titles_of, width_of
 from posonly.files.write import format_of, write_table
 from posonly.fitting import Method
 from posonly.methods.base import AllowsForBias
 from posonly.ranking.columns import shown_readings
+from posonly.ranking.decisions import doubts_about_decisions, with_decisions
 from posonly.ranking.input import RankingInput, read_input
 from posonly.ranking.request import Request
 from posonly.ranking.rows import REASONS, STATUS
@@ -68,7 +68,9 @@ def rank(request: Request, scratch_files: list[Path]) -> None:
     reasons = _reasons_of_rows(data, result)
     rows = data.rows.as_typed
     if format_of(request.output) == ".ris":
-        rows = _as_references(data, result, request)
+        if not request.label:
+            rows = rows.drop(columns=data.rows.label_column)  # the decision tells the files apart
+        rows = with_decisions(rows, result.status, data.tables[0], data.rows)
     ranked = _ranked_rows(rows, result, reasons, request.top, request.output)
     files: _Files = {request.output: ranked}
     if request.group_output:
@@ -76,9 +78,10 @@ def rank(request: Request, scratch_files: list[Path]) -> None:
     if table := data.further:
         further = result.score(table.X, table.labelled)
         own_reasons = result.reasons(table.X, table.typed_features)
-        files[table.output] = _ranked_rows(
-            table.rows, further, own_reasons, request.top, table.output
-        )
+        rows = table.rows
+        if format_of(table.output) == ".ris":
+            rows = with_decisions(rows, further.status, data.tables[-1], data.rows)
+        files[table.output] = _ranked_rows(rows, further, own_reasons, request.top, table.output)
         found.append(further_statement(further, result.findings, str(request.score)))
         warned += further.warnings
     sheet = request.sheet_output()
@@ -137,13 +140,8 @@ def _own_cautions(data: RankingInput, method: Method, request: Request) -> Itera
             f"The ID {repeating_id!r} repeats. If rows with the same value belong to one "
             "person or thing, name it with --group, or they will give each other away."
         )
-    if data.tables[len(request.tables) - 1].holds_references and not request.label:
-        n_decided = data.rows.as_typed[DECISION][~data.rows.labelled].notna().sum()
-        if n_decided and DECISION not in data.rows.answer_columns:
-            yield (
-                f"{request.tables[-1]} has a decision on {plural(n_decided, 'record')}, but they "
-                f"count as unlabelled; --checked {DECISION} uses the decisions."
-            )
+    if not request.label:
+        yield from doubts_about_decisions(data.rows, unlabelled=data.tables[1])
     needs_columns = isinstance(method.model, AllowsForBias) and hasattr(
         method.model, "labelling_columns"
     )
@@ -156,22 +154,17 @@ def _own_cautions(data: RankingInput, method: Method, request: Request) -> Itera
 
 def _reading_lines(data: RankingInput) -> Iterator[str]:
     for table in data.tables:
-        yield f"Read {table.path}: {len(table.cells):,} rows; {'; '.join(table.notes)}."
-    readings = shown_readings(data.features.readings)
-    fields = _unused_fields(data, readings)
+        yield f"Read {table.path}: {plural(len(table.cells), 'row')}; {'; '.join(table.notes)}."
+    fields = data.features.unused_fields
+    readings = shown_readings(
+        {name: reading for name, reading in data.features.readings.items() if name not in fields}
+    )
     if fields:  # a database's export has dozens
-        readings = {name: reading for name, reading in readings.items() if name not in fields}
         readings["the rest"] = f"not learnt from (--keep uses one): {', '.join(fields)}"
     width = min(max(map(len, readings)), _WIDEST_NAME)
     for name, reading in readings.items():
         yield f"  {name:{width}}  {reading}"
     yield from data.answers.notes
-
-
-def _unused_fields(data: RankingInput, readings: dict[str, str]) -> list[str]:
-    """Those of references, unless an option gives them a use."""
-    fields = {name for table in data.tables for name in table.not_features} - {*data.id_columns}
-    return [name for name in readings if name in fields and readings[name].startswith("left out")]
 
 
 def _method_line(result: Assessment, request: Request) -> str:
@@ -225,19 +218,6 @@ def _reasons_of_rows(data: RankingInput, result: Assessment) -> np.ndarray:
     for row in np.flatnonzero(result.originals != np.arange(len(reasons))):
         reasons[row] = f"a copy of the known positive {noun}{data.row_name(result.originals[row])}"
     return reasons
-
-
-def _as_references(data: RankingInput, result: Assessment, request: Request) -> pd.DataFrame:
-    """A record that came without a decision gets that of its label or its check."""
-    rows = data.rows.as_typed
-    if not request.label:
-        rows = rows.drop(columns=data.rows.label_column)  # the decision tells the files apart
-    elif data.rows.label_column == DECISION and not data.tables[0].holds_references:
-        rows = rows.rename(columns={DECISION: f"{DECISION} (label)"})  # a 0 may be unlabelled
-    is_included = data.rows.labelled | (result.status == "confirmed")
-    ours = np.select([is_included, result.status == "refuted"], ["1", "0"], "")
-    theirs = list(map(text_of, rows.get(DECISION, ours)))
-    return rows.assign(**{DECISION: np.where(np.equal(theirs, ""), ours, theirs)})
 
 
 def _ranked_rows(

@@ -117,7 +117,7 @@ def warnings_on(traces: Iterable[Trace], first: object, second: object) -> list[
     sure: dict[str, None] = {}
     unsure: dict[str, None] = {}
     for trace in traces:
-        was = first_few(map(repr, trace.intact)).replace("', '", "' or '")
+        was = first_few(map(repr, trace.intact), separator=" or ")
         (sure if trace.is_sure else unsure)[f"{trace.damaged!r} for {was}"] = None
 
     def changed(ids: dict[str, None]) -> str:

@@ -15,7 +15,7 @@ from posonly.files.write import check_fits
 from posonly.prior.labels import Labels
 from posonly.ranking.answers import Answers, CheckedTable
 from posonly.ranking.columns import ChosenFeatures, as_features, choose_features
-from posonly.ranking.id_lists import known_rows, read_positives
+from posonly.ranking.id_lists import IdList, known_rows, read_positives
 from posonly.ranking.overlap import drop_known_rows
 from posonly.ranking.request import Request
 from posonly.ranking.rounds import read_rounds
@@ -103,10 +103,11 @@ def _read_rows(request: Request) -> tuple[list[RawTable], list[ColumnReader], La
     if request.label:
         return [table], [reader], LabelledRows.of_one_table(reader, request.label, request)
 
-    positives, is_list = read_positives(request, table)
+    positives = read_positives(request, table)
+    if isinstance(positives, IdList):
+        rows = LabelledRows.of_listed(table, known_rows(positives, table))
+        return [positives.table, table], [reader], rows
     tables = [positives, table]
-    if is_list:
-        return tables, [reader], LabelledRows.of_listed(table, known_rows(positives, table))
     readers = [ColumnReader(positives, request.reading), reader]
     if drop_known_rows(readers, request):
         readers = [ColumnReader(each, request.reading) for each in tables]

@@ -42,8 +42,11 @@ def drop_known_rows(readers: Sequence[ColumnReader], request: Request) -> bool:
         _warn_of_copies(positives, unlabelled, columns, values)
         return False
     unlabelled.cells = unlabelled.cells[~is_known]
+    n_known = int(is_known.sum())
     unlabelled.notes.append(
-        f"{is_known.sum():,} further rows are in {positives.path} too, and count once, as known"
+        f"1 further row is in {positives.path} too, and counts once, as known"
+        if n_known == 1
+        else f"{n_known:,} further rows are in {positives.path} too, and count once, as known"
     )
     return True
 

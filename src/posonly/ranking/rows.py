@@ -90,11 +90,12 @@ class LabelledRows:
             elif have_tags:  # each database exports its own
                 readings[name] = "left out: only one of the files has it"
             else:
-                is_list = first.shape[1] == 1
-                raise InputError(
+                message = (
                     f"Only one of the two files names a column {name!r} in its first row; add it, "
-                    f"or --ignore it.{f' {_ADVICE_ON_LISTS}' if is_list else ''}"
+                    "or --ignore it."
                 )
+                may_be_list = first.shape[1] == 1
+                raise InputError(f"{message} {_ADVICE_ON_LISTS}" if may_be_list else message)
 
         rows = pd.concat([first, second], ignore_index=True)
         labelled = np.arange(len(rows)) < len(first)
