@@ -11,6 +11,9 @@ from posonly.files.labels import UnclearAnswerError, yes_or_no
     [
         (["yes", " Y ", "TRUE", "Yes.", "1", "1,0", "+1", "Ja", "✔️", 1.0, True], 1),
         (["no", "N", "False", "0", "0.0", "-1", "NEIN", 0, False], 0),
+        (["Include", "included", "relevant"], 1),
+        (["exclude", "Excluded", "not relevant"], 0),
+        (["pending", "undecided"], np.nan),
         (["", " ", "?", "N/A", "not sure", None, np.nan, pd.NA], np.nan),
     ],
 )

@@ -140,3 +140,27 @@ def test_choices_do_not_make_thousands_of_other_decimals(tmp_path):
     (tmp_path / "t.csv").write_text('x,picked\n1.250,"1,2"\n3.125,"1,3"\n')
     with pytest.warns(UserWarning, match="several choices"):
         assert read_table(tmp_path / "t.csv").x.tolist() == [1.25, 3.125]
+
+
+@pytest.mark.parametrize(("rows", "n_missing"), [([3, 9], 2), ([4, 8], 0)])
+def test_a_marker_in_one_column_is_one_in_the_others_of_its_rows(tmp_path, rows, n_missing):
+    frame = pd.DataFrame({"height": HEIGHTS, "depth": DEPTHS, "y": 1})
+    frame.loc[rows, "height"] = -9999
+    frame.loc[[3, 9], "depth"] = -9999
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    with pytest.warns(UserWarning, match="is a marker for no data"):
+        assert read_table(tmp_path / "t.csv").height.isna().sum() == n_missing
+
+
+def test_an_infinite_number_gets_a_remark(tmp_path):
+    values = [*DEPTHS, "-Inf"]
+    assert "-inf (line 42, column 'x') is infinite" in read(tmp_path, values)[2]
+    assert read(tmp_path, values, missing=["-inf"])[2] is None
+
+
+def test_na_among_codes_of_two_letters_gets_a_remark(tmp_path):
+    values = ["ZA", "NA", "BW"] * 5
+    assert "'NA' (line 3, column 'x') counts as missing" in read(tmp_path, values)[2]
+    assert read(tmp_path, values, missing=["NA"])[2] is None
+    assert read(tmp_path, values, category=["x"])[1].nunique() == 3
+    assert read(tmp_path, ["red", "NA", "blue"])[2] is None

@@ -160,3 +160,66 @@ def test_a_paper_of_the_year_above_is_no_total(read):
     rows = [("On eels", "Long", 2019), ("Total hip repair", "", 2019), ("On owls", "Wise", 2020)]
     frame = pd.DataFrame(rows + rows[:1] * 20, columns=["title", "abstract", "y"])
     assert len(read(frame).cells) == 23
+
+
+@pytest.mark.parametrize("title", ["", "*", "{} yhteensä"])
+def test_subtotals_under_any_word(read, title):
+    table = read(with_subtotals(LEDGER, title, "account"))
+    assert table.cells["entry"].tolist() == LEDGER.entry.tolist()
+    assert table.warnings == []
+
+
+@pytest.mark.parametrize("title", ["{} Total", ""])
+def test_subtotals_that_are_off_by_rounding(read, title):
+    frame = with_subtotals(LEDGER, title, "account")
+    frame["amount"] = frame.amount.round() + (frame.index == 17)
+    assert read(frame).cells["entry"].tolist() == LEDGER.entry.tolist()
+
+
+def test_an_entry_with_a_gap_stays_among_subtotals_without_a_word(read):
+    ledger = LEDGER.assign(days=2.0)
+    ledger.loc[8, "entry"] = ""
+    table = read(with_subtotals(ledger, "", "account"))
+    assert table.cells["entry"].tolist() == ledger.entry.tolist()
+
+
+def journal(ids, memo):
+    net, tax = np.random.default_rng(0).lognormal(5, 1, (2, 10)).round(2)
+    amounts = np.column_stack([net, tax, net + tax]).ravel().round(2)
+    accounts, memos = ["goods", "tax", "payable"] * 10, ["Net", "Tax", memo] * 10
+    return pd.DataFrame({"id": ids, "account": accounts, "memo": memos, "amount": amounts, "y": ""})
+
+
+@pytest.mark.parametrize("memo", ["Invoice total", "Total", ""])
+def test_entries_that_sum_those_above_stay(read, memo):
+    table = read(journal([f"L{n}" for n in range(30)], memo))
+    assert (len(table.cells), table.warnings) == (30, [])
+
+    table = read(journal(range(30), memo))
+    assert len(table.cells) == 30
+    (warning,) = table.warnings
+    assert "the sum of the rows above is on lines 4, 7," in warning
+
+
+def test_a_known_positive_is_no_subtotal(read):
+    frame = with_subtotals(LEDGER)
+    frame.loc[6, "y"] = "yes"
+    table = read(frame)
+    assert set(table.cells["entry"]) == {*LEDGER.entry, "Total for fees"}
+    assert "on line 8." in table.warnings[0]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rows_with_gaps_are_no_totals(read, seed):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(0, 10.0 ** rng.integers(0, 4, 20), (60, 20)).round(seed % 3)
+    frame = pd.DataFrame(values).add_prefix("x").mask(rng.random(values.shape) < 0.05)
+    table = read(frame.assign(y=1))
+    assert (len(table.cells), table.warnings) == (60, [])
+
+
+@pytest.mark.parametrize("page", ["Page 1 of 2", "Seite 1 von 2,,", "page 1/2"])
+def test_page_numbers(read, page):
+    table = read(f"{CSV}{page}\n{CSV}{page}\n")
+    assert len(table.cells) == 8
+    assert table.notes[-1] == "lines 6, 12 hold only the page's number, and are left out"

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from posonly._utils.errors import InputError
-from posonly.files.parse import ColumnReader
+from posonly.files.parse import ColumnReader, read_from_all
 from posonly.files.read import read_cells
 from posonly.files.table import ReadOptions
 
@@ -232,12 +232,14 @@ def test_a_further_file_follows_the_first(tmp_path):
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        (["2,310.40 DR", "18.00 CR", "0.00", "7.25Dr", "$3.10 cr."], [-2310.4, 18, 0, -7.25, 3.1]),
-        (["DR 1.200,50", "CR 4,00"], [-1200.5, 4]),
+        (["2,310.40 DR", "18.00 CR", "0.00", "7.25Dr", "$3.10 cr."], [2310.4, -18, 0, 7.25, -3.1]),
+        (["DR 1.200,50", "CR 4,00"], [1200.5, -4]),
         (["80.00", "12.50", "30.00 CR"], [80, 12.5, -30]),
-        (["80.00", "12.50", "30.00 DR"], [80, 12.5, -30]),
-        (["12,50 S", "3,00 H"], [-12.5, 3]),
-        (["12.50D", "3.00C"], [-12.5, 3]),
+        (["80.00 CR", "12.50 CR", "30.00"], [-80, -12.5, 30]),
+        (["80.00 CR", "12.50 CR"], [-80, -12.5]),
+        (["80.00", "12.50", "30.00 DR"], [80, 12.5, 30]),
+        (["12,50 S", "3,00 H"], [12.5, -3]),
+        (["12.50D", "3.00C"], [12.5, -3]),
         (["12.50 C", "3.00 C"], [12.5, 3]),
         ([" $-   ", " $(1,050.25)", " $ 8.00 ", "($2.50)", "$ -"], [0, -1050.25, 8, -2.5, 0]),
         (["- €", "4,50 €", "12,- €", "- 3,00 €"], [0, 4.5, 12, -3]),
@@ -252,6 +254,34 @@ def test_amounts_as_accountants_write_them(tmp_path, values, expected):
     kind, found = column(tmp_path, values)
     assert kind == "number"
     assert_allclose(found, expected)
+
+
+def amounts(tmp_path, values, like=None):
+    table = read(tmp_path, "x,y\n" + "".join(f"{value},1\n" for value in values))
+    return ColumnReader(table, ReadOptions(), like)
+
+
+@pytest.mark.parametrize(
+    ("debit", "credit"), [("", " CR"), (" DR", " CR"), (" D", " C"), ("S", "H")]
+)
+def test_a_credit_has_one_sign_in_every_file(tmp_path, debit, credit):
+    known = amounts(tmp_path, [f"1.50{credit}", f"2.50{credit}"])
+    rest = amounts(tmp_path, [f"3.50{debit}", f"4.50{debit}", f"5.50{credit}"])
+    assert read_from_all([known, rest], "x").values.tolist() == [-1.5, -2.5, 3.5, 4.5, -5.5]
+    further = amounts(tmp_path, [f"6.50{credit}"], like=rest)
+    assert further.read("x", "number").values.tolist() == [-6.5]
+
+
+@pytest.mark.parametrize(
+    ("values", "warns"),
+    [
+        (["8.00", "3.00 Dr"], True),
+        (["0.00", "3.00 DR"], False),
+        (["8.00", "3.00 DR", "1.00 CR"], False),
+    ],
+)
+def test_debits_beside_unmarked_amounts_alone_get_a_remark(tmp_path, values, warns):
+    assert ("mark them CR" in (amounts(tmp_path, values).remark("x", "number") or "")) == warns
 
 
 @pytest.mark.parametrize("values", [["CR 101", "DR 102"], ["12C", "14D"], ["CAD001", "CAD002"]])

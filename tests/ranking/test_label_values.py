@@ -42,9 +42,9 @@ def read(folder, values, **options):
         (labels(["Include", "included"], ["exclude"], ["Excluded"]), {}),
         (labels(["theft", "forgery"], ["ok"], [""]), {"positive": ["theft", "Forgery"]}),
         (labels(["fraud"], ["ok"], ["unkn"]), {"positive": ["fraud"]}),
-        (labels(["1", "2", "1", "7", "12.0"], ["0"], ["0"]), {}),
-        (labels(["1", "3", "4"], ["0"], [""]), {}),
-        (labels(["1", "1", "2"], ["0"], ["0"]), {}),
+        (labels(["1", "2", "3", "7", "12.0"], ["0"], ["0"]), {}),
+        (labels(["1", "1", "1", "1", "1", "1", "2", "2", "2", "5"], ["0"], [""]), {}),
+        (labels(["x"], ["nein"], ["nein"]), {}),
         (labels(["1"], ["0"], [""]), {"unlabelled_value": ["0"]}),
         (labels(["1.000e+00"], ["0.000e+00"], ["0.000e+00"]), {}),
         (labels(["Y"], ["1"], ["X"]), {"positive": ["Y"]}),
@@ -82,6 +82,12 @@ def test_the_cleared_are_checked_negatives(folder, values, options):
     [
         (labels(["1"], ["2"], [""]), "name the positive with --positive"),
         (labels(["1"], ["9"], ["0"]), "name the positive with --positive"),
+        (labels(["1", "1", "2"], ["0"], ["0"]), "name the positive with --positive"),
+        (labels(["1", "2", "3"], ["0"], ["0"]), "name the positive with --positive"),
+        (labels(["1"] * 6 + ["2", "2", "9"], ["0"], ["0"]), "name the positive with --positive"),
+        (labels(["excluded"], [""], [""]), "marks no positives"),
+        (labels(["nein"], [""], [""]), "marks no positives"),
+        (labels(["maybe"], ["no"], ["no"]), "marks no positives"),
         (labels(["✓"], ["x"], [""]), "name the positive with --positive"),
         (np.arange(400) % 4 + 1, "name the positive with --positive"),
         (labels(["1"], [""], ["0"]), "give --negative 0; .* give --unlabelled-value 0"),
@@ -122,7 +128,7 @@ def test_a_reviews_exclusions_are_negatives_however_many(folder):
 
 def test_a_further_table_is_labelled_by_the_same_rule(folder):
     TABLE.assign(known=labels(["40", "1"], ["0"], [""])).to_csv("new.csv", index=False)
-    data = read(folder, labels(["1", "2", "3"], ["0"], ["0"]), score=folder / "new.csv")
+    data = read(folder, labels(["1", "2", "3", "4", "6"], ["0"], ["0"]), score=folder / "new.csv")
     assert_array_equal(data.further.labelled, IS_KNOWN)
 
 

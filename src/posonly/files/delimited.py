@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from posonly._utils.errors import InputError
 from posonly.files.header import Row, column_names, header_position, mentions, take_head
-from posonly.files.margins import is_remark
+from posonly.files.margins import is_page_number, is_remark
 from posonly.files.quotes import split_rows
 from posonly.files.table import LONGEST_FIELD, ROW_INDEX, RawTable, TableFile, plain
 
@@ -120,7 +120,7 @@ def _completed(
         fields = row.cells
         if len(fields) != width:
             whole_line = separator.join(fields)
-            if is_remark(whole_line):
+            if is_remark(whole_line) or is_page_number(whole_line):
                 fields[:] = [whole_line]  # it is left out later, with the other margins
             elif len(fields) < needed or any(map(str.strip, fields[width:])):
                 raise InputError(_wrong_width(file, row, width, separator))

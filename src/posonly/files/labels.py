@@ -12,29 +12,34 @@ import pandas as pd
 
 from posonly._utils.errors import InputError, first_few, plural, suggest
 from posonly.files.parse import ColumnReader
+from posonly.files.quantities import arrow_texts
 from posonly.files.table import plain
 
-_NOT_POSITIVE = {
-    *("0", "-1", "false", "f", "no", "n", "neg", "negative"),
-    *("u", "unlabelled", "unlabeled", "unknown"),
-}
-_YES = {
+_PLAIN_YES = {
     *("1", "yes", "y", "true", "t", "positive", "pos", "+", "confirmed", "✓", "✔", "☑", "✅"),
     *("ja", "j", "oui", "si", "sí", "sì", "sim", "wahr", "vrai", "verdadero"),
 }
-_NO = {
+_PLAIN_NO = {
     *("0", "-1", "no", "n", "false", "f", "negative", "neg", "refuted", "✗", "✘", "❌"),
     *("nein", "nee", "nej", "non", "não", "falsch", "faux", "falso"),
 }
-# An x or a dash may mean a yes, a no or neither, so they are in no list.
-_NEITHER = {"", "?", "na", "n/a", "nan", "unknown", "unsure", "not sure", "maybe", "skip"}
-
-# A label has more words than an answer. Some may be a class of their own beside a plain yes.
-_MAY_BE_GRADES = {"positive", "pos", "+", "confirmed"}
-_LABEL_YES = {*_YES, "include", "included", "relevant", "present"}
+_MAY_BE_GRADES = {"positive", "pos", "+", "confirmed"}  # a class of their own beside a plain yes
 _REJECTIONS = {"exclude", "excluded", "irrelevant", "not relevant"}  # so somebody has looked
-_LABEL_NO = {*_NO, *_REJECTIONS, "absent"}
-_UNDECIDED = {*_NEITHER, "u", "unk", "unkn", "unlabelled", "unlabeled", "undecided", "pending"}
+
+# Labels and answers share these. An x or a dash may mean a yes, a no or neither, so is in none.
+_YES = {*_PLAIN_YES, "include", "included", "relevant", "present"}
+_NO = {*_PLAIN_NO, *_REJECTIONS, "absent"}
+_UNDECIDED = {
+    *("", "?", "na", "n/a", "nan", "unknown", "unsure", "not sure", "maybe", "skip"),
+    *("u", "unk", "unkn", "unlabelled", "unlabeled", "undecided", "pending"),
+}
+_NOT_POSITIVE = _NO | _UNDECIDED
+
+# To tell a count from codes.
+_MANY_VALUES = 5  # above 0; a list of codes is seldom so long
+_FEWEST_VALUES = 3  # above 0; 1 and 2 are too often a yes and a no
+_STEEP_FALL = 1.5  # times as many rows have the least value as the next
+_CODES_FOR_UNKNOWN = {"9", "99", "999"}
 
 # What a no means depends on the share of undecided rows among those that are not positive.
 _STRAY_GAPS = 0.05  # below this they are slips, and a no only says "not known to be positive"
@@ -96,7 +101,7 @@ def read_label(
     positives = Positives(marks) if marks else label.only_positives(left)
     others = [value for value in left if value not in positives.values]
     doubts = label.doubts_about_spelling(positives.values, others)
-    is_presumed = not negative and not positives.is_count and set(others) <= _LABEL_NO | _UNDECIDED
+    is_presumed = not negative and not positives.is_count and set(others) <= _NOT_POSITIVE
     if is_presumed:
         negatives, doubt = label.presumed_negatives(positives.values, others)
         doubts += filter(None, [doubt])
@@ -105,6 +110,15 @@ def read_label(
     meaning = _meaning(positives, negatives, others, is_presumed=is_presumed)
     is_positive, is_negative = label.has(positives.values), label.has(negatives)
     return LabelColumn(is_positive, is_negative, is_presumed, positives, meaning, doubts)
+
+
+def surely_positive(cells: pd.Series) -> np.ndarray:
+    """Return which cells of a label are a yes or its only mark, before any option is heeded."""
+    encoded = arrow_texts(cells).fill_null("").dictionary_encode()
+    words = [_spelling(text) for text in encoded.dictionary.tolist()]
+    marks = set(words) - _NOT_POSITIVE
+    positives = marks if len(marks) == 1 else marks & _YES
+    return np.isin(words, list(positives))[np.asarray(encoded.indices)]
 
 
 class _Label:
@@ -134,14 +148,10 @@ class _Label:
         candidates = [value for value in values if value not in _NOT_POSITIVE]
         if not candidates:
             raise InputError(f"{self._where} marks no positives; mark some, or give --positive.")
-        if len(candidates) == 1:
+        if len(candidates) == 1 or set(candidates) <= _YES:
             return Positives(candidates)
-        decided = [value for value in candidates if value not in _UNDECIDED]
-        yeses = [value for value in decided if value not in _LABEL_NO]
-        if yeses and (len(decided) == 1 or set(yeses) <= _LABEL_YES):
-            return Positives(yeses)
-        if self._are_counts(decided):
-            return Positives(decided, is_count=True)
+        if self._are_counts(candidates):
+            return Positives(candidates, is_count=True)
         listed = first_few(map(repr, self.values), _VALUES_LISTED)
         raise InputError(
             f"{self._where} has the values {listed}; name the positive with --positive, once for "
@@ -149,22 +159,24 @@ class _Label:
         )
 
     def _are_counts(self, values: list[str]) -> bool:
-        """A count is most often none. The codes 1 and 2 for yes and no, or 1 and 9, are not one."""
-        if not values or not all(value.isdecimal() for value in values):
+        """A count is most often none, and has many values or else ever rarer ones."""
+        if not all(value.isdecimal() for value in values):
             return False
-        n_none = (~self.has(values)).sum()
-        if n_none <= self._counts[values].max():
+        n_rows = self._counts[sorted(values, key=int)].tolist()
+        if (~self.has(values)).sum() <= max(n_rows):
             return False
-        if len(values) > 2:
+        if len(set(values) - _CODES_FOR_UNKNOWN) >= _MANY_VALUES:
             return True
-        is_zero_to_two = {"0", "1", "2"} <= set(self.values)
-        return is_zero_to_two and bool(self._counts["2"] < self._counts["1"])
+        if len(values) < _FEWEST_VALUES or set(values) & _CODES_FOR_UNKNOWN:
+            return False
+        first, second, *later = n_rows
+        return first >= _STEEP_FALL * second and second >= max(later)
 
     def presumed_negatives(
         self, positives: Sequence[str], others: list[str]
     ) -> tuple[list[str], str | None]:
         """Return the noes if they mark rows that were looked at, and a doubt if they may."""
-        noes = [value for value in others if value in _LABEL_NO]
+        noes = [value for value in others if value in _NO]
         if not noes:
             return [], None
         if {"0", "-1"} <= set(noes):  # each is the unlabelled rows' mark in some field
@@ -197,7 +209,7 @@ class _Label:
 
     def doubts_about_spelling(self, positives: Sequence[str], others: list[str]) -> list[str]:
         """Name a value such as `fruad` or `frauds` beside `fraud`, but not `unfraud`."""
-        words = [value for value in others if value.isalpha() and value not in _LABEL_NO]
+        words = [value for value in others if value.isalpha() and value not in _NO]
         for positive in filter(str.isalpha, positives):
             same_start = [word for word in words if word[0] == positive[0]]
             for word in get_close_matches(positive, same_start, n=1, cutoff=_LEAST_LIKENESS):
@@ -215,8 +227,8 @@ def _with_synonyms(typed: Sequence[str], values: Sequence[str]) -> list[str]:
     Y is yes, but only in a column of yeses and noes: elsewhere it may be a chromosome.
     """
     chosen = set(map(_spelling, typed))
-    if set(values) <= _LABEL_YES | _LABEL_NO | _UNDECIDED:
-        for synonyms in (_YES - _MAY_BE_GRADES, _NO - {"-1"}):
+    if set(values) <= _YES | _NOT_POSITIVE:
+        for synonyms in (_PLAIN_YES - _MAY_BE_GRADES, _PLAIN_NO - {"-1"}):
             if chosen & synonyms:
                 chosen |= synonyms
     return [value for value in values if value in chosen]
@@ -240,7 +252,7 @@ def _meaning(
             else ""
         )
         parts.append(f"{_either(negatives)} a checked negative{why}")
-    telling = [repr(value) for value in others if value not in _NOT_POSITIVE]
+    telling = [repr(value) for value in others if value not in _PLAIN_NO]
     rest = f" ({first_few(telling, _VALUES_DESCRIBED)})" if telling else ""
     return f"{', '.join(parts)}, anything else{rest} unlabelled"
 
@@ -273,7 +285,7 @@ def yes_or_no(cells: pd.Series) -> np.ndarray:
     meanings = []
     for code, value in enumerate(values.tolist()):
         word = _spelling(value)
-        if word not in _YES | _NO | _NEITHER:
+        if word not in _YES | _NOT_POSITIVE:
             raise UnclearAnswerError(int(np.argmax(codes == code)), value)
-        meanings.append(np.nan if word in _NEITHER else float(word in _YES))
+        meanings.append(np.nan if word in _UNDECIDED else float(word in _YES))
     return np.array([*meanings, np.nan])[codes]  # a missing value's code is -1

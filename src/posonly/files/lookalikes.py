@@ -56,6 +56,15 @@ def sure_markers(values: np.ndarray) -> list[float]:
     return markers
 
 
+def usual_extremes(values: np.ndarray) -> list[float]:
+    """Return those such as -9999 that lie below all others, whether or not they are sure."""
+    if not _may_have_markers(values):
+        return []
+    is_usual = _is_among(values, _USUAL_MARKERS)
+    least_other = np.nanmin(values[~is_usual], initial=np.inf)
+    return np.unique(values[is_usual & (values < least_other)]).tolist()
+
+
 def possible_marker(values: np.ndarray) -> float | None:
     """Return an extreme that may stand for no data, but may also be real."""
     for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):

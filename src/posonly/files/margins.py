@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from posonly.files.header import HEAD_CELLS, HEAD_ROWS, NUMBER, n_numbers
+from posonly.files.labels import surely_positive
 from posonly.files.parse import CENSORED, USUALLY_MISSING
 from posonly.files.subtotals import find_subtotals
 from posonly.files.table import RawTable, lines_in_words, plain, text_of
@@ -29,13 +30,19 @@ _ROW_COUNT = (
 _REMARK = rf"{_ROW_COUNT}|completion time: \d{{4}}-\S+|-{{3,}}(?:\+-{{3,}})+"
 _START_OF_A_REMARK = r"^\W*(?:[\d,]+\W+r|completion|---|===)"  # to pass over most rows at once
 
+_PAGE_NUMBER = r"^\s*(?:page|seite|p[aá]gina) \d+(?: (?:of|von|sur|de|di|van) | ?/ ?)\d+\s*$"
+
+
+def is_page_number(line: str) -> bool:
+    return re.match(_PAGE_NUMBER, plain(line)) is not None
+
 
 def is_remark(line: str) -> bool:
     """Is it one of a database's client, such as "(150 rows affected)"?"""
     return re.fullmatch(_REMARK, plain(line)) is not None
 
 
-def drop_margins(table: RawTable) -> None:
+def drop_margins(table: RawTable, label: str | None) -> None:
     """Also drop the columns that have neither a name nor a value."""
     cells = table.cells
     nameless = [name for number, name in enumerate(cells.columns, 1) if name == f"column {number}"]
@@ -44,6 +51,7 @@ def drop_margins(table: RawTable) -> None:
     if table.cells.empty:
         return
     _leave_out(table, _repeated_headers(table.cells), "the header again")
+    _leave_out(table, _page_numbers(table.cells), "only the page's number")
     _drop_remarks(table)
 
     head = _plain_rows(table.cells.head(min(HEAD_ROWS, HEAD_CELLS // (cells.shape[1] + 1))))
@@ -52,9 +60,22 @@ def drop_margins(table: RawTable) -> None:
     first_of_foot = len(table.cells) - _length_of_foot(table.cells)
     for line in table.cells.index[first_of_foot:]:
         _leave_out(table, pd.Index([line]), "totals or a note")
+    _drop_subtotals(table, label)
 
-    sums, doubtful = find_subtotals(table.cells)
+
+def _drop_subtotals(table: RawTable, label: str | None) -> None:
+    sums, like_entries, doubtful = find_subtotals(table.cells)
+    if len(sums) and label:
+        for name in (name for name in table.cells.columns if plain(name) == plain(label)):
+            positives = sums.intersection(table.cells.index[surely_positive(table.cells[name])])
+            sums, like_entries = sums.difference(positives), like_entries.union(positives)
     _leave_out(table, sums, "sums of the rows above")
+    if len(like_entries):
+        table.warnings.append(
+            f"In {table.path}, the sum of the rows above is on {lines_in_words(like_entries)}. "
+            "Such a line is filled in like an entry, so it counts as a row. If it is a total, "
+            "delete it."
+        )
     if len(doubtful):
         table.warnings.append(
             f"In {table.path}, what seems a total on {lines_in_words(doubtful)} is not the sum of "
@@ -91,6 +112,14 @@ def _repeated_headers(cells: pd.DataFrame) -> pd.Index:
     return suspects.index[[[row[0].strip('\ufeff"'), *row[1:]] == names for row in rows]]
 
 
+def _page_numbers(cells: pd.DataFrame) -> pd.Index:
+    """In one column, that may be a value."""
+    if cells.shape[1] < 2:
+        return cells.index[:0]
+    suspects = cells[_contains(cells.iloc[:, 0], _PAGE_NUMBER)]
+    return suspects.index[[not any(others) for _, *others in _plain_rows(suspects)]]
+
+
 def _drop_remarks(table: RawTable) -> None:
     """A count of rows also shows whether all have been read."""
     suspects = table.cells[_contains(table.cells.iloc[:, 0], _START_OF_A_REMARK)]
@@ -123,7 +152,8 @@ def _starts_with_units(rows: list[list[str]]) -> bool:
         if first in below or re.fullmatch(f"{NUMBER}|{CENSORED}", first):
             return False
         are_numbers.append(n_numbers(below) > len(below) / 2)
-    return any(are_numbers) or not are_numbers
+    has_no_value = not are_numbers  # as in a row of dashes below the header
+    return has_no_value or any(are_numbers)
 
 
 def _length_of_foot(cells: pd.DataFrame) -> int:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -18,11 +19,14 @@ from posonly.files.quantities import (
     BARE_NUMBER,
     IN_BRACKETS,
     MONEY,
+    arrow_texts,
     matches,
     read_dates,
     read_numbers,
     read_times,
     replaced,
+    side_letters,
+    unopposed_debits,
 )
 from posonly.files.table import RawTable, ReadOptions, plain
 
@@ -44,6 +48,7 @@ _NEARLY_ALL = 0.95  # with this share of numbers, a column is one of numbers, wh
 MOST_NUMBERED_CATEGORIES = 25  # as chromosomes are; more distinct numbers are a measure
 _MOST_MARKERS = 10  # distinct words, such as ND or refused, that stand in for a value
 _EXAMPLE_LENGTH = 40
+_TWO_LETTER_CODE = "[A-Z]{2}"  # NA is Namibia's, and North America's
 _DASH = " *[-\N{EN DASH}\N{EM DASH}] *"
 _PADDED_DASH = " ?-   "  # a zero in Excel's accounting format without a currency
 
@@ -66,6 +71,7 @@ class ColumnReader:
         self._given_categories = set(map(plain, options.category))
         self._cells_by_name: dict[str, _Cells] = {}
         self._no_data: dict[str, list[float]] = {}  # the markers found, by a column's plain name
+        self._side_letters: dict[str, set[str]] = {}  # those of all files, likewise
         self._stored_numbers = {
             name for name, cells in table.cells.items() if infer_dtype(cells) in _STORED_NUMBERS
         }
@@ -86,8 +92,14 @@ class ColumnReader:
         if plain(name) in self._given_categories:
             return None
         remarks = [self._remark_on_no_data(name)]
+        if kind == "number":
+            remarks += [self._remark_on_infinity(name)]
         if name not in self._stored_numbers:
-            remarks += [self._remark_on_codes(name, kind) or self._remark_on_words(name, kind)]
+            remarks += [
+                self._remark_on_codes(name, kind) or self._remark_on_words(name, kind),
+                self._remark_on_debits(name) if kind == "number" else None,
+                self._remark_on_na(name) if kind == "category" else None,
+            ]
         return " ".join(f"In {self.table.path}, {remark}" for remark in remarks if remark) or None
 
     def is_money(self, name: str) -> bool:
@@ -144,6 +156,44 @@ class ColumnReader:
             f"no data, so such cells count as missing; --missing={marker} confirms that."
         )
 
+    def _remark_on_infinity(self, name: str) -> str | None:
+        if name not in self._stored_numbers and not self._cells(name).has_letters:
+            return None
+        values = self._numbers(name)
+        rows = np.flatnonzero(np.isinf(values))
+        if len(rows) == 0:
+            return None
+        value, line = values[rows[0]], self.table.cells.index[rows[0]]
+        return (
+            f"{value} (line {line}, column {name!r}) is infinite, so such cells count as the "
+            f"{'lowest' if value < 0 else 'highest'} values. If they stand for no data, give "
+            f"--missing={value}."
+        )
+
+    def _remark_on_debits(self, name: str) -> str | None:
+        cells = self._cells(name)
+        if not cells.has_letters or not (debits := unopposed_debits(cells.texts)).any():
+            return None
+        return (
+            f"{cells.example(debits)} is positive, and so are the unmarked amounts. If those are "
+            "credits, mark them CR."
+        )
+
+    def _remark_on_na(self, name: str) -> str | None:
+        texts = self._cells(name).texts
+        if "na" in self._given_missing or not len(texts):
+            return None
+        if not matches(texts, _TWO_LETTER_CODE).all():
+            return None
+        cells = self.table.cells[name]
+        lines = cells.index[matches(arrow_texts(cells).fill_null(""), "NA")]
+        if lines.empty:
+            return None
+        return (
+            f"'NA' (line {lines[0]}, column {name!r}) counts as missing; --missing NA confirms "
+            "that. If it is a code like the others, give --category."
+        )
+
     def _holds_choices(self, name: str) -> bool:
         """Is 1,2 the choices 1 and 2? It is beside 1,2,3, or where decimals have a point."""
         cells = self._cells(name)
@@ -156,7 +206,8 @@ class ColumnReader:
     def _cells(self, name: str) -> "_Cells":
         if name not in self._cells_by_name:
             usual = set() if plain(name) in self._given_categories else USUALLY_MISSING
-            cells = _Cells(self.table.cells[name], self._given_missing | usual)
+            letters = self._side_letters.get(plain(name))
+            cells = _Cells(self.table.cells[name], self._given_missing | usual, letters)
             self._cells_by_name[name] = cells
         return self._cells_by_name[name]
 
@@ -191,7 +242,7 @@ class ColumnReader:
         gaps = np.flatnonzero(np.isnan(values))
         if len(gaps) == 0 or (values == 0).any():
             return values
-        typed = _as_texts(self.table.cells[name].iloc[gaps]).fill_null("")
+        typed = arrow_texts(self.table.cells[name].iloc[gaps]).fill_null("")
         is_zero = matches(typed, _DASH)
         if is_zero.any() and not matches(self._cells(name).texts, IN_BRACKETS).any():
             is_zero = matches(typed, _PADDED_DASH)
@@ -227,6 +278,19 @@ class ColumnReader:
         return readings[convention]
 
     @cached_property
+    def _rows_with_markers(self) -> dict[float, np.ndarray]:
+        """For each marker, which rows have it in a column that shows it to be one."""
+        rows: dict[float, np.ndarray] = {}
+        for name in self.table.cells.columns:
+            if self.kind(name) != "number" or self.is_money(name):
+                continue
+            with suppress(InputError):  # the column may not be in use
+                values = self._numbers(name)
+                for marker in lookalikes.sure_markers(values):
+                    rows[marker] = rows.get(marker, False) | (values == marker)
+        return rows
+
+    @cached_property
     def _conventions(self) -> dict[ColumnKind, str | None]:
         """What the file's other columns, or else its format, show."""
         shown = {kind: self._conventions_shown(kind) for kind in QUANTITIES}
@@ -257,6 +321,8 @@ def read_from_all(
     readers: Sequence[ColumnReader], name: str, kind: ColumnKind | None = None
 ) -> Column:
     """Return the rows of every file, read alike."""
+    if kind in (None, "number"):
+        _share_side_letters(readers, name)
     kind = kind or _common_kind(readers, name)
     parts = [reader._values(reader.table.find(name), kind) for reader in readers]
     values = parts[0] if len(parts) == 1 else pd.concat(parts, ignore_index=True)
@@ -265,9 +331,28 @@ def read_from_all(
     return Column(kind, values)
 
 
+def _share_side_letters(readers: Sequence[ColumnReader], name: str) -> None:
+    """A file of credits alone does not show that its C is no unit, but the other files may."""
+    earlier = readers[0]._like
+    columns = [(reader, reader.table.find(name)) for reader in readers]
+    typed = (reader._cells(own) for reader, own in columns if own not in reader._stored_numbers)
+    letters = earlier._side_letters.get(plain(name)) if earlier else None
+    letters = letters or set().union(
+        *(side_letters(each.texts) for each in typed if each.has_letters)
+    )
+    if not letters:
+        return
+    for reader, own in columns:
+        if reader._side_letters.get(plain(name)) != letters:
+            reader._side_letters[plain(name)] = letters
+            reader._cells_by_name.pop(own, None)  # to be read again
+
+
 def _find_no_data(readers: Sequence[ColumnReader], name: str, values: np.ndarray) -> list[float]:
     """The markers are the same in all files, or they would tell the files apart."""
     markers = lookalikes.sure_markers(values)
+    unsure = [value for value in lookalikes.usual_extremes(values) if value not in markers]
+    markers += [value for value in unsure if _is_marker_in_its_rows(readers, value, values)]
     if markers and any(reader.is_money(reader.table.find(name)) for reader in readers):
         markers = []
     if earlier := readers[0]._like:
@@ -275,6 +360,17 @@ def _find_no_data(readers: Sequence[ColumnReader], name: str, values: np.ndarray
     for reader in readers:
         reader._no_data[plain(name)] = markers
     return markers
+
+
+def _is_marker_in_its_rows(
+    readers: Sequence[ColumnReader], value: float, values: np.ndarray
+) -> bool:
+    """A site without data lacks them in several columns, though only one may show it."""
+    marked = [
+        reader._rows_with_markers.get(value, np.zeros(len(reader.table.cells), dtype=bool))
+        for reader in readers
+    ]
+    return bool(np.concatenate(marked)[values == value].mean() >= 1 / 2)
 
 
 def _common_kind(readers: Sequence[ColumnReader], name: str) -> ColumnKind:
@@ -293,10 +389,11 @@ class _Cells:
     `texts` holds those that are not missing. `codes` has each row's position in it, or -1.
     """
 
-    def __init__(self, cells: pd.Series, missing: set[str]) -> None:
+    def __init__(self, cells: pd.Series, missing: set[str], letters: set[str] | None) -> None:
+        self._side_letters = letters
         self._name = cells.name
         self._lines = cells.index
-        encoded = _as_texts(cells).fill_null("").dictionary_encode()
+        encoded = arrow_texts(cells).fill_null("").dictionary_encode()
         texts = _normalised(encoded.dictionary)
         present = ~np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(list(missing))))
         self.texts = texts.filter(present)
@@ -311,7 +408,10 @@ class _Cells:
     def readings(self, kind: ColumnKind) -> dict[str, np.ndarray]:
         """Return the values of `texts` under each convention that accounts for most cells."""
         if kind not in self._readings:
-            readings = QUANTITIES[kind](self.texts)
+            if kind == "number":
+                readings = read_numbers(self.texts, self._side_letters)
+            else:
+                readings = QUANTITIES[kind](self.texts)
             shares = {name: self.share(~np.isnan(values)) for name, values in readings.items()}
             best = [name for name in shares if shares[name] == max(shares.values())]
             self._readings[kind] = {name: readings[name] for name in best}
@@ -325,6 +425,11 @@ class _Cells:
         """Return which unread texts are typing errors, and not markers such as <LOD."""
         words = self.unread(kind) & ~matches(self.texts, CENSORED)
         return words if words.sum() > _MOST_MARKERS else words & matches(self.texts, r".*\d.*")
+
+    @cached_property
+    def has_letters(self) -> bool:
+        """Most columns of numbers have none, and are spared the slower searches."""
+        return bool(matches(self.texts, ".*[A-Za-z].*").any())
 
     @cached_property
     def padded_decimals(self) -> np.ndarray:
@@ -375,14 +480,6 @@ QUANTITIES: dict[ColumnKind, Callable[[pa.Array], dict[str, np.ndarray]]] = {
     "date": read_dates,
     "time": read_times,
 }
-
-
-def _as_texts(cells: pd.Series) -> pa.Array:
-    try:
-        texts = cells.astype("string[pyarrow]")
-    except (TypeError, ValueError, NotImplementedError):  # lists or records
-        texts = cells.astype(object).map(str).astype("string[pyarrow]")
-    return texts.array.__arrow_array__().combine_chunks()
 
 
 def _normalised(texts: pa.Array) -> pa.Array:

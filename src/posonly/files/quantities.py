@@ -6,6 +6,7 @@ A text that is not of that kind has the value NaN.
 
 import warnings
 from collections import Counter
+from collections.abc import Set as AbstractSet
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,8 @@ _WITH_CENTS = r"\d[\d.,' ]*[.,]\d\d"
 _DEBIT = r"(?i:dr\.?|debit)"
 _CREDIT = r"(?i:cr\.?|credit)"
 _SIDE = f"(?:{_DEBIT}|{_CREDIT})"
-_LETTERS_FOR_SIDES = (("D", "C"), ("S", "H"))  # the latter for Soll and Haben
+_LETTERS_FOR_SIDES = [("D", "C"), ("S", "H")]  # the latter for Soll and Haben
+_BEFORE_A_LETTER = rf".*\d[.,]\d\d ?{_CURRENCY}? ?"
 _SURELY_BOOKED = f"{_WITH_CENTS} ?{_SIDE}|{_SIDE} ?{_WITH_CENTS}|{_AMOUNT} {_SIDE}"  # not CR 123
 MONEY = f".*{_CURRENCY}.*|{IN_BRACKETS}|{_SURELY_BOOKED}"
 
@@ -83,10 +85,14 @@ _IMPOSSIBLE_MONTH = r"\d{4}[-/.](?:1[3-9]|[2-9]\d).*"  # the parser would swap i
 _SPAN = r"(?:\d+ days?,? )?\d+:[0-5]\d:[0-5]\d(?:\.\d+)?"  # may pass 24 hours
 
 
-def read_numbers(texts: pa.Array) -> dict[str, np.ndarray]:
-    """Return the values if the decimal mark is a "point" and if it is a "comma"."""
-    if not matches(texts, rf"[+-]?[\d.,]+{_EXPONENT}").all():
-        texts = _without_unit(_with_sides_as_signs(replaced(texts, _DECORATIONS)))
+def read_numbers(texts: pa.Array, letters: AbstractSet[str] | None = None) -> dict[str, np.ndarray]:
+    """Return the values if the decimal mark is a "point" and if it is a "comma".
+
+    `letters` are the `side_letters` of the whole column, if the texts are only a part of it.
+    """
+    if not matches(texts, rf"[+-]?[\d.,]*{_EXPONENT}").all():
+        letters = side_letters(texts) if letters is None else letters
+        texts = _without_unit(_with_sides_as_signs(replaced(texts, _DECORATIONS), letters))
     return {
         "point": _numbers_with(texts, decimal=".", thousands=",' "),
         "comma": _numbers_with(texts, decimal=",", thousands=".' "),
@@ -121,6 +127,14 @@ def read_times(texts: pa.Array) -> dict[str, np.ndarray]:
     return {"clock": seconds}
 
 
+def arrow_texts(cells: pd.Series) -> pa.Array:
+    try:
+        texts = cells.astype("string[pyarrow]")
+    except (TypeError, ValueError, NotImplementedError):  # lists or records
+        texts = cells.astype(object).map(str).astype("string[pyarrow]")
+    return texts.array.__arrow_array__().combine_chunks()
+
+
 def matches(texts: pa.Array, pattern: str) -> np.ndarray:
     """Return whether the whole of each text does. Arrow has a tenth of pandas' overhead."""
     return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
@@ -132,25 +146,30 @@ def replaced(texts: pa.Array, replacements: dict[str, str]) -> pa.Array:
     return texts
 
 
-def _with_sides_as_signs(texts: pa.Array) -> pa.Array:
-    """A debit is negative, as on a bank statement. So is a credit, if only credits are marked."""
-    sides = _marks_of_sides(texts)
-    if sides is None:
-        return texts
-    debit, credit = (f"(?:({_AMOUNT}) ?{side}|{side} ?({_AMOUNT}))" for side in sides)
-    are_credits_rare = matches(texts, credit).sum() <= matches(texts, _AMOUNT).sum()
-    sign = "-" if are_credits_rare and not matches(texts, debit).any() else ""
-    return replaced(texts, {f"^{debit}$": r"-\1\2", f"^{credit}$": rf"{sign}\1\2"})
+def side_letters(texts: pa.Array) -> set[str]:
+    """Return the letters after amounts that may stand for a debit or a credit."""
+    letters = "".join(map("".join, _LETTERS_FOR_SIDES))
+    lettered = texts.filter(matches(texts, f"{_BEFORE_A_LETTER}[{letters}]"))
+    return set(pc.utf8_slice_codeunits(lettered, -1).unique().tolist())
 
 
-def _marks_of_sides(texts: pa.Array) -> tuple[str, str] | None:
-    """Return the patterns for a debit and a credit. A lone C may be a unit, so it needs a D."""
+def unopposed_debits(texts: pa.Array) -> np.ndarray:
+    """Return the texts with DR, if the rest are unmarked. Those may then be the credits."""
+    is_debit = matches(texts, rf".*\d\W*{_DEBIT}|{_DEBIT}\W*\d.*")
+    if not is_debit.any() or matches(texts, f".*{_CREDIT}.*").any():
+        return np.zeros(len(texts), dtype=bool)
+    return is_debit & matches(texts.filter(~is_debit), ".*[1-9].*").any()
+
+
+def _with_sides_as_signs(texts: pa.Array, letters: AbstractSet[str]) -> pa.Array:
+    """A credit is negative, as in a ledger, whatever the other cells are: files must agree."""
+    sides = [pair for pair in _LETTERS_FOR_SIDES if letters >= set(pair)]  # a lone C may be a unit
     if matches(texts, _SURELY_BOOKED).any():
-        return _DEBIT, _CREDIT
-    for letters in _LETTERS_FOR_SIDES:
-        if all(matches(texts, f"{_WITH_CENTS} ?{letter}").any() for letter in letters):
-            return letters
-    return None
+        sides.append((_DEBIT, _CREDIT))
+    for marks in sides:
+        debit, credit = (f"^(?:({_AMOUNT}) ?{mark}|{mark} ?({_AMOUNT}))$" for mark in marks)
+        texts = replaced(texts, {debit: r"\1\2", credit: r"-\1\2"})
+    return texts
 
 
 def _without_unit(texts: pa.Array) -> pa.Array:

@@ -16,7 +16,7 @@ from posonly.files.table import TableFile, lines_in_words
 
 _END_OF_FILE = "\x1a"  # as DOS marked it, and some exports still do
 _IN_PROSE = ",; "  # separators that an ordinary cell may well contain
-_MOST_LINES = 0.75  # of those in quotes must be like rows; any other is then refused by itself
+_LEAST_SHARE_LIKE_ROWS = 0.75  # of the lines in quotes; any other is then refused by itself
 _FEWEST_SEPARATORS = 3  # in quotes; with fewer, a cell's lines may be like rows by chance
 
 
@@ -49,7 +49,7 @@ def split_rows(file: TableFile, dialect: csv.Dialect) -> Iterator[Row]:
             yield row
     if splitter.stray:
         file.notes.append(f"a stray quote on {lines_in_words(splitter.stray)} is read as text")
-    if len(splitter.doubtful) > splitter.n_long_cells:
+    if len(splitter.doubtful) > splitter.n_long_rows:
         first, last = splitter.doubtful[0]
         file.warnings.append(
             f"Line {first} of {file.path} opens a quote that ends on line {last}, so these lines "
@@ -61,7 +61,7 @@ class _Splitter:
     def __init__(self, file: TableFile, dialect: csv.Dialect) -> None:
         self.stray: list[int] = []  # the lines with a quote that was read as text
         self.doubtful: list[tuple[int, int]] = []  # the first and last lines of such rows
-        self.n_long_cells = 0  # rows of several lines that are surely one
+        self.n_long_rows = 0  # those of several lines that are surely one
 
         self._path = file.path
         self._separator = dialect.delimiter
@@ -139,8 +139,9 @@ class _Splitter:
         widths = self._usual_widths() | {len(fields)}
         n_like_rows = sum(len(self._split(line)) in widths for line in lines)
         enclosed = "".join(cell for cell in fields if "\n" in cell or "\r" in cell)
-        if len(lines) < 2 or n_like_rows < _MOST_LINES * len(lines) or self._is_prose(enclosed):
-            self.n_long_cells += 1
+        are_like_rows = len(lines) > 1 and n_like_rows >= _LEAST_SHARE_LIKE_ROWS * len(lines)
+        if not are_like_rows or self._is_prose(enclosed):
+            self.n_long_rows += 1
             return False
         fewest = _FEWEST_SEPARATORS if self._separator in _IN_PROSE else 1
         if enclosed.count(self._separator) < fewest or self._separator == " ":

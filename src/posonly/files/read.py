@@ -154,7 +154,7 @@ def read_cells(path: Path, label: str | None, options: ReadOptions) -> RawTable:
         table = _read_any(TableFile(path, _read_bytes(path), label, options, notes=[], warnings=[]))
         check_limit(path, len(table.cells), "rows")
         if not table.holds_references:
-            drop_margins(table)
+            drop_margins(table, label)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each library has its own errors for a damaged file
@@ -193,7 +193,9 @@ def _read_zip(file: TableFile) -> RawTable:
 
 
 def _read_text(file: TableFile) -> RawTable:
-    if references_reader(file) is None:  # a record takes many lines
+    # Too many rows are refused before the slow decoding. References are exempt, since their
+    # lines are no rows. In UTF-16 they show only once decoded, so they are looked for again.
+    if references_reader(file) is None:
         _check_number_of_rows(file)
     file = _as_utf8(file)
     if read_references := references_reader(file):
