@@ -78,7 +78,7 @@ def possible_marker(values: np.ndarray) -> float | None:
     return None
 
 
-def as_typed(marker: float) -> str:
+def marker_text(marker: float) -> str:
     """Return it with every digit that `--missing` needs."""
     return repr(float(marker)).removesuffix(".0")
 

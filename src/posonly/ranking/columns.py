@@ -17,7 +17,7 @@ from posonly._utils.errors import InputError, first_few
 from posonly.assessment.leaks import Leak, find_leaks, without_phrases
 from posonly.assessment.rows import groups_with_copies
 from posonly.files import parse
-from posonly.files.lookalikes import as_typed, possible_marker
+from posonly.files.lookalikes import marker_text, possible_marker
 from posonly.files.margins import LONGEST_FOOT
 from posonly.files.parse import Column, ColumnKind, ColumnReader
 from posonly.files.quantities import UNIT_SIGN
@@ -269,7 +269,9 @@ def _describe(column: Column, *, has_words: bool) -> str:
     n_missing = int(column.values.array.isna().sum())
     marker = possible_marker(column.values.to_numpy()) if column.kind == "number" else None
     if marker is not None:
-        words += f" (if {as_typed(marker)} stands for no data, give --missing={as_typed(marker)})"
+        words += (
+            f" (if {marker_text(marker)} stands for no data, give --missing={marker_text(marker)})"
+        )
     if n_missing:
         words += f", {n_missing:,} missing"
     return words
