@@ -150,7 +150,7 @@ class ColumnReader:
         rows = np.flatnonzero(np.isin(values, markers))
         if len(rows) == 0:  # they are in another file
             return None
-        marker = lookalikes.as_typed(values[rows[0]])
+        marker = lookalikes.marker_text(values[rows[0]])
         return (
             f"{marker} (line {self.table.cells.index[rows[0]]}, column {name!r}) is a marker for "
             f"no data, so such cells count as missing; --missing={marker} confirms that."

@@ -269,9 +269,8 @@ def _describe(column: Column, *, has_words: bool) -> str:
     n_missing = int(column.values.array.isna().sum())
     marker = possible_marker(column.values.to_numpy()) if column.kind == "number" else None
     if marker is not None:
-        words += (
-            f" (if {marker_text(marker)} stands for no data, give --missing={marker_text(marker)})"
-        )
+        text = marker_text(marker)
+        words += f" (if {text} stands for no data, give --missing={text})"
     if n_missing:
         words += f", {n_missing:,} missing"
     return words
