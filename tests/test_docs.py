@@ -66,7 +66,7 @@ def test_snippets(page, tmp_path):
     init_workspace(tmp_path)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     folder = os.environ.get("POSONLY_TEST_BIN", Path(sys.executable).parent)
-    env = os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+    env = os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}", "COLUMNS": "80"}
 
     def run(*command):
         result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)

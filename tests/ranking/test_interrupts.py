@@ -62,7 +62,7 @@ def interrupted(folder, file, function, number=signal.SIGINT):
     [
         ("cli.py", "_parser"),
         ("numpy/_core/multiarray.py", "<module>"),
-        ("formats.py", "read_delimited"),
+        ("delimited.py", "read_delimited"),
         ("assessing.py", "assess"),
         ("write.py", "_write_row"),
         ("write.py", "_write_row", signal.SIGTERM),
