@@ -102,7 +102,7 @@ def assess(
     data = rows.as_rows(X)
     names = list(getattr(data, "columns", range(data.shape[1])))
     labelled = _read_known(s, data.shape[0])
-    ledger = _read_ledger(checked, data, labelled)
+    ledger = read_ledger(checked, data, labelled)
     texts = method.setting("text_columns", text_columns)
     text_positions = (
         free_text_positions(data) if texts is None else positions_of(texts, names, "text")
@@ -145,7 +145,7 @@ def _read_known(s: ArrayLike, n_rows: int) -> np.ndarray:
     return labelled
 
 
-def _read_ledger(checked: ArrayLike | Ledger | None, X: Rows, labelled: np.ndarray) -> Ledger:
+def read_ledger(checked: ArrayLike | Ledger | None, X: Rows, labelled: np.ndarray) -> Ledger:
     if checked is None:
         return Ledger.empty(len(labelled))
     is_list_of_rounds = isinstance(checked, list) and any(isinstance(c, Ledger) for c in checked)

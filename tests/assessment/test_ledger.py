@@ -3,12 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from posonly.assessment import checks
+from posonly.assessment import bands
 from posonly.assessment.ledger import (
     Fingerprints,
     Ledger,
     Round,
-    _chances,
+    chances_for,
     draw_checks,
     effort_of,
     match_rows,
@@ -62,8 +62,8 @@ def test_effort_by_hand():
 
 
 def test_no_chance_exceeds_one():
-    assert_allclose(_chances(np.array([10.0, 1, 1, 2]), 2), [1, 0.25, 0.25, 0.5])
-    assert_allclose(_chances(np.array([10.0, 1, 1, 2]), 4), 1)
+    assert_allclose(chances_for(np.array([10.0, 1, 1, 2]), 2), [1, 0.25, 0.25, 0.5])
+    assert_allclose(chances_for(np.array([10.0, 1, 1, 2]), 4), 1)
 
 
 @pytest.mark.parametrize("n", [5, 30])
@@ -91,12 +91,12 @@ def test_rates_agree_with_plain_importance_sampling():
         beliefs = np.exp(log_beliefs)
         return rng.choice(values, (200_000, 1), p=beliefs / beliefs.sum())
 
-    shift = from_prior(checks._SHIFTS, checks._SHIFT_LOG_PRIORS)
-    slope = from_prior(checks._SLOPES, checks._SLOPE_LOG_PRIORS)
-    spread = from_prior(checks._SPREADS, checks._SPREAD_LOG_PRIORS)
+    shift = from_prior(bands._SHIFTS, bands._SHIFT_LOG_PRIORS)
+    slope = from_prior(bands._SLOPES, bands._SLOPE_LOG_PRIORS)
+    spread = from_prior(bands._SPREADS, bands._SPREAD_LOG_PRIORS)
     own_parts = spread * rng.normal(size=(200_000, 3))
     rates = expit(shift + slope * np.log(expected / (1 - expected)) + own_parts)
     likelihood = (rates**n_confirmed * (1 - rates) ** (n_checked - n_confirmed)).prod(axis=1)
 
-    drawn = checks._draw_rates(n_checked, n_confirmed, expected, 20_000, rng)
+    drawn = bands._draw_rates(n_checked, n_confirmed, expected, 20_000, rng)
     assert_allclose(drawn.mean(axis=0), np.average(rates, 0, likelihood), atol=0.01)

@@ -5,13 +5,18 @@ table as those that were settled before it, plus the sum over its answers of ans
 (Horvitz and Thompson 1952). That holds whatever the ranking has missed, and however the known
 positives were chosen. Nothing that happens after the draw enters the sum: a tip is in the estimate
 already, and a late label only moves one positive from the hidden to the known.
+
+A review also records what its model expected of each row. Where the drawn rows happen to hold too
+much or too little of that, the sum is corrected in proportion (a ratio estimator).
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 # The count is steadiest when a row's chance goes with the spread of its class, about the root of
 # its probability. Rows that seem surely positive may not be, so the chance does not fall there.
@@ -33,6 +38,15 @@ NOT_FOUND = -1  # the position of a row that has left the table
 _FEWEST_RENUMBERED = 2  # rows that must be found by their values before the IDs are doubted
 
 
+class Design(NamedTuple):
+    """What was fixed for every row before a round's answers. It is 0 for a row not covered."""
+
+    forecast: np.ndarray  # the model's probability that it is positive
+    chance: np.ndarray  # of being drawn and answered, whether it was or not
+    weight: np.ndarray  # the rounds that cover a row share it in proportion to this
+    band: np.ndarray  # its stretch of the ranking
+
+
 @dataclass(frozen=True)
 class Round:
     """One planned draw. Each array has an entry for each row of the table as it is now."""
@@ -41,6 +55,7 @@ class Round:
     open: np.ndarray  # true for those of them that had no answer, and so could be drawn
     chances: np.ndarray  # of being drawn and answered, for the rows that were; otherwise 0
     is_scattered: bool = False  # so the answered rows may have been picked
+    design: Design | None = None  # a review has one; its rows never move, so it is not moved
 
     @property
     def answered(self) -> np.ndarray:
@@ -64,11 +79,16 @@ class Round:
 
 
 class Weighing(NamedTuple):
-    """What each row is to the rounds, averaged over those that cover it."""
+    """What each row is to one round, or to all, in that round's share of the row."""
 
     seen: np.ndarray  # the part of it that counts by its own class
     unseen: np.ndarray  # the rest, for which others stand
     stands_for: np.ndarray  # how many unseen rows its answer stands for: 1 / chance - 1
+
+    def without(self, gone: np.ndarray | None) -> "Weighing":
+        if gone is None:
+            return self
+        return Weighing(self.seen * ~gone, self.unseen * ~gone, self.stands_for)
 
 
 class Fingerprints(NamedTuple):
@@ -86,6 +106,7 @@ class Ledger:
     answers: np.ndarray  # 1, 0 or NaN for each row, whether its check was planned or not
     rounds: tuple[Round, ...] = ()
     fingerprints: Fingerprints | None = None  # of the rows, if the table may change
+    gone: np.ndarray | None = None  # true for rows that have left the table, but not the ledger
 
     @classmethod
     def empty(cls, n_rows: int) -> "Ledger":
@@ -126,30 +147,70 @@ class Ledger:
     def is_scattered(self) -> bool:
         return any(round.is_scattered for round in self.rounds)
 
+    @cached_property
+    def weighings(self) -> list[Weighing]:
+        """Each row is shared among the rounds that cover it, by weights that no answer sways."""
+        weights = [
+            round.covered * (round.rate if round.design is None else round.design.weight)
+            for round in self.rounds
+        ]
+        total = sum(weights)
+        return [
+            self._weighing(round, weight / np.where(total > 0, total, np.inf))
+            for round, weight in zip(self.rounds, weights, strict=True)
+        ]
+
+    def _weighing(self, round: Round, share: np.ndarray) -> Weighing:
+        is_unseen = round.open & ~round.answered
+        drawn = round.answered
+        stands_for = np.zeros(len(share))
+        stands_for[drawn] = share[drawn] * (1 / round.chances[drawn] - 1)
+        seen, unseen = share * ~is_unseen, share * is_unseen
+        if self.gone is None or not stands_for[self.gone].any():
+            return Weighing(seen, unseen, stands_for).without(self.gone)
+        # A checked row that has gone stands for the unseen ones that went too. If fewer went than
+        # it stands for, it was taken out for having been checked, and still stands for the rest.
+        stands_for[self.gone] *= max(1 - unseen[self.gone].sum() / stands_for[self.gone].sum(), 0)
+        return Weighing(seen, unseen, stands_for).without(self.gone)
+
     def weighing(self) -> Weighing:
-        """Each row is shared among the rounds that cover it, in proportion to their rates."""
-        total_rate = np.sum([round.rate * round.covered for round in self.rounds], axis=0)
-        seen, unseen, stands_for = np.zeros((3, len(self.answers)))
-        for round in self.rounds:
-            share = round.rate * round.covered / np.where(total_rate > 0, total_rate, np.inf)
-            is_unseen = round.open & ~round.answered
-            seen += share * ~is_unseen
-            unseen += share * is_unseen
-            drawn = round.answered
-            stands_for[drawn] += share[drawn] * (1 / round.chances[drawn] - 1)
-        return Weighing(seen, unseen, stands_for)
+        """That of all the rounds together."""
+        return Weighing(*np.sum(self.weighings, axis=0))
 
-    def count(self, labelled: np.ndarray, weights: np.ndarray) -> float:
-        """Estimate the weight of positives among the covered rows that are unlabelled now."""
-        weighing = self.weighing()
-        positive = labelled | (self.answers == 1)
-        in_table_then = weights @ (positive * (weighing.seen + weighing.stands_for))
-        labelled_since = weights @ (labelled & self.covered)
-
+    def counted(self, labelled: np.ndarray) -> np.ndarray:
+        """Mark the rows that a count is of."""
         counted = self.covered & ~labelled
+        return counted if self.gone is None else counted & ~self.gone
+
+    def count(self, labelled: np.ndarray, weights: np.ndarray, if_unsure: ArrayLike = 0) -> float:
+        """Estimate the weight of positives among the covered rows that are unlabelled now.
+
+        `if_unsure` is the class that a row is given which was drawn or settled, but has no answer.
+        """
+        weighing = self.weighing()
+        classes = np.where(labelled, 1, np.where(np.isnan(self.answers), if_unsure, self.answers))
+        in_table_then = weights @ (classes * (weighing.seen + weighing.stands_for))
+        in_table_then += self._correction(classes, weights)
+        labelled_since = weights @ (labelled * (weighing.seen + weighing.unseen))
+
+        counted = self.counted(labelled)
         floor = weights @ (counted & (self.answers == 1))
         ceiling = weights @ (counted & (self.answers != 0))
         return float(np.clip(in_table_then - labelled_since, floor, ceiling))
+
+    def _correction(self, classes: np.ndarray, weights: np.ndarray) -> float:
+        """Return what the drawn rows miss of the forecast, at the rate at which it came true."""
+        found = forecast_of_drawn = forecast_of_unseen = 0.0
+        for round, weighing in zip(self.rounds, self.weighings, strict=True):
+            if round.design is not None:
+                found += weights @ (weighing.stands_for * classes)
+                forecast_of_drawn += weights @ (weighing.stands_for * round.design.forecast)
+                forecast_of_unseen += weights @ (weighing.unseen * round.design.forecast)
+        if found == 0:
+            return 0.0
+        # The greater of the two keeps a few drawn rows with low forecasts from multiplying it.
+        missed = forecast_of_unseen - forecast_of_drawn
+        return found * missed / max(forecast_of_drawn, forecast_of_unseen)
 
 
 class Draw(NamedTuple):
@@ -169,7 +230,7 @@ def effort_of(probability: np.ndarray) -> np.ndarray:
 
 def draw_checks(scores: np.ndarray, effort: np.ndarray, n: int, rng: np.random.Generator) -> Draw:
     """Draw n of these rows, by chances in proportion to the effort."""
-    chances = _chances(effort, n)
+    chances = chances_for(effort, n)
     # Even steps down the ranking, from a random start, leave no stretch of it unchecked.
     order = np.lexsort((rng.random(len(scores)), scores))
     steps = rng.random() + np.arange(n)
@@ -178,7 +239,7 @@ def draw_checks(scores: np.ndarray, effort: np.ndarray, n: int, rng: np.random.G
     return Draw(rows, chances[rows])
 
 
-def _chances(effort: np.ndarray, n: int) -> np.ndarray:
+def chances_for(effort: np.ndarray, n: int) -> np.ndarray:
     """Return chances that sum to n, in proportion to the effort but none above 1."""
     certain = np.zeros(len(effort), dtype=bool)
     while not certain.all():

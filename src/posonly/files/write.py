@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pandas.api.types import infer_dtype
 from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
@@ -155,6 +156,26 @@ def _write_parquet(frame: pd.DataFrame, file: io.BufferedIOBase) -> None:
         except (pa.ArrowException, OverflowError):
             columns[name] = pa.array(_as_text(column))
     pq.write_table(pa.table(columns), file)
+
+
+def storable(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return it with each column of one type that parquet holds. Mixed types become text."""
+    stored = frame.copy(deep=False)
+    for position, (_, column) in enumerate(frame.items()):
+        if isinstance(column.dtype, pd.SparseDtype):
+            stored.isetitem(position, column.sparse.to_dense())
+        elif column.dtype in (object, "category") and not _is_storable(column):
+            stored.isetitem(position, _as_text(column).where(column.notna()))
+    return stored
+
+
+def _is_storable(column: pd.Series) -> bool:
+    try:
+        stored = pa.array(column)
+    except (pa.ArrowException, OverflowError):
+        return False
+    is_mixed = infer_dtype(column) in ("mixed", "mixed-integer")
+    return not is_mixed and not pa.types.is_nested(stored.type)
 
 
 def _of_one_type(column: pd.Series) -> pd.Series:

@@ -1,0 +1,150 @@
+"""How a review draws a planned round: each row's chance, and the round's weight among the others.
+
+The chances may follow the model, and so the earlier answers. The weights may not, or a round that
+happened to find much would be given more say, and the count would be biased.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+
+from posonly.assessment.bands import band_edges, ratio
+from posonly.assessment.ledger import Design, Ledger, chances_for, draw_checks, effort_of
+
+_LEAST_FORECAST = 1e-4
+_MOST_FORECAST = 0.95
+_TEMPER = 1.0  # of the scores, since hidden positives are seldom just like the known ones
+_LOG_REACH = 40.0  # of the scores around their highest, and of the search for their level
+
+# Before any check, the rows in this top share are taken for nearly all positive.
+_TOP_SHARE = 0.03
+_MOST_GUESSED_SHARE = 0.3
+
+_LEAST_SIZE = 0.1  # of the mean amount, so that a row without an amount is still counted
+_SHARE_FOR_ALL_ROWS = 0.2  # of a round; the rest goes to the rows that have had the fewest checks
+
+
+class Plan(NamedTuple):
+    """One round, as it is drawn."""
+
+    covered: np.ndarray
+    open: np.ndarray
+    design: Design
+    places: np.ndarray  # of each drawn row in the order of drawing; a group's rows share one
+    rows: np.ndarray
+
+
+def forecast(scores: np.ndarray, unread: np.ndarray, share: float | None) -> np.ndarray:
+    """Turn scores into probabilities, whose mean over the unread rows is `share`, or a guess.
+
+    The scores are log ratios of the positives' density to that of all rows. They only steer the
+    draw, so a poor forecast makes a count less exact, but not wrong on average.
+    """
+    tempered = _TEMPER * (scores - scores[unread].max())
+    likelihood = np.exp(np.clip(tempered, -_LOG_REACH, _LOG_REACH))
+    of_unread = likelihood[unread]
+    if share is None:
+        share = min(of_unread.mean() / np.quantile(of_unread, 1 - _TOP_SHARE), _MOST_GUESSED_SHARE)
+    share = float(np.clip(share, 2 * _LEAST_FORECAST, 0.99 * _MOST_FORECAST))
+
+    def at(level: float, likelihood: np.ndarray) -> np.ndarray:
+        return np.clip(np.exp(level) * likelihood, _LEAST_FORECAST, _MOST_FORECAST)
+
+    level = brentq(
+        lambda level: at(level, of_unread).mean() - share, -_LOG_REACH, _LOG_REACH, xtol=1e-3
+    )
+    return at(level, likelihood)
+
+
+def sizes_of(amounts: np.ndarray, unread: np.ndarray) -> np.ndarray:
+    """Return how much each row matters to a total, relative to the mean."""
+    sizes = np.abs(amounts)
+    mean = sizes[unread].mean()
+    return np.maximum(sizes / mean, _LEAST_SIZE) if mean > 0 else np.ones(len(amounts))
+
+
+def needs_of(ledger: Ledger, unread: np.ndarray, n: int) -> np.ndarray:
+    """Return each row's due of n more checks, so that rows added later catch up with the others.
+
+    Rows that entered with one round are a cohort.
+    """
+    n_rounds = len(ledger.rounds)
+    cohort = np.full(len(unread), n_rounds)
+    for number, round in reversed(list(enumerate(ledger.rounds))):
+        cohort[round.covered] = number
+
+    def sums(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cohort, values, minlength=n_rounds + 1)
+
+    rates = np.zeros(n_rounds + 1)
+    for round in ledger.rounds:
+        chance = round.rate if round.design is None else round.design.chance
+        rates += ratio(sums(chance * round.open), sums(round.open))
+    n_unread = sums(unread)
+    n_to_catch_up = (1 - _SHARE_FOR_ALL_ROWS) * n
+    highest = rates.max() + n
+    level = brentq(
+        lambda level: n_unread @ np.maximum(level - rates, 0) - n_to_catch_up, 0, highest
+    )
+    dues = np.maximum(level - rates, 0) + _SHARE_FOR_ALL_ROWS * n / n_unread.sum()
+    return dues[cohort]
+
+
+def gain_in_weight(n_found_between: int, n_expected: float, n_unread: int, n: int) -> float:
+    """Return how many times a check is worth one of the last round.
+
+    A round's variance goes with the positives that are still hidden, so one that follows much
+    finding is the more exact. It cannot tell apart fewer than one check stands for.
+    """
+    n_hidden = max(n_expected, n_unread / n)
+    return 1 + n_found_between / n_hidden
+
+
+def plan_round(
+    covered: np.ndarray,
+    unread: np.ndarray,
+    probability: np.ndarray,
+    importance: np.ndarray,
+    groups: np.ndarray,
+    n: int,
+    rng: np.random.Generator,
+    *,
+    is_even: bool = False,
+) -> Plan:
+    """Draw n groups from the unread rows, or all that there are.
+
+    A row's chance goes with its `importance`, and with the doubt about its class. With `is_even`,
+    every group has the same.
+    """
+    rows = np.flatnonzero(unread)
+    _, group = np.unique(groups[rows], return_inverse=True)
+    n_groups = group.max() + 1
+    n = min(n, n_groups)
+    importance_of_group = np.ones(n_groups) if is_even else np.bincount(group, importance[rows])
+    effort = importance_of_group
+    if not is_even:
+        effort = np.bincount(group, importance[rows] * effort_of(probability[rows]))
+    scores = np.bincount(group, probability[rows]) / np.bincount(group)
+    drawn = draw_checks(scores, effort, n, rng).rows
+
+    chance = np.zeros(len(covered))
+    chance[rows] = chances_for(effort, n)[group]
+    # A settled row is shared among the rounds as it would be if it were open.
+    weight = importance * n / importance[rows].sum()
+    edges = band_edges(scores, effort)
+    band = np.searchsorted(edges, probability)
+    band[rows] = np.searchsorted(edges, scores)[group]
+    design = Design(*(part * covered for part in (probability, chance, weight, band)))
+
+    place_of_group = np.full(n_groups, n)
+    place_of_group[drawn] = np.arange(n)
+    places = place_of_group[group]
+    in_order = np.argsort(places, kind="stable")[: (places < n).sum()]
+    return Plan(covered, unread, design, places[in_order], rows[in_order])
+
+
+def bands_of(probability: np.ndarray, unread: np.ndarray) -> np.ndarray:
+    """Return those of a round that was drawn elsewhere."""
+    edges = band_edges(probability[unread], effort_of(probability[unread]))
+    return np.searchsorted(edges, probability)

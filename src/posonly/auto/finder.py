@@ -1,0 +1,312 @@
+"""The model of a review, which learns again after every answer.
+
+The automatic classifier takes too long for that, since it scores every row out of fold. Here the
+columns are prepared once, and a fit is a linear model on a bounded sample, with small trees beside
+it where there are columns other than text.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+from sklearn.utils import gen_batches
+from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import ThreadpoolController
+
+from posonly._utils.types import Rows, Sparse
+from posonly.auto.learners import gaussian_kernels
+from posonly.preprocessing.blocks import FeatureBlocks, FeatureMaker
+from posonly.preprocessing.columns import joined_texts, without_columns
+from posonly.preprocessing.encode import MAX_WORDS
+from posonly.preprocessing.words import words_of
+
+_BATCH_ROWS = 20_000  # scored at once, which bounds the memory
+_MOST_ROWS_A_KIND = 4000  # of the known, the confirmed and the refuted, in one fit
+
+_STEM_LETTERS = 6  # "randomised" and "randomization" are one word, in any language with endings
+_N_TOPICS = 25
+_MOST_ROWS_FOR_TOPICS = 20_000
+_TOPIC_GAMMA = 1.5  # of a Gaussian kernel between rows of length 1
+_SHARE_OF_TOPICS = 0.3  # in the likeness of two texts; their words have the rest
+_N_KERNELS = 200
+
+# In a text, the words of a few positives say more than those of many negatives.
+_TEXT_C = 0.11
+_TEXT_POSITIVES_WEIGH = 20.0  # times the negatives, in all
+_FEWEST_NEGATIVES_FOR_TEXT = 30  # unlabelled rows make up this number, or that of the positives
+_SPREAD_OF_TEXT_LOG_ODDS = 1.5  # an SVM's margins have no scale of their own
+
+_COLUMNS_C = 2.0
+_SCALE_OF_LINEAR_PART = 0.1  # beside the kernels, whose rows have a length of about 1
+_SURPLUS_UNLABELLED = 2000  # beyond the number of positives
+_BOOSTING = {"max_iter": 30, "learning_rate": 0.2, "max_leaf_nodes": 8, "max_bins": 32}
+_LEAF_PENALTY = 10
+_SHARE_OF_TREES = 0.35
+_FEWEST_POSITIVES_FOR_TREES = 30
+# Beside text, the other columns are given their full say only by so many positives.
+_POSITIVES_FOR_HALF_A_SAY = 50
+
+# An answer is about the rows that are left, which P may not resemble, and a no is sure.
+_WEIGHT_OF_CONFIRMED = 4.0
+_WEIGHT_OF_REFUTED = 4.0
+
+_THREADS = ThreadpoolController()
+
+
+class Lesson(NamedTuple):
+    """What is known of each row. One that is none of these, such as an unsure one, is left out."""
+
+    known: np.ndarray
+    confirmed: np.ndarray
+    refuted: np.ndarray
+    unread: np.ndarray
+
+
+class _Texts(NamedTuple):
+    words: Sparse
+    topics: np.ndarray
+
+
+class _Prepared(NamedTuple):
+    texts: _Texts | None
+    columns: FeatureBlocks | None
+
+
+class Finder:
+    """A table, prepared for many fits. `text` holds the positions of the columns of free text."""
+
+    def __init__(self, X: Rows, text: Sequence[int], seed: int) -> None:
+        self._text = list(text)
+        self._seed = seed
+        self._reader: _Reader | None = None
+        self._maker: FeatureMaker | None = None
+        texts = columns = None
+        if self._text or sparse.issparse(X):
+            self._reader = _Reader(self._text, seed)
+            texts = self._reader.fit_transform(X)
+            n_kernels = min(_N_KERNELS, X.shape[0])
+            kernels = Nystroem(gamma=_TOPIC_GAMMA, n_components=n_kernels, random_state=seed)
+            self._topic_kernels = kernels.fit(texts.topics)
+        if not sparse.issparse(X) and X.shape[1] > len(self._text):
+            self._maker = FeatureMaker([], seed)
+            columns = self._maker.fit_transform(without_columns(X, self._text))
+            kernels = gaussian_kernels(columns.scaled, _N_KERNELS, seed)
+            self._column_kernels = kernels.fit(columns.scaled)
+        self._rows = _Prepared(texts, columns)
+        # Samples are the first rows of one shuffle, so one more answer hardly changes them.
+        self._shuffled = np.random.default_rng(seed).permutation(X.shape[0])
+
+    def prepare(self, X: Rows) -> _Prepared:
+        """Give the rows of another table the form of these."""
+        return _Prepared(
+            self._reader.transform(X) if self._reader else None,
+            self._maker.transform(without_columns(X, self._text)) if self._maker else None,
+        )
+
+    def fit(self, lesson: Lesson) -> "Model":
+        n_positives = int((lesson.known | lesson.confirmed).sum())
+        texts, columns = self._rows
+        of_texts = of_columns = None
+        if n_positives and (lesson.refuted | lesson.unread).any():
+            if texts:
+                n_presumed = max(n_positives, _FEWEST_NEGATIVES_FOR_TEXT) - lesson.refuted.sum()
+                sample = self._sample(lesson, n_presumed)
+                of_texts = _TextModel(texts, self._topic_kernels, sample, self._seed)
+            if columns:
+                sample = self._sample(lesson, n_positives + _SURPLUS_UNLABELLED)
+                of_columns = _ColumnModel(columns, self._column_kernels, sample, self._seed)
+        say = n_positives / (n_positives + _POSITIVES_FOR_HALF_A_SAY) if texts else 1.0
+        return Model(self._rows, len(self._shuffled), of_texts, of_columns, say)
+
+    def _sample(self, lesson: Lesson, n_presumed: int) -> "_Sample":
+        """So many unread rows are presumed negative."""
+        most_unread = np.clip(n_presumed, 0, _MOST_ROWS_A_KIND + _SURPLUS_UNLABELLED)
+        limits = [_MOST_ROWS_A_KIND] * 3 + [most_unread]
+        parts = [
+            self._shuffled[is_of_kind[self._shuffled]][:limit]
+            for is_of_kind, limit in zip(lesson, limits, strict=True)
+        ]
+        rows = np.concatenate(parts)
+        return _Sample(rows, Lesson(*(is_of_kind[rows] for is_of_kind in lesson)))
+
+
+class _Sample(NamedTuple):
+    rows: np.ndarray
+    kinds: Lesson
+
+    @property
+    def positive(self) -> np.ndarray:
+        return self.kinds.known | self.kinds.confirmed
+
+
+class Model:
+    """One fit. Its scores are about log odds, up to a constant. With no positive, they are 0."""
+
+    def __init__(
+        self,
+        rows: _Prepared,
+        n_rows: int,
+        of_texts: "_TextModel | None",
+        of_columns: "_ColumnModel | None",
+        say_of_columns: float,
+    ) -> None:
+        self._of_texts = of_texts
+        self._of_columns = of_columns
+        self._say_of_columns = say_of_columns
+        self.scores = self.score(rows, n_rows)
+
+    def score(self, rows: _Prepared, n_rows: int) -> np.ndarray:
+        scores = np.zeros(n_rows)
+        if self._of_texts and rows.texts:
+            scores += self._of_texts.score(rows.texts)
+        if self._of_columns and rows.columns:
+            scores += self._say_of_columns * self._of_columns.score(rows.columns)
+        return scores
+
+
+class _Reader:
+    """The words and topics of a row's texts. A sparse matrix is taken for counts of words."""
+
+    def __init__(self, positions: Sequence[int], seed: int) -> None:
+        self._positions = positions
+        self._seed = seed
+        self._weigher = TfidfTransformer()
+        if positions:
+            self._weigher = TfidfVectorizer(
+                analyzer=_stems_of, sublinear_tf=True, max_features=MAX_WORDS
+            )
+
+    def fit_transform(self, X: Rows) -> _Texts:
+        try:
+            words = self._weigher.fit_transform(self._documents(X))
+        except ValueError:
+            raise ValueError("The columns of free text have no words.") from None
+        # A word of one row links it to no other.
+        self._shared = np.bincount(words.indices, minlength=words.shape[1]) > 1
+        self._shared |= ~self._shared.any()
+        words = self._without_lone_words(words)
+
+        some = np.random.default_rng(self._seed).permutation(X.shape[0])[:_MOST_ROWS_FOR_TOPICS]
+        *_, self._directions = randomized_svd(words[some], _N_TOPICS, random_state=self._seed)
+        self._centre = words.mean(axis=0) @ self._directions.T
+        return self._with_topics(words)
+
+    def transform(self, X: Rows) -> _Texts:
+        words = self._weigher.transform(self._documents(X))
+        return self._with_topics(self._without_lone_words(words))
+
+    def _documents(self, X: Rows) -> list[str] | Sparse:
+        return joined_texts(X, self._positions) if self._positions else X
+
+    def _without_lone_words(self, words: Sparse) -> Sparse:
+        return sparse.csr_array(normalize(words[:, self._shared]))
+
+    def _with_topics(self, words: Sparse) -> _Texts:
+        return _Texts(words, normalize(words @ self._directions.T - self._centre))
+
+
+def _stems_of(text: str) -> list[str]:
+    return [word[:_STEM_LETTERS] for word in words_of(text)]
+
+
+class _TextModel:
+    """A linear SVM on the words, and on Gaussian kernels of the topics."""
+
+    def __init__(self, texts: _Texts, kernels: Nystroem, sample: _Sample, seed: int) -> None:
+        of_words, of_topics = np.sqrt([1 - _SHARE_OF_TOPICS, _SHARE_OF_TOPICS])
+        likeness = kernels.transform(texts.topics[sample.rows])
+        design = _side_by_side([of_words * texts.words[sample.rows], of_topics * likeness])
+        weights = _balanced(np.ones(len(sample.rows)), sample.positive, _TEXT_POSITIVES_WEIGH)
+        svm = LinearSVC(C=_TEXT_C, dual=False, tol=1e-3, random_state=seed)
+        svm.fit(design, sample.positive, sample_weight=weights)
+
+        on_words, on_topics = np.split(svm.coef_[0], [texts.words.shape[1]])
+        self._kernels = kernels
+        self._on_words = of_words * on_words
+        self._on_topics = of_topics * on_topics
+        margins = self._margins(texts)
+        self._centre = margins.mean()
+        self._scale = _SPREAD_OF_TEXT_LOG_ODDS / (margins.std() or 1)
+
+    def score(self, texts: _Texts) -> np.ndarray:
+        return self._scale * (self._margins(texts) - self._centre)
+
+    def _margins(self, texts: _Texts) -> np.ndarray:
+        by_topics = _kernel_sums(self._kernels, texts.topics, self._on_topics)
+        return texts.words @ self._on_words + by_topics
+
+
+class _ColumnModel:
+    """Logistic regression on the columns and on Gaussian kernels of them, and boosted trees."""
+
+    def __init__(self, X: FeatureBlocks, kernels: Nystroem, sample: _Sample, seed: int) -> None:
+        kinds = sample.kinds
+        weights = np.select(
+            [kinds.confirmed, kinds.refuted], [_WEIGHT_OF_CONFIRMED, _WEIGHT_OF_REFUTED], 1
+        )
+        weights = _balanced(weights, sample.positive, 1)
+        numbers = X.scaled[sample.rows].astype(float)
+        design = np.hstack([_SCALE_OF_LINEAR_PART * numbers, kernels.transform(numbers)])
+        ends = [numbers.shape[1], design.shape[1]]
+        if X.words is not None:  # the indicators of many categories
+            design = _side_by_side([design, X.words[sample.rows]])
+        # scikit-learn 1.10 deprecates `C`, and 1.9 lacks its successor. Weights do the same.
+        linear = LogisticRegression(max_iter=1000, tol=1e-3)
+        linear.fit(design, sample.positive, sample_weight=_COLUMNS_C * weights)
+        self._kernels = kernels
+        self._intercept = linear.intercept_[0]
+        self._on_numbers, self._on_kernels, self._on_categories = np.split(linear.coef_[0], ends)
+
+        self._trees = None
+        if sample.positive.sum() >= _FEWEST_POSITIVES_FOR_TREES:
+            self._trees = HistGradientBoostingClassifier(
+                **_BOOSTING,
+                l2_regularization=_LEAF_PENALTY,
+                early_stopping=False,
+                random_state=seed,
+            )
+            with _THREADS.limit(limits=1, user_api="openmp"):  # more only wait for each other
+                self._trees.fit(X.plain[sample.rows], sample.positive, sample_weight=weights)
+
+    def score(self, X: FeatureBlocks) -> np.ndarray:
+        scores = self._intercept + _SCALE_OF_LINEAR_PART * (X.scaled @ self._on_numbers)
+        scores += _kernel_sums(self._kernels, X.scaled, self._on_kernels)
+        if X.words is not None:
+            scores += X.words @ self._on_categories
+        if self._trees is None:
+            return scores
+        with _THREADS.limit(limits=1, user_api="openmp"):
+            batches = gen_batches(len(scores), _BATCH_ROWS)
+            by_trees = [self._trees.decision_function(X.plain[batch]) for batch in batches]
+        return (1 - _SHARE_OF_TREES) * scores + _SHARE_OF_TREES * np.concatenate(by_trees)
+
+
+def _balanced(weights: np.ndarray, positive: np.ndarray, ratio: float) -> np.ndarray:
+    """Scale them to a mean of 1, so that the positives weigh `ratio` times the others in all."""
+    sides = np.bincount(positive, weights)
+    scaled = weights * np.where(positive, ratio / sides[1], 1 / sides[0])
+    return scaled / scaled.mean()
+
+
+def _side_by_side(blocks: list[np.ndarray | Sparse]) -> Sparse:
+    """The matrix's constructor narrows 64-bit indices, which liblinear refuses."""
+    joined = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
+    return sparse.csr_matrix((joined.data, joined.indices, joined.indptr), shape=joined.shape)
+
+
+def _kernel_sums(kernels: Nystroem, rows: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """Return `kernels.transform(rows) @ coefficients`, without that large matrix."""
+    on_landmarks = kernels.normalization_.T @ coefficients
+    sums = [
+        rbf_kernel(rows[batch].astype(float), kernels.components_, kernels.gamma) @ on_landmarks
+        for batch in gen_batches(len(rows), _BATCH_ROWS)
+    ]
+    return np.concatenate(sums)

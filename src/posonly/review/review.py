@@ -1,0 +1,343 @@
+"""`Review`: look at rows in rounds, to find the positives, count them, and know when to stop."""
+
+import os
+import warnings
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.special import expit
+
+from posonly._utils.errors import InputError, caller_level
+from posonly._utils.types import Features
+from posonly._utils.validation import SEED_LIMIT, Seed, generator, positions_of
+from posonly.assessing import read_ledger
+from posonly.assessment.leaks import LabelLeakWarning, find_leaks
+from posonly.assessment.ledger import Ledger
+from posonly.assessment.rows import ColumnNames, as_rows
+from posonly.assessment.stopping import Recall, Verdict
+from posonly.assessment.thresholds import Estimate
+from posonly.files.write import storable
+from posonly.preprocessing.columns import free_text_positions
+from posonly.prior.labels import Labels
+from posonly.review import listings, status
+from posonly.review.answers import Given, Receipt, as_names, as_notes, as_words, for_each
+from posonly.review.folder import check_is_free
+from posonly.review.history import FIND, WITHDRAWN, State
+from posonly.review.session import Session
+from posonly.review.status import Terms, Wishes
+from posonly.review.table import Changes, Table, in_order_of
+
+Names = Hashable | Iterable[Hashable]
+Parts = str | ArrayLike
+
+
+class Review:
+    """Look at rows in rounds: find the hidden positives, count them, total them, and stop in time.
+
+    `next` offers rows, a person looks at them, and `answer` takes what they saw. A count or a total
+    rests on rows drawn by recorded chances [1]_, so it holds however the known positives were
+    chosen. Recall rests on those, or on the falling rate of the finds, and says which.
+
+    Parameters
+    ----------
+    X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+        Rows are named by its index, or else by their positions.
+    s : array of shape (n_rows,)
+        1 for a known positive and 0 for an unlabelled row.
+    groups : array of shape (n_rows,), the name of a column, or None, default=None
+        Rows of one person or thing have the same value. They are offered together, as one check.
+        A column that is named here is not learnt from.
+    amount : the name of a column, or None, default=None
+        What `total` adds up. It may hold zeros, negative numbers and gaps.
+    folder : path or None, default=None
+        A new or empty folder, in which all is stored as it happens. None keeps it in memory.
+    random_state : int, generator or None, default=None
+    checked : array of shape (n_rows,), a plan's `with_answers(...)`, or None, default=None
+        The answers so far, as for `assess`.
+    text_columns : sequence of names or positions, or None, default=None
+        Columns of free text. None finds them by their look.
+
+    See Also
+    --------
+    assess : Rank the rows once, with any classifier.
+
+    References
+    ----------
+    .. [1] Horvitz and Thompson (1952). A generalization of sampling without replacement from a
+       finite universe. Journal of the American Statistical Association 47(260).
+       doi:10.1080/01621459.1952.10483446.
+
+    Examples
+    --------
+    >>> truth = np.arange(1000) < 300
+    >>> X = np.random.default_rng(0).normal(size=(1000, 2)) + 3 * truth[:, None]
+    >>> review = Review(X, np.arange(1000) < 100, random_state=0)
+    >>> rows = review.next(100, goal="count")
+    >>> review.answer(rows, truth[rows]).stored
+    100
+    >>> review.count().low < 200 < review.count().high
+    True
+    """
+
+    def __init__(
+        self,
+        X: Features,
+        s: ArrayLike,
+        *,
+        groups: ArrayLike | str | None = None,
+        amount: Hashable | None = None,
+        folder: str | os.PathLike[str] | None = None,
+        random_state: Seed = None,
+        checked: ArrayLike | Ledger | None = None,
+        text_columns: ColumnNames = None,
+    ) -> None:
+        path = None if folder is None else Path(folder)
+        if path is not None:
+            check_is_free(path)
+        table = Table.of(X, s, groups, amount)
+        names = list(getattr(table.X, "columns", range(table.X.shape[1])))
+        texts = free_text_positions(table.X)
+        if text_columns is not None:
+            texts = positions_of(text_columns, names, "text")
+        settings = {
+            "seed": _as_seed(random_state),
+            "text_positions": texts,
+            "amount": amount.item() if isinstance(amount, np.generic) else amount,
+            "group": groups if isinstance(groups, str) else None,
+        }
+        ledger = None if checked is None else read_ledger(checked, as_rows(X), table.known)
+        self._session = Session.start(table, settings, path, ledger)
+        if table.known.any():
+            for leak in find_leaks(
+                table.X, Labels.of(table.known, groups=table.groups), texts, names
+            ):
+                warnings.warn(leak.message, LabelLeakWarning, stacklevel=2)
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str]) -> "Review":
+        """Go on with the review in a folder. Others may have it open at the same time."""
+        review = cls.__new__(cls)
+        review._session = Session.open(Path(folder))
+        review._session.state()
+        return review
+
+    def next(
+        self, n: int, goal: str = FIND, *, shortlist: int | Names | None = None
+    ) -> list[Hashable]:
+        """Return the names of n rows to look at, or of all that are left.
+
+        A row is offered again until it has an answer, so answer "unsure" to pass it by. With
+        `groups`, these are the unread rows of n groups.
+
+        Parameters
+        ----------
+        n : int
+        goal : {"find", "count", "total", "precision"}, default="find"
+            "find" gives the likeliest rows. The others give a random sample, in random order: work
+            from the first on, and stop anywhere.
+        shortlist : int, names of rows, or None, default=None
+            For "precision": so many of the best unread rows, or just these. None keeps the last
+            shortlist, or else takes the rows that seem likelier to be positive than not.
+        """
+        if shortlist is None or isinstance(shortlist, int | np.integer):
+            offer = self._session.next(n, goal, None if shortlist is None else int(shortlist))
+        else:
+            offer = self._session.next(n, goal, self._state().table.places_of(as_names(shortlist)))
+        return self._state().table.names[offer.rows].tolist()
+
+    def answer(
+        self,
+        rows: Names,
+        answers: ArrayLike | None,
+        *,
+        notes: ArrayLike | None = None,
+        who: str | None = None,
+    ) -> Receipt:
+        """Store what a person saw. A row that was not offered is a tip, and welcome.
+
+        Parameters
+        ----------
+        rows : a name, or a sequence of them
+        answers : one for each row, or one for all
+            1, True or "yes"; 0, False or "no"; and "unsure", None or NaN.
+        notes : one text for each row, one for all, or None, default=None
+        who : str or None, default=None
+            With a name, it replaces only that person's earlier answer, and a row on which people
+            disagree is unsure. Without, it replaces all. `history` keeps every one.
+
+        Returns
+        -------
+        A receipt, with `stored`, `repeated`, `changed`, `disputed` and `against_label`.
+        """
+        names = as_names(rows)
+        places = self._state().table.places_of(names).tolist()
+        words = as_words(for_each(names, answers, "answers"))
+        texts = as_notes(for_each(names, notes, "notes"))
+        parts = zip(places, words, texts, strict=True)
+        return self._session.answer([Given(*each, who=str(who or "")) for each in parts])
+
+    def withdraw(self, rows: Names) -> None:
+        """Take back the answers of these rows, so that they are unread again."""
+        places = self._state().table.places_of(as_names(rows))
+        self._session.answer([Given(place, WITHDRAWN) for place in places.tolist()])
+
+    def update(self, X: Features, s: ArrayLike, *, groups: ArrayLike | None = None) -> Changes:
+        """Take the whole table as it is now: with new rows, labels and values, and less some rows.
+
+        Rows are followed by their names. One that has gone leaves every figure, but its answer is
+        kept. New rows are uncounted until the next planned round. Without `groups`, each row stays
+        in its group, and a new one is a group by itself.
+
+        Returns
+        -------
+        The numbers of rows `added`, `gone`, `back`, `corrected`, `labelled` and `unlabelled`.
+        """
+        settings = self._session.settings
+        if "command" in settings:
+            raise InputError(
+                "This review was started from a file, whose cells its sheets show. Update it "
+                "with `posonly review update`."
+            )
+        if groups is not None and self._state().table.group_names is None:
+            raise InputError("This review began without groups, and cannot be given them now.")
+        given = settings["group"] if groups is None else groups
+        newer = Table.of(X, s, given, settings["amount"])
+        return self._session.update(lambda _: newer)
+
+    def ranking(self) -> pd.DataFrame:
+        """Return every row's `status`, `score` and `note`, indexed by its name.
+
+        The order is: known, confirmed, the candidates from the best down, unsure, and refuted. A
+        score is between 0 and 1, but is no probability.
+        """
+        return listings.ranking(self._session, self._state())
+
+    def score(self, X: Features) -> pd.Series:
+        """Score the rows of another table, in its order, with all that the review has learnt."""
+        rows = as_rows(X)
+        if not sparse.issparse(rows):
+            rows = storable(pd.DataFrame(rows))
+        scores, drift = self._session.score(rows)
+        _warn(*drift)
+        return pd.Series(expit(scores), getattr(rows, "index", None), name="score")
+
+    def count(self, by: Parts | None = None) -> Estimate | pd.DataFrame | None:
+        """Estimate the positives among the rows that are not in P, the confirmed included.
+
+        Parameters
+        ----------
+        by : the name of a column, a value for each row, or None, default=None
+
+        Returns
+        -------
+        An `Estimate`, or with `by` a frame of `value`, `low` and `high`, whose values add up to
+        the whole. None before any planned check for a count or a total.
+        """
+        state = self._state()
+        _warn(status.uncounted_warning(state))
+        if by is None:
+            return state.count
+        return status.in_parts(
+            state, _parts(state, by, self._session.settings["group"]), np.ones(len(state.table))
+        )
+
+    def total(self, by: Parts | None = None) -> Estimate | pd.DataFrame | None:
+        """As `count`, for the sum of those positives' amounts. A gap adds nothing."""
+        state = self._state()
+        amounts = self._session.amounts(state)
+        if state.tally is not None:
+            _warn(status.uncounted_warning(state), status.gaps_warning(state))
+        if by is None:
+            return state.tally.of(amounts) if state.tally else None
+        return status.in_parts(state, _parts(state, by, self._session.settings["group"]), amounts)
+
+    def shortlist(self) -> list[Hashable]:
+        """Return the names of the rows that `precision` is of."""
+        state = self._state()
+        return state.table.names[state.shortlist & state.table.present].tolist()
+
+    def precision(self) -> Estimate | None:
+        """Estimate the share of positives in the shortlist. None before any check of it."""
+        tally = self._state().tally_of_shortlist
+        return tally.share() if tally else None
+
+    def recall(self) -> Recall | None:
+        """Estimate the share of all positives, those of P included, that is known or confirmed.
+
+        Returns
+        -------
+        An `Estimate` that also has a `basis`, "assumed" or "checks", and says in `rests_on` what
+        that is. None until there is one: 30 rows read as the likeliest, or planned checks.
+        """
+        return self._state().search.recall()
+
+    def can_stop(self, recall: float = 0.95) -> Verdict:
+        """Say whether even the low end of the recall's interval is so high.
+
+        Returns
+        -------
+        A verdict, which is true or false in an `if`, and has a `basis` and a `reason`.
+        """
+        status.check_recall(recall)
+        return self._state().search.verdict(recall)
+
+    def summary(self, *, recall: float = 0.95, width: float = 0.5) -> dict[str, Any]:
+        """Return where the review stands, and how much more is needed, as values fit for JSON.
+
+        Parameters
+        ----------
+        recall : float, default=0.95
+            The one that is wanted.
+        width : float, default=0.5
+            The wanted width of the interval of a count or a total, as a share of its value.
+        """
+        return status.summary(self._session, Wishes(recall, width))
+
+    def explain(self, *, recall: float = 0.95, width: float = 0.5) -> str:
+        """Say the same in words, and what to do next."""
+        return "\n".join(status.in_words(self.summary(recall=recall, width=width), Terms()))
+
+    def history(self) -> pd.DataFrame:
+        """Return every answer ever given, oldest first: `row`, `answer`, `note`, `who`, `time`."""
+        return listings.history(self._session)
+
+    def rounds(self) -> pd.DataFrame:
+        """Return every row that was offered: its `round`, `goal`, `row`, `chance` and `time`."""
+        return listings.rounds(self._state())
+
+    def _state(self) -> State:
+        return self._session.state()
+
+    def __repr__(self) -> str:
+        state = self._state()
+        n_rows, n_answered = state.table.present.sum(), state.is_answered.sum()
+        return f"<Review of {n_rows:,} rows, {n_answered:,} of them answered>"
+
+
+def _as_seed(random_state: Seed) -> int:
+    """It is stored, so that whoever opens the folder draws the same rows."""
+    rng = generator(random_state)
+    if isinstance(random_state, int | np.integer) and random_state < SEED_LIMIT:
+        return int(random_state)
+    return int(rng.integers(SEED_LIMIT))
+
+
+def _parts(state: State, by: Parts, group_column: str | None) -> pd.Series:
+    """Return a value for each row that the review has ever held."""
+    table = state.table
+    if isinstance(by, str | int):
+        if by == group_column and table.group_names is not None:
+            return table.group_names.rename(by)
+        return table.column(by)
+    values = in_order_of(table.names[table.in_order], by, "by").set_axis(table.in_order)
+    return values.reindex(range(len(table))).rename(getattr(by, "name", None))
+
+
+def _warn(*messages: str | None) -> None:
+    for message in filter(None, messages):
+        warnings.warn(message, stacklevel=caller_level())

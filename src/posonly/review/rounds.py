@@ -1,0 +1,167 @@
+"""Which rows a review offers next, and the record of how it chose them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from posonly._utils.errors import InputError
+from posonly.assessment import designs
+from posonly.assessment.designs import Plan
+from posonly.assessment.ledger import Design, Ledger, Round
+from posonly.review.folder import Folder
+from posonly.review.history import COUNT, FIND, PRECISION, TOTAL, State, design_frame
+
+_LIKELY = 0.5  # the forecast from which a row is on the default shortlist
+_ROWS_A_CHECK = 2  # that shortlist has at least so many, or there would be nothing to certify
+
+
+class Offer(NamedTuple):
+    rows: np.ndarray
+    rounds: np.ndarray  # the number of each row's
+
+
+def likeliest(folder: Folder, state: State, scores: np.ndarray, n: int) -> Offer:
+    """A group ranks by its best unread row."""
+    unread = np.flatnonzero(state.unread)
+    unread = unread[np.argsort(-scores[unread], kind="stable")]
+    groups = state.table.groups[unread]
+    best_of_group = np.full(groups.max(initial=0) + 1, len(unread))
+    np.minimum.at(best_of_group, groups, np.arange(len(unread)))
+    last = np.sort(best_of_group)[:n][-1]
+    is_offered = best_of_group[groups] <= last
+    _, places = np.unique(best_of_group[groups[is_offered]], return_inverse=True)
+    order = np.argsort(places, kind="stable")
+    rows = unread[is_offered][order]
+
+    latest = state.rounds[-1] if state.rounds else None
+    if latest and latest.record.goal == FIND and np.array_equal(latest.rows, rows):
+        number = latest.record.number
+    elif len(rows):
+        draws = zip(places[order].tolist(), rows.tolist(), [None] * len(rows), strict=True)
+        number = folder.add_round(FIND, draws)
+    else:
+        number = 0
+    return Offer(rows, np.full(len(rows), number))
+
+
+def waiting(state: State, goal: str, n: int) -> tuple[Offer, int]:
+    """Return up to n groups that were drawn and still lack an answer, and how many they are.
+
+    They come before any new draw, so that nobody can draw again until a sample pleases them.
+    """
+    rows, rounds = [np.empty(0, dtype=int)], [np.empty(0, dtype=int)]
+    n_groups = 0
+    for drawn in state.rounds_for(goal):
+        is_waiting = state.waiting(drawn) & ~np.isin(drawn.rows, np.concatenate(rows))
+        places = np.unique(drawn.places[is_waiting])[: n - n_groups]
+        rows.append(drawn.rows[is_waiting & np.isin(drawn.places, places)])
+        rounds.append(np.full(len(rows[-1]), drawn.record.number))
+        n_groups += len(places)
+    return Offer(np.concatenate(rows), np.concatenate(rounds)), n_groups
+
+
+def forecast_of(state: State, scores: np.ndarray) -> np.ndarray:
+    """Its level is that of the counted rows that are still unread, once checks have shown it."""
+    share = None
+    if state.tally is not None:
+        counted = state.tally.without_uncounted()
+        n_unread = (state.unread & counted.present).sum()
+        n_left = counted.of(np.ones(len(scores))).value - (state.confirmed & counted.present).sum()
+        if n_unread >= state.unread.sum() / 2:
+            n_checks = state.tally.ledger.n_planned
+            share = max(n_left / n_unread, 1 / (2 * n_checks))  # none found does not mean none
+    return designs.forecast(scores, state.unread, share)
+
+
+def for_a_count(
+    folder: Folder,
+    state: State,
+    scores: np.ndarray,
+    goal: str,
+    n: int,
+    offered: Offer,
+    rng: np.random.Generator,
+) -> Offer:
+    """Draw n more groups, for a count or a total."""
+    table = state.table
+    is_open = _without(state.unread, offered)
+    if not is_open.any():
+        return offered
+    forecast = forecast_of(state, scores)
+    ledger = Ledger(state.classes) if state.tally is None else state.tally.ledger
+    n_rows = n * is_open.sum() / state.n_groups(is_open)
+    importance = designs.needs_of(ledger, is_open, n_rows)
+    if goal == TOTAL and table.amounts is not None:
+        importance = importance * designs.sizes_of(np.nan_to_num(table.amounts), is_open)
+    plan = designs.plan_round(state.unlabelled, is_open, forecast, importance, table.groups, n, rng)
+
+    weight = 1.0
+    if state.counting_rounds:
+        last = state.counting_rounds[-1]
+        n_found = state.n_found_since(last)
+        gain = designs.gain_in_weight(n_found, forecast @ is_open, int(is_open.sum()), n_rows)
+        weight = gain * (last.record.weight or 1.0)
+    return _stored(folder, goal, plan, weight, offered)
+
+
+def default_shortlist(state: State, scores: np.ndarray, n: int) -> int:
+    """Return its length."""
+    n_likely = int((forecast_of(state, scores)[state.unread] >= _LIKELY).sum())
+    return max(n_likely, _ROWS_A_CHECK * n)
+
+
+def best_rows(state: State, scores: np.ndarray, n: int) -> np.ndarray:
+    unread = np.flatnonzero(state.unread)
+    is_best = np.zeros(len(scores), dtype=bool)
+    is_best[unread[np.argsort(-scores[unread], kind="stable")[:n]]] = True
+    return is_best
+
+
+def for_precision(
+    folder: Folder,
+    state: State,
+    scores: np.ndarray,
+    shortlist: np.ndarray,
+    n: int,
+    offered: Offer,
+    rng: np.random.Generator,
+) -> Offer:
+    """Draw n more groups of the shortlist, by even chances."""
+    is_open = _without(state.unread & shortlist, offered)
+    if not is_open.any():
+        if not np.array_equal(shortlist, state.shortlist):
+            raise InputError("The shortlist has no unread row, so there is nothing to check.")
+        return offered
+    forecast = designs.forecast(scores, state.unread, share=None)
+    even = np.ones(len(scores))
+    groups = state.table.groups
+    plan = designs.plan_round(shortlist, is_open, forecast, even, groups, n, rng, is_even=True)
+    return _stored(folder, PRECISION, plan, 1.0, offered)
+
+
+def _without(rows: np.ndarray, offered: Offer) -> np.ndarray:
+    left = rows.copy()
+    left[offered.rows] = False
+    return left
+
+
+def _stored(folder: Folder, goal: str, plan: Plan, weight: float, offered: Offer) -> Offer:
+    number = folder.add_round(goal, _draws(plan), weight, design_frame(plan))
+    rounds = np.append(offered.rounds, np.full(len(plan.rows), number))
+    return Offer(np.append(offered.rows, plan.rows), rounds)
+
+
+def _draws(plan: Plan) -> Iterator[tuple[int, int, float]]:
+    chances = plan.design.chance[plan.rows]
+    return zip(plan.places.tolist(), plan.rows.tolist(), chances.tolist(), strict=True)
+
+
+def import_round(folder: Folder, round: Round, scores: np.ndarray) -> None:
+    """Store one that `rank` or `assess` drew. The scores must not have learnt from its answers."""
+    forecast = designs.forecast(scores, round.open, share=None)
+    band = designs.bands_of(forecast, round.open)
+    design = Design(forecast, round.chances, round.rate * round.covered, band)
+    rows = np.flatnonzero(round.answered)
+    plan = Plan(round.covered, round.open, design, np.arange(len(rows)), rows)
+    folder.add_round(COUNT, _draws(plan), weight=None, design=design_frame(plan))
