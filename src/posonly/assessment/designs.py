@@ -137,11 +137,18 @@ def plan_round(
     band[rows] = np.searchsorted(edges, scores)[group]
     design = Design(*(part * covered for part in (probability, chance, weight, band)))
 
-    place_of_group = np.full(n_groups, n)
-    place_of_group[drawn] = np.arange(n)
+    places, positions = members_in_order(drawn, group)
+    return Plan(covered, unread, design, places, rows[positions])
+
+
+def members_in_order(chosen: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows of the chosen groups: the place of each one's group, and its position."""
+    place_of_group = np.full(group.max(initial=0) + 1, len(chosen))
+    place_of_group[chosen] = np.arange(len(chosen))
     places = place_of_group[group]
-    in_order = np.argsort(places, kind="stable")[: (places < n).sum()]
-    return Plan(covered, unread, design, places[in_order], rows[in_order])
+    positions = np.flatnonzero(places < len(chosen))
+    positions = positions[np.argsort(places[positions], kind="stable")]
+    return places[positions], positions
 
 
 def bands_of(probability: np.ndarray, unread: np.ndarray) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Recall, and whether a review can stop: by the trend of its finds, or by its planned checks."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -14,13 +16,16 @@ Basis = Literal["none", "assumed", "checks"]
 FEWEST_READ = 30  # in search of positives, before their rate is followed
 _SURPRISE = 0.1  # checks that the trend gives less chance than this overrule it
 _RISK = 0.025  # that checks which find nothing have missed too many
-_N_DEPTHS_TRIED = 24
+_N_DEPTHS_TRIED = 64  # in a search for how much is left to read
+
+# When the trend leaves only this share of what is found, the likeliest rows are spent. Some rows
+# are then drawn at random, in case a kind of positive has been missed.
+_SPENT = 0.05
+PROBED_SHARE = 0.5  # of the rows that are offered
+_ENOUGH_PROBES = 25  # the hits that they would have had, if as many were missed as are found
 
 _ALL_READ = "every row has been read"
-_BY_TREND = (
-    "the falling rate of the finds, which assumes that no other kind of positive lies far down "
-    "the ranking"
-)
+_BY_TREND = "the falling rate of the finds, and assumes that it goes on falling"
 _BY_CHECKS = "planned checks"
 _OVERRULED = "planned checks, which found more among the unread rows than the trend allows"
 
@@ -71,6 +76,21 @@ class Search:
     reading: Reading | None  # in groups; None if it has no trend yet
     found_a_group: float  # positives, in a group that has any
     by_checks: Estimate | None  # of the positives that are not found, the unsure included
+    takes_probes: bool  # otherwise, any row that is read counts as one
+
+    @cached_property
+    def _trend(self) -> Trend:
+        assert self.reading is not None
+        return Trend(self.reading)
+
+    @property
+    def wants_probes(self) -> bool:
+        """Is it time to look among all unread rows, and not only the likeliest?"""
+        reading = self.reading
+        if reading is None or not self.takes_probes:
+            return False
+        n_hits = reading.n_probes * reading.n_positives / reading.n_unread
+        return n_hits < _ENOUGH_PROBES and self._trend.left().value <= _SPENT * reading.n_positives
 
     def recall(self) -> Recall | None:
         if self.n_unread == 0:
@@ -80,7 +100,7 @@ class Search:
         if self.reading is None:
             return self._recall(checked, "checks", _BY_CHECKS) if checked else None
 
-        trend = Trend(self.reading)
+        trend = self._trend
         followed = self._in_rows(trend.left())
         if checked:
             if trend.chance_of_the_checks() < _SURPRISE or checked.low > followed.high:
@@ -115,19 +135,23 @@ class Search:
         """Return about how many more groups must be read, if the finds keep to their trend."""
         if self.reading is None or self.n_unread == 0:
             return None
-        n_unread = self.reading.n_unread
-        to_come = Trend(self.reading).expected_finds()
-        for n_more in np.unique(
-            np.ceil(np.linspace(0, 1, _N_DEPTHS_TRIED + 1)[1:-1] ** 2 * n_unread)
-        ):
-            more = to_come[: int(n_more)]
-            if len(more) == n_unread:
-                break
-            later = Reading(np.append(self.reading.found, more), n_unread - len(more))
-            n_found = self.n_found + self.found_a_group * more.sum()
-            if n_found / (n_found + self._in_rows(Trend(later).left()).high) >= target:
-                return len(more)
-        return n_unread
+        now = self.reading
+        to_come = self._trend.expected_finds()
+        n_found_by = np.cumsum(to_come)
+        is_spent = n_found_by[-1] - n_found_by <= _SPENT * (now.n_positives + n_found_by)
+        n_probes_by = np.cumsum(PROBED_SHARE * is_spent if self.takes_probes else ~to_come)
+
+        def is_enough(n_more: int) -> bool:
+            n_new = int(n_found_by[n_more - 1])
+            found = np.append(now.found, to_come[:n_more])
+            n_probes = now.n_probes + int(n_probes_by[n_more - 1])
+            later = Reading(found, now.n_unread - n_more, now.n_positives + n_new, n_probes)
+            n_found = self.n_found + self.found_a_group * n_new
+            return n_found >= target * (n_found + self._in_rows(Trend(later).left()).high)
+
+        steps = np.linspace(0, 1, _N_DEPTHS_TRIED + 1)[1:] ** 2
+        tried = np.unique(np.ceil(steps * now.n_unread).astype(int)).tolist()
+        return tried[bisect_left(tried[:-1], True, key=is_enough)]
 
     def checks_needed(self, target: float) -> int | None:
         """Return how many random rows, if all are negative, would show that recall by themselves.
@@ -139,14 +163,11 @@ class Search:
             return None
         if n_too_many > self.n_unread:
             return 0
-        fewest, most = 0, self.n_unread
-        while most - fewest > 1:
-            middle = (fewest + most) // 2
-            if hypergeom.pmf(0, self.n_unread, n_too_many, middle) <= _RISK:
-                most = middle
-            else:
-                fewest = middle
-        return most
+
+        def is_enough(n_checks: int) -> bool:
+            return bool(hypergeom.pmf(0, self.n_unread, n_too_many, n_checks) <= _RISK)
+
+        return bisect_left(range(self.n_unread), True, key=is_enough)
 
     def _in_rows(self, groups: Estimate) -> Estimate:
         """Add the unsure rows, which may all be positive."""

@@ -1,31 +1,46 @@
 """How many positives are still unread, by the falling rate at which they were found.
 
-Rows are read from the likeliest down, so the share of positives falls with depth. A family of
-curves is fitted to the answers so far, and each is followed to the end of the table. That assumes
-that the unread rows hold no kind of positive which the ranking puts far down.
+Rows are read from the likeliest down, so the share of positives falls with depth. A grid of curves
+is weighed by the answers so far, and each is followed to the end of the table.
+
+No curve can foresee a kind of positive that the ranking puts far down. So such a kind is allowed
+for apart, until enough rows from all over the table have come to nothing.
 """
 
+from bisect import bisect_left
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, ndtri, softmax
-from scipy.stats import poisson
+from scipy.special import expit, ndtri, softmax, xlogy
+from scipy.stats import binom, poisson
 
 from posonly.assessment.thresholds import Estimate
 
-_N_STRETCHES = 24  # of the rows that were read, and again of the unread
 _QUANTILES = (0.025, 0.5, 0.975)
-_N_DRAWS = 4000
-_SEED = 0  # fixed, so that the same answers give the same figures
+# Of the rows that were read, and again of the unread. The first are short, where rates are high.
+_EDGES = np.linspace(0, 1, 17) ** 2
+_SHARES = np.geomspace(1e-7, 1, 400)  # to which each curve's mean over the unread rows is rounded
+_LEAST_RATE = 1e-9
 
-# A curve has a rate at the depth that was reached, and a slope in log odds against the normal
-# score of the depth. Part of that rate is a floor, from positives that the model cannot tell.
-_LOG_ODDS = np.linspace(-11, 3, 43)
-_SLOPES = np.array([0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.8, 2.1, 2.5, 3, 3.6, 4.4, 5.5, 7])
-_SLOPE_PRIORS = np.array([3, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1.0])
-_FLOORS = np.array([0, 0.5, 0.9, 0.99])
-_FLOOR_PRIORS = np.array([0.6, 0.2, 0.1, 0.1])
-_RECENCY = 0.5
+# The model was poorer at first, and may have come on a new kind of positive since. So an answer
+# counts by this power of its depth, relative to the depth that was reached.
+_RECENCY = 0.25
+
+# The unknowns of a curve, each value with its prior weight. They were chosen on six reviews.
+# How fast the log odds fall. A ranking with an AUC of 0.92 has about 2, and a useless one 0.
+_SLOPES = {0: 4, 0.4: 0.5, 0.8: 1, 1.2: 2, 1.6: 2, 2.1: 2, 2.7: 2, 3.5: 1, 5: 1, 7: 0.5}
+# The slope among the unread rows, relative to that so far.
+_BENDS = {0.5: 0.05, 1: 0.45, 2: 0.35, 4: 0.15}
+# Positives that the model cannot tell from the other rows, as a share of the rest.
+_FLOORS = {0: 0.92, 0.03: 0.06, 0.15: 0.02}
+# The log odds fall in line with the normal score of the depth, or else with the depth itself.
+_IS_LINEAR = {False: 0.6, True: 0.4}
+_LINEAR_SCALE = 4  # so that a slope means about the same in both
+_LEVELS = dict.fromkeys(np.linspace(-12, 5, 52), 1.0)  # the log odds at the depth that was reached
+
+# The size of a kind that has been missed altogether, relative to the positives that are found.
+_MISSED = {0: 0.8, 0.12: 0.05, 0.25: 0.05, 0.5: 0.05, 1: 0.05}
 
 
 class Reading(NamedTuple):
@@ -33,69 +48,100 @@ class Reading(NamedTuple):
 
     found: np.ndarray  # true or false for each answer, in the order of the ranking
     n_unread: int
+    n_positives: int  # that are found by any means, or known
+    n_probes: int  # negative rows that could as well have been of a missed kind
     checked: np.ndarray = np.empty(0, dtype=bool)  # planned checks that are further down
     depths: np.ndarray = np.empty(0)  # of those among the unread rows, from 0 to 1
 
 
 class Trend:
+    """The posterior over the curves."""
+
     def __init__(self, reading: Reading) -> None:
-        self._n_unread = reading.n_unread
         n_read = len(reading.found)
-        n_rows = n_read + reading.n_unread
-        read_edges = np.unique((np.linspace(0, 1, _N_STRETCHES + 1) ** 2 * n_read).round())
-        n_rows_read = np.diff(read_edges)
-        n_found = np.add.reduceat(reading.found.astype(int), read_edges[:-1].astype(int))
-        unread_edges = np.linspace(0, 1, _N_STRETCHES + 1) ** 2
-        self._sizes = np.diff(unread_edges) * reading.n_unread
+        self._n_unread = reading.n_unread
+        read_edges = np.unique((_EDGES * n_read).round()).astype(int)
+        edges = np.append(read_edges, n_read + _EDGES[1:] * reading.n_unread)
+        rates = _rates(edges / edges[-1], reached=n_read / edges[-1])
+        of_read, self._of_unread = np.split(rates, [len(read_edges) - 1], axis=1)
 
-        read_depths = _middles(read_edges) / n_rows
-        unread_depths = (n_read + _middles(unread_edges) * reading.n_unread) / n_rows
-        depths = np.append(read_depths, unread_depths)
-        rates, log_priors = _curves(depths, n_read / n_rows)
-        of_read, self._rates = np.split(rates, [len(read_depths)], axis=1)
-
-        recency = (read_depths / read_depths[-1]) ** _RECENCY
-        by_finds = log_priors + _log_likelihood(of_read, n_found * recency, n_rows_read * recency)
+        recency = (_middles(read_edges) / n_read) ** _RECENCY
+        n_found = recency * np.add.reduceat(reading.found.astype(int), read_edges[:-1])
+        by_finds = _log_likelihood(of_read, n_found, recency * np.diff(read_edges))
+        by_finds += _curves().log_prior
         self._by_finds = softmax(by_finds)
-        self._n_checked, _ = np.histogram(reading.depths, unread_edges)
-        self._n_confirmed, _ = np.histogram(reading.depths[reading.checked], unread_edges)
-        by_checks = _log_likelihood(self._rates, self._n_confirmed, self._n_checked)
-        self._posterior = softmax(by_finds + by_checks)
+
+        # From here on, the axes are the curve and the size of a missed kind.
+        missed = np.array(list(_MISSED)) * reading.n_positives / reading.n_unread
+        self._shares = (self._of_unread @ np.diff(_EDGES))[:, None] + missed
+        self._n_confirmed = int(reading.checked.sum())
+        n_checked, _ = np.histogram(reading.depths, _EDGES)
+        self._n_expected = self._of_unread @ n_checked
+        means = self._n_expected[:, None] + missed * (n_checked.sum() + reading.n_probes)
+        by_checks = xlogy(self._n_confirmed, means) - means
+        self._posterior = softmax(by_finds[:, None] + np.log(list(_MISSED.values())) + by_checks)
 
     def left(self) -> Estimate:
-        rng = np.random.default_rng(_SEED)
-        means = self._rates @ self._sizes
-        drawn = rng.choice(means, _N_DRAWS, p=self._posterior)
-        counts = rng.binomial(self._n_unread, np.minimum(drawn / self._n_unread, 1))
-        low, median, high = np.quantile(counts, _QUANTILES, method="inverted_cdf")
+        """Estimate the positives among the unread rows."""
+        nearest = np.searchsorted(np.sqrt(_SHARES[:-1] * _SHARES[1:]), self._shares.ravel())
+        weights = np.bincount(nearest, self._posterior.ravel(), len(_SHARES))
+
+        def quantile(level: float) -> int:
+            def is_reached(count: int) -> bool:
+                return bool(weights @ binom.cdf(count, self._n_unread, _SHARES) >= level)
+
+            return bisect_left(range(self._n_unread), True, key=is_reached)
+
+        low, median, high = map(quantile, _QUANTILES)
         return Estimate.spanning(median, low, high)
 
     def chance_of_the_checks(self) -> float:
         """Return the chance that they would find so many, going by the finds alone."""
-        means = self._rates @ self._n_checked
-        return float(self._by_finds @ poisson.sf(self._n_confirmed.sum() - 1, means))
+        return float(self._by_finds @ poisson.sf(self._n_confirmed - 1, self._n_expected))
 
     def expected_finds(self) -> np.ndarray:
-        """Return true or false for each unread row in turn, as the likeliest curves have it."""
-        by_stretch = self._posterior @ self._rates * self._sizes
-        ends = np.append(0, np.cumsum(self._sizes))
-        so_far = np.interp(np.arange(self._n_unread + 1), ends, np.append(0, np.cumsum(by_stretch)))
+        """Return true or false for each unread row in turn, at the rates that are expected."""
+        rates = self._posterior.sum(axis=1) @ self._of_unread
+        by_stretch = rates * np.diff(_EDGES) * self._n_unread
+        depths = np.linspace(0, 1, self._n_unread + 1)
+        so_far = np.interp(depths, _EDGES, np.append(0, np.cumsum(by_stretch)))
         return np.diff(np.floor(so_far)) > 0
+
+
+class _Curves(NamedTuple):
+    """Every combination of the unknowns, each as a column."""
+
+    level: np.ndarray
+    slope: np.ndarray
+    bend: np.ndarray
+    floor: np.ndarray
+    is_linear: np.ndarray
+    log_prior: np.ndarray
+
+
+@cache
+def _curves() -> _Curves:
+    unknowns: list[dict] = [_LEVELS, _SLOPES, _BENDS, _FLOORS, _IS_LINEAR]
+    values = np.meshgrid(*(list(unknown) for unknown in unknowns), indexing="ij")
+    weights = np.meshgrid(*(list(unknown.values()) for unknown in unknowns), indexing="ij")
+    level, slope, bend, floor, is_linear = (grid.reshape(-1, 1) for grid in values)
+    return _Curves(level, slope, bend, floor, is_linear, np.log(weights).sum(axis=0).ravel())
+
+
+def _rates(edges: np.ndarray, reached: float) -> np.ndarray:
+    """Return (n_curves, n_stretches) shares of positives. Depths run from 0 to 1."""
+    curves = _curves()
+    depths = _middles(edges)
+    linear = _LINEAR_SCALE * (depths - reached)
+    beyond = np.where(curves.is_linear, linear, ndtri(depths) - ndtri(reached))
+    slopes = curves.slope * np.where(depths > reached, curves.bend, 1)
+    falling = expit(curves.level - slopes * beyond)
+    floor = curves.floor * (falling @ np.diff(edges))[:, None]
+    return np.clip(falling + (1 - falling) * floor, _LEAST_RATE, 1 - _LEAST_RATE)
 
 
 def _middles(edges: np.ndarray) -> np.ndarray:
     return (edges[:-1] + edges[1:]) / 2
-
-
-def _curves(depths: np.ndarray, reached: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return each curve's rates, as (n_curves, n_depths), and its log prior."""
-    grids = np.meshgrid(_LOG_ODDS, _SLOPES, _FLOORS, indexing="ij")
-    log_odds, slope, floor = (grid.reshape(-1, 1) for grid in grids)
-    rate = expit(log_odds)
-    falling = expit(logit((1 - floor) * rate) - slope * (ndtri(depths) - ndtri(reached)))
-    rates = 1 - (1 - falling) * (1 - floor * rate)
-    priors = np.ones((len(_LOG_ODDS), 1, 1)) * _SLOPE_PRIORS[:, None] * _FLOOR_PRIORS
-    return np.clip(rates, 1e-12, 1 - 1e-9), np.log(priors.ravel())
 
 
 def _log_likelihood(rates: np.ndarray, n_found: np.ndarray, n_rows: np.ndarray) -> np.ndarray:

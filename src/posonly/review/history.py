@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from posonly.assessment.bands import Banding
 from posonly.assessment.designs import Plan
@@ -42,7 +43,7 @@ class Drawn(NamedTuple):
     record: RoundRecord
     places: np.ndarray
     rows: np.ndarray
-    chances: np.ndarray  # NaN in a round that finds
+    chances: np.ndarray  # NaN for a row that was picked as likeliest
     design: pd.DataFrame | None  # a line for each row that the review then had
 
     @property
@@ -101,8 +102,12 @@ class Records:
             has_news = [self._read_table(), self._read_rounds(), self._read_answers()]
             if self._state is None or any(has_news):
                 self._state = None  # in case the next line is interrupted
-                self._state = State(self.table, self.versions[:], self.rounds[:], self._by_row())
+                records = (self.versions[:], self.rounds[:], self._by_row())
+                self._state = State(self.table, *records, has_text=self._has_text())
             return self._state
+
+    def _has_text(self) -> bool:
+        return sparse.issparse(self.table.X) or bool(self._folder.settings()["text_positions"])
 
     def _read_table(self) -> bool:
         versions = self._folder.versions(after=self.versions[-1].number if self.versions else 0)
@@ -158,8 +163,14 @@ class State:
     """The review at one moment. Each array has an entry for each row that it has ever held."""
 
     def __init__(
-        self, table: Table, versions: list[Version], rounds: list[Drawn], outcomes: _Outcomes
+        self,
+        table: Table,
+        versions: list[Version],
+        rounds: list[Drawn],
+        outcomes: _Outcomes,
+        has_text: bool,
     ) -> None:
+        self._has_text = has_text
         self.table = table
         self.versions = versions
         self.rounds = rounds
@@ -296,9 +307,10 @@ class State:
             n_found=n_found,
             n_unread=int(self.unread.sum()),
             n_unsure=int(self.unsure.sum()),
-            reading=self._reading(),
+            reading=self._reading(self.n_groups(is_found)),
             found_a_group=max(n_found / max(self.n_groups(is_found), 1), 1),
             by_checks=by_checks,
+            takes_probes=not self._has_text,
         )
 
     def n_groups(self, rows: np.ndarray) -> int:
@@ -316,14 +328,32 @@ class State:
         ]
         return np.concatenate([np.empty(0, dtype=int), *parts])
 
-    def _reading(self) -> Reading | None:
+    def _reading(self, n_positives: int) -> Reading | None:
         rows = self.read_in_turn
         in_turn, groups = pd.factorize(self.table.groups[rows])
         n_unread = self.n_groups(self.unread)
         if len(groups) < FEWEST_READ or n_unread == 0 or not self._has_caught_up():
             return None
         found = np.bincount(in_turn, self.classes[rows]) > 0
-        return Reading(found, n_unread, *self._checks_further_down())
+        n_probes = int((~found).sum()) if self._has_text else self._n_probes()
+        return Reading(found, n_unread, n_positives, n_probes, *self._checks_further_down())
+
+    def _n_probes(self) -> int:
+        """Count the negative groups that were offered at random, among the likeliest.
+
+        They count for nothing while a positive one has not been followed up.
+        """
+        is_probe = np.zeros(len(self.table), dtype=bool)
+        for drawn in self.rounds_for(FIND):
+            is_its_own = self.round_of_answer[drawn.rows] == drawn.record.number
+            is_probe[drawn.rows[is_its_own & (drawn.chances > 0)]] = True
+        hits = self.round_of_answer[is_probe & self.confirmed]
+        n_read_since = np.count_nonzero(
+            self.round_of_answer[self.read_in_turn] > hits.max(initial=0)
+        )
+        if n_read_since < FEWEST_READ:
+            return 0
+        return self.n_groups(is_probe & self.refuted)
 
     def _has_caught_up(self) -> bool:
         """Since rows were last added, have as many been read as their share would have had?"""

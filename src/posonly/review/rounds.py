@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from posonly._utils.errors import InputError
 from posonly.assessment import designs
 from posonly.assessment.designs import Plan
 from posonly.assessment.ledger import Design, Ledger, Round
+from posonly.assessment.stopping import PROBED_SHARE
 from posonly.review.folder import Folder
 from posonly.review.history import COUNT, FIND, PRECISION, TOTAL, State, design_frame
 
@@ -25,24 +27,36 @@ def likeliest(folder: Folder, state: State, scores: np.ndarray, n: int) -> Offer
     """A group ranks by its best unread row."""
     unread = np.flatnonzero(state.unread)
     unread = unread[np.argsort(-scores[unread], kind="stable")]
-    groups = state.table.groups[unread]
-    best_of_group = np.full(groups.max(initial=0) + 1, len(unread))
-    np.minimum.at(best_of_group, groups, np.arange(len(unread)))
-    last = np.sort(best_of_group)[:n][-1]
-    is_offered = best_of_group[groups] <= last
-    _, places = np.unique(best_of_group[groups[is_offered]], return_inverse=True)
-    order = np.argsort(places, kind="stable")
-    rows = unread[is_offered][order]
+    group, groups = pd.factorize(state.table.groups[unread])  # numbered from the best down
+    n = min(n, len(groups))
+    chosen, chances = np.arange(n), np.full(n, np.nan)
+    if n < len(groups) and state.search.wants_probes:
+        chosen, chances = _with_probes(state, n, len(groups), folder.settings()["seed"])
+    places, positions = designs.members_in_order(chosen, group)
+    rows = unread[positions]
 
     latest = state.rounds[-1] if state.rounds else None
     if latest and latest.record.goal == FIND and np.array_equal(latest.rows, rows):
         number = latest.record.number
     elif len(rows):
-        draws = zip(places[order].tolist(), rows.tolist(), [None] * len(rows), strict=True)
-        number = folder.add_round(FIND, draws)
+        draws = zip(places.tolist(), rows.tolist(), chances[places].tolist(), strict=True)
+        number = folder.add_round(FIND, draws)  # SQLite stores NaN as NULL
     else:
         number = 0
     return Offer(rows, np.full(len(rows), number))
+
+
+def _with_probes(state: State, n: int, n_groups: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return ranks, of which some are drawn at random, and the chances of those."""
+    n_read = len(state.read_in_turn)  # so that they take turns even in rounds of one row
+    is_probe = np.diff(np.floor(PROBED_SHARE * (n_read + np.arange(n + 1)))) > 0
+    n_probes = int(is_probe.sum())
+    n_best = n - n_probes
+    rng = np.random.default_rng([seed, state.last_answer, n_groups])
+    ranks = np.empty(n, dtype=int)
+    ranks[~is_probe] = np.arange(n_best)
+    ranks[is_probe] = n_best + rng.choice(n_groups - n_best, n_probes, replace=False)
+    return ranks, np.where(is_probe, n_probes / (n_groups - n_best), np.nan)
 
 
 def waiting(state: State, goal: str, n: int) -> tuple[Offer, int]:
