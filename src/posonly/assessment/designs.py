@@ -14,11 +14,11 @@ from posonly.assessment.ledger import Design, Ledger, chances_for, draw_checks, 
 
 _LEAST_FORECAST = 1e-4
 _MOST_FORECAST = 0.95
-_TEMPER = 1.0  # of the scores, since hidden positives are seldom just like the known ones
+_TEMPER = 0.8  # of the scores, since hidden positives are seldom just like the known ones
 _LOG_REACH = 40.0  # of the scores around their highest, and of the search for their level
 
 # Before any check, the rows in this top share are taken for nearly all positive.
-_TOP_SHARE = 0.03
+_TOP_SHARE = 0.1
 _MOST_GUESSED_SHARE = 0.3
 
 _LEAST_SIZE = 0.1  # of the mean amount, so that a row without an amount is still counted

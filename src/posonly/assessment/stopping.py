@@ -90,7 +90,7 @@ class Search:
         if reading is None or not self.takes_probes:
             return False
         n_hits = reading.n_probes * reading.n_positives / reading.n_unread
-        return n_hits < _ENOUGH_PROBES and self._trend.left().value <= _SPENT * reading.n_positives
+        return n_hits < _ENOUGH_PROBES and self._trend.left.value <= _SPENT * reading.n_positives
 
     def recall(self) -> Recall | None:
         if self.n_unread == 0:
@@ -101,7 +101,7 @@ class Search:
             return self._recall(checked, "checks", _BY_CHECKS) if checked else None
 
         trend = self._trend
-        followed = self._in_rows(trend.left())
+        followed = self._in_rows(trend.left)
         if checked:
             if trend.chance_of_the_checks() < _SURPRISE or checked.low > followed.high:
                 # The checks' figure is of the table as it was drawn, and may lag behind the finds.
@@ -147,7 +147,7 @@ class Search:
             n_probes = now.n_probes + int(n_probes_by[n_more - 1])
             later = Reading(found, now.n_unread - n_more, now.n_positives + n_new, n_probes)
             n_found = self.n_found + self.found_a_group * n_new
-            return n_found >= target * (n_found + self._in_rows(Trend(later).left()).high)
+            return n_found >= target * (n_found + self._in_rows(Trend(later).left).high)
 
         steps = np.linspace(0, 1, _N_DEPTHS_TRIED + 1)[1:] ** 2
         tried = np.unique(np.ceil(steps * now.n_unread).astype(int)).tolist()

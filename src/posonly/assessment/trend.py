@@ -8,7 +8,7 @@ for apart, until enough rows from all over the table have come to nothing.
 """
 
 from bisect import bisect_left
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -81,6 +81,7 @@ class Trend:
         by_checks = xlogy(self._n_confirmed, means) - means
         self._posterior = softmax(by_finds[:, None] + np.log(list(_MISSED.values())) + by_checks)
 
+    @cached_property
     def left(self) -> Estimate:
         """Estimate the positives among the unread rows."""
         nearest = np.searchsorted(np.sqrt(_SHARES[:-1] * _SHARES[1:]), self._shares.ravel())

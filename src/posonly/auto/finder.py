@@ -45,7 +45,7 @@ _FEWEST_NEGATIVES_FOR_TEXT = 30  # unlabelled rows make up this number, or that 
 _SPREAD_OF_TEXT_LOG_ODDS = 1.5  # an SVM's margins have no scale of their own
 
 _COLUMNS_C = 2.0
-_SCALE_OF_LINEAR_PART = 0.1  # beside the kernels, whose rows have a length of about 1
+_SCALE_OF_LINEAR_PART = 0.25  # beside the kernels, whose rows have a length of about 1
 _SURPLUS_UNLABELLED = 2000  # beyond the number of positives
 _BOOSTING = {"max_iter": 30, "learning_rate": 0.2, "max_leaf_nodes": 8, "max_bins": 32}
 _LEAF_PENALTY = 10
@@ -55,7 +55,7 @@ _FEWEST_POSITIVES_FOR_TREES = 30
 _POSITIVES_FOR_HALF_A_SAY = 50
 
 # An answer is about the rows that are left, which P may not resemble, and a no is sure.
-_WEIGHT_OF_CONFIRMED = 4.0
+_WEIGHT_OF_CONFIRMED = 8.0
 _WEIGHT_OF_REFUTED = 4.0
 
 _THREADS = ThreadpoolController()

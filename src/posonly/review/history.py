@@ -103,6 +103,7 @@ class Records:
             if self._state is None or any(has_news):
                 self._state = None  # in case the next line is interrupted
                 records = (self.versions[:], self.rounds[:], self._by_row())
+                records = (self.versions[:], self.rounds[:], self._by_row())
                 self._state = State(self.table, *records, has_text=self._has_text())
             return self._state
 
@@ -348,10 +349,8 @@ class State:
             is_its_own = self.round_of_answer[drawn.rows] == drawn.record.number
             is_probe[drawn.rows[is_its_own & (drawn.chances > 0)]] = True
         hits = self.round_of_answer[is_probe & self.confirmed]
-        n_read_since = np.count_nonzero(
-            self.round_of_answer[self.read_in_turn] > hits.max(initial=0)
-        )
-        if n_read_since < FEWEST_READ:
+        is_since = self.round_of_answer[self.read_in_turn] > hits.max(initial=0)
+        if is_since.sum() < FEWEST_READ:
             return 0
         return self.n_groups(is_probe & self.refuted)
 

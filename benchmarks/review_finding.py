@@ -1,0 +1,197 @@
+"""How much of a review must be read, and when it can stop, beside a replica of ASReview and buscar.
+
+A script plays the reviewer, from five known papers. It needs reviews/ and more/ under POSONLY_DATA.
+
+    python benchmarks/review_finding.py [papers] [tables] [--role developed] [--draws 10]
+"""
+
+import argparse
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from common import mirror_table, show
+from hard_draws import REVIEWS, draw, tables
+from scipy.stats import hypergeom
+from sklearn.cluster import KMeans
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from posonly import Review
+
+FIRST_SEED = 2000  # lower ones were looked at in development
+N_KNOWN = 5
+BATCH = 10  # rows between two fits, for both tools
+BATCH_OF_A_TABLE = 30
+TARGETS = (0.8, 0.9, 0.95)
+N_SUBCLASSES = 3
+
+# ASReview's default model, ELAS u4.
+REPLICA_C = 0.11
+REPLICA_RATIO = 9.8
+BUSCAR_RISK = 0.05
+
+DIGITS = {"developed": ["penbased", "texture"], "confirmed": ["optdigits"]}
+
+
+@cache
+def papers(name):
+    table = mirror_table(f"reviews/{name}.csv.gz")
+    X = table[["title", "abstract"]]
+    reader = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_df=0.95)
+    words = reader.fit_transform(X["title"].fillna("") + " " + X["abstract"].fillna(""))
+    return X, words, table["included"].to_numpy() == 1
+
+
+def subclass(words, positives, rng):
+    """Cluster the positives by topic, and return one cluster that has enough."""
+    topics = normalize(TruncatedSVD(10, random_state=0).fit_transform(words[positives]))
+    clusters = KMeans(N_SUBCLASSES, random_state=int(rng.integers(2**31))).fit_predict(topics)
+    return positives[clusters == rng.choice(np.flatnonzero(np.bincount(clusters) >= N_KNOWN))]
+
+
+def by_posonly(X, s, y, seed, batch):
+    """Return the answers in order, the stop for each target, and the hits of recall's interval."""
+    review = Review(X, s, random_state=seed)
+    found, stops, hits = [], {}, []
+    while len(stops) < len(TARGETS) or s.sum() + sum(found) < max(TARGETS) * y.sum():
+        rows = review.next(batch)
+        review.answer(rows, y[rows])
+        found += y[rows].tolist()
+        if len(stops) < len(TARGETS):
+            if recall := review.recall():
+                hits.append(recall.low <= (s.sum() + sum(found)) / y.sum() <= recall.high)
+            for target in TARGETS:
+                if review.can_stop(target):
+                    stops.setdefault(target, len(found))
+    return np.array(found), stops, hits
+
+
+def by_replica(words, s, y, rng):
+    """It needs one negative to start, and gets that for nothing."""
+    read = [*np.flatnonzero(s), rng.choice(np.flatnonzero(~y))]
+    n_given = len(read)
+    stops = {}
+    while len(read) < len(y):
+        classes = y[read]
+        weights = np.where(classes, REPLICA_RATIO * (~classes).sum() / classes.sum(), 1)
+        svm = LinearSVC(C=REPLICA_C, random_state=0)
+        svm.fit(words[read], classes, sample_weight=weights / weights.mean())
+        scores = svm.decision_function(words)
+        scores[read] = -np.inf
+        read += np.argsort(-scores)[: min(BATCH, len(y) - len(read))].tolist()
+        for target in TARGETS:
+            if buscar(y[read[n_given:]], len(y) - n_given, s.sum(), target) < BUSCAR_RISK:
+                stops.setdefault(target, len(read) - n_given)
+        if len(stops) == len(TARGETS) and y[read].sum() >= max(TARGETS) * y.sum():
+            break
+    return y[read[n_given:]], stops
+
+
+def buscar(found, n_rows, n_known, target):
+    """Return the least p-value, over the last stretches of answers, of having missed the target.
+
+    Callaghan and Müller-Hansen (2020). The known papers count as found, as they do for posonly.
+    """
+    starts = np.append(0, np.flatnonzero(found) + 1)
+    before = np.append(0, np.cumsum(found))[starts]
+    n_too_many = int((n_known + found.sum()) / target + 1e-9) + 1 - n_known - before
+    n_then = n_rows - starts
+    if (n_too_many > n_then).any():
+        return 0.0
+    return np.nanmin(hypergeom.cdf(found.sum() - before, n_then, n_too_many, len(found) - starts))
+
+
+def measures(tool, found, stops, s, y):
+    recalls = (s.sum() + np.append(0, np.cumsum(found))) / y.sum()
+    row = {f"{tool}: to 95%": np.argmax(recalls >= 0.95) / len(y)}
+    for target, n_read in stops.items():
+        row[f"{tool}: stop {target}"] = n_read / len(y)
+        row[f"{tool}: right {target}"] = float(recalls[n_read] >= target)
+    return row
+
+
+def of_papers(job):
+    known, name, seed = job
+    rng = np.random.default_rng(seed)
+    X, words, y = papers(name)
+    if known == "shuffled":
+        y = rng.permutation(y)
+    pool = subclass(words, np.flatnonzero(y), rng) if known == "subclass" else np.flatnonzero(y)
+    s = np.isin(np.arange(len(y)), rng.choice(pool, N_KNOWN, replace=False))
+    batch = 3 * BATCH if known == "shuffled" else BATCH  # nearly all is read, at little interest
+    found, stops, hits = by_posonly(X, s, y, seed, batch)
+    row = {"known": known, "data": name, **measures("posonly", found, stops, s, y)}
+    if known == "random":
+        row |= measures("replica", *by_replica(words, s, y, rng), s, y)
+    return row | {"recall's interval covers": np.mean(hits)}
+
+
+def two_digits(name, rng):
+    """Two classes are positive, with 80 and 60 rows in 2,000. Ten of the first are known."""
+    table = mirror_table(f"more/{name}.csv.gz")
+    classes = table.pop(table.columns[-1]).to_numpy()
+    first, second = rng.choice(np.unique(classes), 2, replace=False)
+    sizes = [
+        (classes == first, 80),
+        (classes == second, 60),
+        (~np.isin(classes, [first, second]), 1860),
+    ]
+    rows = np.concatenate([rng.choice(np.flatnonzero(kind), n, False) for kind, n in sizes])
+    return table.to_numpy()[rows], np.arange(len(rows)) < 10, np.arange(len(rows)) < 140
+
+
+def of_a_table(job):
+    known, name, seed = job
+    if known == "one class of two":
+        X, s, y = two_digits(name, np.random.default_rng(seed))
+    else:
+        X, s, y, _ = draw(known, name, seed)
+        X = pd.DataFrame(X).reset_index(drop=True)
+    found, stops, hits = by_posonly(X, s, y, seed, BATCH_OF_A_TABLE)
+    row = {"known": known, "data": name, **measures("posonly", found, stops, s, y)}
+    return row | {"recall's interval covers": np.mean(hits)}
+
+
+def report(rows):
+    frame = pd.DataFrame(rows)
+    means = frame.drop(columns="data").groupby("known", sort=False).mean()
+    show(means.assign(runs=frame["known"].value_counts()).T.rename_axis("mean"))
+    if "replica: to 95%" in frame:
+        columns = frame.filter(regex=r"to 95%|0\.9$").columns
+        show(frame[frame["known"] == "random"].groupby("data")[columns].mean())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["papers", "tables"])
+    parser.add_argument("--role", default="confirmed", choices=list(REVIEWS))
+    parser.add_argument("--draws", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
+    options = parser.parse_args()
+    role = options.role
+    seeds = range(options.first_seed, options.first_seed + options.draws)
+    with ProcessPoolExecutor(initializer=warnings.simplefilter, initargs=["ignore"]) as pool:
+        if "papers" in options.parts:
+            kinds = ("random", "subclass", "shuffled")
+            jobs = [
+                (kind, name, seed) for kind in kinds for name in REVIEWS[role] for seed in seeds
+            ]
+            report(pool.map(of_papers, jobs))
+        if "tables" in options.parts:
+            cases = {case: tables(case, role) for case in ("usual", "bias: subclass")}
+            cases["one class of two"] = DIGITS[role]
+            jobs = [
+                (case, names[seed % len(names)], seed)
+                for case, names in cases.items()
+                for seed in range(seeds.start, seeds.start + 3 * options.draws)
+            ]
+            report(pool.map(of_a_table, jobs))
+
+
+if __name__ == "__main__":
+    main()
