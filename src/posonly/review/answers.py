@@ -1,14 +1,15 @@
 """Taking answers: what is new among them, and what disagrees with the record."""
 
-from collections.abc import Hashable, Iterable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from pandas.api.types import is_list_like
 
 from posonly._utils.errors import InputError
-from posonly.assessment.rows import read_answers
+from posonly.files.labels import UnclearAnswerError, yes_or_no
 from posonly.review.folder import AnswerRecord
 from posonly.review.history import (
     NO,
@@ -23,6 +24,7 @@ from posonly.review.history import (
 from posonly.review.table import in_order_of
 
 LONGEST_NOTE = 20_000  # characters; a cell of a workbook holds not many more
+_SURROGATES = re.compile("[\ud800-\udfff]")  # halves of characters, which UTF-8 cannot hold
 
 
 class Given(NamedTuple):
@@ -61,38 +63,54 @@ class Receipt(NamedTuple):
     outdated: list[Hashable]
 
 
-def as_names(rows: Hashable | Iterable[Hashable]) -> list[Hashable]:
-    """A tuple is one name, as in a MultiIndex."""
+def as_names(rows: Any, n_levels: int = 1) -> list[Hashable]:
+    """Where the index has several levels, a tuple may be one name."""
     if isinstance(rows, pd.DataFrame):
         raise InputError("Give the names of the rows, such as the frame's index.")
-    if isinstance(rows, str | bytes | tuple) or not isinstance(rows, Iterable):
+    if not is_list_like(rows):
+        return [rows.item() if isinstance(rows, np.ndarray) else rows]
+    names = rows.tolist() if isinstance(rows, pd.Index | pd.Series) else list(rows)
+    if n_levels > 1 and isinstance(rows, tuple) and names and not is_list_like(names[0]):
         return [rows]
-    names = list(rows)
     if len(names) > 1 and all(isinstance(name, bool | np.bool_) for name in names):
         raise InputError("Give the names of the rows, and not a mask.")
-    return names
+    if n_levels > 1:  # JSON turns tuples into lists
+        return [tuple(name) if isinstance(name, list) else name for name in names]
+    return [name.item() if isinstance(name, np.number | np.str_) else name for name in names]
 
 
-def for_each(names: Sequence[Hashable], values: ArrayLike | None, what: str) -> pd.Series:
-    """One value is for all the rows."""
-    if not pd.api.types.is_list_like(values):
-        return pd.Series([values] * len(names), dtype=object)
-    if isinstance(values, dict):
-        values = pd.Series(values)
-    return in_order_of(pd.Index(names), values, what)
+def for_each(names: pd.Index, values: object, what: str, *, gaps: bool = False) -> pd.Series:
+    """One value is for all the rows. A mapping is by name, and with `gaps` may leave some out."""
+    if not isinstance(values, Iterable) or not is_list_like(values):
+        value = values.item() if isinstance(values, np.ndarray) else values
+        return pd.Series([value] * len(names), dtype=object)
+    if isinstance(values, Mapping):
+        lacking = [name for name in names if name not in values]
+        if lacking and (not gaps or len(names) - len(lacking) < len(values)):
+            raise InputError(f"{what} has nothing for the row {lacking[0]!r}.")
+        values = [values.get(name) for name in names]
+    elif isinstance(values, Set):
+        raise InputError(f"{what} is a set, which has no order; give a list.")
+    elif not hasattr(values, "shape"):
+        values = list(values)
+    return in_order_of(names, values, what)
 
 
 def as_words(answers: pd.Series) -> list[str]:
-    classes = read_answers(answers.to_numpy(), len(answers), "answers")
+    try:
+        classes = yes_or_no(answers)
+    except (UnclearAnswerError, TypeError) as error:
+        raise InputError(f'In answers, {error}; give "yes", "no" or "unsure".') from None
     return [{1: YES, 0: NO}.get(value, UNSURE) for value in classes.tolist()]
 
 
 def as_notes(notes: pd.Series) -> list[str]:
-    return ["" if pd.isna(note) else str(note) for note in notes]
+    return ["" if is_gap else str(note) for note, is_gap in zip(notes, notes.isna(), strict=True)]
 
 
 def sift(records: Records, given: Sequence[Given]) -> tuple[list[Given], Receipt]:
     """Return the answers that add something to the records, and what to tell the person."""
+    given = list(map(_storable, given))
     _check(records, given)
     new = []
     outdated = []
@@ -125,6 +143,11 @@ def sift(records: Records, given: Sequence[Given]) -> tuple[list[Given], Receipt
     return new, receipt
 
 
+def _storable(given: Given) -> Given:
+    note, who, source = (_SURROGATES.sub("\ufffd", text) for text in given[2:])
+    return given._replace(note=note, who=who.strip(), source=source)
+
+
 def _check(records: Records, given: Sequence[Given]) -> None:
     said: dict[tuple[int, str], str] = {}
     for each in given:
@@ -138,8 +161,10 @@ def _check(records: Records, given: Sequence[Given]) -> None:
 
 
 def _was_handed_in(given: Given, earlier: Sequence[AnswerRecord]) -> bool:
+    """Two people may fill in copies of one sheet, and each has a say."""
     return bool(given.source) and any(
         (answer.source, answer.answer, answer.note) == (given.source, given.answer, given.note)
+        and (answer.who == given.who or not answer.who or not given.who)
         for answer in earlier
     )
 
@@ -147,7 +172,7 @@ def _was_handed_in(given: Given, earlier: Sequence[AnswerRecord]) -> bool:
 def _changes_nothing(given: Given, earlier: Sequence[AnswerRecord]) -> bool:
     last_words = standing(earlier)
     if given.answer == WITHDRAWN:
-        return not last_words
+        return given.who not in last_words if given.who else not last_words
     if given.source:  # it must be on record, to be known when it comes again
         return False
     replaced = [last_words.get(given.who)] if given.who else list(last_words.values())

@@ -5,38 +5,40 @@ transaction that names them. So a crash or a full disk leaves the review as it w
 change, or after it. docs/compatibility.md describes the format.
 """
 
-import io
+import hashlib
 import json
 import os
-import shutil
+import re
 import sqlite3
 import threading
-import uuid
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
-from scipy import sparse
 
 from posonly import __version__
 from posonly._utils.errors import InputError
+from posonly.review import table_files
 from posonly.review.table import Table
 
 FORMAT = 1
 LEDGER = "review.sqlite"
+_JOURNAL = f"{LEDGER}-journal"  # SQLite's, during a change and after a crash
 _APPLICATION_ID = 0x504F5352  # "POSR", by which SQLite's header says whose file it is
-_TABLE_FILES = "table-*"
+_TABLE_FILE = re.compile(rf"table-\d+-({'|'.join(map(re.escape, table_files.PARTS))})")
 _SECONDS_TO_WAIT = 120  # for another command, which may be storing a large table
 
 _SCHEMA = (
     "CREATE TABLE settings (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
     """CREATE TABLE tables (
         number INTEGER PRIMARY KEY, time TEXT NOT NULL, posonly TEXT NOT NULL,
-        n_rows INTEGER NOT NULL, after_answer INTEGER NOT NULL, json TEXT NOT NULL)""",
+        n_rows INTEGER NOT NULL, after_answer INTEGER NOT NULL, json TEXT NOT NULL,
+        sha256 TEXT NOT NULL)""",
     """CREATE TABLE rounds (
         number INTEGER PRIMARY KEY, time TEXT NOT NULL, posonly TEXT NOT NULL, goal TEXT NOT NULL,
         table_number INTEGER NOT NULL REFERENCES tables, after_answer INTEGER NOT NULL,
@@ -51,7 +53,28 @@ _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 )
-_COUNT_OF_CODE = "SELECT count(*) FROM sqlite_master WHERE type IN ('trigger', 'view')"
+# Triggers, views and virtual tables are those that have no pages of their own.
+_COUNT_OF_CODE = "SELECT count(*) FROM sqlite_master WHERE coalesce(rootpage, 0) = 0"
+_IS_COMPLETE = """SELECT EXISTS (SELECT * FROM settings) AND EXISTS (SELECT * FROM tables)
+    AND NOT EXISTS (
+        SELECT * FROM (SELECT row FROM answers UNION ALL SELECT row FROM draws)
+        WHERE row NOT BETWEEN 0 AND (SELECT max(n_rows) - 1 FROM tables))"""
+
+# By the start of the name of SQLite's error, whose own words would not tell a person what to do.
+_CAUSES = {
+    "SQLITE_FULL": "the disk is full",
+    "SQLITE_IOERR": "the disk is full, or has a fault",
+    "SQLITE_BUSY": "another program is using it; try again when that has finished",
+    "SQLITE_READONLY_DBMOVED": "it was moved or deleted; open it again",
+    "SQLITE_READONLY_ROLLBACK": "a change was cut short, and the folder is read-only; copy it",
+    "SQLITE_READONLY": "the folder is read-only",
+    "SQLITE_CORRUPT": f"{LEDGER} is damaged",
+    "SQLITE_NOTADB": f"{LEDGER} is damaged, or is no database",
+}
+
+
+class _DamageError(Exception):
+    """A file does not hold what was written to it."""
 
 
 class Version(NamedTuple):
@@ -97,47 +120,70 @@ class Folder:
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
-        self._tables_in_memory: dict[int, Table] = {}
+        self._files_in_memory: dict[str, bytes] = {}
+        self._has_loose_files = False  # written by the transaction that is under way
         self._lock = threading.RLock()
         address = ":memory:" if path is None else path / LEDGER
         with self._errors_in_words("open"):
             self._database = sqlite3.connect(
-                address, _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
+                address, timeout=_SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
             )
+            # Unlike __del__, this comes before the connection's own warning, even in a cycle.
+            self._close = weakref.finalize(self, self._database.close)
             self._database.execute("PRAGMA trusted_schema = OFF")  # it may be someone else's
             self._database.execute("PRAGMA synchronous = EXTRA")
+            self._database.execute("PRAGMA fullfsync = ON")  # otherwise macOS only promises to
 
     @classmethod
     def create(cls, path: Path | None, fill: Callable[["Folder"], None]) -> "Folder":
-        """The review appears only once `fill` has succeeded."""
+        """The review appears only once `fill` has succeeded. Until then its ledger is blank."""
         if path is None:
-            return cls(None)._filled(fill)
+            folder = cls(None)
+            with folder.writing():
+                folder._fill(fill)
+            return folder
         check_is_free(path)
-        # A folder that exists is kept, since a shell may be in it.
         was_there = path.exists()
-        scratch = (path if was_there else path.parent) / f".partial-{uuid.uuid4().hex[:12]}"
         try:
-            scratch.mkdir(parents=True)
-            cls(scratch)._filled(fill).close()
-            check_is_free(path)
-            if was_there:
-                for file in [*scratch.glob(_TABLE_FILES), scratch / LEDGER]:
-                    file.rename(path / file.name)
-            else:
-                scratch.rename(path)
-            _sync_folder(path if was_there else path.parent)
+            path.mkdir(parents=True, exist_ok=True)
+            _sync_folder(path.parent)
+            with closing(cls(path)) as folder:
+                folder._start(path, fill)
         except OSError as error:
             raise InputError(f"Cannot start a review in {path}: {error.strerror}.") from error
         finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-        return cls(path.resolve())
+            if not was_there:
+                with suppress(OSError):
+                    path.rmdir()  # only if it is empty
+        return cls.open(path)
 
-    def _filled(self, fill: Callable[["Folder"], None]) -> "Folder":
-        with self.writing():
-            for statement in _SCHEMA:
-                self._database.execute(statement)
-            fill(self)
-        return self
+    def _start(self, path: Path, fill: Callable[["Folder"], None]) -> None:
+        try:
+            with self.writing():
+                if not self._is_blank():  # another start came first
+                    raise _taken(path)
+                self._fill(fill)
+        except BaseException:
+            with suppress(InputError, OSError, sqlite3.Error):  # it hinders no later start
+                self._remove_if_blank(path)
+            raise
+
+    def _remove_if_blank(self, path: Path) -> None:
+        """It holds the lock meanwhile, so as not to remove another's start."""
+        self._database.execute("PRAGMA journal_mode = MEMORY")  # or the lock needs room on disk
+        self._database.execute("BEGIN IMMEDIATE")
+        if self._is_blank():
+            for name in _files_of_a_start():
+                (path / name).unlink(missing_ok=True)
+
+    def _fill(self, fill: Callable[["Folder"], None]) -> None:
+        for statement in _SCHEMA:
+            self._database.execute(statement)
+        fill(self)
+
+    def _is_blank(self) -> bool:
+        with self.reading():
+            return self._value("SELECT count(*) FROM sqlite_master") == 0
 
     @classmethod
     def open(cls, path: Path) -> "Folder":
@@ -146,23 +192,37 @@ class Folder:
             raise InputError(f"{path} is no review: {cause}.")
         folder = cls(path.resolve())
         with folder.reading():
-            owner = folder._value("PRAGMA application_id")
-            version = folder._value("PRAGMA user_version")
-            has_code = folder._value(_COUNT_OF_CODE)
-        if owner != _APPLICATION_ID:
-            raise InputError(f"{path / LEDGER} is not the ledger of a review.")
-        if version > FORMAT:
-            raise InputError(f"{path} was written by a later release; upgrade posonly.")
-        if has_code:
-            raise InputError(f"{path / LEDGER} has triggers or views, which posonly does not run.")
+            folder._check(path)
         return folder
 
-    def close(self) -> None:
-        self._database.close()
+    def _check(self, path: Path) -> None:
+        if self._is_blank():
+            raise InputError(f"{path} is no review: its start did not finish. Start it again.")
+        if self._value("PRAGMA application_id") != _APPLICATION_ID:
+            raise InputError(f"{path / LEDGER} is not the ledger of a review.")
+        if self._value("PRAGMA user_version") > FORMAT:
+            raise InputError(f"{path} was written by a later release; upgrade posonly.")
+        if self._value(_COUNT_OF_CODE):
+            raise InputError(f"{path / LEDGER} has triggers or views, which posonly does not run.")
+        if self._value("PRAGMA quick_check") != "ok" or not self._value(_IS_COMPLETE):
+            raise _DamageError(f"{LEDGER} is damaged")
 
-    def __del__(self) -> None:
-        with suppress(AttributeError):  # it never opened
-            self.close()
+    def close(self) -> None:
+        self._close()
+
+    def __reduce__(self) -> tuple[Callable[..., "Folder"], tuple]:
+        """A copy of one on disk is the same folder. One in memory is copied whole."""
+        if self.path is not None:
+            return Folder.open, (self.path,)
+        with self.reading():
+            return Folder._restored, (self._database.serialize(), dict(self._files_in_memory))
+
+    @classmethod
+    def _restored(cls, ledger: bytes, files: dict[str, bytes]) -> "Folder":
+        folder = cls(None)
+        folder._database.deserialize(ledger)
+        folder._files_in_memory = files
+        return folder
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -173,8 +233,13 @@ class Folder:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """All that the block stores is on the disk when it ends, or else none of it."""
-        with self._transaction("BEGIN IMMEDIATE", "store anything in"):
-            yield
+        with self._lock:
+            try:
+                with self._transaction("BEGIN IMMEDIATE", "store anything in"):
+                    yield
+            finally:
+                if self._has_loose_files:
+                    self.remove_unused_tables()
 
     @contextmanager
     def _transaction(self, begin: str, verb: str) -> Iterator[None]:
@@ -182,8 +247,9 @@ class Folder:
             if self._database.in_transaction:
                 yield
                 return
-            self._database.execute(begin)
             try:
+                # Ctrl-C during the wait for a lock arrives just after this line.
+                self._database.execute(begin)
                 yield
                 self._database.commit()
             finally:
@@ -193,8 +259,10 @@ class Folder:
     def _errors_in_words(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.DatabaseError, OSError, pa.ArrowException) as error:
-            cause = getattr(error, "strerror", None) or error
+        except (sqlite3.DatabaseError, OSError, _DamageError) as error:
+            name = getattr(error, "sqlite_errorname", "")
+            causes = (cause for start, cause in _CAUSES.items() if name.startswith(start))
+            cause = next(causes, getattr(error, "strerror", None) or error)
             where = "the review" if self.path is None else f"the review in {self.path}"
             raise InputError(f"Cannot {verb} {where}: {cause}. Nothing was changed.") from error
 
@@ -207,11 +275,11 @@ class Folder:
 
     def settings(self) -> dict[str, Any]:
         stored = self._database.execute("SELECT name, json FROM settings")
-        return {name: json.loads(text) for name, text in stored}
+        return {name: _from_json(text) for name, text in stored}
 
     def versions(self, after: int) -> list[Version]:
         stored = self._after("tables", [*Version._fields[:-1], "json"], after)
-        return [Version(*fields)._replace(about=json.loads(fields[-1])) for fields in stored]
+        return [Version(*fields)._replace(about=_from_json(fields[-1])) for fields in stored]
 
     def rounds(self, after: int) -> list[RoundRecord]:
         return list(map(RoundRecord._make, self._after("rounds", RoundRecord._fields, after)))
@@ -224,37 +292,78 @@ class Folder:
 
     def design(self, round: int) -> pd.DataFrame:
         stored = self._value("SELECT design FROM rounds WHERE number = ?", round)
-        return pd.read_parquet(io.BytesIO(stored))
+        with _decoding(f"the design of round {round}"):
+            return pd.read_parquet(pa.BufferReader(stored), page_checksum_verification=True)
 
     def table(self, number: int) -> Table:
+        digests = _from_json(self._value("SELECT sha256 FROM tables WHERE number = ?", number))
+        parts = {
+            part: self._read_file(_file_name(number, part), digests[part])
+            for part in table_files.PARTS
+            if part in digests
+        }
+        with _decoding(f"table {number}"):
+            return table_files.decode(parts)
+
+    def _read_file(self, name: str, digest: str) -> bytes:
         if self.path is None:
-            return self._tables_in_memory[number]
-        return _read_table(self.path / f"table-{int(number)}")
+            return self._files_in_memory[name]
+        if not (self.path / name).is_file():
+            raise _DamageError(f"{name} is missing")
+        content = (self.path / name).read_bytes()
+        if hashlib.sha256(content).hexdigest() != digest:
+            raise _DamageError(f"{name} is damaged, or is not the file that it wrote")
+        return content
 
     def set_settings(self, settings: dict[str, Any]) -> None:
         stored = [(name, json.dumps(value)) for name, value in settings.items()]
         self._database.executemany("REPLACE INTO settings VALUES (?, ?)", stored)
 
     def add_table(self, table: Table, about: dict[str, Any]) -> None:
-        number = self._value("SELECT coalesce(max(number), 0) + 1 FROM tables")
+        """One in memory is stored in the same form, so that both give the same results."""
+        try:
+            parts = dict(table_files.encode(table))
+            table_files.decode(parts)  # one that cannot be read back would lock the answers in
+        except (pa.ArrowException, TypeError, ValueError) as error:
+            raise InputError(f"The table cannot be stored as parquet: {error}") from error
+        number = self._last_table() + 1
+        self._remove_files(but_of=number - 1)
+        self._has_loose_files = True
+        for part, content in parts.items():
+            self._write_file(_file_name(number, part), content)
+        digests = {part: hashlib.sha256(content).hexdigest() for part, content in parts.items()}
+        fields = (number, _now(), __version__, len(table), self._last_answer())
+        texts = (json.dumps(about), json.dumps(digests))
+        self._database.execute("INSERT INTO tables VALUES (?, ?, ?, ?, ?, ?, ?)", fields + texts)
+
+    def _write_file(self, name: str, content: bytes) -> None:
         if self.path is None:
-            self._tables_in_memory[number] = table
-        else:
-            _write_table(table, self.path / f"table-{number}")
-        fields = (number, _now(), __version__, len(table), self._last_answer(), json.dumps(about))
-        self._database.execute("INSERT INTO tables VALUES (?, ?, ?, ?, ?, ?)", fields)
+            self._files_in_memory[name] = content
+            return
+        with (self.path / name).open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        _sync_folder(self.path)
 
     def remove_unused_tables(self) -> None:
-        """They are the last but one, and what an update left that was cut short."""
-        with suppress(InputError), self.writing():  # the next update tries again
-            number = self._value("SELECT max(number) FROM tables")
-            if self.path is None:
-                self._tables_in_memory = {number: self._tables_in_memory[number]}
+        """They are the last but one, and what an update left that failed."""
+        with self._lock:
+            if self._database.in_transaction:  # it may yet fail, and then the old one is needed
                 return
-            for part in _PARTS:
-                for file in self.path.glob(f"table-[0-9]*{part}"):
-                    if file.name != f"table-{number}{part}":
-                        file.unlink()
+            self._has_loose_files = False
+            with suppress(InputError), self.writing():  # the next update tries again
+                self._remove_files(but_of=self._last_table())
+
+    def _remove_files(self, but_of: int) -> None:
+        needed = {_file_name(but_of, part) for part in table_files.PARTS}
+        if self.path is None:
+            for name in self._files_in_memory.keys() - needed:
+                del self._files_in_memory[name]
+            return
+        for file in list(self.path.iterdir()):
+            if _TABLE_FILE.fullmatch(file.name) and file.name not in needed:
+                file.unlink()
 
     def add_round(
         self,
@@ -264,9 +373,18 @@ class Folder:
         design: pd.DataFrame | None = None,
     ) -> int:
         """Each of `draws` is a place, a row and its chance. Return the round's number."""
-        table_number = self._value("SELECT max(number) FROM tables")
-        stored = None if design is None else design.to_parquet(compression="zstd", index=False)
-        fields = (_now(), __version__, goal, table_number, self._last_answer(), weight, stored)
+        stored = None
+        if design is not None:
+            stored = design.to_parquet(compression="zstd", index=False, write_page_checksum=True)
+        fields = (
+            _now(),
+            __version__,
+            goal,
+            self._last_table(),
+            self._last_answer(),
+            weight,
+            stored,
+        )
         self._database.execute("INSERT INTO rounds VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", fields)
         number = self._value("SELECT max(number) FROM rounds")
         lines = ((number, *draw) for draw in draws)
@@ -282,98 +400,52 @@ class Folder:
     def _last_answer(self) -> int:
         return self._value("SELECT coalesce(max(number), 0) FROM answers")
 
+    def _last_table(self) -> int:
+        return self._value("SELECT coalesce(max(number), 0) FROM tables")
+
 
 def check_is_free(path: Path) -> None:
-    """What a start left that was cut short does not count."""
-    if (path / LEDGER).exists():
-        raise InputError(f"{path} holds a review already. Go on with it, or name a new folder.")
+    """Hidden files do not count, nor what a start left that was cut short."""
     if path.is_file():
         raise InputError(f"{path} is a file; name a folder for the review.")
-    is_cut_short = any(path.glob(".partial-*"))
-    if not is_cut_short and any(path.glob("[!.]*")):
+    names = {file.name for file in path.glob("[!.]*")}
+    if LEDGER in names:
+        with closing(Folder(path)) as folder:
+            if not folder._is_blank():
+                raise _taken(path)
+        names -= set(_files_of_a_start())
+    if names:
         raise InputError(f"{path} holds other files; name a new or empty folder.")
+
+
+def _taken(path: Path) -> InputError:
+    return InputError(f"{path} holds a review already. Go on with it, or name a new folder.")
+
+
+def _files_of_a_start() -> list[str]:
+    """The ledger comes last, since without it the others would seem to be the user's."""
+    return [*(_file_name(1, part) for part in table_files.PARTS), _JOURNAL, LEDGER]
+
+
+def _file_name(number: int, part: str) -> str:
+    return f"table-{int(number)}-{part}"
 
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-# The ends of the names of a table's files.
-_ROWS = "-rows.parquet"
-_FEATURES = "-features.parquet"
-_SPARSE_FEATURES = "-features.npz"
-_CELLS = "-cells.parquet"
-_PARTS = (_ROWS, _FEATURES, _SPARSE_FEATURES, _CELLS)
-
-_COLUMN_NAMES = "columns"  # in a file's metadata, since parquet's own can only be text
-
-
-def _write_table(table: Table, stem: Path) -> None:
-    optional = {"group": table.group_names, "amount": table.amounts}
-    rows = table.names.to_frame(index=False)
-    rows.columns = [f"name_{level}" for level in range(table.names.nlevels)]
-    rows = rows.assign(known=table.known, position=table.positions)
-    rows = rows.assign(**{name: values for name, values in optional.items() if values is not None})
-    rows.attrs = {"names": [None if name is None else str(name) for name in table.names.names]}
-
-    for part in _PARTS:  # an update that was cut short may have left one that this table lacks
-        Path(f"{stem}{part}").unlink(missing_ok=True)
-    with _synced(f"{stem}{_ROWS}") as file:
-        rows.to_parquet(file, compression="zstd")
-    if sparse.issparse(table.X):
-        with _synced(f"{stem}{_SPARSE_FEATURES}") as file:
-            sparse.save_npz(file, table.X)
-    else:
-        _write_frame(table.X, f"{stem}{_FEATURES}")
-    if table.cells is not None:
-        _write_frame(table.cells, f"{stem}{_CELLS}")
-    _sync_folder(stem.parent)
-
-
-def _write_frame(frame: pd.DataFrame, path: str) -> None:
-    stored = frame.set_axis([str(name) for name in frame.columns], axis="columns")
-    stored.attrs = {_COLUMN_NAMES: frame.columns.tolist()}
-    with _synced(path) as file:
-        stored.to_parquet(file, compression="zstd", index=False)
-
-
-def _read_table(stem: Path) -> Table:
-    rows = _read_parquet(f"{stem}{_ROWS}")
-    levels = [rows[name] for name in rows.columns if name.startswith("name_")]
-    names = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else pd.Index(levels[0])
-    if Path(f"{stem}{_SPARSE_FEATURES}").exists():
-        X = sparse.load_npz(f"{stem}{_SPARSE_FEATURES}")  # which refuses pickles
-    else:
-        X = _read_frame(f"{stem}{_FEATURES}")
-    return Table(
-        names=names.set_names(rows.attrs["names"]),
-        X=X,
-        known=rows["known"].to_numpy(),
-        positions=rows["position"].to_numpy(),
-        group_names=rows.get("group"),
-        amounts=rows["amount"].to_numpy() if "amount" in rows else None,
-        cells=_read_frame(f"{stem}{_CELLS}") if Path(f"{stem}{_CELLS}").exists() else None,
-    )
-
-
-def _read_frame(path: str) -> pd.DataFrame:
-    frame = _read_parquet(path)
-    frame.columns = frame.attrs.pop(_COLUMN_NAMES)
-    return frame
-
-
-def _read_parquet(path: str) -> pd.DataFrame:
-    if not Path(path).is_file():
-        raise FileNotFoundError(f"{Path(path).name} is missing")
-    return pd.read_parquet(path)
+def _from_json(text: str) -> Any:
+    with _decoding(LEDGER):
+        return json.loads(text)
 
 
 @contextmanager
-def _synced(path: str) -> Iterator[BinaryIO]:
-    with Path(path).open("wb") as file:
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
+def _decoding(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, LookupError, TypeError, ValueError) as error:
+        raise _DamageError(f"{what} is damaged ({error})") from error
 
 
 def _sync_folder(path: Path) -> None:

@@ -2,13 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.types import is_list_like
 from scipy import sparse
 from scipy.special import expit
 
@@ -26,14 +27,22 @@ from posonly.preprocessing.columns import free_text_positions
 from posonly.prior.labels import Labels
 from posonly.review import listings, status
 from posonly.review.answers import Given, Receipt, as_names, as_notes, as_words, for_each
-from posonly.review.folder import check_is_free
+from posonly.review.folder import Folder, check_is_free
 from posonly.review.history import FIND, WITHDRAWN, State
 from posonly.review.session import Session
 from posonly.review.status import Terms, Wishes
-from posonly.review.table import Changes, Table, in_order_of
+from posonly.review.table import (
+    Changes,
+    Table,
+    as_features,
+    in_order_of,
+    is_column_name,
+    plain_name,
+)
 
 Names = Hashable | Iterable[Hashable]
-Parts = str | ArrayLike
+ForEach = ArrayLike | Mapping[Any, Any] | Iterable[Any] | None
+Parts = Hashable | ArrayLike
 
 
 class Review:
@@ -56,6 +65,7 @@ class Review:
         What `total` adds up. It may hold zeros, negative numbers and gaps.
     folder : path or None, default=None
         A new or empty folder, in which all is stored as it happens. None keeps it in memory.
+        A copy or a pickle of a review with a folder opens that folder; without, it holds all.
     random_state : int, generator or None, default=None
     checked : array of shape (n_rows,), a plan's `with_answers(...)`, or None, default=None
         The answers so far, as for `assess`.
@@ -89,40 +99,47 @@ class Review:
         X: Features,
         s: ArrayLike,
         *,
-        groups: ArrayLike | str | None = None,
+        groups: ArrayLike | Hashable | None = None,
         amount: Hashable | None = None,
         folder: str | os.PathLike[str] | None = None,
         random_state: Seed = None,
         checked: ArrayLike | Ledger | None = None,
         text_columns: ColumnNames = None,
     ) -> None:
-        path = None if folder is None else Path(folder)
+        path = None if folder is None else Path(folder).expanduser()
         if path is not None:
             check_is_free(path)
-        table = Table.of(X, s, groups, amount)
+        rows = as_features(X)
+        table = Table.of(rows, s, groups, amount)
         names = list(getattr(table.X, "columns", range(table.X.shape[1])))
-        texts = free_text_positions(table.X)
-        if text_columns is not None:
-            texts = positions_of(text_columns, names, "text")
+        if text_columns is None:
+            texts = free_text_positions(table.X)
+        elif sparse.issparse(rows):
+            raise InputError("A sparse matrix has no text columns; give the texts themselves.")
+        else:  # a position is among all the columns, that of the groups included
+            given = rows.columns[positions_of(text_columns, list(rows.columns), "text")]
+            texts = [position for position, name in enumerate(names) if name in given]
         settings = {
             "seed": _as_seed(random_state),
             "text_positions": texts,
-            "amount": amount.item() if isinstance(amount, np.generic) else amount,
-            "group": groups if isinstance(groups, str) else None,
+            "amount": plain_name(amount),
+            "group": plain_name(groups) if is_column_name(groups, rows) else None,
         }
+        if isinstance(checked, pd.Series):
+            checked = in_order_of(table.names, checked, "checked")
         ledger = None if checked is None else read_ledger(checked, as_rows(X), table.known)
-        self._session = Session.start(table, settings, path, ledger)
-        if table.known.any():
-            for leak in find_leaks(
-                table.X, Labels.of(table.known, groups=table.groups), texts, names
-            ):
+        # Before the start, so that a warning that is raised as an error leaves no folder.
+        if table.known.any() and not table.known.all():
+            labels = Labels.of(table.known, groups=table.groups)
+            for leak in find_leaks(table.X, labels, texts, names):
                 warnings.warn(leak.message, LabelLeakWarning, stacklevel=2)
+        self._session = Session.start(table, settings, path, ledger)
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> "Review":
         """Go on with the review in a folder. Others may have it open at the same time."""
         review = cls.__new__(cls)
-        review._session = Session.open(Path(folder))
+        review._session = Session.open(Path(folder).expanduser())
         review._session.state()
         return review
 
@@ -145,17 +162,21 @@ class Review:
             shortlist, or else takes the rows that seem likelier to be positive than not.
         """
         if shortlist is None or isinstance(shortlist, int | np.integer):
-            offer = self._session.next(n, goal, None if shortlist is None else int(shortlist))
+            length = shortlist.item() if isinstance(shortlist, np.integer) else shortlist
+            offer = self._session.next(n, goal, length)
         else:
-            offer = self._session.next(n, goal, self._state().table.places_of(as_names(shortlist)))
+            places = self._places_of(shortlist)
+            if len(places) == 0:
+                raise InputError("The shortlist is empty, so there is nothing to check.")
+            offer = self._session.next(n, goal, places)
         return self._state().table.names[offer.rows].tolist()
 
     def answer(
         self,
         rows: Names,
-        answers: ArrayLike | None,
+        answers: ForEach,
         *,
-        notes: ArrayLike | None = None,
+        notes: ForEach = None,
         who: str | None = None,
     ) -> Receipt:
         """Store what a person saw. A row that was not offered is a tip, and welcome.
@@ -163,9 +184,9 @@ class Review:
         Parameters
         ----------
         rows : a name, or a sequence of them
-        answers : one for each row, or one for all
+        answers : one for each row, a dict by their names, or one for all
             1, True or "yes"; 0, False or "no"; and "unsure", None or NaN.
-        notes : one text for each row, one for all, or None, default=None
+        notes : texts, given in the same ways, or None, default=None
         who : str or None, default=None
             With a name, it replaces only that person's earlier answer, and a row on which people
             disagree is unsure. Without, it replaces all. `history` keeps every one.
@@ -174,17 +195,18 @@ class Review:
         -------
         A receipt, with `stored`, `repeated`, `changed`, `disputed` and `against_label`.
         """
-        names = as_names(rows)
-        places = self._state().table.places_of(names).tolist()
+        if who is not None and not isinstance(who, str):
+            raise InputError(f"who must be the name of one person; got {who!r}.")
+        places = self._places_of(rows)
+        names = self._state().table.names[places]
         words = as_words(for_each(names, answers, "answers"))
-        texts = as_notes(for_each(names, notes, "notes"))
-        parts = zip(places, words, texts, strict=True)
-        return self._session.answer([Given(*each, who=str(who or "")) for each in parts])
+        texts = as_notes(for_each(names, notes, "notes", gaps=True))
+        parts = zip(places.tolist(), words, texts, strict=True)
+        return self._session.answer([Given(*each, who=who or "") for each in parts])
 
     def withdraw(self, rows: Names) -> None:
         """Take back the answers of these rows, so that they are unread again."""
-        places = self._state().table.places_of(as_names(rows))
-        self._session.answer([Given(place, WITHDRAWN) for place in places.tolist()])
+        self._session.answer([Given(place, WITHDRAWN) for place in self._places_of(rows).tolist()])
 
     def update(self, X: Features, s: ArrayLike, *, groups: ArrayLike | None = None) -> Changes:
         """Take the whole table as it is now: with new rows, labels and values, and less some rows.
@@ -205,8 +227,8 @@ class Review:
             )
         if groups is not None and self._state().table.group_names is None:
             raise InputError("This review began without groups, and cannot be given them now.")
-        given = settings["group"] if groups is None else groups
-        newer = Table.of(X, s, given, settings["amount"])
+        given = plain_name(settings["group"]) if groups is None else groups
+        newer = Table.of(X, s, given, plain_name(settings["amount"]))
         return self._session.update(lambda _: newer)
 
     def ranking(self) -> pd.DataFrame:
@@ -219,9 +241,7 @@ class Review:
 
     def score(self, X: Features) -> pd.Series:
         """Score the rows of another table, in its order, with all that the review has learnt."""
-        rows = as_rows(X)
-        if not sparse.issparse(rows):
-            rows = storable(pd.DataFrame(rows))
+        rows = as_features(X)
         scores, drift = self._session.score(rows)
         _warn(*drift)
         return pd.Series(expit(scores), getattr(rows, "index", None), name="score")
@@ -242,9 +262,7 @@ class Review:
         _warn(status.uncounted_warning(state))
         if by is None:
             return state.count
-        return status.in_parts(
-            state, _parts(state, by, self._session.settings["group"]), np.ones(len(state.table))
-        )
+        return status.in_parts(state, self._parts(state, by), np.ones(len(state.table)))
 
     def total(self, by: Parts | None = None) -> Estimate | pd.DataFrame | None:
         """As `count`, for the sum of those positives' amounts. A gap adds nothing."""
@@ -254,7 +272,7 @@ class Review:
             _warn(status.uncounted_warning(state), status.gaps_warning(state))
         if by is None:
             return state.tally.of(amounts) if state.tally else None
-        return status.in_parts(state, _parts(state, by, self._session.settings["group"]), amounts)
+        return status.in_parts(state, self._parts(state, by), amounts)
 
     def shortlist(self) -> list[Hashable]:
         """Return the names of the rows that `precision` is of."""
@@ -313,6 +331,30 @@ class Review:
     def _state(self) -> State:
         return self._session.state()
 
+    def _places_of(self, rows: Names) -> np.ndarray:
+        table = self._state().table
+        return table.places_of(as_names(rows, table.names.nlevels))
+
+    def _parts(self, state: State, by: Parts) -> pd.Series:
+        """Return a value for each row that the review has ever held."""
+        table = state.table
+        is_name = isinstance(by, tuple) or not is_list_like(by)
+        group_column = plain_name(self._session.settings["group"])
+        if is_name and table.group_names is not None and plain_name(by) == group_column:
+            return table.group_names.rename(group_column)
+        if is_column_name(by, table.X):
+            return table.column(by)
+        values = in_order_of(table.names[table.in_order], by, "by")
+        # Rows that have gone borrow a value, which is not used, since a gap would change the type.
+        values = storable(values.infer_objects().to_frame()).iloc[np.maximum(table.positions, 0), 0]
+        return values.reset_index(drop=True).rename(getattr(by, "name", None))
+
+    def __getstate__(self) -> Folder:
+        return self._session.folder
+
+    def __setstate__(self, folder: Folder) -> None:
+        self._session = Session(folder)
+
     def __repr__(self) -> str:
         state = self._state()
         n_rows, n_answered = state.table.present.sum(), state.is_answered.sum()
@@ -325,17 +367,6 @@ def _as_seed(random_state: Seed) -> int:
     if isinstance(random_state, int | np.integer) and random_state < SEED_LIMIT:
         return int(random_state)
     return int(rng.integers(SEED_LIMIT))
-
-
-def _parts(state: State, by: Parts, group_column: str | None) -> pd.Series:
-    """Return a value for each row that the review has ever held."""
-    table = state.table
-    if isinstance(by, str | int):
-        if by == group_column and table.group_names is not None:
-            return table.group_names.rename(by)
-        return table.column(by)
-    values = in_order_of(table.names[table.in_order], by, "by").set_axis(table.in_order)
-    return values.reindex(range(len(table))).rename(getattr(by, "name", None))
 
 
 def _warn(*messages: str | None) -> None:

@@ -4,31 +4,36 @@ A new row is put at the end. One that leaves the user's table is only marked as 
 still teaches the model, and is there if the row comes back.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike
+from pandas.api.types import infer_dtype, is_list_like
 from scipy import sparse
 
 from posonly._utils.errors import InputError, first_few, plural, suggest
 from posonly._utils.types import Features, Sparse
 from posonly._utils.validation import read_labels
-from posonly.assessment.rows import as_rows
+from posonly.assessment.rows import as_rows, row_hashes
 from posonly.files.write import storable
-from posonly.preprocessing.columns import as_numbers
+from posonly.preprocessing.columns import DATE_OBJECTS, as_numbers
 
 GONE = -1
 _NEW = -1  # the place of a row that the review has not seen
 
 # Where the index only counts the rows, one that differs in more cells is another row. This is a
 # share of the cells in which any two rows would differ.
-_MOST_CELLS_CORRECTED = 0.5
+_MOST_CELLS_CORRECTED = 2 / 3
 _MOST_ROWS_REPLACED = 0.1  # with more, the table was sorted or cut, and numbered afresh
 _FEWEST_ROWS_REPLACED = 5
+
+_NUMBERS, _DATES, _DURATIONS, _TEXT = "numbers", "dates", "durations", "text"
+_NAMES_OF_A_LONE_COLUMN = (0, "text")  # what a Series without a name gets, and a list of texts
 
 
 class Changes(NamedTuple):
@@ -50,7 +55,7 @@ class Table:
     X: pd.DataFrame | Sparse
     known: np.ndarray
     positions: np.ndarray  # in the user's latest table; GONE for a row that is not in it
-    group_names: pd.Series | None = None  # as text; missing for a row that is a group by itself
+    group_names: pd.Series | None = None  # missing for a row that is a group by itself
     amounts: np.ndarray | None = None  # NaN for a gap
     cells: pd.DataFrame | None = None  # all columns as they were typed, if a file was read
 
@@ -59,33 +64,27 @@ class Table:
         cls,
         X: Features,
         s: ArrayLike,
-        groups: ArrayLike | str | None = None,
+        groups: ArrayLike | Hashable | None = None,
         amount: Hashable | None = None,
     ) -> "Table":
         """`groups` is a value for each row, or the name of a column, which is then no feature."""
-        rows = as_rows(X)
-        n_rows = rows.shape[0]
-        if n_rows == 0 or rows.shape[1] == 0:
-            raise InputError(f"X has {n_rows} rows and {rows.shape[1]} columns.")
-        names = rows.index if isinstance(rows, pd.DataFrame) else pd.RangeIndex(n_rows)
-        _check_names(names)
+        features = as_features(X)
+        n_rows = features.shape[0]
+        names = _read_names(getattr(features, "index", pd.RangeIndex(n_rows)))
         known = _read_known(in_order_of(names, s, "s"))
-        features: pd.DataFrame | Sparse
-        if sparse.issparse(rows):
-            if amount is not None or isinstance(groups, str):
-                raise InputError("A sparse matrix has no named columns; give X as a DataFrame.")
-            features = rows
-        else:
-            features = storable(pd.DataFrame(rows).reset_index(drop=True))
-            if not features.columns.is_unique:
-                twice = features.columns[features.columns.duplicated()][0]
-                raise InputError(f"X has two columns named {twice!r}; rename one.")
+        has_group_column = is_column_name(groups, features)
+        if not sparse.issparse(features):
+            features = features.reset_index(drop=True)
+        elif amount is not None or has_group_column:
+            raise InputError("A sparse matrix has no named columns; give X as a DataFrame.")
 
         amounts = None if amount is None else _read_amounts(column_of(features, amount))
         group_names = None
-        if isinstance(groups, str):
+        if has_group_column:
             group_names = as_group_names(column_of(features, groups))
-            features = pd.DataFrame(features).drop(columns=groups)
+            features = features.drop(columns=[plain_name(groups)])
+            if features.shape[1] == 0:
+                raise InputError(f"X has no column to learn from besides {groups!r}.")
         elif groups is not None:
             group_names = as_group_names(in_order_of(names, groups, "groups"))
         return cls(names, features, known, np.arange(n_rows), group_names, amounts)
@@ -103,10 +102,10 @@ class Table:
         places = np.flatnonzero(self.present)
         return places[np.argsort(self.positions[places])]
 
-    def column(self, name: Hashable) -> pd.Series:
+    def column(self, name: object) -> pd.Series:
         """Return one that is learnt from, or else one of the file's others, as it was typed."""
         features = pd.DataFrame() if sparse.issparse(self.X) else self.X
-        if self.cells is not None and name not in features.columns:
+        if self.cells is not None and plain_name(name) not in features.columns:
             return column_of(self.cells, name)
         return column_of(features, name)
 
@@ -121,7 +120,12 @@ class Table:
         return numbers
 
     def places_of(self, names: Sequence[Hashable]) -> np.ndarray:
-        places = self.names.get_indexer(names) if len(names) else np.empty(0, dtype=np.intp)
+        places = np.full(len(names), _NEW)
+        n_levels = self.names.nlevels
+        # pandas would fail on a name of the wrong form, or cut it to fit.
+        fitting = [each for each, name in enumerate(names) if _n_levels(name) == n_levels]
+        if fitting:
+            places[fitting] = self.names.get_indexer([names[each] for each in fitting])
         strange = [name for name, place in zip(names, places, strict=True) if place == _NEW]
         if strange:
             raise InputError(
@@ -135,10 +139,15 @@ class Table:
         if sparse.issparse(X) != sparse.issparse(self.X):
             kind = "a sparse matrix" if sparse.issparse(self.X) else "dense"
             raise InputError(f"X must be {kind}, as the review's table is.")
+        is_by_position = sparse.issparse(X) or all(_only_counts(x.columns) for x in (X, self.X))
+        if is_by_position and X.shape[1] != self.X.shape[1]:
+            raise InputError(f"X has {X.shape[1]} columns, and the review {self.X.shape[1]}.")
         if sparse.issparse(X):
-            if X.shape[1] != self.X.shape[1]:
-                raise InputError(f"X has {X.shape[1]} columns, and the review {self.X.shape[1]}.")
             return X
+        if X.shape[1] == self.X.shape[1] == 1 and any(
+            frame.columns[0] in _NAMES_OF_A_LONE_COLUMN for frame in (X, self.X)
+        ):
+            X = X.set_axis(self.X.columns, axis="columns")
         for name, ours in self.X.items():
             if name not in X.columns:
                 raise InputError(f"X lacks the column {name!r}, which the review learns from.")
@@ -148,13 +157,15 @@ class Table:
     def updated(self, newer: "Table") -> tuple["Table", Changes]:
         """Follow the rows into the user's next table, by their names."""
         newer = replace(newer, X=self.like_ours(newer.X))
-        _check_same_naming(self.names, newer.names)
-        places = self.names.get_indexer(newer.names)
+        names = _named_like(self.names, newer.names)
+        places = self.names.get_indexer(names)
         is_new = places == _NEW
         old = places[~is_new]
-        differing = _differing_cells(self.X, old, newer.X, np.flatnonzero(~is_new))
-        if _only_counts_rows(newer.names):
-            _check_not_renumbered(differing)
+        both = _end_to_end(self.X, newer.X)
+        old_in_newer = len(self) + np.flatnonzero(~is_new)
+        differing = _differing_cells(both, old, old_in_newer)
+        if _only_counts(names):
+            _check_not_renumbered(both, len(self), old_in_newer, differing.most_cells)
 
         places[is_new] = len(self) + np.arange(is_new.sum())
         n_rows = len(self) + int(is_new.sum())
@@ -165,8 +176,8 @@ class Table:
             newer = replace(newer, group_names=self.group_names.reindex(places))
 
         merged = Table(
-            names=self.names.append(newer.names[is_new]),
-            X=_merged(self.X, newer.X, sources),
+            names=_read_names(self.names.append(names[is_new])) if is_new.any() else self.names,
+            X=_taken(both, sources),
             known=_merged(self.known, newer.known, sources),
             positions=np.where(sources >= len(self), sources - len(self), GONE),
             group_names=_merged(self.group_names, newer.group_names, sources),
@@ -184,88 +195,222 @@ class Table:
         return merged, changes
 
 
-def column_of(frame: pd.DataFrame, name: Hashable) -> pd.Series:
+def as_features(X: Features) -> pd.DataFrame | Sparse:
+    """Return a copy that can be stored, and that comes back from a folder as it is."""
+    try:
+        rows = as_rows(X)
+        if rows.ndim != 2 or 0 in rows.shape:
+            raise InputError(f"X needs rows and columns, but has the shape {rows.shape}.")
+        return _checked_sparse(rows) if sparse.issparse(rows) else _plain_frame(pd.DataFrame(rows))
+    except UnicodeEncodeError as error:
+        raise _not_unicode("A text in X", error) from None
+
+
+def _not_unicode(what: str, error: UnicodeEncodeError) -> InputError:
+    return InputError(
+        f"{what} has {error.object[error.start]!r}, which is no character. Read the file with "
+        "its own encoding."
+    )
+
+
+def _checked_sparse(X: Sparse) -> Sparse:
+    if X.dtype.kind == "c" or not np.isfinite(X.data).all():
+        raise InputError("A sparse X must hold real numbers, with no gap or infinity.")
+    X = X.copy()
+    X.sum_duplicates()
+    return X
+
+
+def _plain_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    frame = with_column_names(frame, frame.columns).copy()
+    if not frame.columns.is_unique:
+        twice = frame.columns[frame.columns.duplicated()].tolist()[0]
+        raise InputError(f"X has two columns named {twice!r}; rename one.")
+    for position, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.ArrowDtype):  # pandas cannot read all of these back
+            frame.isetitem(position, pa.array(frame.iloc[:, position]).to_pandas().array)
+    return storable(frame.infer_objects())
+
+
+def plain_name(name: Any) -> Hashable:
+    """Return a column's name as JSON can hold it. A date, for one, becomes text."""
+    if isinstance(name, tuple | list):
+        return tuple(map(plain_name, name))
+    if isinstance(name, np.number | np.bool_ | np.str_):
+        name = name.item()
+    is_plain = name is None or isinstance(name, str | int | float)
+    return name if is_plain and name == name else str(name)  # NaN would not find itself
+
+
+def with_column_names(frame: pd.DataFrame, names: Iterable[Any]) -> pd.DataFrame:
+    plain = pd.Index(list(map(plain_name, names)), tupleize_cols=False)
+    return frame.set_axis(plain, axis="columns")
+
+
+def is_column_name(value: object, X: pd.DataFrame | Sparse) -> bool:
+    """Otherwise it is None, or a value for each row. A tuple can be either."""
+    if isinstance(value, tuple):
+        return plain_name(value) in getattr(X, "columns", ())
+    return value is not None and not is_list_like(value)
+
+
+def column_of(frame: pd.DataFrame, name: object) -> pd.Series:
     if not isinstance(name, Hashable):
         raise InputError(f"Give the name of a column, and not a {type(name).__name__}.")
-    if name not in frame.columns:
+    if frame.shape[1] == 0:
+        raise InputError(f"There is no column {name!r}, since a sparse matrix has no names.")
+    if plain_name(name) not in frame.columns:
         raise InputError(f"There is no column {name!r}. {suggest(name, frame.columns)}")
-    return frame[name]
+    return frame[plain_name(name)]
+
+
+def dense(column: pd.Series) -> pd.Series:
+    """Return the values of a categorical column, and any other as it is."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    dtype = column.dtype.categories.dtype
+    if column.hasnans and dtype.kind in "iub":
+        return column.astype(object).convert_dtypes()
+    if column.hasnans and isinstance(dtype, pd.IntervalDtype):
+        return column.astype(object).infer_objects()
+    return column.astype(dtype)
 
 
 def in_order_of(names: pd.Index, values: object, what: str) -> pd.Series:
     """A Series that is indexed by just these names may have them in any order."""
-    if isinstance(values, pd.Series) and _is_reordered(values.index, names):
-        if _only_counts_rows(values.index) or _only_counts_rows(names):
+    if isinstance(values, pd.Series) and len(values) == len(names):
+        return _by_index(names, values, what).reset_index(drop=True)
+    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.shape not in ((len(names),), (len(names), 1)):
+        given = f"has the shape {array.shape}" if array.ndim else f"is a {type(values).__name__}"
+        raise InputError(
+            f"{what} needs one value for each of {plural(len(names), 'row')}, but {given}."
+        )
+    return pd.Series(array.ravel(), dtype=object if array.dtype.kind in "OU" else None)
+
+
+def _by_index(names: pd.Index, values: pd.Series, what: str) -> pd.Series:
+    """An index that has nothing to do with the names, or only counts, leaves it by position."""
+    index = values.index
+    if index.equals(names) or not index.is_unique or index.nlevels != names.nlevels:
+        return values
+    places = index.get_indexer(names)
+    is_named = places != _NEW
+    if _only_counts(index) or _only_counts(names):
+        if is_named.all():
             raise InputError(
                 f"{what} has the rows' numbers in another order, and might be meant by position "
                 "or by index. Put it in the order of the rows, or give it as an array."
             )
-        return values.reindex(names).reset_index(drop=True)
-    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
-    if array.shape not in ((len(names),), (len(names), 1)):
+    elif is_named.all():
+        return values.iloc[places]
+    elif is_named.any():
         raise InputError(
-            f"{what} needs one value for each of {plural(len(names), 'row')}, but has the shape "
-            f"{array.shape}."
+            f"The index of {what} has some of the rows' names, but not "
+            f"{names[~is_named].tolist()[0]!r}. If it is meant by position, give it as an array."
         )
-    return pd.Series(array.ravel()).infer_objects()
-
-
-def _is_reordered(index: pd.Index, names: pd.Index) -> bool:
-    if len(index) != len(names) or not index.is_unique or index.equals(names):
-        return False
-    return set(index) == set(names)
+    return values
 
 
 def as_group_names(values: pd.Series) -> pd.Series:
     """7 and 7.0 are one group, since a gap in a later table turns whole numbers into floats."""
-    return values.convert_dtypes().astype("string").reset_index(drop=True)
+    names = dense(values).infer_objects().convert_dtypes().reset_index(drop=True)
+    return names if names.dtype.kind in "iuf" else names.astype("string")
 
 
 def _read_known(s: pd.Series) -> np.ndarray:
     """A month's table may well have no known positive."""
     if s.isin([0, 1]).all():
-        return s.to_numpy(dtype=bool)
-    return read_labels(s.to_numpy())[1]
+        return np.array(s, dtype=bool)
+    return read_labels(s.infer_objects().to_numpy())[1]
 
 
 def _read_amounts(column: pd.Series) -> np.ndarray:
-    amounts = None if column.dtype.kind in "Mm" else as_numbers(column)
-    if amounts is None:
+    if column.isna().all():
+        return np.full(len(column), np.nan)
+    amounts = as_numbers(dense(column))
+    if amounts is None or _kind(column) != _NUMBERS:
         raise InputError(f"The amounts in {column.name!r} must be numbers.")
     if np.isinf(amounts).any():
         raise InputError(f"An amount in {column.name!r} is infinite; correct it, or leave a gap.")
     return amounts
 
 
-def _check_names(names: pd.Index) -> None:
-    if not names.is_unique:
-        twice = names[names.duplicated()].tolist()[0]
+def _read_names(index: pd.Index) -> pd.Index:
+    if not index.is_unique:
+        twice = index[index.duplicated()].tolist()[0]
         raise InputError(f"Two rows are named {twice!r}; give X an index without repeats.")
-    levels = names.to_frame(index=False)
+    levels = levels_of(index)
     if levels.isna().any(axis=None):
         raise InputError("A row has no name; give X an index without gaps.")
-    if not storable(levels).equals(levels):
-        raise InputError("The index of X mixes types; make it all text, or all numbers.")
-
-
-def _check_same_naming(ours: pd.Index, theirs: pd.Index) -> None:
-    """Otherwise every row would seem to have gone, and a new one to have come."""
-    examples = [names[:1].tolist()[0] for names in (ours, theirs)]
-    are_texts = {isinstance(example, str) for example in examples}
-    if ours.nlevels != theirs.nlevels or len(are_texts) > 1:
+    try:
+        is_storable = storable(levels).equals(levels)
+    except UnicodeEncodeError as error:
+        raise _not_unicode("A row's name", error) from None
+    if not is_storable:
         raise InputError(
-            f"The review's rows are named as {examples[0]!r} is, and those of X as "
-            f"{examples[1]!r}. Give X the same kind of index."
+            "The index of X mixes types, or has one that cannot be stored. Make it all text, "
+            "all numbers or all dates."
         )
+    if index.nlevels == 1:
+        return pd.Index(levels[0]).rename(index.names[0])
+    return pd.MultiIndex.from_frame(levels, names=index.names)
+
+
+def levels_of(index: pd.Index) -> pd.DataFrame:
+    """Return a column for each, named by its position."""
+    index = index.set_names([None] * index.nlevels)  # a name that is a number would be taken for it
+    levels = (pd.Series(index.get_level_values(level)) for level in range(index.nlevels))
+    return pd.DataFrame(dict(enumerate(map(dense, levels))))
+
+
+def _n_levels(name: object) -> int:
+    """Return those of an index that could hold this name, or 0 if none could."""
+    if not isinstance(name, tuple):
+        return int(isinstance(name, Hashable))
+    return len(name) if all(isinstance(part, Hashable) for part in name) else 0
+
+
+def _named_like(ours: pd.Index, theirs: pd.Index) -> pd.Index:
+    """Refuse another kind: every row would seem to have gone, and a new one to have come."""
+    if None not in ours.names and ours.names != theirs.names and {*ours.names} == {*theirs.names}:
+        theirs = theirs.reorder_levels(ours.names)
+    if _kinds_of_names(ours) != _kinds_of_names(theirs):
+        raise InputError(
+            f"The review's rows are named as {ours[:1].tolist()[0]!r} is, and those of X as "
+            f"{theirs[:1].tolist()[0]!r}. Give X the same kind of index."
+        )
+    if ours.dtype.kind == "i" and theirs.dtype.kind == "f" and (theirs % 1 == 0).all():
+        return theirs.astype(np.int64)
+    return theirs.tz_convert(ours.tz) if getattr(ours, "tz", None) else theirs
+
+
+def _kinds_of_names(index: pd.Index) -> list[object]:
+    def kind(level: pd.Series) -> object:
+        if level.dtype.kind in "iuf":
+            return _NUMBERS
+        if level.dtype.kind == "M":
+            return _DATES, level.dt.tz is None
+        return level.dtype if isinstance(level.dtype, pd.PeriodDtype) else infer_dtype(level)
+
+    return [kind(level) for _, level in levels_of(index[:1]).items()]
+
+
+def _kind(column: pd.Series) -> str:
+    values = dense(column)
+    if values.dtype.kind in "iufb":
+        return _NUMBERS
+    objects = infer_dtype(values) if values.dtype == object else None
+    if values.dtype.kind == "M" or objects in DATE_OBJECTS:
+        return _DATES
+    if values.dtype.kind == "m" or objects == "time":
+        return _DURATIONS
+    return _TEXT if as_numbers(values) is None else _NUMBERS
 
 
 def _check_same_kind(ours: pd.Series, theirs: pd.Series) -> None:
-    if ours.isna().all() or theirs.isna().all():
-        return
-    had_numbers = as_numbers(ours) is not None
-    has_numbers = as_numbers(theirs) is not None
-    if had_numbers != has_numbers:
-        before, now = ("numbers", "text") if had_numbers else ("text", "numbers")
+    before, now = _kind(ours), _kind(theirs)
+    if before != now and ours.notna().any() and theirs.notna().any():
         raise InputError(f"The column {ours.name!r} held {before}, but now holds {now}.")
 
 
@@ -277,57 +422,97 @@ class _Differences(NamedTuple):
 
 
 def _differing_cells(
-    ours: pd.DataFrame | Sparse,
-    our_rows: np.ndarray,
-    theirs: pd.DataFrame | Sparse,
-    their_rows: np.ndarray,
+    both: pd.DataFrame | Sparse, before: np.ndarray, after: np.ndarray
 ) -> _Differences:
-    if sparse.issparse(ours):
-        before, after = ours[our_rows], theirs[their_rows]
-        n_differing = (before != after).sum(axis=1)
-        n_filled = (abs(before) + abs(after) > 0).sum(axis=1)
+    """Compare the rows at the positions `before` with those at `after`."""
+    if sparse.issparse(both):
+        old, new = both[before], both[after]
+        n_differing = (old != new).sum(axis=1)
+        n_filled = ((old != 0) + (new != 0)).sum(axis=1)
         return _Differences(n_differing > 0, n_differing > _MOST_CELLS_CORRECTED * n_filled)
 
-    n_rows = len(our_rows)
-    n_differing = np.zeros(n_rows)
+    n_differing = np.zeros(len(before))
     n_by_chance = 0.0  # the cells in which two rows would differ
-    for name in ours.columns if n_rows else []:
-        both = _end_to_end(ours[[name]].iloc[our_rows], theirs[[name]].iloc[their_rows])
-        codes, _ = pd.factorize(both[name], use_na_sentinel=False)
-        n_differing += codes[:n_rows] != codes[n_rows:]
-        n_by_chance += 1 - ((np.bincount(codes) / len(codes)) ** 2).sum()
+    for _, column in both.items():
+        codes, _ = pd.factorize(column)
+        n_differing += codes[before] != codes[after]
+        n_by_chance += 1 - ((np.bincount(codes + 1) / len(codes)) ** 2).sum()  # a gap is -1
     return _Differences(n_differing > 0, n_differing > _MOST_CELLS_CORRECTED * n_by_chance)
 
 
-def _only_counts_rows(names: pd.Index) -> bool:
-    return names.equals(pd.RangeIndex(len(names)))
+def _only_counts(index: pd.Index) -> bool:
+    """One that has a name holds real IDs, even if they are 0, 1, 2 and so on."""
+    return index.name is None and index.equals(pd.RangeIndex(len(index)))
 
 
-def _check_not_renumbered(differing: _Differences) -> None:
-    n_replaced = int(differing.most_cells.sum())
-    if n_replaced >= max(_FEWEST_ROWS_REPLACED, _MOST_ROWS_REPLACED * len(differing.most_cells)):
+def _check_not_renumbered(
+    both: pd.DataFrame | Sparse, n_before: int, after: np.ndarray, is_replaced: np.ndarray
+) -> None:
+    """A few rows may be corrected throughout, but not into just what another row was."""
+    n_replaced = int(is_replaced.sum())
+    if n_replaced == 0:
+        return
+    patterns, distinct = pd.factorize(row_hashes(both))
+    is_unique = np.ones(len(distinct), dtype=bool)
+    for of_table in np.split(patterns, [n_before]):
+        is_unique &= np.bincount(of_table, minlength=len(distinct)) == 1
+    has_moved = is_unique[patterns[after[is_replaced]]].any()
+    if has_moved or n_replaced >= max(_FEWEST_ROWS_REPLACED, _MOST_ROWS_REPLACED * len(after)):
         raise InputError(
-            f"The index of X only counts the rows, and {n_replaced:,} of them now have mostly "
-            "other values, so answers would land on the wrong rows. Keep each row's index from "
-            "one table to the next."
+            f"The index of X only counts the rows, and most values have changed in "
+            f"{plural(n_replaced, 'row')}, so answers would land on the wrong rows. Keep each "
+            "row's index from one table to the next. If you have, say so by giving the index a "
+            "name."
         )
 
 
-def _end_to_end(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """A column that is empty in one takes the other's type."""
-    filled = [frame.dropna(axis="columns", how="all") for frame in (first, second)]
-    joined = pd.concat(filled, ignore_index=True)
-    return storable(joined.reindex(columns=second.columns.union(first.columns, sort=False)))
+def _end_to_end(first: Any, second: Any) -> Any:
+    """Frames get the columns of both."""
+    if sparse.issparse(first):
+        return sparse.vstack([first, second], format="csr")
+    if isinstance(first, np.ndarray):
+        return np.concatenate([first, second])
+    if isinstance(first, pd.Series):
+        return _end_to_end(first.to_frame(0), second.to_frame(0))[0]
+    if first.dtypes.equals(second.dtypes):
+        return storable(pd.concat([first, second], ignore_index=True))
+    names = list(dict.fromkeys([*second.columns, *first.columns]))
+    columns = [
+        _joined(*(_column_or_gaps(frame, name) for frame in (first, second))) for name in names
+    ]
+    return storable(with_column_names(pd.DataFrame(dict(enumerate(columns))), names))
+
+
+def _column_or_gaps(frame: pd.DataFrame, name: Hashable) -> pd.Series:
+    return frame[name] if name in frame.columns else pd.Series(np.nan, frame.index)
+
+
+def _joined(first: pd.Series, second: pd.Series) -> pd.Series:
+    """Keep numbers numbers and dates dates, however their types differ."""
+    if first.dtype == second.dtype:
+        return pd.concat([first, second], ignore_index=True)
+    everywhere = pd.RangeIndex(len(first) + len(second))
+    first = first.set_axis(everywhere[: len(first)])
+    second = second.set_axis(everywhere[len(first) :])
+    filled = [column for column in (first, second) if column.notna().any()] or [first]
+    parts = list(map(dense, filled))
+    joined = pd.concat(parts)
+    kinds = set(map(_kind, parts))
+    if joined.dtype == object and kinds == {_NUMBERS}:
+        joined = pd.Series(np.concatenate(list(map(as_numbers, parts))), joined.index)
+    elif joined.dtype == object and kinds == {_DATES}:
+        joined = pd.concat([pd.to_datetime(part, utc=True) for part in parts])
+    if isinstance(filled[0].dtype, pd.CategoricalDtype):
+        joined = joined.astype("category")
+    return joined.reindex(everywhere)
+
+
+def _taken(both: Any, sources: np.ndarray) -> Any:
+    if isinstance(both, pd.DataFrame | pd.Series):
+        return both.iloc[sources].reset_index(drop=True)
+    return both[sources]
 
 
 def _merged(ours: Any, theirs: Any, sources: np.ndarray) -> Any:
     """Take each row from either. What the newer table lacks altogether stays absent."""
-    if ours is None or theirs is None:
-        return None
-    if isinstance(ours, pd.DataFrame):
-        return _end_to_end(ours, theirs).iloc[sources].reset_index(drop=True)
-    if isinstance(ours, pd.Series):
-        return pd.concat([ours, theirs]).iloc[sources].reset_index(drop=True)
-    if sparse.issparse(ours):
-        return sparse.vstack([ours, theirs], format="csr")[sources]
-    return np.concatenate([ours, theirs])[sources]
+    return None if ours is None or theirs is None else _taken(_end_to_end(ours, theirs), sources)
