@@ -3,10 +3,9 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from posonly.assessment.thresholds import Estimate
 from posonly.assessment.trend import Reading, Trend
@@ -16,6 +15,7 @@ Basis = Literal["none", "assumed", "checks"]
 FEWEST_READ = 30  # in search of positives, before their rate is followed
 _SURPRISE = 0.1  # checks that the trend gives less chance than this overrule it
 _RISK = 0.025  # that checks which find nothing have missed too many
+_DIGITS = 6  # to which a product is rounded before it is cut, so that 0.29 * 100 is 29
 _N_DEPTHS_TRIED = 64  # in a search for how much is left to read
 
 # When the trend leaves only this share of what is found, the likeliest rows are spent. Some rows
@@ -66,6 +66,14 @@ class Verdict:
         return self.reason
 
 
+class Checks(NamedTuple):
+    """What the planned checks say."""
+
+    left: Estimate  # the positives that are not found, the unsure included
+    rate: float  # about the chance that they gave an unread row
+    rate_since_a_find: float  # that of the last rounds, which found nothing
+
+
 @dataclass(frozen=True)
 class Search:
     """How far the search for positives has come, in rows."""
@@ -75,7 +83,7 @@ class Search:
     n_unsure: int
     reading: Reading | None  # in groups; None if it has no trend yet
     found_a_group: float  # positives, in a group that has any
-    by_checks: Estimate | None  # of the positives that are not found, the unsure included
+    checks: Checks | None
     takes_probes: bool  # otherwise, any row that is read counts as one
 
     @cached_property
@@ -92,48 +100,73 @@ class Search:
         n_hits = reading.n_probes * reading.n_positives / reading.n_unread
         return n_hits < _ENOUGH_PROBES and self._trend.left.value <= _SPENT * reading.n_positives
 
+    @cached_property
+    def _left_by_checks(self) -> Estimate | None:
+        """With few finds their interval leans on its prior, which a stop must not."""
+        if self.checks is None:
+            return None
+        left = self.checks.left
+        could_be_missed = min(_most_unnoticed(self.checks.rate), self.n_unread) + self.n_unsure
+        return Estimate(left.value, left.low, max(left.high, could_be_missed))
+
+    @cached_property
+    def _left_by_trend(self) -> Estimate | None:
+        return None if self.reading is None else self._in_rows(self._trend.left)
+
+    @cached_property
+    def _is_overruled(self) -> bool:
+        checked, followed = self._left_by_checks, self._left_by_trend
+        if checked is None or followed is None:
+            return False
+        return self._trend.chance_of_the_checks() < _SURPRISE or checked.low > followed.high
+
     def recall(self) -> Recall | None:
+        """Where the checks and the trend agree, return the one that promises more."""
+        return max(self._recalls(), key=lambda recall: recall.low, default=None)
+
+    def _recalls(self) -> list[Recall]:
+        """Return those that stand, with the one that assumes least first."""
         if self.n_unread == 0:
             left = Estimate(self.n_unsure / 2, 0, self.n_unsure)
-            return self._recall(left, "checks", _ALL_READ)
-        checked = self.by_checks
-        if self.reading is None:
-            return self._recall(checked, "checks", _BY_CHECKS) if checked else None
+            return [self._recall(left, "checks", _ALL_READ)]
+        checked, followed = self._left_by_checks, self._left_by_trend
+        if checked and followed and self._is_overruled:
+            value, high = max(checked.value, followed.value), max(checked.high, followed.high)
+            return [self._recall(Estimate(value, checked.low, high), "checks", _OVERRULED)]
 
-        trend = self._trend
-        followed = self._in_rows(trend.left)
-        if checked:
-            if trend.chance_of_the_checks() < _SURPRISE or checked.low > followed.high:
-                # The checks' figure is of the table as it was drawn, and may lag behind the finds.
-                high = max(checked.high, followed.high)
-                left = Estimate.spanning(max(checked.value, followed.value), checked.low, high)
-                return self._recall(left, "checks", _OVERRULED)
-            if checked.high <= followed.high:
-                return self._recall(checked, "checks", _BY_CHECKS)
-        return self._recall(followed, "assumed", _BY_TREND)
+        recalls = []
+        # Checks that were made before may have counted too few, if the finds are still flowing.
+        if checked and not (followed and followed.low > checked.high):
+            recalls.append(self._recall(checked, "checks", _BY_CHECKS))
+        if followed:
+            recalls.append(self._recall(followed, "assumed", _BY_TREND))
+        return recalls
 
     def verdict(self, target: float) -> Verdict:
         wanted = f"{100 * target:g}%"
         if self._share(self.n_unread + self.n_unsure) >= target:
-            return Verdict(
-                True, "checks", f"Too few rows are left for recall to be below {wanted}."
-            )
-        recall = self.recall()
-        if recall is None:
+            reason = f"Too few rows are left for recall to be below {wanted}."
+            return Verdict(True, "checks", reason)
+        shown = self.recall()
+        if shown is None:
             reason = "There is no basis for a recall yet: it needs more reading, or planned checks."
             return Verdict(False, "none", reason)
-        least = f"{np.floor(round(1000 * recall.low, 6)) / 10:g}%"
-        can_stop = recall.low >= target
-        finding = f"is at least {least}" if can_stop else f"may be as low as {least}"
-        relation = "which meets" if can_stop else "short of"
-        reason = f"Recall {finding}, {relation} {wanted}. That rests on {recall.rests_on}."
+
+        can_stop = shown.low >= target
+        if can_stop:
+            shown = next(recall for recall in self._recalls() if recall.low >= target)
+        least = f"{np.floor(round(1000 * shown.low, _DIGITS)) / 10:g}%"
+        if can_stop:
+            reason = f"Recall is at least {least}, which meets {wanted}"
+        else:
+            reason = f"Recall may be as low as {least}, short of {wanted}"
         if self.n_unread == 0:
-            reason = f"Recall {finding}, {relation} {wanted}, until the unsure rows are settled."
-        return Verdict(bool(can_stop), recall.basis, reason)
+            return Verdict(can_stop, shown.basis, f"{reason}, until the unsure rows are settled.")
+        return Verdict(can_stop, shown.basis, f"{reason}. That rests on {shown.rests_on}.")
 
     def reading_needed(self, target: float) -> int | None:
         """Return about how many more groups must be read, if the finds keep to their trend."""
-        if self.reading is None or self.n_unread == 0:
+        if self.reading is None or self._is_overruled:
             return None
         now = self.reading
         to_come = self._trend.expected_finds()
@@ -154,20 +187,18 @@ class Search:
         return tried[bisect_left(tried[:-1], True, key=is_enough)]
 
     def checks_needed(self, target: float) -> int | None:
-        """Return how many random rows, if all are negative, would show that recall by themselves.
+        """Return about how many more rows, if all are negative, would show it by checks alone.
 
-        Return None if the unsure rows alone could leave it short.
+        Return None if the unsure rows could leave it short in any case.
         """
-        n_too_many = int(self.n_found / target - self.n_found + 1e-9) + 1 - self.n_unsure
+        n_too_many = int(round(self.n_found / target - self.n_found, _DIGITS)) + 1 - self.n_unsure
         if n_too_many <= 0:
             return None
         if n_too_many > self.n_unread:
             return 0
-
-        def is_enough(n_checks: int) -> bool:
-            return bool(hypergeom.pmf(0, self.n_unread, n_too_many, n_checks) <= _RISK)
-
-        return bisect_left(range(self.n_unread), True, key=is_enough)
+        unchecked = 1 - self.checks.rate_since_a_find if self.checks else 1
+        share = 1 - _RISK ** (1 / n_too_many) / unchecked
+        return int(np.ceil(max(share, 0) * self.n_unread))
 
     def _in_rows(self, groups: Estimate) -> Estimate:
         """Add the unsure rows, which may all be positive."""
@@ -182,3 +213,10 @@ class Search:
     def _recall(self, left: Estimate, basis: Basis, rests_on: str) -> Recall:
         value, low, high = (float(self._share(n)) for n in (left.value, left.high, left.low))
         return Recall(value, low, high, basis, rests_on)
+
+
+def _most_unnoticed(rate: float) -> float:
+    """Return how many positives checks at this rate may all have passed over."""
+    if rate <= 0:
+        return np.inf
+    return 0.0 if rate >= 1 else float(np.ceil(np.log(_RISK) / np.log1p(-rate)) - 1)

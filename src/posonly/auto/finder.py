@@ -47,7 +47,8 @@ _SPREAD_OF_TEXT_LOG_ODDS = 1.5  # an SVM's margins have no scale of their own
 _COLUMNS_C = 2.0
 _SCALE_OF_LINEAR_PART = 0.25  # beside the kernels, whose rows have a length of about 1
 _SURPLUS_UNLABELLED = 2000  # beyond the number of positives
-_BOOSTING = {"max_iter": 30, "learning_rate": 0.2, "max_leaf_nodes": 8, "max_bins": 32}
+_N_BINS = 48
+_BOOSTING = {"max_iter": 30, "learning_rate": 0.2, "max_leaf_nodes": 8, "max_bins": _N_BINS}
 _LEAF_PENALTY = 10
 _SHARE_OF_TREES = 0.35
 _FEWEST_POSITIVES_FOR_TREES = 30
@@ -57,6 +58,8 @@ _POSITIVES_FOR_HALF_A_SAY = 50
 # An answer is about the rows that are left, which P may not resemble, and a no is sure.
 _WEIGHT_OF_CONFIRMED = 8.0
 _WEIGHT_OF_REFUTED = 4.0
+
+_TIE_BREAK = 1e-9  # at random, since a table's own order may follow the class, or the date
 
 _THREADS = ThreadpoolController()
 
@@ -124,7 +127,9 @@ class Finder:
                 sample = self._sample(lesson, n_positives + _SURPLUS_UNLABELLED)
                 of_columns = _ColumnModel(columns, self._column_kernels, sample, self._seed)
         say = n_positives / (n_positives + _POSITIVES_FOR_HALF_A_SAY) if texts else 1.0
-        return Model(self._rows, len(self._shuffled), of_texts, of_columns, say)
+        model = Model(self._rows, len(self._shuffled), of_texts, of_columns, say)
+        model.scores += _TIE_BREAK * self._shuffled / len(self._shuffled)
+        return model
 
     def _sample(self, lesson: Lesson, n_presumed: int) -> "_Sample":
         """So many unread rows are presumed negative."""
@@ -274,7 +279,7 @@ class _ColumnModel:
                 random_state=seed,
             )
             with _THREADS.limit(limits=1, user_api="openmp"):  # more only wait for each other
-                self._trees.fit(X.plain[sample.rows], sample.positive, sample_weight=weights)
+                self._trees.fit(_binned(X.plain[sample.rows]), sample.positive, weights)
 
     def score(self, X: FeatureBlocks) -> np.ndarray:
         scores = self._intercept + _SCALE_OF_LINEAR_PART * (X.scaled @ self._on_numbers)
@@ -287,6 +292,17 @@ class _ColumnModel:
             batches = gen_batches(len(scores), _BATCH_ROWS)
             by_trees = [self._trees.decision_function(X.plain[batch]) for batch in batches]
         return (1 - _SHARE_OF_TREES) * scores + _SHARE_OF_TREES * np.concatenate(by_trees)
+
+
+def _binned(rows: np.ndarray) -> np.ndarray:
+    """Move each value to the nearest quantile. The trees' own, weighted binning is far slower."""
+    binned = np.empty_like(rows)
+    for position, column in enumerate(rows.T):
+        values = np.unique(column)
+        if len(values) > _N_BINS:
+            values = np.unique(np.quantile(column, np.linspace(0, 1, _N_BINS), method="nearest"))
+        binned[:, position] = values[np.searchsorted((values[:-1] + values[1:]) / 2, column)]
+    return binned
 
 
 def _balanced(weights: np.ndarray, positive: np.ndarray, ratio: float) -> np.ndarray:

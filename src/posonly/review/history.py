@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy import sparse
 from posonly.assessment.bands import Banding
 from posonly.assessment.designs import Plan
 from posonly.assessment.ledger import Design, Ledger, Round
-from posonly.assessment.stopping import FEWEST_READ, Search
+from posonly.assessment.stopping import FEWEST_READ, Checks, Search
 from posonly.assessment.tally import Tally
 from posonly.assessment.thresholds import Estimate
 from posonly.assessment.trend import Reading
@@ -152,6 +153,10 @@ def _first_standing(answers: Sequence[AnswerRecord]) -> int:
         return answers[0].number
     withdrawals = (end for end in range(len(answers), 0, -1) if not standing(answers[:end]))
     return answers[next(withdrawals, 0)].number
+
+
+def _rate_of_all(rounds: Sequence[Round]) -> float:
+    return 1 - float(np.prod([1 - round.rate for round in rounds]))
 
 
 class _Outcomes(NamedTuple):
@@ -297,11 +302,6 @@ class State:
 
     @cached_property
     def search(self) -> Search:
-        n_confirmed = int(self.confirmed.sum())
-        by_checks = None
-        if self.count is not None:
-            ends = (self.count.value, self.count.low, self.count.high)
-            by_checks = Estimate.spanning(*(max(end - n_confirmed, 0) for end in ends))
         is_found = self.table.present & self.table.known | self.confirmed
         n_found = int(is_found.sum())
         return Search(
@@ -310,9 +310,18 @@ class State:
             n_unsure=int(self.unsure.sum()),
             reading=self._reading(self.n_groups(is_found)),
             found_a_group=max(n_found / max(self.n_groups(is_found), 1), 1),
-            by_checks=by_checks,
+            checks=self._checks(),
             takes_probes=not self._has_text,
         )
+
+    def _checks(self) -> Checks | None:
+        if self.tally is None or self.count is None:
+            return None
+        ends = (self.count.value, self.count.low, self.count.high)
+        left = Estimate.spanning(*(max(end - self.confirmed.sum(), 0) for end in ends))
+        rounds = self.tally.ledger.rounds
+        dry = takewhile(lambda round: (self.classes[round.answered] == 0).all(), reversed(rounds))
+        return Checks(left, _rate_of_all(rounds), _rate_of_all(list(dry)))
 
     def n_groups(self, rows: np.ndarray) -> int:
         return int(np.count_nonzero(np.bincount(self.table.groups[rows])))
@@ -333,7 +342,7 @@ class State:
         rows = self.read_in_turn
         in_turn, groups = pd.factorize(self.table.groups[rows])
         n_unread = self.n_groups(self.unread)
-        if len(groups) < FEWEST_READ or n_unread == 0 or not self._has_caught_up():
+        if len(groups) < FEWEST_READ or 0 in (n_unread, n_positives) or not self._has_caught_up():
             return None
         found = np.bincount(in_turn, self.classes[rows]) > 0
         n_probes = int((~found).sum()) if self._has_text else self._n_probes()

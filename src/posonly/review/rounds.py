@@ -17,6 +17,10 @@ from posonly.review.history import COUNT, FIND, PRECISION, TOTAL, State, design_
 _LIKELY = 0.5  # the forecast from which a row is on the default shortlist
 _ROWS_A_CHECK = 2  # that shortlist has at least so many, or there would be nothing to certify
 
+# A round's record has a line for every row. So on a large table it draws more than a few checks
+# that were asked for, and the rest wait.
+_MOST_ROWS_A_CHECK = 5000
+
 
 class Offer(NamedTuple):
     rows: np.ndarray
@@ -104,11 +108,14 @@ def for_a_count(
         return offered
     forecast = forecast_of(state, scores)
     ledger = Ledger(state.classes) if state.tally is None else state.tally.ledger
-    n_rows = n * is_open.sum() / state.n_groups(is_open)
+    n_drawn = _n_to_draw(state, n)
+    n_rows = n_drawn * is_open.sum() / state.n_groups(is_open)
     importance = designs.needs_of(ledger, is_open, n_rows)
     if goal == TOTAL and table.amounts is not None:
         importance = importance * designs.sizes_of(np.nan_to_num(table.amounts), is_open)
-    plan = designs.plan_round(state.unlabelled, is_open, forecast, importance, table.groups, n, rng)
+    plan = designs.plan_round(
+        state.unlabelled, is_open, forecast, importance, table.groups, n_drawn, rng
+    )
 
     weight = 1.0
     if state.counting_rounds:
@@ -116,7 +123,7 @@ def for_a_count(
         n_found = state.n_found_since(last)
         gain = designs.gain_in_weight(n_found, forecast @ is_open, int(is_open.sum()), n_rows)
         weight = gain * (last.record.weight or 1.0)
-    return _stored(folder, goal, plan, weight, offered)
+    return _stored(folder, goal, plan, weight, offered, n)
 
 
 def default_shortlist(state: State, scores: np.ndarray, n: int) -> int:
@@ -151,7 +158,7 @@ def for_precision(
     even = np.ones(len(scores))
     groups = state.table.groups
     plan = designs.plan_round(shortlist, is_open, forecast, even, groups, n, rng, is_even=True)
-    return _stored(folder, PRECISION, plan, 1.0, offered)
+    return _stored(folder, PRECISION, plan, 1.0, offered, n)
 
 
 def _without(rows: np.ndarray, offered: Offer) -> np.ndarray:
@@ -160,10 +167,15 @@ def _without(rows: np.ndarray, offered: Offer) -> np.ndarray:
     return left
 
 
-def _stored(folder: Folder, goal: str, plan: Plan, weight: float, offered: Offer) -> Offer:
+def _n_to_draw(state: State, n: int) -> int:
+    return max(n, state.n_groups(state.unread) // _MOST_ROWS_A_CHECK)
+
+
+def _stored(folder: Folder, goal: str, plan: Plan, weight: float, offered: Offer, n: int) -> Offer:
+    """Add its first n groups to the offer."""
     number = folder.add_round(goal, _draws(plan), weight, design_frame(plan))
-    rounds = np.append(offered.rounds, np.full(len(plan.rows), number))
-    return Offer(np.append(offered.rows, plan.rows), rounds)
+    rows = plan.rows[plan.places < n]
+    return Offer(np.append(offered.rows, rows), np.append(offered.rounds, [number] * len(rows)))
 
 
 def _draws(plan: Plan) -> Iterator[tuple[int, int, float]]:

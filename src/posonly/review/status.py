@@ -259,10 +259,10 @@ def _steps(found: dict[str, Any], terms: Terms) -> list[str]:
 
     recall = f"{100 * wanted['recall']:g}% recall"
     n_to_read, n_to_check = needed["reading_for_recall"], needed["checks_for_recall"]
+    n_to_check = n_to_check and min(_rounded_up(n_to_check), rows["candidate"])
     if found["can_stop"]:
         if found["basis"] == "assumed" and n_to_check:
             test = call(min(_FIRST_ROUND, n_to_check), COUNT)
-            n_to_check = min(_rounded_up(n_to_check), rows["candidate"])
             steps.append(
                 f"to test that assumption, check some unread rows: {test}. To show {recall} "
                 f"without it takes about {n_to_check:,} checks, all negative."
@@ -275,6 +275,11 @@ def _steps(found: dict[str, Any], terms: Terms) -> list[str]:
         )
     else:
         steps.append(f"for {recall}, read the likeliest rows: {call(FEWEST_READ, FIND)}.")
+        if found["recall"] and found["read_as_likeliest"] >= FEWEST_READ and n_to_check:
+            steps.append(
+                f"once those find no more, show it by about {n_to_check:,} checks, all negative: "
+                f"{call(n_to_check, COUNT)}."
+            )
 
     if any(found["waiting"][goal] for goal in (COUNT, TOTAL)):
         return steps
