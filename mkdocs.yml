@@ -39,6 +39,10 @@ nav:
   - Concepts: concepts.md
   - Using the library:
       - counting.md
+      - auditing.md
+      - screening.md
+      - review.md
+      - review-command.md
       - ranking.md
       - reading.md
       - wild.md

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from posonly import AutoPUClassifier
 from posonly.cli import main
-from posonly.ranking import command
+from posonly.ranking import output
 
 X, S, Y = gaussians(300)
 CLEAN = pd.DataFrame(
@@ -195,7 +195,7 @@ def test_an_interrupted_write_keeps_the_old_output(folder, monkeypatch):
         raise KeyboardInterrupt
 
     (folder / "out.csv").write_text("old")
-    monkeypatch.setattr(command, "write_table", interrupted)
+    monkeypatch.setattr(output, "write_table", interrupted)
     assert main(["rank", "in.csv", "--label", "known", "-o", "out.csv", *QUICK]) == 130
     assert sorted(path.name for path in folder.iterdir()) == ["in.csv", "out.csv"]
     assert (folder / "out.csv").read_text() == "old"

@@ -73,6 +73,8 @@ class LabelColumn(NamedTuple):
     is_negative: np.ndarray
     are_negatives_presumed: bool  # and not named by the person
     positives: Positives
+    negatives: list[str]
+    others: list[str]  # the values of unlabelled rows
     meaning: str  # of its values, in words
     doubts: list[str]
 
@@ -109,7 +111,16 @@ def read_label(
     others = [value for value in others if value not in negatives]
     meaning = _meaning(positives, negatives, others, is_presumed=is_presumed)
     is_positive, is_negative = label.has(positives.values), label.has(negatives)
-    return LabelColumn(is_positive, is_negative, is_presumed, positives, meaning, doubts)
+    return LabelColumn(
+        is_positive, is_negative, is_presumed, positives, negatives, others, meaning, doubts
+    )
+
+
+def unforeseen_values(reader: ColumnReader, name: str, foreseen: Sequence[str]) -> list[str]:
+    """Return those of a later table's label that mean none of the first's, nor undecided."""
+    values = _Label(reader, name).values
+    understood = {*_with_synonyms(foreseen, values), *_UNDECIDED}
+    return [value for value in values if value not in understood]
 
 
 def surely_positive(cells: pd.Series) -> np.ndarray:

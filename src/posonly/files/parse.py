@@ -58,15 +58,23 @@ class Column(NamedTuple):
     values: pd.Series  # floats for numbers, dates and times, otherwise strings
 
 
+class Precedent(NamedTuple):
+    """What an earlier file showed of how to read its like. It is fit for JSON."""
+
+    conventions: dict[ColumnKind, list[str]]
+    no_data: dict[str, list[float]]  # by a column's plain name
+    side_letters: dict[str, list[str]]
+
+
 class ColumnReader:
     """Reads a table's columns. `like` read an earlier file, and settles what this leaves open."""
 
     def __init__(
-        self, table: RawTable, options: ReadOptions, like: "ColumnReader | None" = None
+        self, table: RawTable, options: ReadOptions, like: "ColumnReader | Precedent | None" = None
     ) -> None:
         self.table = table
         self._options = options
-        self._like = like
+        self._earlier = like
         self._given_missing = {"", *map(plain, options.missing)}
         self._given_categories = set(map(plain, options.category))
         self._cells_by_name: dict[str, _Cells] = {}
@@ -101,6 +109,19 @@ class ColumnReader:
                 self._remark_on_na(name) if kind == "category" else None,
             ]
         return " ".join(f"In {self.table.path}, {remark}" for remark in remarks if remark) or None
+
+    def precedent(self) -> Precedent:
+        """It covers the columns that have been read so far."""
+        return Precedent(
+            {kind: sorted(self._conventions_shown(kind)) for kind in QUANTITIES},
+            {name: list(map(float, found)) for name, found in self._no_data.items() if found},
+            {name: sorted(letters) for name, letters in self._side_letters.items()},
+        )
+
+    @cached_property
+    def _like(self) -> Precedent | None:
+        earlier = self._earlier
+        return earlier.precedent() if isinstance(earlier, ColumnReader) else earlier
 
     def is_money(self, name: str) -> bool:
         """Is it written so? An amount of -9,999 is then no marker."""
@@ -308,7 +329,7 @@ class ColumnReader:
             if cells.kind == kind and not cells.may_be_choices
         ]
         shown = set().union(*(readings for readings in columns if len(readings) == 1))
-        return self._like._conventions_shown(kind) if self._like and not shown else shown
+        return set(self._like.conventions[kind]) if self._like and not shown else shown
 
     def _format_suggests_decimal_point(self) -> bool:
         if self.table.separator in (",", ";", None):
@@ -336,7 +357,7 @@ def _share_side_letters(readers: Sequence[ColumnReader], name: str) -> None:
     earlier = readers[0]._like
     columns = [(reader, reader.table.find(name)) for reader in readers]
     typed = (reader._cells(own) for reader, own in columns if own not in reader._stored_numbers)
-    letters = earlier._side_letters.get(plain(name)) if earlier else None
+    letters = set(earlier.side_letters.get(plain(name), [])) if earlier else None
     letters = letters or set().union(
         *(side_letters(each.texts) for each in typed if each.has_letters)
     )
@@ -356,7 +377,7 @@ def _find_no_data(readers: Sequence[ColumnReader], name: str, values: np.ndarray
     if markers and any(reader.is_money(reader.table.find(name)) for reader in readers):
         markers = []
     if earlier := readers[0]._like:
-        markers += earlier._no_data.get(plain(name), [])
+        markers += earlier.no_data.get(plain(name), [])
     for reader in readers:
         reader._no_data[plain(name)] = markers
     return markers

@@ -74,16 +74,15 @@ def _fields(
             notes.append(f"{name}: {text}")
         elif tag == _NOTES:
             own = _values(text, tag, has_tags)
-            notes += _without_rankings(own) if RANKING in cells else own
+            notes += filter(None, map(without_rankings, own)) if RANKING in cells else own
         else:
             yield from ((tag, value) for value in _values(text, tag, has_tags))
     yield from ((_NOTES, note) for note in notes)
     yield END, ""
 
 
-def _without_rankings(notes: list[str]) -> list[str]:
-    left = (_RANKING_NOTE.sub("", note).strip() for note in notes)
-    return list(filter(None, left))
+def without_rankings(notes: str) -> str:
+    return _RANKING_NOTE.sub("", notes).strip()
 
 
 def _values(text: str, tag: str, has_tags: bool) -> list[str]:

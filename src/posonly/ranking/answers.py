@@ -93,21 +93,21 @@ class Answers:
     def read_column(self, file: RawTable, name: str, first_row: int) -> None:
         """`first_row` is the position of the file's first among all rows."""
         source = next(self._sources)
-        for place, (line, answer) in enumerate(_answers_in(file, name).items()):
+        for place, (line, answer) in enumerate(answers_in(file, name).items()):
             if not np.isnan(answer):
                 self.record([first_row + place], answer, source, where(file, line))
 
     def read_file(self, path: Path) -> None:
         file = _read_plainly(path)
-        file.cells = file.cells.rename(columns=_with_our_spelling)
+        respell(file, CODE)
         if CODE in map(plain, file.cells.columns):
-            answers = _answers_in(file, ANSWER)
+            answers = answers_in(file, ANSWER)
             if answers.isna().all():
                 raise InputError(f"{path} has no answers yet; write yes or no under {ANSWER!r}.")
             self.sheets[next(self._sources)] = (file, answers)
             what = plural(len(answers), "planned check")
         else:
-            answers = _answers_in(file, self._answer_column(file))
+            answers = answers_in(file, answer_column(self.table, file, ADDED_NAMES))
             self._read_list(file, answers.dropna())
             what = f"{plural(len(answers), 'row')} without a {CODE}, so of your own choice"
             if file.holds_references:
@@ -117,96 +117,12 @@ class Answers:
             f"{(answers == 0).sum():,} no, {answers.isna().sum():,} without an answer."
         )
 
-    def _answer_column(self, file: RawTable) -> str:
-        """It is named so, or else is the only one that the person added."""
-        if file.holds_references:
-            return DECISION
-        ours = {*map(plain, [*self.table.rows.columns, *self.table.withheld]), *ADDED_NAMES}
-        added = [name for name in file.cells.columns if plain(name) not in ours]
-        if ANSWER in map(plain, added):
-            return ANSWER
-        if len(added) != 1:
-            raise InputError(
-                f"Cannot tell which column of {file.path} holds the answers; add one named "
-                f"{ANSWER!r}."
-            )
-        return added[0]
-
     def _read_list(self, file: RawTable, answers: pd.Series) -> None:
-        """Rows are found by their IDs, or else by all the columns that the two tables share."""
-        table = self.table
-        shared = table.shared_columns(file)
-        if not shared:
-            raise InputError(
-                f"{file.path} shares no column with the table; add one that identifies its rows."
-            )
-        ids = [name for name in shared if name in table.ids]
-        names = ids or shared
-        # An ID may be that of a group, and whole rows may be copies.
-        may_match_several = ids or names in ([table.group], list(table.rows.columns))
-        typed = typed_cells(file, answers.index, names)
-        matches = rows_with_cells(table.rows[names], typed, are_ids=bool(ids))
-        others = [name for name in shared if name not in names]
-        if len(ids) == 1:
-            self._find_damaged(file, answers.index, matches, ids[0], others)
-        for rows, (line, cells) in zip(matches, typed.iterrows(), strict=True):
-            if len(rows) == 0:
-                shown = f" ({first_few(map(repr, map(text_of, cells)))})" if ids else ""
-                cause = next(filter(None, map(cause_of_damage, cells)), "")
-                raise InputError(
-                    f"{where(file, line)} matches no row of the table in {_some(names)}{shown}. "
-                    f"{cause}".strip()
-                )
-            if len(rows) > 1 and not may_match_several:
-                raise InputError(
-                    f"{where(file, line)} matches {len(rows):,} rows of the table in "
-                    f"{_some(names)}; name the column that identifies rows with --id."
-                )
-        self._check_ids(file, answers.index, matches, others)
+        matches, warnings = rows_of_lines(self.table, file, answers.index)
+        self.warnings += warnings
         source = next(self._sources)
         for rows, (line, answer) in zip(matches, answers.items(), strict=True):
             self.record(rows, answer, source, where(file, line))
-
-    def _find_damaged(
-        self,
-        file: RawTable,
-        lines: pd.Index,
-        matches: list[list[int]],
-        id_column: str,
-        others: list[str],
-    ) -> None:
-        """Correct `matches` where a spreadsheet has changed the IDs, or else stop."""
-        typed = typed_cells(file, lines, [id_column]).iloc[:, 0]
-        is_shared = is_rounded(typed) & (np.array(list(map(len, matches))) > 1)
-        if all(matches) and not is_shared.any():
-            return
-        typed_values = hash_cells(typed_cells(file, lines, others))
-        table_values = hash_cells(self.table.rows[others])
-        for place in np.flatnonzero(is_shared).tolist():  # the table's IDs were rounded too
-            rows = np.array(matches[place])
-            matches[place] = rows[(table_values[rows] == typed_values[place]).all(axis=1)].tolist()
-            if len(matches[place]) != 1:
-                raise _ambiguity(file, lines[place], typed.iloc[place])
-
-        found = trace_damaged(typed, self.table.rows[id_column], typed_values, table_values)
-        traces = {place: trace for place, trace in found.items() if not matches[place]}
-        for place, trace in traces.items():
-            if not trace.is_sure:
-                raise _ambiguity(file, lines[place], trace.damaged)
-            matches[place] = trace.rows
-        self.warnings += warnings_on(traces.values(), file.path, "the table")
-
-    def _check_ids(
-        self, file: RawTable, lines: pd.Index, matches: list[list[int]], others: list[str]
-    ) -> None:
-        is_single = np.array([len(rows) == 1 for rows in matches], dtype=bool)
-        rows = np.array([rows[0] for rows in matches if len(rows) == 1], dtype=np.intp)
-        shown = typed_cells(file, lines[is_single], others)
-        if seem_other_rows(shown, self.table.rows[others], rows):
-            raise InputError(
-                f"The rows of the table with the IDs in {file.path} have other values. If the "
-                "table was sorted and numbered afresh, delete that file's column of IDs."
-            )
 
 
 class Line(NamedTuple):
@@ -264,14 +180,111 @@ class Sheet(NamedTuple):
         return {key: by_source[key] - drawn for key in sorted(by_source) if key != self.source}
 
 
+def answer_column(table: CheckedTable, file: RawTable, written: Sequence[str]) -> str:
+    """It is named so, or else is the only one that the person added to those `written` by us."""
+    if file.holds_references:
+        return DECISION
+    ours = {*map(plain, [*table.rows.columns, *table.withheld]), *written}
+    added = [name for name in file.cells.columns if plain(name) not in ours]
+    if ANSWER in map(plain, added):
+        return ANSWER
+    if len(added) != 1:
+        raise InputError(
+            f"Cannot tell which column of {file.path} holds the answers; add one named {ANSWER!r}."
+        )
+    return added[0]
+
+
+def rows_of_lines(
+    table: CheckedTable, file: RawTable, lines: pd.Index, *, may_be_copies: bool = False
+) -> tuple[list[list[int]], list[str]]:
+    """Find them by their IDs, or else by all the columns that are shared. Also return warnings."""
+    shared = table.shared_columns(file)
+    if not shared:
+        raise InputError(
+            f"{file.path} shares no column with the table; add one that identifies its rows."
+        )
+    ids = [name for name in shared if name in table.ids]
+    names = ids or shared
+    # An ID may be that of a group, and whole rows may be copies.
+    may_match_several = may_be_copies or ids or names in ([table.group], list(table.rows.columns))
+    typed = typed_cells(file, lines, names)
+    matches = rows_with_cells(table.rows[names], typed, are_ids=bool(ids))
+    others = [name for name in shared if name not in names]
+    warnings = _find_damaged(table, file, lines, matches, ids[0], others) if len(ids) == 1 else []
+    for rows, (line, cells) in zip(matches, typed.iterrows(), strict=True):
+        if len(rows) == 0:
+            shown = f" ({first_few(map(repr, map(text_of, cells)))})" if ids else ""
+            cause = next(filter(None, map(cause_of_damage, cells)), "")
+            raise InputError(
+                f"{where(file, line)} matches no row of the table in {_some(names)}{shown}. "
+                f"{cause}".strip()
+            )
+        if len(rows) > 1 and not may_match_several:
+            raise InputError(
+                f"{where(file, line)} matches {len(rows):,} rows of the table in "
+                f"{_some(names)}; name the column that identifies rows with --id."
+            )
+    _check_ids(table, file, lines, matches, others)
+    return matches, warnings
+
+
+def _find_damaged(
+    table: CheckedTable,
+    file: RawTable,
+    lines: pd.Index,
+    matches: list[list[int]],
+    id_column: str,
+    others: list[str],
+) -> list[str]:
+    """Correct `matches` where a spreadsheet has changed the IDs, or else stop. Return warnings."""
+    typed = typed_cells(file, lines, [id_column]).iloc[:, 0]
+    is_shared = is_rounded(typed) & (np.array(list(map(len, matches))) > 1)
+    if all(matches) and not is_shared.any():
+        return []
+    typed_values = hash_cells(typed_cells(file, lines, others))
+    table_values = hash_cells(table.rows[others])
+    for place in np.flatnonzero(is_shared).tolist():  # the table's IDs were rounded too
+        rows = np.array(matches[place])
+        matches[place] = rows[(table_values[rows] == typed_values[place]).all(axis=1)].tolist()
+        if len(matches[place]) != 1:
+            raise _ambiguity(file, lines[place], typed.iloc[place])
+
+    found = trace_damaged(typed, table.rows[id_column], typed_values, table_values)
+    traces = {place: trace for place, trace in found.items() if not matches[place]}
+    for place, trace in traces.items():
+        if not trace.is_sure:
+            raise _ambiguity(file, lines[place], trace.damaged)
+        matches[place] = trace.rows
+    return warnings_on(traces.values(), file.path, "the table")
+
+
+def _check_ids(
+    table: CheckedTable,
+    file: RawTable,
+    lines: pd.Index,
+    matches: list[list[int]],
+    others: list[str],
+) -> None:
+    is_single = np.array([len(rows) == 1 for rows in matches], dtype=bool)
+    rows = np.array([rows[0] for rows in matches if len(rows) == 1], dtype=np.intp)
+    shown = typed_cells(file, lines[is_single], others)
+    if seem_other_rows(shown, table.rows[others], rows):
+        raise InputError(
+            f"The rows of the table with the IDs in {file.path} have other values. If the "
+            "table was sorted and numbered afresh, delete that file's column of IDs."
+        )
+
+
 def _ambiguity(file: RawTable, line: int, damaged: object) -> InputError:
     cause = cause_of_damage(damaged) or f"A spreadsheet seems to have made {damaged!r} of an ID."
     return InputError(f"{where(file, line)} cannot be placed on one row of the table. {cause}")
 
 
-def _with_our_spelling(name: str) -> str:
-    """R and spreadsheets respell the codes' column, as check.code or Check Code."""
-    return CODE if re.sub(r"\W", "_", plain(name)) == CODE else name
+def respell(file: RawTable, column: str) -> None:
+    """R and spreadsheets change the name of the codes' column, as to check.code or Check Code."""
+    names = {name: column for name in file.cells if re.sub(r"\W", "_", plain(name)) == column}
+    file.cells = file.cells.rename(columns=names)
 
 
 def _read_plainly(path: Path) -> RawTable:
@@ -288,7 +301,7 @@ def typed_cells(file: RawTable, lines: Sequence[int], names: Sequence[str]) -> p
     return file.cells.loc[lines, [file.find(name) for name in names]]
 
 
-def _answers_in(file: RawTable, name: str) -> pd.Series:
+def answers_in(file: RawTable, name: str) -> pd.Series:
     """Return 1, 0 or NaN by line number."""
     cells = file.cells[file.find(name)]
     try:

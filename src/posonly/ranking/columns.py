@@ -15,7 +15,7 @@ from pandas.api.types import is_string_dtype
 
 from posonly._utils.errors import InputError, first_few
 from posonly.assessment.leaks import Leak, find_leaks, without_phrases
-from posonly.assessment.rows import groups_with_copies
+from posonly.assessment.rows import LEAST_GROUPS, groups_with_copies
 from posonly.files import parse
 from posonly.files.lookalikes import marker_text, possible_marker
 from posonly.files.margins import LONGEST_FOOT
@@ -27,7 +27,7 @@ from posonly.preprocessing.columns import is_free_text
 from posonly.preprocessing.words import words_of
 from posonly.prior.labels import Labels
 from posonly.ranking.ids import cause_of_damage, is_rounded
-from posonly.ranking.request import Request
+from posonly.ranking.request import TableRequest
 from posonly.ranking.rows import LabelledRows
 
 _WORDS_FOR_KINDS = {"number": "numbers", "date": "dates", "time": "times", "text": "free text"}
@@ -76,7 +76,7 @@ class ChosenFeatures(NamedTuple):
 
 
 def choose_features(
-    readers: Sequence[ColumnReader], rows: LabelledRows, request: Request
+    readers: Sequence[ColumnReader], rows: LabelledRows, request: TableRequest
 ) -> ChosenFeatures:
     table = readers[0].table
     settled = set(map(plain, rows.readings))
@@ -221,7 +221,8 @@ def as_features(
 
 
 def _leaks(columns: dict[str, Column], rows: LabelledRows) -> list[Leak]:
-    if not columns:
+    known = np.flatnonzero(rows.labelled) if rows.groups is None else rows.groups[rows.labelled]
+    if not columns or len(np.unique(known)) < LEAST_GROUPS:  # a review may start from one
         return []
     X = as_features(columns, {})
     labels = Labels.of(rows.labelled, groups=groups_with_copies(X, rows.labelled, rows.groups))

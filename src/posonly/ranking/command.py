@@ -1,38 +1,39 @@
 """`posonly rank`: read the files, call `assess`, write the files, and say what was found."""
 
-import json
-import logging
 import shutil
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from posonly._utils.errors import InputError, plural
-from posonly._utils.io import atomic
+from posonly._utils.errors import InputError
 from posonly.assessing import assess, check_options
 from posonly.assessment.findings import Terms, blend_in_words, cautions
 from posonly.assessment.further import Further, further_statement
 from posonly.assessment.result import Assessment
 from posonly.files.ris import RANKING
-from posonly.files.table import plain
+from posonly.files.table import RawTable
 from posonly.files.titles import cut_to, on_one_line, titles_of, width_of
-from posonly.files.write import format_of, write_table
+from posonly.files.write import format_of
 from posonly.fitting import Method
 from posonly.methods.base import AllowsForBias
-from posonly.ranking.columns import shown_readings
-from posonly.ranking.decisions import doubts_about_decisions, with_decisions
+from posonly.ranking.decisions import as_notes, doubts_about_decisions, with_decisions
 from posonly.ranking.input import RankingInput, read_input
+from posonly.ranking.output import (
+    WIDEST_NAME,
+    Files,
+    as_json,
+    column_lines,
+    file_lines,
+    with_columns,
+    write_files,
+)
 from posonly.ranking.request import Request
 from posonly.ranking.rows import REASONS, STATUS
 from posonly.ranking.sheets import PlanRecord, blank_sheet, plan_path
-
-_Files = dict[Path, pd.DataFrame | bytes]
-
-_log = logging.getLogger(__name__)
+from posonly.ranking.terminal import printable, say, warn
 
 _TERMS = Terms(
     checks="--check 100",
@@ -40,7 +41,6 @@ _TERMS = Terms(
     biased="--labelling biased",
     groups="--group",
 )
-_WIDEST_NAME = 30  # one long name must not push every line's text off the screen
 _REASONS_BY_STATUS = {"confirmed": "checked: yes", "refuted": "checked: no"}
 _SURE = ("known", "confirmed")
 _TITLES_SHOWN = 5
@@ -57,8 +57,7 @@ def rank(request: Request, scratch_files: list[Path]) -> None:
     method.check_suits(request.labelling, request.prior, request.goal, request.labelling_columns)
     data = read_input(request)
     check_options(request.labelling, request.prior, request.goal, data.ledger, _TERMS)
-    for line in _reading_lines(data):
-        _say(line)
+    say(*file_lines(data.tables), *column_lines(data.features), *data.answers.notes)
 
     result, of_method = _assess(data, request)
     found = result.statements(_TERMS)
@@ -70,9 +69,9 @@ def rank(request: Request, scratch_files: list[Path]) -> None:
     if format_of(request.output) == ".ris":
         if not request.label:
             rows = rows.drop(columns=data.rows.label_column)  # the decision tells the files apart
-        rows = with_decisions(rows, result.status, data.tables[0], data.rows)
+        rows = _with_decisions(rows, result.status, data, data.tables[0])
     ranked = _ranked_rows(rows, result, reasons, request.top, request.output)
-    files: _Files = {request.output: ranked}
+    files: Files = {request.output: ranked}
     if request.group_output:
         files[request.group_output] = _ranked_groups(data, result, reasons)
     if table := data.further:
@@ -80,7 +79,7 @@ def rank(request: Request, scratch_files: list[Path]) -> None:
         own_reasons = result.reasons(table.X, table.typed_features)
         rows = table.rows
         if format_of(table.output) == ".ris":
-            rows = with_decisions(rows, further.status, data.tables[-1], data.rows)
+            rows = _with_decisions(rows, further.status, data, data.tables[-1])
         files[table.output] = _ranked_rows(rows, further, own_reasons, request.top, table.output)
         found.append(further_statement(further, result.findings, str(request.score)))
         warned += further.warnings
@@ -95,17 +94,15 @@ def rank(request: Request, scratch_files: list[Path]) -> None:
         files[request.report] = page.encode()
     if request.summary:
         summary = result.summary() | {"warnings": warned, "command": request.command}
-        files[request.summary] = f"{json.dumps(summary, indent=2)}\n".encode()
-    _write(files, scratch_files)
+        files[request.summary] = as_json(summary)
+    write_files(files, scratch_files)
 
-    for line in [method_line, *found, *_title_lines(data, result)]:
-        _say(line)
-    for line in warned:
-        _say(f"Warning: {line}")
+    say(method_line, *found, *_title_lines(data, result))
+    warn(*warned)
     order = "known positives come first" if request.top is None else "the best candidates only"
-    _say(f"Wrote {', '.join(map(str, files))}; {order}.")
+    say(f"Wrote {', '.join(map(str, files))}; {order}.")
     if sheet:
-        _say(
+        say(
             f"Write yes or no under 'answer' in {sheet}, from the top down, and keep the .plan "
             f"file. Then run this again with --checked {sheet} in place of --check."
         )
@@ -134,12 +131,7 @@ def _assess(data: RankingInput, request: Request) -> tuple[Assessment, list[str]
 
 
 def _own_cautions(data: RankingInput, method: Method, request: Request) -> Iterator[str]:
-    repeating_id = data.rows.repeating_id(request.id)
-    if repeating_id and not request.group:
-        yield (
-            f"The ID {repeating_id!r} repeats. If rows with the same value belong to one "
-            "person or thing, name it with --group, or they will give each other away."
-        )
+    yield from data.rows.advice_on_groups(request.id)
     if not request.label:
         yield from doubts_about_decisions(data.rows, unlabelled=data.tables[1])
     needs_columns = isinstance(method.model, AllowsForBias) and hasattr(
@@ -150,21 +142,6 @@ def _own_cautions(data: RankingInput, method: Method, request: Request) -> Itera
             "With no --labelling-column, the data can hardly tell being positive from being "
             "labelled, so the scores may be far off."
         )
-
-
-def _reading_lines(data: RankingInput) -> Iterator[str]:
-    for table in data.tables:
-        yield f"Read {table.path}: {plural(len(table.cells), 'row')}; {'; '.join(table.notes)}."
-    fields = data.features.unused_fields
-    readings = shown_readings(
-        {name: reading for name, reading in data.features.readings.items() if name not in fields}
-    )
-    if fields:  # a database's export has dozens
-        readings["the rest"] = f"not learnt from (--keep uses one): {', '.join(fields)}"
-    width = min(max(map(len, readings)), _WIDEST_NAME)
-    for name, reading in readings.items():
-        yield f"  {name:{width}}  {reading}"
-    yield from data.answers.notes
 
 
 def _method_line(result: Assessment, request: Request) -> str:
@@ -186,7 +163,7 @@ def _title_lines(data: RankingInput, result: Assessment) -> Iterator[str]:
     if titles is None or not len(best):
         return
     has_ids = bool(data.id_columns) and titles.name not in data.id_columns
-    names = [cut_to(_printable(data.row_name(row)), _WIDEST_NAME) for row in best]
+    names = [cut_to(printable(data.row_name(row)), WIDEST_NAME) for row in best]
     widest = max(map(width_of, names))
     yield "Top candidates, with their scores:"
     for row, name in zip(best, names, strict=True):
@@ -194,19 +171,7 @@ def _title_lines(data: RankingInput, result: Assessment) -> Iterator[str]:
         if has_ids:
             start += name + " " * (widest - width_of(name) + 2)
         room = max(shutil.get_terminal_size(_SCREEN).columns - width_of(start), _NARROWEST_TITLE)
-        yield start + cut_to(_printable(on_one_line(titles.iloc[row])) or "(no title)", room)
-
-
-def _say(line: str) -> None:
-    print(_printable(line), flush=True)
-
-
-def _printable(text: str) -> str:
-    """Control characters in a name must not reach the terminal."""
-    return "".join(
-        character if character.isprintable() else character.encode("unicode_escape").decode()
-        for character in text
-    )
+        yield start + cut_to(printable(on_one_line(titles.iloc[row])) or "(no title)", room)
 
 
 def _reasons_of_rows(data: RankingInput, result: Assessment) -> np.ndarray:
@@ -218,6 +183,13 @@ def _reasons_of_rows(data: RankingInput, result: Assessment) -> np.ndarray:
     for row in np.flatnonzero(result.originals != np.arange(len(reasons))):
         reasons[row] = f"a copy of the known positive {noun}{data.row_name(result.originals[row])}"
     return reasons
+
+
+def _with_decisions(
+    cells: pd.DataFrame, status: np.ndarray, data: RankingInput, source: RawTable
+) -> pd.DataFrame:
+    label, answers = data.rows.label_column, data.rows.answer_columns
+    return with_decisions(cells, status, label, answers, are_references=source.holds_references)
 
 
 def _ranked_rows(
@@ -235,19 +207,11 @@ def _ranked_rows(
         REASONS: reasons,
     }
     if format_of(path) == ".ris":
-        results = {RANKING: _as_notes(results)}
+        predictions = [f"predicted {each}" for each in results["predicted"]]
+        results = {RANKING: as_notes(result.status, results["score"], predictions, reasons)}
     order = result.order
     shown = order if top is None else order[result.status[order] == "candidate"][:top]
-    return _with_columns(rows, results).iloc[shown]
-
-
-def _as_notes(results: dict[str, np.ndarray]) -> np.ndarray:
-    """One for each record, since a reference manager shows every note by itself."""
-    notes = [
-        f"status {status}; score {score:.4f}; predicted {predicted}; {reasons}".removesuffix("; ")
-        for status, score, predicted, reasons in zip(*results.values(), strict=True)
-    ]
-    return np.array(notes, dtype=object)
+    return with_columns(rows, results).iloc[shown]
 
 
 def _ranked_groups(data: RankingInput, result: Assessment, reasons: np.ndarray) -> pd.DataFrame:
@@ -269,13 +233,11 @@ def _ranked_groups(data: RankingInput, result: Assessment, reasons: np.ndarray) 
         "predicted": (has_sure | (groups["predicted"].mean().to_numpy() >= 1 / 2)).astype(int),
         REASONS: reasons[best_rows],
     }
-    table = _with_columns(data.rows.as_typed.iloc[best_rows][[data.rows.group_column]], results)
+    table = with_columns(data.rows.as_typed.iloc[best_rows][[data.rows.group_column]], results)
     return table.iloc[np.lexsort((-results["score"], ~has_sure))]
 
 
-def _sheet_and_plan(
-    data: RankingInput, result: Assessment, n: int, seed: int, path: Path
-) -> _Files:
+def _sheet_and_plan(data: RankingInput, result: Assessment, n: int, seed: int, path: Path) -> Files:
     """Draw `n` rows to check, for a sheet at `path`."""
     n_open = int((result.status == "candidate").sum())
     rng = np.random.default_rng([seed, n_open])  # so that a further round starts elsewhere
@@ -289,27 +251,3 @@ def _sheet_and_plan(
     origin = plan.origin(drawn.rows)
     sheet = blank_sheet(rows, data.id_columns, drawn.rows, drawn.chances, origin)
     return {path: sheet, plan_path(path, str(origin.plan)): plan.to_bytes()}
-
-
-def _with_columns(rows: pd.DataFrame, columns: dict[str, np.ndarray]) -> pd.DataFrame:
-    return rows.assign(**{_free_name(name, rows): column for name, column in columns.items()})
-
-
-def _free_name(name: str, rows: pd.DataFrame) -> str:
-    taken = set(map(plain, rows.columns))
-    while name in taken:
-        name = f"posonly {name}"
-    return name
-
-
-def _write(files: _Files, scratch_files: list[Path]) -> None:
-    """No file takes its place until all are complete."""
-    with ExitStack() as stack:
-        for path, content in files.items():
-            _log.info("writing %s", path)
-            scratch = stack.enter_context(atomic(path))
-            scratch_files.append(scratch)
-            if isinstance(content, bytes):
-                scratch.write_bytes(content)
-            else:
-                write_table(content, path, scratch)

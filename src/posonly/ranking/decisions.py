@@ -1,6 +1,6 @@
 """A screening tool's decisions: those that the files bring, and those that RIS output gets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -56,20 +56,34 @@ def doubts_about_decisions(rows: LabelledRows, unlabelled: RawTable) -> Iterator
         )
 
 
+def as_notes(statuses: Iterable[str], scores: Iterable[float], *more: Iterable[str]) -> np.ndarray:
+    """One for each record, since a reference manager shows every note by itself."""
+    notes = [
+        "; ".join([f"status {status}", f"score {score:.4f}", *filter(None, phrases)])
+        for status, score, *phrases in zip(statuses, scores, *more, strict=True)
+    ]
+    return np.array(notes, dtype=object)
+
+
 def with_decisions(
-    cells: pd.DataFrame, status: np.ndarray, source: RawTable, rows: LabelledRows
+    cells: pd.DataFrame,
+    status: np.ndarray,
+    label_column: str,
+    answer_columns: Sequence[str],
+    *,
+    are_references: bool,
 ) -> pd.DataFrame:
     """A known or checked record gets our decision, and any other keeps its own."""
     ours = pd.Series([_DECISIONS_BY_STATUS.get(each, "") for each in status], cells.index)
     name = decision_column(cells)
     if name is None:
         return cells.assign(**{DECISION: ours})
-    if plain(name) == plain(rows.label_column) and not source.holds_references:
+    if plain(name) == plain(label_column) and not are_references:
         # A table's 0 may only mean unlabelled.
         return cells.rename(columns={name: f"{name} (label)"}).assign(**{DECISION: ours})
 
     theirs = cells[name].astype(object).map(text_of)
-    if name in rows.answer_columns:
+    if name in answer_columns:
         # A yes or no that was read is in ours already.
         theirs = theirs.where(ours == "", "")
     are_decisions = theirs.map(is_decision)

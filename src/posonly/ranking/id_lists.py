@@ -13,7 +13,7 @@ from posonly.files.read import open_bytes, read_cells
 from posonly.files.table import ROW_INDEX, RawTable, plain, text_of
 from posonly.ranking import ids
 from posonly.ranking.decisions import check_all_relevant
-from posonly.ranking.request import Request
+from posonly.ranking.request import TableRequest
 
 _LONGEST_LIST = 100_000_000  # bytes
 _MOST_LISTED = 20
@@ -26,7 +26,7 @@ class IdList(NamedTuple):
     is_bare: bool  # read without a header, so its first entry may be one
 
 
-def read_positives(request: Request, unlabelled: RawTable) -> RawTable | IdList:
+def read_positives(request: TableRequest, unlabelled: RawTable) -> RawTable | IdList:
     """Return the file of --positives."""
     path = request.tables[0]
     names = [unlabelled.find(name) for name in request.id if _has(unlabelled, name)]
@@ -102,7 +102,9 @@ def _has(table: RawTable, name: str) -> bool:
     return plain(name) in map(plain, table.cells.columns)
 
 
-def _as_lines(path: Path, request: Request, table: RawTable, names: list[str]) -> IdList | None:
+def _as_lines(
+    path: Path, request: TableRequest, table: RawTable, names: list[str]
+) -> IdList | None:
     """Read it as one ID a line, or all on one line. Return None unless most then match a row.
 
     As a table, it would be cut at the spaces in Bradypus variegatus, and lose a last line SUM.

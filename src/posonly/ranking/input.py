@@ -8,7 +8,7 @@ import pandas as pd
 
 from posonly._utils.errors import InputError, first_warnings
 from posonly.assessment.ledger import Ledger
-from posonly.files.parse import QUANTITIES, ColumnKind, ColumnReader
+from posonly.files.parse import QUANTITIES, ColumnKind, ColumnReader, Precedent
 from posonly.files.read import read_cells
 from posonly.files.table import RawTable, plain
 from posonly.files.write import check_fits
@@ -17,7 +17,7 @@ from posonly.ranking.answers import Answers, CheckedTable
 from posonly.ranking.columns import ChosenFeatures, as_features, choose_features
 from posonly.ranking.id_lists import IdList, known_rows, read_positives
 from posonly.ranking.overlap import drop_known_rows
-from posonly.ranking.request import Request
+from posonly.ranking.request import Request, TableRequest
 from posonly.ranking.rounds import read_rounds
 from posonly.ranking.rows import LabelledRows, rows_as_typed
 
@@ -61,7 +61,7 @@ class RankingInput:
 
 def read_input(request: Request) -> RankingInput:
     """Whatever is wrong with the files is found here, before any long work."""
-    tables, readers, rows = _read_rows(request)
+    tables, readers, rows = read_rows(request)
     with_rows = [reader.table for reader in readers]
     _check_one_for_each_fold(rows.labelled.sum(), "known positives")
     _check_one_for_each_fold((~rows.labelled).sum(), "unlabelled rows")
@@ -76,8 +76,8 @@ def read_input(request: Request) -> RankingInput:
         check_fits(request.group_output, rows.as_typed[[rows.group_column]].iloc[first_rows])
     features = choose_features(readers, rows, request)
 
-    answers = _read_answers(rows, features.ids, with_rows, request.checked_files())
-    ledger = read_rounds(answers, request.folders_of_plans(), request.seed)
+    answers = read_answers(rows, features.ids, with_rows, request.checked_files())
+    ledger = read_rounds(answers, request.folders_of_plans(request.output), request.seed)
     _check_options_for_checks(Labels.of(rows.labelled, checked=ledger.answers), request)
 
     remarks = features.remarks
@@ -89,17 +89,18 @@ def read_input(request: Request) -> RankingInput:
         tables.append(table)
         reader = ColumnReader(table, request.reading, like=readers[-1])
         further = _read_further(reader, features, rows, further_output)
-        remarks = remarks + _remarks_on_further(reader, features.kinds)
-    doubts = [line for table in tables for line in first_warnings(table.warnings, "places")]
-    doubts += first_warnings(remarks, "columns") + answers.all_warnings()
+        remarks = remarks + remarks_on_further(reader, features.kinds)
+    doubts = doubts_about(tables, remarks) + answers.all_warnings()
     labelling = _labelling_columns(with_rows[0], features, request)
     return RankingInput(tables, rows, features, labelling, doubts, further, answers, ledger)
 
 
-def _read_rows(request: Request) -> tuple[list[RawTable], list[ColumnReader], LabelledRows]:
+def read_rows(
+    request: TableRequest, like: Precedent | None = None
+) -> tuple[list[RawTable], list[ColumnReader], LabelledRows]:
     """Return every file, a reader for each that has rows to rank, and those rows."""
     table = read_cells(request.tables[-1], request.label, request.reading)
-    reader = ColumnReader(table, request.reading)
+    reader = ColumnReader(table, request.reading, like)
     if request.label:
         return [table], [reader], LabelledRows.of_one_table(reader, request.label, request)
 
@@ -108,10 +109,16 @@ def _read_rows(request: Request) -> tuple[list[RawTable], list[ColumnReader], La
         rows = LabelledRows.of_listed(table, known_rows(positives, table))
         return [positives.table, table], [reader], rows
     tables = [positives, table]
-    readers = [ColumnReader(positives, request.reading), reader]
+    readers = [ColumnReader(positives, request.reading, like), reader]
     if drop_known_rows(readers, request):
-        readers = [ColumnReader(each, request.reading) for each in tables]
+        readers = [ColumnReader(each, request.reading, like) for each in tables]
     return tables, readers, LabelledRows.of_two_tables(positives, table, request.unused_columns())
+
+
+def doubts_about(tables: list[RawTable], remarks: list[str]) -> list[str]:
+    """`remarks` are on their columns."""
+    doubts = [line for table in tables for line in first_warnings(table.warnings, "places")]
+    return doubts + first_warnings(remarks, "columns")
 
 
 def _labelling_columns(table: RawTable, features: ChosenFeatures, request: Request) -> list[str]:
@@ -122,13 +129,14 @@ def _labelling_columns(table: RawTable, features: ChosenFeatures, request: Reque
     return names
 
 
-def _read_answers(
+def read_answers(
     rows: LabelledRows, ids: list[str], tables: list[RawTable], files: list[Path]
 ) -> Answers:
     withheld = [rows.label_column, *rows.answer_columns]
     shown = rows.as_typed.drop(columns=withheld)
     answers = Answers(CheckedTable(shown, rows.labelled, ids, rows.group_column, withheld))
-    answers.read_negatives(rows.negative, are_presumed=rows.are_negatives_presumed)
+    if rows.label:
+        answers.read_negatives(rows.negative, are_presumed=rows.label.are_negatives_presumed)
     first_row = 0
     for table in tables:
         present = set(map(plain, table.cells.columns))
@@ -166,13 +174,13 @@ def _read_further(
     check_fits(output, rows)
     labelled = None
     has_label = plain(first.label_column) in map(plain, rows.columns)
-    if has_label and first.positives is not None:
-        labelled = first.positives.rows(reader, table.find(first.label_column))
+    if has_label and first.label is not None:
+        labelled = first.label.positives.rows(reader, table.find(first.label_column))
     X = as_features(columns, features.leaking_phrases)
     return FurtherRows(rows, X, rows[[table.find(name) for name in columns]], labelled, output)
 
 
-def _remarks_on_further(reader: ColumnReader, kinds: dict[str, ColumnKind]) -> list[str]:
+def remarks_on_further(reader: ColumnReader, kinds: dict[str, ColumnKind]) -> list[str]:
     """Its categories are those of the first file, so they need none."""
     quantities = {name: kind for name, kind in kinds.items() if kind in QUANTITIES}
     remarks = (reader.remark(reader.table.find(name), kind) for name, kind in quantities.items())

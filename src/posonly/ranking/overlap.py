@@ -11,7 +11,7 @@ from posonly.files.parse import Column, ColumnReader, read_from_all
 from posonly.files.table import RawTable, plain, text_of
 from posonly.ranking.columns import is_id
 from posonly.ranking.ids import trace_damaged, warnings_on
-from posonly.ranking.request import Request
+from posonly.ranking.request import TableRequest
 from posonly.ranking.rows import group_names
 
 # Without an ID, rows with the same values are one only if that is far beyond chance.
@@ -21,7 +21,7 @@ _TIMES_CHANCE_FOR_A_WARNING = 3
 _TIMES_AS_ALIKE = 2  # rows with one ID must be that much more alike than other pairs
 
 
-def drop_known_rows(readers: Sequence[ColumnReader], request: Request) -> bool:
+def drop_known_rows(readers: Sequence[ColumnReader], request: TableRequest) -> bool:
     """Take them out of the second table, with a note. Return whether there were any."""
     positives, unlabelled = (reader.table for reader in readers)
     in_both = set(map(plain, positives.cells.columns)) & set(map(plain, unlabelled.cells.columns))
@@ -64,13 +64,16 @@ def _read_columns(
 
 
 def _hashes(column: Column) -> pd.Series:
-    """Formats keep different numbers of a fraction's digits, so only the first seven count."""
-    values = column.values
     if column.kind == "number":
-        with np.errstate(over="ignore"):
-            rounded = values.astype(np.float32).astype(float)
-        values = values.where(values == np.floor(values), rounded)
-    return hash_pandas_object(values, index=False)
+        return hash_numbers(column.values)
+    return hash_pandas_object(column.values, index=False)
+
+
+def hash_numbers(values: pd.Series) -> pd.Series:
+    """Formats keep different numbers of a fraction's digits, so only the first seven count."""
+    with np.errstate(over="ignore"):
+        rounded = values.astype(np.float32).astype(float)
+    return hash_pandas_object(values.where(values == np.floor(values), rounded), index=False)
 
 
 def _warn_of_copies(

@@ -13,6 +13,7 @@ from posonly import migration
 from posonly._utils.errors import InputError, plural
 from posonly.assessment import ledger
 from posonly.assessment.ledger import NOT_FOUND, Ledger
+from posonly.files.table import RawTable
 from posonly.ranking import cell_keys
 from posonly.ranking.answers import Answers, CheckedTable, Line, Sheet, typed_cells, where
 from posonly.ranking.sheets import ANSWER, CODE, Code, DigestFinder, find_plan
@@ -81,7 +82,9 @@ def _place(
     for places in _places_by_key(line.file_number for line in lines):
         found = [place for place in places if placed.rows[place] != NOT_FOUND]
         if found:
-            _check_cells([lines[place] for place in found], placed.rows[found], table)
+            file, numbers = lines[found[0]].file, [lines[place].number for place in found]
+            check_not_swapped(table, file, numbers, placed.rows[found], CODE)
+            check_same_values(table, file, numbers, placed.rows[found])
     return placed
 
 
@@ -132,27 +135,40 @@ def _rows_by_shown_cells(lines: list[Line], table: CheckedTable) -> np.ndarray:
     return np.where(ledger.have_twins(now, by_id=True)[rows], NOT_FOUND, rows)
 
 
-def _check_cells(lines: list[Line], rows: np.ndarray, table: CheckedTable) -> None:
-    """Refuse a sheet whose own cells say that its codes have led to other rows."""
-    file = lines[0].file
+def check_not_swapped(
+    table: CheckedTable, file: RawTable, lines: Sequence[int], rows: np.ndarray, code_column: str
+) -> None:
+    """Refuse a sheet whose own cells say that its codes have led to each other's rows."""
     names = table.shared_columns(file)
-    in_table = table.rows[names].iloc[rows]
-    shown = typed_cells(file, [line.number for line in lines], names)
-    table_keys, shown_keys = cell_keys.keys_of(in_table), cell_keys.keys_of(shown)
+    table_keys = cell_keys.keys_of(table.rows.iloc[rows][names])
+    shown_keys = cell_keys.keys_of(typed_cells(file, lines, names))
     for name, expected, found in zip(names, table_keys.T, shown_keys.T, strict=False):
         tells_rows_apart = len(set(expected)) > len(rows) / 2
         swapped = (found != expected) & np.isin(found, expected) & (found != "")
         if tells_rows_apart and swapped.sum() > max(1, (found != expected).sum() / 2):
             raise InputError(
-                f"{lines[swapped.argmax()].where} has the {name!r} of another line's {CODE}. "
-                "Were only some columns sorted? Put each code back beside its row."
+                f"{where(file, lines[swapped.argmax()])} has the {name!r} of another line's "
+                f"{code_column}. Were only some columns sorted? Put each code back beside its row."
             )
-    is_value = [name not in table.ids for name in names]  # IDs may only count the rows
-    if cell_keys.seem_other_rows(shown.loc[:, is_value], table.rows[names].loc[:, is_value], rows):
+
+
+def check_same_values(
+    table: CheckedTable, file: RawTable, lines: Sequence[int], rows: np.ndarray
+) -> None:
+    """IDs are not compared, since they may only count the rows."""
+    names = [name for name in table.shared_columns(file) if name not in table.ids]
+    if cell_keys.seem_other_rows(typed_cells(file, lines, names), table.rows[names], rows):
         raise InputError(
             f"The rows that {file.path} leads to have other values than it shows, so its answers "
             "might land on the wrong ones. Use the table as it was when they were drawn."
         )
+
+
+def only_yeses_error(sheet: str) -> InputError:
+    return InputError(
+        f"{sheet} has nearly only yeses, and other lines are empty or deleted. Does an empty "
+        "answer mean no? Then write no there. If nobody looked at the last lines, delete those."
+    )
 
 
 def _record(sheet: Sheet, answers: Answers) -> None:
@@ -160,11 +176,7 @@ def _record(sheet: Sheet, answers: Answers) -> None:
     any_empty = any(line.is_empty and line.code.place not in answered for line in sheet.lines)
     places, values = np.array(list(answered)), np.array(list(answered.values()))
     if answered and ledger.noes_seem_left_out(places, values, any_empty=any_empty):
-        raise InputError(
-            f"{sheet.name} has nearly only yeses, and other lines are empty or deleted. Does an "
-            "empty answer mean no? Then write no there. If nobody looked at the last lines, "
-            "delete those."
-        )
+        raise only_yeses_error(sheet.name)
     for line, row in sheet.answered:
         if row != NOT_FOUND:
             answers.record([row], line.answer, sheet.source, line.where)

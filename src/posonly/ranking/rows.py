@@ -9,18 +9,18 @@ import pandas as pd
 
 from posonly._utils.errors import InputError
 from posonly.assessment.rows import LEAST_GROUPS, read_groups
-from posonly.files.labels import Positives, read_label
+from posonly.files.labels import LabelColumn, read_label
 from posonly.files.parse import ColumnReader
 from posonly.files.table import ROW_INDEX, RawTable, plain
-from posonly.ranking.request import Request
+from posonly.ranking.request import TableRequest
 
 _ADDED_COLUMNS = ("score", "predicted")
-_FILE_MARK = "known_positive"  # tells the rows of two files apart in the output
+FILE_MARK = "known_positive"  # tells the rows of two files apart in the output
 # A table may have its own of these, and ours then takes another name.
 STATUS = "status"
 REASONS = "reasons"
 ADDED_NAMES = (
-    *(*_ADDED_COLUMNS, _FILE_MARK),
+    *(*_ADDED_COLUMNS, FILE_MARK),
     *(STATUS, REASONS, f"posonly {STATUS}", f"posonly {REASONS}"),
 )
 
@@ -37,14 +37,15 @@ class LabelledRows:
     readings: dict[str, str]  # a word on each column that is known by now to be no feature
     label_column: str  # or the one that tells two files apart
     n_of_first_file: int = 0  # where there are two
-    positives: Positives | None = None  # where there is a label
-    are_negatives_presumed: bool = False  # and not those of --negative
+    label: LabelColumn | None = None  # where there is one
     group_column: str | None = None
     groups: np.ndarray | None = None  # a number from 0 for each row
     answer_columns: list[str] = field(default_factory=list)
 
     @classmethod
-    def of_one_table(cls, reader: ColumnReader, label: str, request: Request) -> "LabelledRows":
+    def of_one_table(
+        cls, reader: ColumnReader, label: str, request: TableRequest
+    ) -> "LabelledRows":
         name = reader.table.find(label)
         values = (request.positive, request.negative, request.unlabelled_value)
         column = read_label(reader, name, *values)
@@ -55,16 +56,15 @@ class LabelledRows:
             column.is_negative,
             {name: f"the label: {column.meaning}"},
             name,
-            positives=column.positives,
-            are_negatives_presumed=column.are_negatives_presumed,
+            label=column,
         )
 
     @classmethod
     def of_listed(cls, table: RawTable, labelled: np.ndarray) -> "LabelledRows":
         """The known positives are those that another file lists."""
-        rows = rows_as_typed(table, (*_ADDED_COLUMNS, _FILE_MARK))
-        marked = rows.assign(**{_FILE_MARK: labelled.astype(int)})
-        return cls(marked, labelled, np.zeros_like(labelled), {}, _FILE_MARK)
+        rows = rows_as_typed(table, (*_ADDED_COLUMNS, FILE_MARK))
+        marked = rows.assign(**{FILE_MARK: labelled.astype(int)})
+        return cls(marked, labelled, np.zeros_like(labelled), {}, FILE_MARK)
 
     @classmethod
     def of_two_tables(
@@ -74,7 +74,7 @@ class LabelledRows:
 
         Files of references may have different tags.
         """
-        added = (*_ADDED_COLUMNS, _FILE_MARK)
+        added = (*_ADDED_COLUMNS, FILE_MARK)
         first = rows_as_typed(positives, added)
         second = rows_as_typed(unlabelled, added)
         occurrences = Counter(map(plain, [*first.columns, *second.columns]))
@@ -99,8 +99,8 @@ class LabelledRows:
 
         rows = pd.concat([first, second], ignore_index=True)
         labelled = np.arange(len(rows)) < len(first)
-        marked = rows.assign(**{_FILE_MARK: labelled.astype(int)})
-        return cls(marked, labelled, np.zeros_like(labelled), readings, _FILE_MARK, len(first))
+        marked = rows.assign(**{FILE_MARK: labelled.astype(int)})
+        return cls(marked, labelled, np.zeros_like(labelled), readings, FILE_MARK, len(first))
 
     def add_answer_column(self, typed: str) -> None:
         if plain(typed) == plain(self.label_column):
@@ -111,20 +111,30 @@ class LabelledRows:
         self.answer_columns.append(names[0])
         self.readings[names[0]] = "the answers of checks"
 
-    def group_by(self, name: str) -> None:
+    def group_by(self, name: str, *, for_folds: bool = True) -> None:
         """Number the groups by that column, which is then no feature. A row with none is alone."""
         advice = "--group needs a column such as a person's ID."
         if name == self.label_column:
             raise InputError(f"{name!r} is the label; {advice}")
         numbers = read_groups(group_names(self.as_typed[name]), len(self.labelled))
-        for side, what in ((self.labelled, "known positives"), (~self.labelled, "unlabelled rows")):
+        sides = {"known positives": self.labelled} if for_folds else {}
+        for what, side in (sides | {"unlabelled rows": ~self.labelled}).items():
             if len(np.unique(numbers[side])) < LEAST_GROUPS:
                 raise InputError(f"All {what} have the same {name!r}; {advice}")
         self.readings[name] = f"the groups: {numbers.max() + 1:,} of them"
         self.group_column = name
         self.groups = numbers
 
-    def repeating_id(self, ids: Sequence[str]) -> str | None:
+    def advice_on_groups(self, ids: Sequence[str]) -> list[str]:
+        name = None if self.group_column else self._repeating_id(ids)
+        if name is None:
+            return []
+        return [
+            f"The ID {name!r} repeats. If rows with the same value belong to one "
+            "person or thing, name it with --group, or they will give each other away."
+        ]
+
+    def _repeating_id(self, ids: Sequence[str]) -> str | None:
         """Return the first that repeats within a file, since each may count its own rows from 1."""
         wanted = set(map(plain, ids))
         in_first_file = np.arange(len(self.labelled)) < self.n_of_first_file

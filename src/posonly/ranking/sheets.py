@@ -26,6 +26,7 @@ from posonly.ranking.cell_keys import cell_key, fingerprints_of, telling_columns
 
 ANSWER = "answer"
 CODE = "check_code"
+OF_THE_TABLE = " (in the table)"  # ends the name of a column that a sheet has one of itself
 
 # A weight is kept as a whole number, which no locale respells.
 _CODE_FORM = (
@@ -81,6 +82,15 @@ class Code(NamedTuple):
         )
 
 
+def cells_to_show(
+    rows: pd.DataFrame, first_columns: Sequence[str], reserved: Sequence[str]
+) -> pd.DataFrame:
+    """`reserved` names the columns that a sheet adds."""
+    names = list(dict.fromkeys([*first_columns, *rows.columns]))[:_MOST_COLUMNS]
+    clashing = [name for name in names if plain(name) in reserved]
+    return rows[names].rename(columns={name: f"{name}{OF_THE_TABLE}" for name in clashing})
+
+
 def blank_sheet(
     rows: pd.DataFrame,
     first_columns: Sequence[str],
@@ -89,10 +99,7 @@ def blank_sheet(
     origin: Origin,
 ) -> pd.DataFrame:
     """It has no scores, which could sway the person who checks."""
-    names = list(dict.fromkeys([*first_columns, *rows.columns]))[:_MOST_COLUMNS]
-    sheet = rows.iloc[drawn][names]
-    clashing = [name for name in names if plain(name) in (ANSWER, CODE)]
-    sheet = sheet.rename(columns={name: f"{name} (in the table)" for name in clashing})
+    sheet = cells_to_show(rows.iloc[drawn], first_columns, (ANSWER, CODE))
     sheet.insert(0, ANSWER, "")
 
     weights = len(drawn) / (chances * origin.n_open)

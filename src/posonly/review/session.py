@@ -4,9 +4,10 @@
 """
 
 import threading
+import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,13 +22,33 @@ from posonly.auto.finder import Finder, Lesson, Model
 from posonly.review import rounds
 from posonly.review.answers import Given, Receipt, sift
 from posonly.review.folder import Folder
-from posonly.review.history import FIND, GOALS, NO, PRECISION, TOTAL, YES, Records, State
+from posonly.review.history import (
+    FIND,
+    GOALS,
+    NO,
+    PRECISION,
+    TOTAL,
+    WITHDRAWN,
+    YES,
+    Records,
+    State,
+    standing,
+)
 from posonly.review.rounds import Offer
 from posonly.review.table import Changes, Table
 
-Settings = dict[str, Any]  # fit for JSON: "seed", "text_positions", "amount", and the caller's own
+Settings = dict[str, Any]  # fit for JSON: "id", "seed", "text_positions", "amount", and others
 
 _EARLIER_CHECKS = "earlier checks"  # as the source of an answer
+
+
+class Revision(NamedTuple):
+    """All that an update stores."""
+
+    table: Table  # with every row that the review has had, each in its place
+    changes: Changes
+    answers: Sequence[Given] = ()
+    settings: Settings | None = None  # those that change
 
 
 class Session:
@@ -49,15 +70,17 @@ class Session:
         path: Path | None,
         checked: Ledger | None = None,
         about: dict[str, Any] | None = None,
+        answers: Sequence[Given] = (),
     ) -> "Session":
-        """`checked` has the answers and rounds so far. `about` is stored with the table."""
+        """`checked` and `answers` are what is known so far. `about` is stored with the table."""
         if table.known.all():
             raise InputError("Every row is a known positive, so there is nothing to review.")
         finder = Finder(table.X, settings["text_positions"], settings["seed"])
 
         def fill(folder: Folder) -> None:
-            folder.set_settings(settings)
+            folder.set_settings({"id": uuid.uuid4().hex, **settings})  # sheets bear the ID
             folder.add_table(table, about or {})
+            folder.add_answers(answers)
             if checked is not None:
                 _import_checks(folder, table, checked, finder)
 
@@ -126,27 +149,38 @@ class Session:
             return offered
         return rounds.for_precision(self.folder, state, scores, listed, n - n_offered, offered, rng)
 
-    def answer(self, given: Sequence[Given]) -> Receipt:
-        """They are on the disk when this returns."""
+    def answer(self, given: Sequence[Given], yielding: str | None = None) -> Receipt:
+        """They are on the disk when this returns. They replace those of the person `yielding`."""
         with self.folder.writing():
             self.state()
             new, receipt = sift(self.records, given)
+            if withdrawals := self._withdrawals(new, yielding):
+                new, receipt = sift(self.records, [*withdrawals, *given])
+                receipt = receipt._replace(stored=receipt.stored - len(withdrawals))
             self.folder.add_answers(new)
         return receipt
 
-    def update(
-        self,
-        newer: Callable[[Table], Table],
-        about: dict[str, Any] | None = None,
-        answers: Callable[[Table], Sequence[Given]] | None = None,
-    ) -> Changes:
-        """`newer` makes the user's next table, given ours. `answers` are those that it brings."""
+    def _withdrawals(self, given: Sequence[Given], who: str | None) -> list[Given]:
+        rows = dict.fromkeys(each.row for each in given if each.who not in ("", who))
+        earlier = self.records.answers_of_row
+        return [
+            Given(row, WITHDRAWN, who=who)
+            for row in rows
+            if who and who in standing(earlier.get(row, []))
+        ]
+
+    def update(self, newer: Callable[[Table], Table]) -> Changes:
+        """`newer` makes the user's next table, given ours. Rows are followed by their names."""
+        return self.revise(lambda state: Revision(*state.table.updated(newer(state.table))), {})
+
+    def revise(self, revision_of: Callable[[State], Revision], about: dict[str, Any]) -> Changes:
+        """Nothing else changes the review between the making of the revision and its storing."""
         with self.folder.writing():
-            table = self.state().table
-            merged, changes = table.updated(newer(table))
-            self.folder.add_table(merged, {**(about or {}), "changes": changes._asdict()})
-            if answers is not None:
-                self.folder.add_answers(answers(merged))
+            table, changes, answers, settings = revision_of(self.state())
+            self.folder.add_table(table, {**about, "changes": changes._asdict()})
+            self.folder.add_answers(answers)
+            self.folder.set_settings(settings or {})
+        self.settings |= settings or {}
         self.folder.remove_unused_tables()
         return changes
 

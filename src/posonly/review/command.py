@@ -1,0 +1,199 @@
+"""`posonly review next`, `answer` and `status`: one round of a review, and where it stands."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from posonly._utils.errors import InputError, plural
+from posonly.files.table import ReadOptions, plain, text_of
+from posonly.files.titles import cut_to, on_one_line, width_of
+from posonly.files.write import format_of
+from posonly.ranking.output import WIDEST_NAME, as_json, write_files
+from posonly.ranking.request import check_number_of_rows
+from posonly.ranking.terminal import printable, say, warn
+from posonly.review import sheets, status
+from posonly.review.cells import Cells
+from posonly.review.export import check_may_replace
+from posonly.review.handing_in import HandingIn, receipt_lines
+from posonly.review.history import COUNT, FIND, PRECISION, TOTAL, State
+from posonly.review.rounds import Offer
+from posonly.review.session import Session
+from posonly.review.status import Terms, Wishes
+
+_ROWS_TO_READ = 30  # the model learns between rounds, so small ones find more
+_ROWS_TO_CHECK = 100
+_NO_VALUE = "(empty)"
+
+
+def next_round(
+    folder: Path,
+    n: int | None,
+    goal: str,
+    shortlist: str | None,
+    path: Path | None,
+    n_parts: int,
+) -> None:
+    check_number_of_rows("-n", n)
+    if n_parts < 1:
+        raise InputError(f"--split is {n_parts}; give a number of people, such as 2.")
+    session = Session.open(folder)
+    before = Cells(session)
+    if goal == TOTAL and before.table.amounts is None:
+        raise InputError("A total needs amounts, and this review began without --amount.")
+    if path is not None:
+        sheets.check_can_write(path, before, n_parts)
+    n = n or (_ROWS_TO_READ if goal == FIND else _ROWS_TO_CHECK)
+    offer = session.next(n, goal, _shortlist(shortlist, before))
+
+    cells = Cells(session)
+    if len(offer.rows) == 0:
+        of_what = " of the shortlist" if goal == PRECISION and cells.state.unread.any() else ""
+        say(f"Every row{of_what} has an answer, so there is nothing left to look at.")
+        return
+    path = path or sheets.fresh_path(folder, int(offer.rounds.max()), n_parts)
+    scores = session.model(before.state).scores if goal == FIND else None
+    if cells.table is not before.table:  # another command has just updated it
+        scores = None
+    files = sheets.blank_sheets(cells, session.settings["id"], offer, scores, path, n_parts)
+    write_files(files, [])
+
+    names = list(map(str, files))
+    say(f"Wrote {', '.join(names)}: {_offer_in_words(offer, goal, cells.state)}.")
+    if n_again := _n_offered_before(offer, before.state):
+        say(f"{n_again:,} of them were offered before, and come again until they have an answer.")
+    how = "Write yes, no or unsure under 'answer'"
+    if format_of(path) == ".ris":
+        how = "Mark each record relevant or irrelevant in your screening tool, and export them"
+    say(f"{how}." if goal == FIND else f"{how}. Work from the top down, and skip no row.")
+    say(f"Then run: posonly review answer {shlex.join([str(folder), *names])}")
+
+
+def _shortlist(typed: str | None, cells: Cells) -> int | np.ndarray | None:
+    if typed is None or typed.isdecimal():
+        return None if typed is None else int(typed)
+    places, warnings = cells.places_in(Path(typed))
+    warn(*warnings)
+    return places
+
+
+def _offer_in_words(offer: Offer, goal: str, state: State) -> str:
+    rows = plural(len(offer.rows), "row")
+    n_groups = len(np.unique(state.table.groups[offer.rows]))
+    if n_groups < len(offer.rows):
+        rows += f" in {plural(n_groups, 'group')}"
+    if goal == FIND:
+        return f"{rows}, the likeliest first"
+    if goal == PRECISION:
+        return f"{rows}, drawn at random from a shortlist of {state.shortlist.sum():,}"
+    return f"{rows}, drawn at random for a {goal}"
+
+
+def _n_offered_before(offer: Offer, before: State) -> int:
+    return int(np.isin(offer.rounds, [drawn.record.number for drawn in before.rounds]).sum())
+
+
+def answer(
+    folder: Path,
+    paths: Sequence[Path],
+    rows: Sequence[Sequence[str]],
+    reading: ReadOptions,
+    *,
+    note: str | None,
+    who: str | None,
+    final: bool,
+) -> None:
+    """Each of `rows` is a name and an answer."""
+    if not paths and not rows:
+        raise InputError("Give the sheets that were filled in, or --row ID ANSWER.")
+    if note and not rows:
+        raise InputError("--note goes with --row; a sheet has a column for notes.")
+    session = Session.open(folder)
+    handed = HandingIn(session, who, final=final)
+    for path in paths:
+        handed.add_file(path, reading)
+    for name, typed in rows:
+        handed.add_row(name, typed, note or "")
+    lines, warnings = receipt_lines(handed.store(), shlex.quote(str(folder)))
+
+    say(*handed.lines, *lines)
+    warn(*handed.warnings, *warnings)
+    say_briefly(session, folder)
+
+
+def say_briefly(session: Session, folder: Path, *, with_steps: bool = False) -> None:
+    """Give the figures, and leave the warnings to `status`."""
+    found = status.summary(session, Wishes())
+    n_warnings, found["warnings"] = len(found["warnings"]), []
+    lines = status.in_words(found, _terms(folder))
+    say(*(line for line in lines if with_steps or not line.startswith("Next:")))
+    left_out = [] if with_steps else ["what to do next"]
+    left_out += [plural(n_warnings, "warning")] if n_warnings else []
+    if left_out:
+        say(f"For {' and '.join(left_out)}, run: posonly review status {shlex.quote(str(folder))}")
+
+
+def _terms(folder: Path) -> Terms:
+    typed = shlex.quote(str(folder)).replace("{", "{{").replace("}", "}}")
+    return Terms(next=f"`posonly review next {typed} -n {{n}} --goal {{goal}}`")
+
+
+def show_status(
+    folder: Path, wishes: Wishes, by: str | None, summary: Path | None, command: str
+) -> None:
+    session = Session.open(folder)
+    if summary is not None:
+        check_may_replace(summary, session, folder)
+    found = status.summary(session, wishes)
+    lines = status.in_words(found, _terms(folder))
+    if by is not None:
+        found["by"] = _in_parts(session, by)
+        lines += _parts_in_words(found["by"], found["amount"])
+    if summary is not None:
+        write_files({summary: as_json(found | {"command": command})}, [])
+        lines.append(f"Wrote {summary}.")
+    say(*lines)
+
+
+def _in_parts(session: Session, typed: str) -> dict[str, Any]:
+    """Each part is shown by its first spelling. The parts are None before any planned check."""
+    cells = Cells(session)
+    state, table = cells.state, cells.table
+    column = cells.find_column(typed)
+    spellings = cells.all[column].astype(object).map(text_of)
+    is_read = cells.recipe is not None and column in cells.recipe.kinds
+    if is_read:
+        keys = table.column(column)
+    else:
+        keys = spellings.map(plain) if cells.recipe else cells.all[column]
+        keys = keys.mask(spellings == "")
+    numbers = pd.Series(pd.factorize(keys, sort=True, use_na_sentinel=False)[0])
+    names = spellings.mask(keys.isna(), _NO_VALUE)[table.present].groupby(numbers).first()
+
+    weights = {COUNT: np.ones(len(table))}
+    if table.amounts is not None:
+        weights[TOTAL] = session.amounts(state)
+    parts: dict[int, dict[str, Any]] = {number: {"part": name} for number, name in names.items()}
+    for figure, amounts in weights.items():
+        estimates = status.in_parts(state, numbers, amounts)
+        if estimates is None:
+            return {"column": column, "parts": None}
+        for number, estimate in estimates.to_dict("index").items():
+            parts[number][figure] = estimate
+    return {"column": column, "parts": list(parts.values())}
+
+
+def _parts_in_words(by: dict[str, Any], amount: str | None) -> Iterator[str]:
+    if by["parts"] is None:
+        yield f"There are no figures by {by['column']!r} before a planned check."
+        return
+    yield f"By {by['column']!r}:"
+    names = [cut_to(printable(on_one_line(part["part"])), WIDEST_NAME) for part in by["parts"]]
+    widest = max(map(width_of, names))
+    for name, part in zip(names, by["parts"], strict=True):
+        total = f"; total {status.figure(part[TOTAL])}" if amount else ""
+        padded = name + " " * (widest - width_of(name))
+        yield f"  {padded}  count {status.figure(part[COUNT])}{total}"
