@@ -114,7 +114,7 @@ def test_a_table_gives_the_same_in_memory_in_a_folder_and_reopened(kind, tmp_pat
     assert set(reopened.ranking().index) == set(names)
     assert reopened.history()["row"].tolist() == rows
 
-    unread = reopened.ranking().query("status == 'candidate'")["score"]
+    unread = reopened.ranking().loc[lambda ranking: ranking["status"] == "candidate", "score"]
     scores = dict(zip(names, reopened.score(X), strict=True))
     assert [scores[name] for name in unread.index] == pytest.approx(unread.tolist(), abs=1e-5)
     assert reopened.update(X, S) == NO_CHANGES
