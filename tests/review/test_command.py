@@ -282,6 +282,26 @@ def test_decisions_survive_a_trip_through_ris(run):
     assert run.summary()["rows"] == before | {"known": (decisions == 1).sum(), "confirmed": 0}
 
 
+def test_a_table_of_papers_goes_out_as_ris(run):
+    Path("all.ris").write_text("".join(papers()))
+    numbers = np.arange(150)
+    frame = read_table("all.ris")[["title", "abstract"]].assign(
+        key=[f"K{number}" for number in numbers],
+        truth=numbers % 5 == 0,
+        known=np.where((numbers % 5 == 0) & (numbers < 25), "yes", ""),
+    )
+    run.start("--id key --text title", frame)
+    run("next rev -n 40 -o sheet.ris")
+    Path("back.ris").write_text(screened("sheet.ris"))
+    run("answer rev back.ris")
+    run.assert_answers_are_true(40)
+    assert set(run.exported()["note"]) == {""}
+    run("export rev -o out.ris")
+    assert read_table("out.ris")["included"].count() == 45
+    run("score rev all.ris -o scored.ris --top 30")
+    assert read_table("scored.ris")["abstract"].str.contains("bee|hive|honey|pollen|queen").all()
+
+
 def test_a_further_search_is_added(run):
     start_from_references(run)
     Path("more.ris").write_text("".join([*papers()[:10], *papers(20, first=500)]))

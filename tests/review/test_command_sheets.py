@@ -178,6 +178,15 @@ def test_faulty_sheets_are_refused_with_all_beside_them(run):
     assert run.n_answers() == 0
 
 
+def test_one_persons_noes_do_not_excuse_anothers_gaps(run):
+    run.start()
+    sheet = run.sheet("-n 80 --goal count")
+    run.hand_in(sheet[:40], name="first.csv")
+    assert "nearly only yeses" in run.hand_in(sheet[40:].replace({"no": ""}), status=1)
+    sheet[40:].query("answer == 'no'").to_csv("noes.csv", index=False)
+    assert "Stored 40" in run.hand_in(sheet[40:].query("answer == 'yes'"), "noes.csv")
+
+
 def test_the_first_of_the_likeliest_may_all_be_yes(run):
     run.start()
     sheet = run.sheet("-n 10")
@@ -196,7 +205,10 @@ def test_a_round_of_another_copy_is_not_taken_for_ours(run):
 def test_a_list_may_answer_a_whole_group(run):
     run.start("--group person", claims().assign(person=np.arange(600) // 3))
     person = run.frame.groupby("person")["known"].max().eq("").idxmax()
-    assert "Stored 3" in run.hand_in(pd.DataFrame({"person": [person], "verdict": ["no"]}))
+    assert "Stored 3" in run.hand_in(
+        pd.DataFrame({"person": [person], "verdict": ["no"], "Comment": ["rang"]})
+    )
+    assert Review.open("rev").history()["note"].tolist() == ["rang"] * 3
     assert run.exported().query("status == 'refuted'")["person"].tolist() == [str(person)] * 3
     assert "matches no row" in run.hand_in(pd.DataFrame({"id": ["X"], "answer": ["no"]}), status=1)
 

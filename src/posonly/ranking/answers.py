@@ -301,15 +301,15 @@ def typed_cells(file: RawTable, lines: Sequence[int], names: Sequence[str]) -> p
     return file.cells.loc[lines, [file.find(name) for name in names]]
 
 
-def answers_in(file: RawTable, name: str) -> pd.Series:
+def answers_in(file: RawTable, name: str, choices: str = "yes or no") -> pd.Series:
     """Return 1, 0 or NaN by line number."""
     cells = file.cells[file.find(name)]
     try:
         return pd.Series(yes_or_no(cells), cells.index)
     except UnclearAnswerError as error:
         raise InputError(
-            f"{where(file, cells.index[error.position])}, column {name!r}: {error}; write yes or "
-            "no, or leave it empty."
+            f"{where(file, cells.index[error.position])}, column {name!r}: {error}; write "
+            f"{choices}, or leave it empty."
         ) from None
 
 

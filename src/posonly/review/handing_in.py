@@ -33,6 +33,8 @@ from posonly.review.updating import THE_TABLE
 _NO_ANSWER = ""
 # R writes NA for an empty cell. Any other word for undecided says that someone has looked.
 _AS_IF_EMPTY = ("", "na", "nan", "pending", "unlabelled", "unlabeled")
+_CHOICES = "yes, no or unsure"
+_NAMES_OF_NOTES = (NOTE, "notes", "comment", "comments")
 _WITHDRAWALS = ("withdraw", WITHDRAWN)
 _FROM_A_LIST = "a list"
 _MOST_NAMED = 20  # rows, in one message
@@ -86,9 +88,7 @@ class HandingIn:
         lines = self._lines_of(file)
         answered = [line for line in lines if line.answer]
         if not answered:
-            raise InputError(
-                f"{path} has no answers yet; write yes, no or unsure under {ANSWER!r}."
-            )
+            raise InputError(f"{path} has no answers yet; write {_CHOICES} under {ANSWER!r}.")
         who = "" if self._final else self._who or _name_of(path)
         coded = [(line, line.code) for line in lines if line.code]
         self._check_codes(file, coded)
@@ -178,12 +178,13 @@ class HandingIn:
                 f"its column {of_rank.CODE}."
             )
         column = self._answer_column(file)
-        typed = zip(file.cells[column], answers_in(file, column), strict=True)
+        typed = zip(file.cells[column], answers_in(file, column, _CHOICES), strict=True)
         answers = [_word(cell, answer) for cell, answer in typed]
         if file.holds_references:
             return list(self._records(file, answers))
 
-        note_column = self._our_column(file, NOTE)
+        columns = (self._our_column(file, name) for name in _NAMES_OF_NOTES)
+        note_column = next(filter(None, columns), None)
         notes = map(_note, file.cells[note_column]) if note_column else [""] * len(answers)
         lines = []
         for number, answer, note in zip(file.cells.index, answers, notes, strict=True):
@@ -225,13 +226,15 @@ class HandingIn:
         if CODE in file.cells:
             return file.find(ANSWER)
         named = self._our_column(file, ANSWER) or self._our_column(file, DECISION)
-        return named or file.find(answer_column(self._cells.checked, file, OUR_COLUMNS))
+        others = [*OUR_COLUMNS, *_NAMES_OF_NOTES]
+        return named or file.find(answer_column(self._cells.checked, file, others))
 
     def _our_column(self, file: RawTable, name: str) -> str | None:
         """The table may have a column of that name itself."""
         names = {plain(each): each for each in file.cells.columns}
         is_taken = name in map(plain, self._cells.all.columns)
-        is_ours = not is_taken or CODE in names or f"{name}{OF_THE_TABLE}" in names
+        is_on_sheet = CODE in names and name in (ANSWER, NOTE)
+        is_ours = not is_taken or is_on_sheet or f"{name}{OF_THE_TABLE}" in names
         found = names.get(f"posonly {name}") or (names.get(name) if is_ours else None)
         if found and is_taken and plain(found) == name:  # it is not to be compared with theirs
             file.cells = file.cells.rename(columns={found: f"posonly {name}"})

@@ -116,6 +116,7 @@ class Update:
         self._paths = request.tables
         self._recipe = recipe.with_options(request)
         self._add, self._drop, self._match = add, drop, match
+        self._follows_values = match == BY_VALUES or not recipe.named_by
         self._lines: list[str] = []
         self._warnings: list[str] = []
 
@@ -166,7 +167,7 @@ class Update:
                 f"{plural(n_lost, 'row')} with an answer went. The answers are kept, and count "
                 "again if the rows come back."
             )
-        if is_gone.any() and changes.added and not (recipe.named_by and self._match != BY_VALUES):
+        if is_gone.any() and changes.added and self._follows_values:
             self._warnings.append("Without an ID, a corrected row counts as one gone and one new.")
         answers = self._answers(self._session.records, merged, places, contents.said)
         settings = replace(recipe, named_by=named_by).as_settings()
@@ -224,12 +225,16 @@ class Update:
 
     def _check_few_go(self, old: Table, merged: Table) -> None:
         n_gone = int((old.present & ~merged.present[: len(old)]).sum())
-        if n_gone > _MOST * old.present.sum() and not self._drop:
-            raise InputError(
-                f"{self._paths[-1]} lacks {n_gone:,} of the review's {old.present.sum():,} rows. "
-                "If it holds only new rows, give --add. If those rows are meant to go, give "
-                f"--drop-missing. If they only have other IDs now, give --match {BY_VALUES}."
-            )
+        if n_gone <= _MOST * old.present.sum() or self._drop:
+            return
+        otherwise = f"If they only have other IDs now, give --match {BY_VALUES}."
+        if self._follows_values:
+            otherwise = "Rows are followed by their values here, so a changed row is another."
+        raise InputError(
+            f"{self._paths[-1]} lacks {n_gone:,} of the review's {old.present.sum():,} rows. If it "
+            "holds only new rows, give --add. If those rows are meant to go, give --drop-missing. "
+            f"{otherwise}"
+        )
 
     def _answers(
         self, records: Records, table: Table, places: np.ndarray, said: np.ndarray
