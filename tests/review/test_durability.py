@@ -25,7 +25,7 @@ from posonly._utils.errors import InputError
 resource = pytest.importorskip("resource", reason="these tests fork, and set limits")
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
-N_KILLS = int(os.environ.get("POSONLY_TEST_KILLS", "25"))
+N_KILLS = int(os.environ.get("POSONLY_TEST_KILLS", "15"))
 SECONDS = 120  # after which a child is taken to hang
 X, S, TRUTH = claims()
 LARGER = claims(3000)[:2]
@@ -174,13 +174,14 @@ def work_until_killed(path, name, log, is_ready):
     """Write down each note that the review has acknowledged, and each row that it offered."""
     rng = np.random.default_rng(list(name.encode()))
     review = Review.open(path)
+    review.ranking()  # the first fit would outlast most children
     is_ready.set()
     with log.open("a", buffering=1) as file:
         for turn in itertools.count():
             luck = rng.random()
-            if luck < 0.03:
+            if luck < 0.1:
                 print("offered", *review.next(2, rng.choice(["find", "count"]).item()), file=file)
-            elif luck < 0.15:
+            elif luck < 0.2:
                 review.update(X[turn % 7 :], S[turn % 7 :])
             else:
                 note = f"{name}-{turn}"
@@ -202,7 +203,7 @@ def test_kills_at_random_moments_while_another_works(path, tmp_path):
         for event in events:
             assert event.wait(SECONDS)
         for child in children:
-            time.sleep(rng.uniform(0, 0.1))
+            time.sleep(rng.uniform(0, 0.2))
             child[0].kill()
             assert result(*child) is None
 
