@@ -42,9 +42,12 @@ DIGITS = {"developed": ["penbased", "texture"], "confirmed": ["optdigits"]}
 def papers(name):
     table = mirror_table(f"reviews/{name}.csv.gz")
     X = table[["title", "abstract"]]
+    return X, replica_words(X), table["included"].to_numpy() == 1
+
+
+def replica_words(X):
     reader = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_df=0.95)
-    words = reader.fit_transform(X["title"].fillna("") + " " + X["abstract"].fillna(""))
-    return X, words, table["included"].to_numpy() == 1
+    return reader.fit_transform(X["title"].fillna("") + " " + X["abstract"].fillna(""))
 
 
 def subclass(words, positives, rng):
