@@ -58,6 +58,15 @@ def test_a_round_of_checks_mends_a_biased_count(capsys, sheet):
     assert "checked: " not in Path("report.html").read_text("utf-8")
 
 
+def test_unsure_lines_widen_the_interval(capsys, sheet):
+    _, low, high = count_and_interval(hand_back(capsys, sheet))
+    sheet.loc[sheet.index[10:30], "answer"] = "unsure"
+    _, wider_low, wider_high = count_and_interval(hand_back(capsys, sheet))
+    without = count_and_interval(hand_back(capsys, sheet[sheet["answer"] != "unsure"]))
+    assert wider_low < low
+    assert wider_high > max(high, without[2]) + 20
+
+
 def test_checking_every_row_still_shows_the_bias(capsys):
     rank(capsys, f"--check={(TABLE.known == '').sum()}")
     printed = hand_back(capsys, answered())

@@ -18,6 +18,7 @@ from scipy import sparse
 from posonly import Review, read_table
 from posonly.cli import _parser, main
 from posonly.review import history, options
+from posonly.review.session import Session
 
 
 @pytest.fixture
@@ -65,6 +66,14 @@ def test_copies_of_known_positives_are_known(run):
     assert "3 duplicate rows will count as known" in run.start(frame=pd.concat([frame, copies]))
     assert run.statuses()[["X1", "X2", "X3"]].tolist() == ["known"] * 3
 
+    def n_found():
+        return Session.open(Path("rev")).state().search.n_found
+
+    assert n_found() == (frame["known"] == "yes").sum()
+    frame.query("known == ''").head(3).assign(id=["Y1", "Y2", "Y3"]).to_csv("more.csv", index=False)
+    run("update rev more.csv --add")
+    assert n_found() == (frame["known"] == "yes").sum()
+
 
 def test_amounts_are_read_as_money_even_if_not_learnt_from(run):
     frame = claims(200)
@@ -109,6 +118,17 @@ def test_a_review_from_ranks_sheets_has_ranks_count(run, capsys, is_changed):
     assert found["count"]["value"] == pytest.approx(of_rank["count"]["value"])
     assert {name: found["rows"][name] for name in of_rank["rows"]} == of_rank["rows"]
     assert "sheet of `posonly rank`" in run.refused("answer rev first.csv")
+
+
+def test_unsure_lines_of_ranks_sheet_stay_unsure(run, capsys):
+    frame = analyst.table()
+    frame.to_csv("in.csv", index=False)
+    analyst.rank(capsys, "--check=60", "--check-output=first.csv")
+    sheet = filled(read("first.csv"))
+    sheet.loc[sheet.index[:7], "answer"] = "?"
+    sheet.to_csv("first.csv", index=False)
+    run.start("--checked=first.csv", frame)
+    assert (run.summary()["rows"]["unsure"], run.summary()["planned_checks"]) == (7, 60)
 
 
 def test_parts_add_up_and_keep_their_spelling(run):

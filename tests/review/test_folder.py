@@ -19,7 +19,6 @@ from small_reviews import begun, claims, contents, facts, said
 from posonly import Review
 from posonly._utils.errors import InputError
 from posonly.review import folder as folders
-from posonly.review.answers import Given
 from posonly.review.folder import LEDGER, Folder
 from posonly.review.session import Session
 from posonly.review.table import Table
@@ -220,17 +219,6 @@ def test_an_update_within_a_larger_change_keeps_the_old_table_until_that_is_stor
     assert contents(path) == before
 
 
-@pytest.mark.xfail(strict=True, reason="Records keeps what was rolled back")
-def test_what_was_read_within_a_failed_change_is_forgotten(path):
-    session = Session.open(path)
-    with pytest.raises(KeyboardInterrupt), session.folder.writing():
-        session.answer([Given(0, "yes")])
-        session.state()
-        raise KeyboardInterrupt
-    assert session.state().last_answer == 25
-
-
-@pytest.mark.xfail(strict=True, reason="Records keeps its old State")
 def test_an_interruption_while_reading_hides_no_update(path, monkeypatch):
     def interrupted(*_, **__):
         raise KeyboardInterrupt

@@ -49,9 +49,17 @@ def estimate_from_checks(ranking: Ranking, ledger: Ledger) -> CheckResult:
 
     alike = [Banding(bands.of_row, ranking.expected)] * len(ledger.rounds)
     sums = BandSums.of(ledger, alike, len(bands.above), labels.labelled, labels.weights)
-    hidden = sums.draw_hidden(sums.draw_rates(N_DRAWS, rng), rng)
+    rates = sums.draw_rates(N_DRAWS, rng)
+    hidden = sums.draw_hidden(rates, rng)
+    if sums.has_unsure:
+        # A third of the draws takes them all for negative, and a third for positive.
+        for answer in (0, 1):
+            extreme = sums.with_unsure_as(answer)
+            drawn = extreme.draw_hidden(extreme.draw_rates(N_DRAWS, rng), rng)
+            hidden[answer::3] = drawn[answer::3]
     low, _, high = np.quantile(_within_answers(hidden.sum(axis=1), labels, True), QUANTILES)
-    count = Estimate.spanning(ledger.count(labels.labelled, labels.weights), low, high)
+    if_unsure = np.median(rates, axis=0)[bands.of_row]
+    count = Estimate.spanning(ledger.count(labels.labelled, labels.weights, if_unsure), low, high)
 
     above = _within_answers(hidden[:, bands.above].sum(axis=1), labels, ranking.above)
     below = _within_answers(hidden[:, ~bands.above].sum(axis=1), labels, ~ranking.above)

@@ -92,13 +92,20 @@ class Search:
         return Trend(self.reading)
 
     @property
+    def is_spent(self) -> bool:
+        """Have the likeliest rows nearly nothing more to give?"""
+        if self.reading is None:
+            return False
+        return self._trend.left.value <= _SPENT * self.reading.n_positives
+
+    @property
     def wants_probes(self) -> bool:
         """Is it time to look among all unread rows, and not only the likeliest?"""
         reading = self.reading
         if reading is None or not self.takes_probes:
             return False
         n_hits = reading.n_probes * reading.n_positives / reading.n_unread
-        return n_hits < _ENOUGH_PROBES and self._trend.left.value <= _SPENT * reading.n_positives
+        return n_hits < _ENOUGH_PROBES and self.is_spent
 
     @cached_property
     def _left_by_checks(self) -> Estimate | None:

@@ -21,6 +21,7 @@ _QUANTILES = (0.025, 0.5, 0.975)
 # Of the rows that were read, and again of the unread. The first are short, where rates are high.
 _EDGES = np.linspace(0, 1, 17) ** 2
 _SHARES = np.geomspace(1e-7, 1, 400)  # to which each curve's mean over the unread rows is rounded
+_MIDDLING = 0.3  # the share of the posterior, around its median, from which finds are foretold
 _LEAST_RATE = 1e-9
 
 # The model was poorer at first, and may have come on a new kind of positive since. So an answer
@@ -101,12 +102,16 @@ class Trend:
         return float(self._by_finds @ poisson.sf(self._n_confirmed - 1, self._n_expected))
 
     def expected_finds(self) -> np.ndarray:
-        """Return true or false for each unread row in turn, at the rates that are expected."""
-        rates = self._posterior.sum(axis=1) @ self._of_unread
+        """Return true or false for each unread row in turn, as a middling curve has it."""
+        shares = self._of_unread @ np.diff(_EDGES)
+        order = np.argsort(shares)
+        weights = self._posterior.sum(axis=1)[order]
+        is_middling = abs(np.cumsum(weights) - 1 / 2) < weights + _MIDDLING / 2
+        rates = np.average(self._of_unread[order][is_middling], 0, weights[is_middling])
         by_stretch = rates * np.diff(_EDGES) * self._n_unread
         depths = np.linspace(0, 1, self._n_unread + 1)
         so_far = np.interp(depths, _EDGES, np.append(0, np.cumsum(by_stretch)))
-        return np.diff(np.floor(so_far)) > 0
+        return np.diff(so_far.round()) > 0
 
 
 class _Curves(NamedTuple):

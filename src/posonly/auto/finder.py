@@ -43,6 +43,7 @@ _TEXT_C = 0.11
 _TEXT_POSITIVES_WEIGH = 20.0  # times the negatives, in all
 _FEWEST_NEGATIVES_FOR_TEXT = 30  # unlabelled rows make up this number, or that of the positives
 _SPREAD_OF_TEXT_LOG_ODDS = 1.5  # an SVM's margins have no scale of their own
+_LEAST_SPREAD = 0.1  # beside other columns, a text has only as much as it is seen to earn
 
 _COLUMNS_C = 2.0
 _SCALE_OF_LINEAR_PART = 0.25  # beside the kernels, whose rows have a length of about 1
@@ -122,7 +123,10 @@ class Finder:
             if texts:
                 n_presumed = max(n_positives, _FEWEST_NEGATIVES_FOR_TEXT) - lesson.refuted.sum()
                 sample = self._sample(lesson, n_presumed)
-                of_texts = _TextModel(texts, self._topic_kernels, sample, self._seed)
+                spread = _SPREAD_OF_TEXT_LOG_ODDS
+                if columns:
+                    spread = np.clip(_separation(texts.words, sample), _LEAST_SPREAD, spread)
+                of_texts = _TextModel(texts, self._topic_kernels, sample, spread, self._seed)
             if columns:
                 sample = self._sample(lesson, n_positives + _SURPLUS_UNLABELLED)
                 of_columns = _ColumnModel(columns, self._column_kernels, sample, self._seed)
@@ -222,10 +226,27 @@ def _stems_of(text: str) -> list[str]:
     return [word[:_STEM_LETTERS] for word in words_of(text)]
 
 
+def _separation(words: Sparse, sample: _Sample) -> float:
+    """Return by how many deviations a positive is more like the other ones than any row is."""
+    positives = words[sample.rows[sample.positive]]
+    n_positives = positives.shape[0]
+    if n_positives < 2:
+        return np.inf
+    # Words that all rows have say nothing, so the mean row is taken off.
+    mean = words.mean(axis=0)
+    total = positives.sum(axis=0)
+    of_all = words @ (total / n_positives - mean)
+    to_others = (positives @ total - (positives * positives).sum(axis=1)) / (n_positives - 1)
+    of_positives = to_others - positives @ mean
+    return float((of_positives.mean() - of_all.mean()) / (of_all.std() or 1))
+
+
 class _TextModel:
     """A linear SVM on the words, and on Gaussian kernels of the topics."""
 
-    def __init__(self, texts: _Texts, kernels: Nystroem, sample: _Sample, seed: int) -> None:
+    def __init__(
+        self, texts: _Texts, kernels: Nystroem, sample: _Sample, spread: float, seed: int
+    ) -> None:
         of_words, of_topics = np.sqrt([1 - _SHARE_OF_TOPICS, _SHARE_OF_TOPICS])
         likeness = kernels.transform(texts.topics[sample.rows])
         design = _side_by_side([of_words * texts.words[sample.rows], of_topics * likeness])
@@ -239,7 +260,7 @@ class _TextModel:
         self._on_topics = of_topics * on_topics
         margins = self._margins(texts)
         self._centre = margins.mean()
-        self._scale = _SPREAD_OF_TEXT_LOG_ODDS / (margins.std() or 1)
+        self._scale = spread / (margins.std() or 1)
 
     def score(self, texts: _Texts) -> np.ndarray:
         return self._scale * (self._margins(texts) - self._centre)

@@ -169,6 +169,12 @@ class Sheet(NamedTuple):
         return [(line, row) for line, row in pairs if not np.isnan(line.answer)]
 
     @property
+    def looked_at(self) -> list[tuple[Line, int]]:
+        """Those, and the lines that are marked as unsure."""
+        pairs = zip(self.lines, self.rows.tolist(), strict=True)
+        return [(line, row) for line, row in pairs if not line.is_empty]
+
+    @property
     def lost(self) -> list[Line]:
         """The lines that have an answer, but no longer a row."""
         return [line for line, row in self.answered if row == NOT_FOUND]

@@ -231,7 +231,7 @@ def _as_round(sheet: Sheet, answers: Answers, seed: int) -> ledger.Round | None:
     else:
         is_open = sheet.status_then == "candidate"
 
-    answered = {line.code.place: (row, line.code.weight) for line, row in sheet.answered}
+    answered = {line.code.place: (row, line.code.weight) for line, row in sheet.looked_at}
     chances = np.zeros(len(covered))
     for row, weight in answered.values():
         if row != NOT_FOUND:

@@ -84,12 +84,18 @@ def is_disputed(answers: Sequence[AnswerRecord]) -> bool:
 
 
 class Records:
-    """All that a folder holds. Records are only ever added, so each is read once."""
+    """All that a folder holds. Records are only ever added, so each is read once.
+
+    So ask for the state before a transaction stores anything, since that may yet be rolled back.
+    """
 
     table: Table
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
+        self._forget()
+
+    def _forget(self) -> None:
         self.versions: list[Version] = []
         self.rounds: list[Drawn] = []
         self.answers: list[AnswerRecord] = []
@@ -100,12 +106,14 @@ class Records:
     def state(self) -> "State":
         """Return the review as it is now, with whatever another process has stored."""
         with self._folder.reading():
-            has_news = [self._read_table(), self._read_rounds(), self._read_answers()]
-            if self._state is None or any(has_news):
-                self._state = None  # in case the next line is interrupted
-                records = (self.versions[:], self.rounds[:], self._by_row())
-                records = (self.versions[:], self.rounds[:], self._by_row())
-                self._state = State(self.table, *records, has_text=self._has_text())
+            try:
+                has_news = [self._read_table(), self._read_rounds(), self._read_answers()]
+                if self._state is None or any(has_news):
+                    records = (self.versions[:], self.rounds[:], self._by_row())
+                    self._state = State(self.table, *records, has_text=self._has_text())
+            except BaseException:  # such as Ctrl-C, with only some of the news taken in
+                self._forget()
+                raise
             return self._state
 
     def _has_text(self) -> bool:
@@ -156,7 +164,12 @@ def _first_standing(answers: Sequence[AnswerRecord]) -> int:
 
 
 def _rate_of_all(rounds: Sequence[Round]) -> float:
-    return 1 - float(np.prod([1 - round.rate for round in rounds]))
+    """Return the chance that any of them gave a middling row. Most unread rows rank low."""
+    rates = [
+        round.rate if round.design is None else np.median(round.design.chance[round.open])
+        for round in rounds
+    ]
+    return 1 - float(np.prod(1 - np.array(rates)))
 
 
 class _Outcomes(NamedTuple):
@@ -303,6 +316,8 @@ class State:
     @cached_property
     def search(self) -> Search:
         is_found = self.table.present & self.table.known | self.confirmed
+        if self.table.is_copy is not None:
+            is_found &= ~self.table.is_copy
         n_found = int(is_found.sum())
         return Search(
             n_found=n_found,

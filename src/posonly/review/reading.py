@@ -217,7 +217,8 @@ def with_copies_known(table: Table, recipe: Recipe, may_be_copy: np.ndarray) -> 
             pd.DataFrame(table.X).iloc[rows], known[rows], recipe.text_positions
         )
         known[rows] |= (originals != np.arange(len(rows))) & may_be_copy[rows]
-    return replace(table, known=known), int((known != table.known).sum())
+    is_copy = known != table.known
+    return replace(table, known=known, is_copy=is_copy), int(is_copy.sum())
 
 
 def _read_one(recipe: Recipe, path: Path) -> tuple[list[RawTable], list[ColumnReader]]:

@@ -17,6 +17,7 @@ from posonly._utils.errors import InputError, caller_level
 from posonly._utils.types import Features
 from posonly._utils.validation import SEED_LIMIT, Seed, generator, positions_of
 from posonly.assessing import read_ledger
+from posonly.assessment.findings import SCATTERED
 from posonly.assessment.leaks import LabelLeakWarning, find_leaks
 from posonly.assessment.ledger import Ledger
 from posonly.assessment.rows import ColumnNames, as_rows
@@ -133,6 +134,8 @@ class Review:
             labels = Labels.of(table.known, groups=table.groups)
             for leak in find_leaks(table.X, labels, texts, names):
                 warnings.warn(leak.message, LabelLeakWarning, stacklevel=2)
+        if ledger is not None and ledger.is_scattered:
+            _warn(SCATTERED)
         self._session = Session.start(table, settings, path, ledger)
 
     @classmethod
@@ -220,11 +223,7 @@ class Review:
         The numbers of rows `added`, `gone`, `back`, `corrected`, `labelled` and `unlabelled`.
         """
         settings = self._session.settings
-        if "command" in settings:
-            raise InputError(
-                "This review was started from a file, whose cells its sheets show. Update it "
-                "with `posonly review update`."
-            )
+        self._check_is_not_of_a_file("update")
         if groups is not None and self._state().table.group_names is None:
             raise InputError("This review began without groups, and cannot be given them now.")
         given = plain_name(settings["group"]) if groups is None else groups
@@ -241,6 +240,7 @@ class Review:
 
     def score(self, X: Features) -> pd.Series:
         """Score the rows of another table, in its order, with all that the review has learnt."""
+        self._check_is_not_of_a_file("score")
         rows = as_features(X)
         scores, drift = self._session.score(rows)
         _warn(*drift)
@@ -327,6 +327,13 @@ class Review:
     def rounds(self) -> pd.DataFrame:
         """Return every row that was offered: its `round`, `goal`, `row`, `chance` and `time`."""
         return listings.rounds(self._state())
+
+    def _check_is_not_of_a_file(self, command: str) -> None:
+        if "command" in self._session.settings:
+            raise InputError(
+                "This review was started from a file, and another table must be read as that one "
+                f"was. Use `posonly review {command}`."
+            )
 
     def _state(self) -> State:
         return self._session.state()

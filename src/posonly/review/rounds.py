@@ -21,6 +21,8 @@ _ROWS_A_CHECK = 2  # that shortlist has at least so many, or there would be noth
 # that were asked for, and the rest wait.
 _MOST_ROWS_A_CHECK = 5000
 
+_SAY_WHEN_SPENT = 0.01  # of the scores: enough to keep their order, with all but even chances
+
 
 class Offer(NamedTuple):
     rows: np.ndarray
@@ -81,6 +83,8 @@ def waiting(state: State, goal: str, n: int) -> tuple[Offer, int]:
 
 def forecast_of(state: State, scores: np.ndarray) -> np.ndarray:
     """Its level is that of the counted rows that are still unread, once checks have shown it."""
+    if state.search.is_spent:  # what is left is what the model cannot see
+        return designs.forecast(_SAY_WHEN_SPENT * scores, state.unread, 1 / state.unread.sum())
     share = None
     if state.tally is not None:
         counted = state.tally.without_uncounted()

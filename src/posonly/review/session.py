@@ -28,6 +28,7 @@ from posonly.review.history import (
     NO,
     PRECISION,
     TOTAL,
+    UNSURE,
     WITHDRAWN,
     YES,
     Records,
@@ -181,7 +182,6 @@ class Session:
             self.folder.add_answers(answers)
             self.folder.set_settings(settings or {})
         self.settings |= settings or {}
-        self.folder.remove_unused_tables()
         return changes
 
     def score(self, X: pd.DataFrame | Sparse) -> tuple[np.ndarray, list[str]]:
@@ -220,8 +220,8 @@ def _import_checks(folder: Folder, table: Table, checked: Ledger, finder: Finder
         scores = finder.fit(Lesson(table.known, none, none, ~table.known)).scores
         for round in checked.rounds:
             rounds.import_round(folder, round, scores)
-    rows = np.flatnonzero(~np.isnan(checked.answers)).tolist()
-    words = (YES if checked.answers[row] else NO for row in rows)
+    rows = np.flatnonzero(~np.isnan(checked.answers) | checked.planned & ~table.known).tolist()
+    words = ({1: YES, 0: NO}.get(checked.answers[row], UNSURE) for row in rows)
     folder.add_answers(
         Given(row, word, source=_EARLIER_CHECKS) for row, word in zip(rows, words, strict=True)
     )

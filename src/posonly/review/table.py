@@ -58,6 +58,7 @@ class Table:
     group_names: pd.Series | None = None  # missing for a row that is a group by itself
     amounts: np.ndarray | None = None  # NaN for a gap
     cells: pd.DataFrame | None = None  # all columns as they were typed, if a file was read
+    is_copy: np.ndarray | None = None  # true for a row that is known only as a copy of another
 
     @classmethod
     def of(

@@ -24,7 +24,7 @@ _METADATA_KEY = b"posonly"
 def encode(table: Table) -> Iterator[tuple[str, bytes]]:
     """Yield each of the PARTS that the table has, with its content."""
     names = table.names
-    optional = {"group": table.group_names, "amount": table.amounts}
+    optional = {"group": table.group_names, "amount": table.amounts, "copy": table.is_copy}
     rows = levels_of(names).add_prefix("name_").assign(known=table.known, position=table.positions)
     rows = rows.assign(**{name: values for name, values in optional.items() if values is not None})
     yield ROWS, _as_parquet(rows, {"names": list(map(plain_name, names.names))})
@@ -55,6 +55,7 @@ def decode(parts: Mapping[str, bytes]) -> Table:
         positions=rows["position"].to_numpy(),
         group_names=rows.get("group"),
         amounts=rows["amount"].to_numpy() if "amount" in rows else None,
+        is_copy=rows["copy"].to_numpy() if "copy" in rows else None,
         cells=_decode_frame(parts[CELLS]) if CELLS in parts else None,
     )
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from posonly._utils.errors import InputError, first_few, plural
 from posonly._utils.io import file_digest
+from posonly.assessment.findings import SCATTERED
 from posonly.assessment.ledger import NOT_FOUND
 from posonly.files import references
 from posonly.files.write import storable
@@ -64,7 +65,7 @@ def start(request: TableRequest, amount: str | None, folder: Path, command: str)
             "No ID tells all rows apart, so they are named by their numbers, and an update "
             "follows them by their values."
         )
-    warn(*contents.warnings)
+    warn(*contents.warnings, *([SCATTERED] if ledger.is_scattered else []))
     say(f"Started the review in {folder}.")
     return session
 
@@ -147,6 +148,9 @@ class Update:
         is_answered[places[contents.said == 0]] = True
         was_known = np.pad(old.known, (0, len(merged) - len(old)))
         merged, n_copies = with_copies_known(merged, recipe, ~is_answered | was_known)
+        if old.is_copy is not None:  # one whose label was kept is not found again
+            were_copies = np.pad(old.is_copy, (0, len(merged) - len(old)))
+            merged = replace(merged, is_copy=merged.is_copy | were_copies & merged.known)
         merged, named_by = renamed(merged, recipe.named_by, recipe.has_keys)
         self._lines += _on_copies(n_copies)
 
