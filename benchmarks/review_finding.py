@@ -1,19 +1,23 @@
 """How much of a review must be read, and when it can stop, beside a replica of ASReview and buscar.
 
-A script plays the reviewer, from five known papers. It needs reviews/ and more/ under POSONLY_DATA.
+A script plays the reviewer, from five known papers. The model was chosen on the reviews
+"developed", and the trend's prior on all of them. Neither has seen the other texts or the tables.
+It needs reviews/, natural/, tcdb/ and the hard cases' tables under POSONLY_DATA.
 
-    python benchmarks/review_finding.py [papers] [tables] [--role developed] [--draws 10]
+    python benchmarks/review_finding.py [papers] [texts] [tables] [--draws 10]
 """
 
 import argparse
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
-from common import mirror_table, show
+from common import mirror_table, show, source
 from hard_draws import REVIEWS, draw, tables
+from scipy import sparse
 from scipy.stats import hypergeom
 from sklearn.cluster import KMeans
 from sklearn.decomposition import TruncatedSVD
@@ -23,7 +27,7 @@ from sklearn.svm import LinearSVC
 
 from posonly import Review
 
-FIRST_SEED = 2000  # lower ones were looked at in development
+FIRST_SEED = 3000  # lower ones were looked at in development
 N_KNOWN = 5
 BATCH = 10  # rows between two fits, for both tools
 BATCH_OF_A_TABLE = 30
@@ -35,7 +39,8 @@ REPLICA_C = 0.11
 REPLICA_RATIO = 9.8
 BUSCAR_RISK = 0.05
 
-DIGITS = {"developed": ["penbased", "texture"], "confirmed": ["optdigits"]}
+OTHER_TEXTS = ["proteins", "code comments"]
+SIZES_OF_TEXTS = [(400, 20), (800, 80), (1200, 15), (1500, 40), (2000, 100)]  # rows and positives
 
 
 @cache
@@ -43,6 +48,28 @@ def papers(name):
     table = mirror_table(f"reviews/{name}.csv.gz")
     X = table[["title", "abstract"]]
     return X, replica_words(X), table["included"].to_numpy() == 1
+
+
+@cache
+def all_texts(name):
+    """The proteins' records come as words that are numbered."""
+    if name == "proteins":
+        counts = source("tcdb")
+        rows = sparse.csr_matrix(counts.X)
+        texts = [" ".join(f"{word:06}" for word in row.indices) for row in rows]
+        return pd.Series(texts), counts.positive
+    table = mirror_table("natural/technical_debt.csv.gz").drop_duplicates("comment")
+    return table["comment"], table["corrected_label"].to_numpy() == 1
+
+
+def other_texts(name, seed, rng):
+    """Return a sample that has the size of a review."""
+    texts, y = all_texts(name)
+    n_rows, n_positives = SIZES_OF_TEXTS[seed % len(SIZES_OF_TEXTS)]
+    sizes = [(y, n_positives), (~y, n_rows - n_positives)]
+    rows = rng.permutation(np.hstack([rng.choice(np.flatnonzero(of), n, False) for of, n in sizes]))
+    X = pd.DataFrame({"title": "", "abstract": texts.to_numpy()[rows]})
+    return X[["abstract"]], replica_words(X), y[rows]
 
 
 def replica_words(X):
@@ -59,7 +86,8 @@ def subclass(words, positives, rng):
 
 def by_posonly(X, s, y, seed, batch):
     """Return the answers in order, the stop for each target, and the hits of recall's interval."""
-    review = Review(X, s, random_state=seed)
+    texts = list(pd.DataFrame(X).columns.intersection(["title", "abstract"]))
+    review = Review(X, s, random_state=seed, text_columns=texts)
     found, stops, hits = [], {}, []
     while len(stops) < len(TARGETS) or s.sum() + sum(found) < max(TARGETS) * y.sum():
         rows = review.next(batch)
@@ -121,7 +149,7 @@ def measures(tool, found, stops, s, y):
 def of_papers(job):
     known, name, seed = job
     rng = np.random.default_rng(seed)
-    X, words, y = papers(name)
+    X, words, y = other_texts(name, seed, rng) if name in OTHER_TEXTS else papers(name)
     if known == "shuffled":
         y = rng.permutation(y)
     pool = subclass(words, np.flatnonzero(y), rng) if known == "subclass" else np.flatnonzero(y)
@@ -171,29 +199,33 @@ def report(rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["papers", "tables"])
-    parser.add_argument("--role", default="confirmed", choices=list(REVIEWS))
+    parser.add_argument("parts", nargs="*", default=["papers", "texts", "tables"])
     parser.add_argument("--draws", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     options = parser.parse_args()
-    role = options.role
-    seeds = range(options.first_seed, options.first_seed + options.draws)
+
+    def seeds(times=1):
+        return range(options.first_seed, options.first_seed + times * options.draws)
+
+    def jobs(kinds, names, seeds):
+        return list(product(kinds, names, seeds))
+
+    kinds = ["random", "subclass"]
     with ProcessPoolExecutor(initializer=warnings.simplefilter, initargs=["ignore"]) as pool:
         if "papers" in options.parts:
-            kinds = ("random", "subclass", "shuffled")
-            jobs = [
-                (kind, name, seed) for kind in kinds for name in REVIEWS[role] for seed in seeds
-            ]
-            report(pool.map(of_papers, jobs))
+            report(pool.map(of_papers, jobs([*kinds, "shuffled"], REVIEWS["confirmed"], seeds())))
+            report(pool.map(of_papers, jobs(["random"], REVIEWS["developed"], seeds())))
+        if "texts" in options.parts:
+            report(pool.map(of_papers, jobs(kinds, OTHER_TEXTS, seeds(3))))
         if "tables" in options.parts:
-            cases = {case: tables(case, role) for case in ("usual", "bias: subclass")}
-            cases["one class of two"] = DIGITS[role]
-            jobs = [
+            cases = {case: tables(case, "confirmed") for case in ("usual", "bias: subclass")}
+            cases["one class of two"] = ["optdigits"]
+            in_turn = [
                 (case, names[seed % len(names)], seed)
                 for case, names in cases.items()
-                for seed in range(seeds.start, seeds.start + 3 * options.draws)
+                for seed in seeds(3)
             ]
-            report(pool.map(of_a_table, jobs))
+            report(pool.map(of_a_table, in_turn))
 
 
 if __name__ == "__main__":

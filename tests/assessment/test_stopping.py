@@ -19,13 +19,12 @@ DRY = Reading(DRIED_UP, n_unread=1000, n_positives=45, n_probes=360)
 SEARCH = Search(45, 1000, 0, DRY, found_a_group=1, checks=None, takes_probes=False)
 
 
-def plain_quantiles(reading):
+def plain_chance_of_at_most(counts, reading):
     """One curve at a time, with each answer and each unread row at its own depth."""
     n_read = len(reading.found)
     n_rows = n_read + reading.n_unread
     depths = (np.arange(n_rows) + 0.5) / n_rows
     reached = n_read / n_rows
-    recency = (depths[:n_read] / reached) ** trend._RECENCY
     unknowns = [trend._LEVELS, trend._SLOPES, trend._BENDS, trend._FLOORS, trend._IS_LINEAR]
     beyond = {True: 4 * (depths - reached), False: ndtri(depths) - ndtri(reached)}
     weights, shares = [], []
@@ -34,21 +33,22 @@ def plain_quantiles(reading):
         rates = expit(level - slope * np.where(depths > reached, bend, 1) * beyond[is_linear])
         rates += (1 - rates) * floor * rates.mean()
         chances = np.where(reading.found, rates[:n_read], 1 - rates[:n_read])
-        weight = np.prod(priors) * np.prod(chances**recency)
+        weight = np.prod(priors) * np.prod(chances)
         for size, prior in trend._MISSED.items():
             missed = size * reading.n_positives / reading.n_unread
             weights.append(weight * prior * np.exp(-missed * reading.n_probes))
             shares.append(min(rates[n_read:].mean() + missed, 1))
-    rng = np.random.default_rng(0)
-    drawn = rng.choice(shares, 50_000, p=np.array(weights) / sum(weights))
-    return np.quantile(binom.rvs(reading.n_unread, drawn, random_state=0), [0.025, 0.5, 0.975])
+    return [np.average(binom.cdf(n, reading.n_unread, shares), weights=weights) for n in counts]
 
 
 def test_the_trend_agrees_with_a_plain_reference():
-    found = np.random.default_rng(0).random(80) < np.linspace(0.7, 0.1, 80)
+    found = np.random.default_rng(0).random(80) < np.linspace(0.6, 0.35, 80)
     reading = Reading(found, n_unread=320, n_positives=int(found.sum()), n_probes=20)
     left = Trend(reading).left
-    assert [left.low, left.value, left.high] == pytest.approx(plain_quantiles(reading), 0.06, 1)
+    low, middle, high = plain_chance_of_at_most([left.low - 1, left.value, left.high], reading)
+    assert low < 0.025
+    assert middle == pytest.approx(0.5, abs=0.03)
+    assert high == pytest.approx(0.975, abs=0.005)
 
 
 def test_a_steady_rate_is_followed_to_the_end():
@@ -58,7 +58,8 @@ def test_a_steady_rate_is_followed_to_the_end():
 
 
 def test_finds_that_have_dried_up_leave_few():
-    assert Trend(DRY).left.high <= 2
+    assert Trend(DRY).left_near_the_top == Trend(DRY).left.low == 0
+    assert 3 < Trend(DRY).left.high < 8  # a tenth of the positives may be anywhere
 
 
 def test_without_probes_a_missed_kind_is_allowed_for():
@@ -79,7 +80,7 @@ def test_the_interval_holds_for_rankings_of_any_strength(separation):
 
 
 def test_a_stop_by_the_trend_says_that_it_assumes():
-    verdict = SEARCH.verdict(0.95)
+    verdict = SEARCH.verdict(0.85)
     assert verdict
     assert verdict.basis == SEARCH.recall().basis == "assumed"
     assert "falling rate" in str(verdict)
@@ -115,8 +116,8 @@ def test_checks_that_find_positives_far_down_overrule_the_trend():
 def test_a_few_checks_that_find_nothing_leave_the_trend_standing():
     reading = DRY._replace(checked=np.zeros(50, dtype=bool), depths=np.linspace(0, 1, 50))
     search = replace(SEARCH, reading=reading, checks=Checks(Estimate(0, 0, 30), 0.05, 0.05))
-    assert search.verdict(0.95)
-    assert search.verdict(0.95).basis == "assumed"
+    assert search.verdict(0.85)
+    assert search.verdict(0.85).basis == "assumed"
 
 
 def test_a_count_that_was_too_low_gives_no_stop_while_the_finds_flow():
@@ -144,11 +145,11 @@ def test_the_checks_that_are_asked_for_just_show_the_recall():
 def test_the_reading_that_is_asked_for_is_enough_if_nothing_more_is_found():
     early = Reading(DRIED_UP[:130], 1270, 45, 90)
     search = replace(SEARCH, n_unread=1270, reading=early)
-    assert not search.verdict(0.95)
-    n_more = search.reading_needed(0.95)
+    assert not search.verdict(0.85)
+    n_more = search.reading_needed(0.85)
     later = Reading(np.append(early.found, [False] * n_more), 1270 - n_more, 45, 90 + n_more)
     assert n_more < 600
-    assert replace(search, n_unread=1270 - n_more, reading=later).verdict(0.95)
+    assert replace(search, n_unread=1270 - n_more, reading=later).verdict(0.85)
 
 
 def test_a_table_is_probed_once_its_likeliest_rows_are_spent_and_not_for_ever():

@@ -197,7 +197,7 @@ def papers(n_on_topic, n_rows=600):
 def test_a_planned_check_overrules_a_stop():
     X, s, y = papers(30)
     review = Review(X, s, random_state=0)
-    assert read_until_stop(review, y) < 300
+    assert read_until_stop(review, y) < 350
     assert review.recall().basis == "assumed"
 
     unread = review.ranking().query("status == 'candidate'").index

@@ -96,7 +96,7 @@ class Search:
         """Have the likeliest rows nearly nothing more to give?"""
         if self.reading is None:
             return False
-        return self._trend.left.value <= _SPENT * self.reading.n_positives
+        return self._trend.left_near_the_top <= _SPENT * self.reading.n_positives
 
     @property
     def wants_probes(self) -> bool:

@@ -24,19 +24,16 @@ _SHARES = np.geomspace(1e-7, 1, 400)  # to which each curve's mean over the unre
 _MIDDLING = 0.3  # the share of the posterior, around its median, from which finds are foretold
 _LEAST_RATE = 1e-9
 
-# The model was poorer at first, and may have come on a new kind of positive since. So an answer
-# counts by this power of its depth, relative to the depth that was reached.
-_RECENCY = 0.25
-
-# The unknowns of a curve, each value with its prior weight. They were chosen on six reviews.
+# The unknowns of a curve, each value with its prior weight. They were chosen on eleven reviews.
 # How fast the log odds fall. A ranking with an AUC of 0.92 has about 2, and a useless one 0.
 _SLOPES = {0: 4, 0.4: 0.5, 0.8: 1, 1.2: 2, 1.6: 2, 2.1: 2, 2.7: 2, 3.5: 1, 5: 1, 7: 0.5}
 # The slope among the unread rows, relative to that so far.
-_BENDS = {0.5: 0.05, 1: 0.45, 2: 0.35, 4: 0.15}
-# Positives that the model cannot tell from the other rows, as a share of the rest.
-_FLOORS = {0: 0.92, 0.03: 0.06, 0.15: 0.02}
+_BENDS = {0.5: 0.02, 1: 0.3, 2: 0.4, 4: 0.3}
+# Positives that the model cannot tell from the other rows, as a share of the rest. A review may
+# well have a tenth, and with few positives only much reading could show that it has not.
+_FLOORS = {0: 0.02, 0.02: 0.03, 0.08: 0.85, 0.12: 0.1}
 # The log odds fall in line with the normal score of the depth, or else with the depth itself.
-_IS_LINEAR = {False: 0.6, True: 0.4}
+_IS_LINEAR = {False: 0.4, True: 0.6}
 _LINEAR_SCALE = 4  # so that a slope means about the same in both
 _LEVELS = dict.fromkeys(np.linspace(-12, 5, 52), 1.0)  # the log odds at the depth that was reached
 
@@ -66,36 +63,51 @@ class Trend:
         rates = _rates(edges / edges[-1], reached=n_read / edges[-1])
         of_read, self._of_unread = np.split(rates, [len(read_edges) - 1], axis=1)
 
-        recency = (_middles(read_edges) / n_read) ** _RECENCY
-        n_found = recency * np.add.reduceat(reading.found.astype(int), read_edges[:-1])
-        by_finds = _log_likelihood(of_read, n_found, recency * np.diff(read_edges))
+        n_found = np.add.reduceat(reading.found.astype(int), read_edges[:-1])
+        by_finds = _log_likelihood(of_read, n_found, np.diff(read_edges))
         by_finds += _curves().log_prior
         self._by_finds = softmax(by_finds)
 
         # From here on, the axes are the curve and the size of a missed kind.
         missed = np.array(list(_MISSED)) * reading.n_positives / reading.n_unread
-        self._shares = (self._of_unread @ np.diff(_EDGES))[:, None] + missed
+        shares = (self._of_unread @ np.diff(_EDGES))[:, None] + missed
+        self._nearest_share = np.searchsorted(np.sqrt(_SHARES[:-1] * _SHARES[1:]), shares.ravel())
         self._n_confirmed = int(reading.checked.sum())
         n_checked, _ = np.histogram(reading.depths, _EDGES)
         self._n_expected = self._of_unread @ n_checked
         means = self._n_expected[:, None] + missed * (n_checked.sum() + reading.n_probes)
         by_checks = xlogy(self._n_confirmed, means) - means
-        self._posterior = softmax(by_finds[:, None] + np.log(list(_MISSED.values())) + by_checks)
+        self._log_posterior = by_finds[:, None] + np.log(list(_MISSED.values())) + by_checks
+        self._posterior = softmax(self._log_posterior)
 
     @cached_property
     def left(self) -> Estimate:
         """Estimate the positives among the unread rows."""
-        nearest = np.searchsorted(np.sqrt(_SHARES[:-1] * _SHARES[1:]), self._shares.ravel())
-        weights = np.bincount(nearest, self._posterior.ravel(), len(_SHARES))
+        lowest, middle, highest = _QUANTILES
+        # The floors are a caution for the high end. The low end also allows that there is none.
+        return Estimate.spanning(
+            self._quantile(middle, self._posterior),
+            self._quantile(lowest, self._posterior),
+            self._quantile(lowest, self._without_floor),
+            self._quantile(highest, self._posterior),
+        )
 
-        def quantile(level: float) -> int:
-            def is_reached(count: int) -> bool:
-                return bool(weights @ binom.cdf(count, self._n_unread, _SHARES) >= level)
+    @cached_property
+    def left_near_the_top(self) -> int:
+        """The likeliest number of those that the ranking still puts ahead."""
+        return self._quantile(1 / 2, self._without_floor)
 
-            return bisect_left(range(self._n_unread), True, key=is_reached)
+    @cached_property
+    def _without_floor(self) -> np.ndarray:
+        return softmax(np.where(_curves().floor == 0, self._log_posterior, -np.inf))
 
-        low, median, high = map(quantile, _QUANTILES)
-        return Estimate.spanning(median, low, high)
+    def _quantile(self, level: float, posterior: np.ndarray) -> int:
+        weights = np.bincount(self._nearest_share, posterior.ravel(), len(_SHARES))
+
+        def is_reached(count: int) -> bool:
+            return bool(weights @ binom.cdf(count, self._n_unread, _SHARES) >= level)
+
+        return bisect_left(range(self._n_unread), True, key=is_reached)
 
     def chance_of_the_checks(self) -> float:
         """Return the chance that they would find so many, going by the finds alone."""
