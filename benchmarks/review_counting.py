@@ -10,6 +10,7 @@ import tempfile
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,13 @@ ROWS_A_MONTH = 500
 MONTHS_KEPT = 6
 CHECKS_A_MONTH = 40
 FINDS_A_MONTH = 20
+LATER_IF_POSITIVE, BLUR = 6, 8  # in years of age, by which the rows arrive
+INFLATION = 1.05
+SHARES_KNOWN_BY_SIZE = (0.5, 0.1)  # of the large positives, and of the small
+SHARE_CORRECTED, CORRECTION = 0.02, 1.5
+
+N_FINDS = 300
+A_FIFTH = 0.2
 
 HARD_CASES = ["usual", "bias: easy", "bias: feature", "bias: subclass"]
 # Each one's class, its amount, and the columns that are no features.
@@ -154,20 +162,22 @@ def watching(job):
     return {"case": case, "goal": goal, "checks": n_checks, "covers": holds(estimate, truth)}
 
 
-def months(job):
-    """Card holders come oldest last and ever likelier to default, and their bills inflate.
+def months(seed):
+    """Each month's card holders are older and likelier to default, and their bills inflate.
 
-    Each month some labels arrive, some bills are corrected, and the rows of half a year ago go.
+    Each month the confirmed rows are labelled, other labels arrive, some bills are corrected, and
+    the rows of half a year ago go.
     """
-    seed = job
     rng = np.random.default_rng(seed)
     X, y = money("taiwan_default")
     rows = rng.permutation(len(y))[: (N_MONTHS + 1) * ROWS_A_MONTH]
-    rows = rows[np.argsort(X["AGE"].to_numpy()[rows] + 6 * y[rows] + rng.normal(0, 8, len(rows)))]
+    arrival = X["AGE"].to_numpy()[rows] + rng.normal(LATER_IF_POSITIVE * y[rows], BLUR)
+    rows = rows[np.argsort(arrival)]
     month = np.arange(len(rows)) // ROWS_A_MONTH
-    X, y = X.iloc[rows].reset_index(drop=True).astype(float), y[rows]
-    X["amount"] *= 1.05**month
-    s = y & (rng.random(len(y)) < np.where(X["amount"] > X["amount"].median(), 0.5, 0.1))
+    X, y = X.iloc[rows].reset_index(drop=True).astype(float).rename_axis("holder"), y[rows]
+    X["amount"] *= INFLATION**month
+    is_large = X["amount"] > X["amount"].median()
+    s = y & (rng.random(len(y)) < np.where(is_large, *SHARES_KNOWN_BY_SIZE))
 
     lines, answered = [], {}
     with tempfile.TemporaryDirectory() as folder:
@@ -177,7 +187,9 @@ def months(job):
             present = (month <= now) & (month > now - MONTHS_KEPT)
             if now:
                 s = s | (y & (month < now) & (rng.random(len(y)) < SHARE_LABELLED_LATE))
-                X.loc[(month < now) & (rng.random(len(y)) < 0.02), "amount"] *= 1.5
+                s[[row for row in answered if y[row]]] = True
+                is_corrected = (month < now) & (rng.random(len(y)) < SHARE_CORRECTED)
+                X.loc[is_corrected, "amount"] *= CORRECTION
                 review.update(X[present], s[present])
             for n, goal in ((CHECKS_A_MONTH, ("count", "total")[now % 2]), (FINDS_A_MONTH, "find")):
                 answered |= {row: y[row] for row in check(review, n, goal, y)}
@@ -197,35 +209,72 @@ def months(job):
     return lines
 
 
+def shortlist(review, X, s, y, rng):
+    """the precision of a shortlist, from 50 checks"""
+    check(review, N_CHECKS // 2, "precision", y)
+    return review.precision(), y[review.shortlist()].mean()
+
+
+def unsure(review, X, s, y, rng):
+    """a fifth of the positive checks are left unsure"""
+    rows = review.next(N_CHECKS, "count")
+    review.answer(rows, np.where(y[rows] & (rng.random(len(rows)) < A_FIFTH), np.nan, y[rows]))
+    return review.count(), (y & ~s).sum()
+
+
+def much_finding(review, X, s, y, rng):
+    """300 of the likeliest rows are read between the rounds"""
+    for n, goal in [(N_CHECKS // 2, "count"), (N_FINDS, "find"), (N_CHECKS // 2, "count")]:
+        check(review, n, goal, y)
+    return review.count(), (y & ~s).sum()
+
+
+def total_by_count(review, X, s, y, rng):
+    """a total from the checks for a count"""
+    check(review, N_CHECKS, "count", y)
+    return review.total(), X["amount"] @ (y & ~s)
+
+
+def both_signs(review, X, s, y, rng):
+    """a total, with a third of the amounts negative"""
+    X = X.assign(amount=X["amount"] * rng.choice([1, 1, -1], len(y)))
+    review = Review(X, s, amount="amount", random_state=rng)
+    check(review, N_CHECKS, "total", y)
+    return review.total(), X["amount"] @ (y & ~s)
+
+
+def taken_out(review, X, s, y, rng):
+    """the confirmed rows, and a fifth of the others, leave between the rounds"""
+    rows = np.array(check(review, N_CHECKS // 2, "count", y))
+    stays = ~np.isin(np.arange(len(y)), rows[y[rows]]) & (rng.random(len(y)) > A_FIFTH)
+    review.update(X[stays], s[stays])
+    check(review, N_CHECKS // 2, "count", y)
+    return review.count(), (y & ~s & stays).sum()
+
+
+def in_groups(review, X, s, y, rng):
+    """100 people are checked, each with several rows (RAND's health insurance experiment)"""
+    X, s, y, groups = draw("twins", "randhie", int(rng.integers(FIRST_SEED, 2 * FIRST_SEED)))
+    review = Review(pd.DataFrame(X).reset_index(drop=True), s, groups=groups, random_state=rng)
+    check(review, N_CHECKS, "count", y)
+    return review.count(), (y & ~s).sum()
+
+
+OTHERS = [shortlist, unsure, much_finding, total_by_count, both_signs, taken_out, in_groups]
+
+
 def others(job):
-    """Rounds that go less smoothly, and shortlists."""
-    what, seed, role = job
-    if what == "groups":
-        X, s, y, groups = draw("twins", "randhie", seed)
-        review = Review(pd.DataFrame(X).reset_index(drop=True), s, groups=groups, random_state=seed)
-    else:
-        X, s, y, rng = problem(HARD_CASES[seed % len(HARD_CASES)], seed // len(HARD_CASES), role)
-        review = Review(X, s, amount="amount", random_state=seed)
-    goal = "count"
-    truth = (y & ~s).sum()
-    if what == "shortlist":
-        goal = "precision"
-        check(review, N_CHECKS // 2, goal, y)
-        truth = y[review.shortlist()].mean()
-    elif what == "a fifth of the positives unsure":
-        rows = review.next(N_CHECKS, goal)
-        review.answer(rows, np.where(y[rows] & (rng.random(len(rows)) < 0.2), np.nan, y[rows]))
-    elif what == "300 finds between the rounds":
-        for n, each in [(N_CHECKS // 2, goal), *[(100, "find")] * 3, (N_CHECKS // 2, goal)]:
-            check(review, n, each, y)
-    else:
-        check(review, N_CHECKS, goal, y)
-        if what == "a total from a count's checks":
-            goal = "total"
-            truth = X["amount"] @ (y & ~s)
-    estimate = getattr(review, goal)()
+    """The four hard cases take turns."""
+    story, seed, role = job
+    X, s, y, rng = problem(HARD_CASES[seed % len(HARD_CASES)], seed, role)
+    estimate, truth = story(Review(X, s, amount="amount", random_state=seed), X, s, y, rng)
     error = estimate.value / truth - 1
-    return {"case": what, "error": abs(error), "bias": error, "covers": holds(estimate, truth)}
+    return {
+        "case": story.__doc__,
+        "error": abs(error),
+        "bias": error,
+        "covers": holds(estimate, truth),
+    }
 
 
 def report_rounds(rows):
@@ -268,11 +317,7 @@ def main():
             lines = [line for run in pool.map(months, seeds[: len(seeds) // 2]) for line in run]
             show(pd.DataFrame(lines).groupby("month").mean())
         if "others" in options.parts:
-            kinds = ["shortlist", "groups", "a fifth of the positives unsure"]
-            kinds += ["300 finds between the rounds", "a total from a count's checks"]
-            rows = pool.map(
-                others, [(kind, seed, role) for kind in kinds for seed in seeds[: len(seeds) // 2]]
-            )
+            rows = pool.map(others, product(OTHERS, seeds[: len(seeds) // 2], [role]))
             show(pd.DataFrame(rows).groupby("case", sort=False).mean())
 
 

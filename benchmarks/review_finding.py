@@ -39,6 +39,9 @@ REPLICA_C = 0.11
 REPLICA_RATIO = 9.8
 BUSCAR_RISK = 0.05
 
+SIZES_OF_DIGITS = (80, 60, 1860)  # the first class, the second, and the negatives
+N_KNOWN_DIGITS = 10
+
 OTHER_TEXTS = ["proteins", "code comments"]
 SIZES_OF_TEXTS = [(400, 20), (800, 80), (1200, 15), (1500, 40), (2000, 100)]  # rows and positives
 
@@ -163,17 +166,14 @@ def of_papers(job):
 
 
 def two_digits(name, rng):
-    """Two classes are positive, with 80 and 60 rows in 2,000. Ten of the first are known."""
+    """Two classes are positive, and all the known rows are of the first."""
     table = mirror_table(f"more/{name}.csv.gz")
     classes = table.pop(table.columns[-1]).to_numpy()
     first, second = rng.choice(np.unique(classes), 2, replace=False)
-    sizes = [
-        (classes == first, 80),
-        (classes == second, 60),
-        (~np.isin(classes, [first, second]), 1860),
-    ]
-    rows = np.concatenate([rng.choice(np.flatnonzero(kind), n, False) for kind, n in sizes])
-    return table.to_numpy()[rows], np.arange(len(rows)) < 10, np.arange(len(rows)) < 140
+    kinds = [classes == first, classes == second, ~np.isin(classes, [first, second])]
+    drawn = zip(kinds, SIZES_OF_DIGITS, strict=True)
+    rows = np.concatenate([rng.choice(np.flatnonzero(kind), n, False) for kind, n in drawn])
+    return table.to_numpy()[rows], np.arange(len(rows)) < N_KNOWN_DIGITS, ~kinds[-1][rows]
 
 
 def of_a_table(job):

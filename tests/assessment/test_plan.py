@@ -6,7 +6,7 @@ import pytest
 from problems import gaussians
 from sklearn.metrics import average_precision_score
 
-from posonly import AutoPUClassifier
+from posonly import AutoPUClassifier, assess
 
 X, S, Y = gaussians(1500, 0.4, 0.4, distance=3, columns=3)
 
@@ -150,3 +150,15 @@ def test_a_series_of_answers_is_read_by_its_index():
     answers = pd.Series(Y, index).iloc[plan.rows]
     assert plan.estimate(answers.sort_index()) == plan.estimate(Y[plan.rows])
     assert (plan.extend(5).rows == plan.extend(5).rows).all()
+
+
+def test_confirmed_rows_that_are_labelled_between_rounds_only_come_off_the_count():
+    def second_round(first, s):
+        plan = assess("auto-bayes", X, s, checked=first, random_state=0).plan_checks(80, 1)
+        return plan.with_answers(Y[plan.rows])
+
+    plan = assess("auto-bayes", X, S, random_state=0).plan_checks(80, 0)
+    is_confirmed = np.isin(np.arange(len(Y)), plan.rows[Y[plan.rows] == 1])
+    ledger = second_round(plan.with_answers(Y[plan.rows]), (S == 1) | is_confirmed)
+    of_first = ledger.weighings[0].seen[plan.rows]
+    assert np.ptp(of_first) < 1e-9  # the yeses have no more of it than the noes

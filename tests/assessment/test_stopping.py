@@ -16,7 +16,7 @@ from posonly.assessment.trend import Reading, Trend
 # Of 400 rows read, the 40 positives were among the first hundred.
 DRIED_UP = np.isin(np.arange(400), (np.linspace(0, 1, 40) ** 1.5 * 60).round() + np.arange(40))
 DRY = Reading(DRIED_UP, n_unread=1000, n_positives=45, n_probes=360)
-SEARCH = Search(45, 1000, 0, DRY, found_a_group=1, checks=None, takes_probes=False)
+SEARCH = Search(45, 1000, 0, DRY, positives_per_group=1, checks=None, takes_probes=False)
 
 
 def plain_chance_of_at_most(counts, reading):

@@ -31,9 +31,9 @@ def test_the_forecast_corrects_the_sum_by_hand():
     assert ledger.count(NONE, ONES) == pytest.approx(1 + 1 * 1.5 / 2)
 
 
-def test_low_forecasts_of_the_drawn_rows_at_most_double_their_finds():
+def test_low_forecasts_of_the_drawn_rows_multiply_their_finds_by_at_most_four():
     ledger = Ledger(np.array([1, 0, *[NO] * 6]), (with_forecast([1e-9, 1e-9, *[0.9] * 6]),))
-    assert ledger.count(NONE, ONES) == pytest.approx(1 + 2)
+    assert ledger.count(NONE, ONES) == pytest.approx(1 + 4, abs=1e-6)
 
 
 def test_amounts_and_an_unsure_row_by_hand():
@@ -58,23 +58,39 @@ def test_a_row_that_left_for_being_checked_still_stands_for_the_others():
     assert replace(ledger, gone=np.isin(np.arange(8), [1, 2, 3, 4])).count(NONE, ONES) == 0
 
 
-def test_over_every_draw_two_rounds_with_a_tip_and_a_late_label_are_unbiased():
+def test_over_every_draw_two_rounds_with_tips_between_are_unbiased():
+    """Before the floor, which only brings an estimate nearer."""
     y = np.array([1, 1, 1, 0, 0, 0, 1, 0.0])
     amounts = np.array([3.0, 1, 2, 2, 1, 3, 2, 1])
+    even = Design(0, 0, ONES, 0)
     sums = []
     for first in map(list, combinations(range(8), 2)):
         is_open = ~np.isin(np.arange(8), [*first, 0, 1])
+        earlier = Round(ALL, ALL, np.isin(np.arange(8), first) / 4, design=even)
         of_first = []
         for second in map(list, combinations(np.flatnonzero(is_open), 2)):
-            rounds = [Round(ALL, ALL, np.isin(np.arange(8), first) / 4)]
             chances = np.isin(np.arange(8), second) * 2 / is_open.sum()
-            rounds.append(Round(ALL, is_open, chances))
-            # Even weights, which no answer sways, and no floor, which only brings it nearer.
-            rounds = [replace(each, design=Design(0, 0, ONES, 0)) for each in rounds]
-            weighing = Ledger(y, tuple(rounds)).weighing()
+            weighing = Ledger(y, (earlier, Round(ALL, is_open, chances, design=even))).weighing()
             of_first.append(amounts @ (y * (weighing.seen + weighing.stands_for)))
         sums.append(np.mean(of_first))
     assert np.mean(sums) == pytest.approx(amounts @ y)
+
+
+def test_stretches_of_a_round_by_hand():
+    def sample(*answered):
+        return designs.turns_in_sample(np.array(answered, dtype=int)).tolist()
+
+    assert sample() == sample(7) == []
+    assert sample(0, 2, 40) == [0, 1, 2]
+    assert sample(0, 30, 31, 33, 34, 35) == [0, *range(30, 36)]
+
+
+def test_credits_and_debits_add_their_doubts():
+    rng = np.random.default_rng(0)
+    amounts = np.where(np.arange(2000) % 2, 1.0, -1)
+    tally = planned(rng.random(2000) < 0.2, amounts, 100, rng)
+    net, credits = (tally.estimate(each) for each in (amounts, np.maximum(amounts, 0)))
+    assert (net.high - net.low) / (credits.high - credits.low) == pytest.approx(np.sqrt(2), abs=0.2)
 
 
 def test_a_bands_sums_by_hand():
@@ -126,7 +142,7 @@ def test_the_precisions_interval_is_the_exact_one():
 def test_a_census_is_exact():
     rng = np.random.default_rng(0)
     y, amounts = rng.random(50) < 0.3, rng.normal(10, 30, 50)
-    total = planned(y, amounts, 50, rng).of(amounts)
+    total = planned(y, amounts, 50, rng).estimate(amounts)
     assert_allclose([total.value, total.low, total.high], amounts @ y)
 
 
@@ -135,7 +151,7 @@ def test_totals_of_awkward_amounts_are_centred_and_covered():
     y = rng.random(1500) < 0.2
     amounts = rng.lognormal(5, 1.5, 1500) * rng.choice([1, 0, -1], 1500, p=[0.8, 0.1, 0.1])
     amounts[:3] = 1e5
-    totals = [planned(y, amounts, 80, rng).of(amounts) for _ in range(40)]
+    totals = [planned(y, amounts, 80, rng).estimate(amounts) for _ in range(40)]
     assert np.mean([total.value for total in totals]) == pytest.approx(amounts @ y, rel=0.06)
     assert sum(total.low <= amounts @ y <= total.high for total in totals) >= 37
 
@@ -145,7 +161,7 @@ def test_a_huge_amount_that_a_count_did_not_draw_is_within_the_interval():
     tally = planned(y, np.ones(1000), 50, np.random.default_rng(0))
     amounts = np.ones(1000)
     amounts[np.flatnonzero(y & np.isnan(tally.ledger.answers))[0]] = 1e6
-    total = tally.of(amounts)
+    total = tally.estimate(amounts)
     assert total.low < 1000
     assert total.high >= 1e6
 
@@ -157,7 +173,7 @@ def test_parts_add_up_and_one_that_the_model_misses_is_covered():
     amounts = rng.normal(50, 40, 2000)
     tally = planned(y, amounts, 150, rng, scores=rng.normal(size=2000))
     by_part = tally.by(parts, amounts)
-    assert sum(part.value for part in by_part) == pytest.approx(tally.of(amounts).value)
+    assert sum(part.value for part in by_part) == pytest.approx(tally.estimate(amounts).value)
     for part, truth in zip(by_part, np.bincount(parts, amounts * y), strict=True):
         assert part.low <= truth <= part.high
     assert by_part[3].low > by_part[0].high
@@ -168,8 +184,8 @@ def test_unsure_checks_widen_the_interval_both_ways():
     sure = planned(rng.random(1000) < 0.3, np.ones(1000), 100, rng)
     answers = sure.ledger.answers.copy()
     answers[np.flatnonzero(sure.ledger.planned)[:20]] = NO
-    before = sure.of(np.ones(1000))
-    after = replace(sure, ledger=replace(sure.ledger, answers=answers)).of(np.ones(1000))
+    before = sure.estimate(np.ones(1000))
+    after = replace(sure, ledger=replace(sure.ledger, answers=answers)).estimate(np.ones(1000))
     assert after.low < before.low - 20
     assert after.high > before.high + 50
 
@@ -179,7 +195,7 @@ def test_finding_more_than_was_counted_leaves_the_interval_open():
     tally = planned(np.zeros(1000, dtype=bool), np.ones(1000), 100, rng)
     answers = tally.ledger.answers.copy()
     answers[np.flatnonzero(~tally.ledger.planned)[:200]] = 1
-    count = replace(tally, ledger=replace(tally.ledger, answers=answers)).of(np.ones(1000))
+    count = replace(tally, ledger=replace(tally.ledger, answers=answers)).estimate(np.ones(1000))
     assert (count.value, count.low) == (200, 200)
     assert count.high > 210
 
@@ -197,7 +213,7 @@ def test_new_rows_catch_up_by_hand():
     is_old = np.arange(150) < 50
     chances = np.where(np.arange(150) < 5, 0.1, 0)
     ledger = Ledger(np.full(150, NO), (Round(is_old, is_old, chances),))
-    needs = designs.needs_of(ledger, np.ones(150, dtype=bool), 20)
+    needs = designs.allocation(ledger, np.ones(150, dtype=bool), 20)
     assert_allclose(needs[[0, -1]], np.array([0.04, 0.14]) + 4 / 150)
     assert needs.sum() == pytest.approx(20)
 
@@ -217,6 +233,6 @@ def test_groups_are_drawn_whole_and_by_their_recorded_chances():
     for _ in range(1500):
         plan = designs.plan_round(unread, unread, forecast, sizes, groups, 4, rng)
         assert set(plan.rows) == set(np.flatnonzero(unread & np.isin(groups, groups[plan.rows])))
-        assert len(set(groups[plan.rows])) == len(set(plan.places)) == 4
+        assert len(set(groups[plan.rows])) == len(set(plan.turns)) == 4
         totals[plan.rows] += 1 / plan.design.chance[plan.rows]
     assert_allclose(totals[unread] / 1500, 1, rtol=0.3)

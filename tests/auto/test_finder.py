@@ -8,16 +8,16 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
 from posonly.auto import finder
-from posonly.auto.finder import Finder, Lesson
+from posonly.auto.finder import Evidence, Finder
 from posonly.auto.learners import gaussian_kernels
 
 Y = np.arange(600) < 120
 NONE = np.zeros(600, dtype=bool)
 
 
-def lesson(n_known, read=NONE):
+def evidence(n_known, read=NONE):
     known = np.arange(600) < n_known
-    return Lesson(known, read & Y, read & ~Y, ~known & ~read)
+    return Evidence(known, read & Y, read & ~Y, ~known & ~read)
 
 
 def texts(rng):
@@ -47,7 +47,7 @@ def tables():
 def test_it_ranks_hidden_positives_first_and_scores_another_table_alike(kind):
     X, text = tables()[kind]
     prepared = Finder(X, text, seed=0)
-    model = prepared.fit(lesson(60))
+    model = prepared.fit(evidence(60))
     assert roc_auc_score(Y[60:], model.scores[60:]) > 0.9
     assert_allclose(
         model.score(prepared.prepare(X[100:200]), 100), model.scores[100:200], atol=1e-4
@@ -64,12 +64,12 @@ def test_answers_teach_it_a_kind_that_the_known_positives_lack():
     def auc(taught):
         return roc_auc_score(Y[63:], prepared.fit(taught).scores[63:])
 
-    assert auc(lesson(60)) < 0.75
-    assert auc(lesson(60, read)) > 0.95
+    assert auc(evidence(60)) < 0.75
+    assert auc(evidence(60, read)) > 0.95
 
 
 def test_without_a_positive_the_order_is_random():
-    scores = Finder(np.zeros((600, 1)), [], seed=0).fit(lesson(0)).scores
+    scores = Finder(np.zeros((600, 1)), [], seed=0).fit(evidence(0)).scores
     assert len(set(scores)) == 600
     assert roc_auc_score(Y, scores) == pytest.approx(0.5, abs=0.1)
 

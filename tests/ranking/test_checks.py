@@ -7,6 +7,8 @@ import pytest
 from analyst import count_and_interval, rank, table, unlabelled_output
 
 from posonly.migration import CODE_OF_VERSION_1
+from posonly.ranking.input import read_input
+from posonly.ranking.request import Request
 from posonly.ranking.sheets import Code, DigestFinder, Origin
 
 TABLE = table()
@@ -65,6 +67,22 @@ def test_unsure_lines_widen_the_interval(capsys, sheet):
     without = count_and_interval(hand_back(capsys, sheet[sheet["answer"] != "unsure"]))
     assert wider_low < low
     assert wider_high > max(high, without[2]) + 20
+
+
+def test_labelling_the_confirmed_between_rounds_only_takes_them_off_the_count(capsys, sheet):
+    hand_back(capsys, sheet)
+    frame = pd.read_csv("in.csv", dtype=str)
+    frame.loc[frame["id"].astype(int).isin(sheet.query("answer == 'yes'")["id"]), "known"] = "yes"
+    frame.to_csv("in.csv", index=False)
+    hand_back(capsys, sheet, "--check=100", "--check-output=second.csv")
+    answered("second.csv").to_csv("second.csv", index=False)
+
+    checked = ["second.csv", "done.csv"]
+    request = Request(
+        [Path("in.csv")], Path("out.csv"), label="known", ignore=["truth"], checked=checked
+    )
+    of_first = read_input(request).ledger.weighings[1]
+    assert np.ptp(of_first.seen[of_first.stands_for > 0]) < 1e-9
 
 
 def test_checking_every_row_still_shows_the_bias(capsys):

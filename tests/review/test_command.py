@@ -17,7 +17,7 @@ from scipy import sparse
 
 from posonly import Review, read_table
 from posonly.cli import _parser, main
-from posonly.review import history, options
+from posonly.review import options, state
 from posonly.review.session import Session
 
 
@@ -335,7 +335,7 @@ def test_the_reference_names_every_option():
     steps = review._subparsers._group_actions[0].choices.values()
     named = {option for step in steps for option in re.findall(r"--[a-z-]+", step.format_usage())}
     assert [option for option in named if option not in page] == []
-    assert options._GOALS == history.GOALS
+    assert options._GOALS == state.GOALS
 
 
 def test_a_missing_step_is_one_line(capsys):

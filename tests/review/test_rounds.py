@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from posonly import Review
+from posonly import Estimate, Review
 from posonly.review import rounds
 
 
@@ -51,18 +51,93 @@ def test_an_unbroken_stretch_is_a_smaller_sample_and_a_skipped_row_is_unsure():
     assert width(whole.count()) < width(half.count()) < 2 * width(whole.count())
     assert half.summary()["warnings"] == []
 
-    skipped = after(np.r_[:40, 60:100])
-    assert skipped.count() == after(np.r_[:40, 60:100], unsure=range(40, 60)).count()
+    every_fifth = np.arange(2, 100, 5)
+    others = np.setdiff1d(np.arange(100), every_fifth)
+    skipped = after(others)
+    assert skipped.count() == after(others, unsure=every_fifth).count()
     assert width(skipped.count()) > 1.5 * width(whole.count())
     assert "Skipped planned checks" in skipped.explain()
 
+    two_of_three_parts = after(np.r_[:33, 66:100])
+    assert two_of_three_parts.summary()["planned_checks"] == 67
+    assert two_of_three_parts.summary()["warnings"] == []
 
-def test_marking_only_the_yeses_gives_no_confident_count():
+
+def test_a_tip_on_a_drawn_row_that_nobody_has_reached_is_no_check():
+    X, s, y = problem()
+    review = Review(X, s, random_state=0)
+    rows = np.array(review.next(200, "count"))
+    tips = rows[100:][y[rows[100:]]]
+    review.answer(tips[0], "yes")
+    assert review.count() is None
+    review.answer(rows[:50], y[rows[:50]])
+    before = review.count()
+    review.answer(tips[-1], "yes")
+    assert review.count() == before
+
+
+def test_marking_only_the_yeses_gives_no_count():
     X, s, y = problem()
     review = Review(X, s, random_state=0)
     rows = np.array(review.next(100, "count"))
     review.answer(rows[y[rows]], "yes")
+    assert review.count() is None
+    assert "If the gaps mean no" in review.explain()
+    review.answer(rows[~y[rows]], "no")
     assert review.count().low < 180 < review.count().high
+
+
+def test_labelling_the_confirmed_rows_between_rounds_only_takes_them_off_the_count():
+    X, s, y = problem()
+    review = Review(X, s, random_state=0)
+    drawn = np.array(check(review, 100, "count", y))
+    review.update(X, s | np.isin(np.arange(1000), drawn[y[drawn]]))
+    check(review, 100, "count", y)
+    first, second = review._state().tally.ledger.weighings
+    assert first.seen[drawn] == pytest.approx(np.full(100, 0.47), abs=0.02)
+    assert first.seen[drawn] + second.seen[drawn] == pytest.approx(np.ones(100))
+
+
+def test_taking_the_finds_out_of_the_table_takes_them_off_the_count():
+    X, s, y = problem()
+    review = Review(X, s, random_state=0)
+    check(review, 100, "count", y)
+    before = review.count().value
+    found = [row for row in check(review, 80, "find", y) if y[row]]
+    review.update(X.drop(index=found), np.delete(s, found))
+    assert review.count().value == pytest.approx(before - len(found))
+    assert review.summary()["warnings"] == []
+
+
+def test_confirmed_rows_that_leave_with_others_still_stand_for_the_rest():
+    X, s, y = problem()
+    review = Review(X, s, random_state=0)
+    drawn = np.array(check(review, 200, "count", y))
+    stays = ~np.isin(np.arange(1000), drawn[y[drawn]]) & (np.arange(1000) >= 200)
+    review.update(X[stays], s[stays])
+    assert review.count().value == pytest.approx((y & ~s & stays).sum(), rel=0.25)
+    assert "left the table for their answers" in review.explain()
+
+
+def test_with_every_row_read_the_count_is_exact_without_a_planned_round():
+    X, s, y = problem(100)
+    review = Review(X, s, amount="amount", random_state=0)
+    check(review, 100, "find", y)
+    assert review.count() == Estimate(18, 18, 18)
+    assert review.total().high == pytest.approx(X["amount"][y & ~s].sum())
+    review.answer(1, "unsure")
+    assert (review.count().low, review.count().high) == (18, 19)
+    assert "with every row read" in review.explain()
+
+
+def test_checks_of_rows_that_have_all_gone_give_no_count():
+    X, s, y = problem()
+    review = Review(X[:500], s[:500], random_state=0)
+    check(review, 50, "count", y)
+    review.update(X[500:], s[500:])
+    assert (review.count(), review.recall()) == (None, None)
+    check(review, 100, "count", y)
+    assert review.count().low < 90 < review.count().high
 
 
 def test_finds_and_tips_after_a_round_leave_its_count_and_late_labels_come_off():
@@ -96,6 +171,8 @@ def test_new_rows_are_uncounted_until_a_round_gives_them_most_of_its_checks():
         after = review.count()
     assert (after.value, after.low) == pytest.approx((before.value, before.low))
     assert after.high == pytest.approx(before.high + 392)
+    assert review.recall() is None
+    assert "That value leaves out 392 new rows" in review.explain()
     assert np.mean(np.array(check(review, 60, "count", y)) >= 600) > 0.8
     assert review.count().low < 180 < review.count().high < 300
 
@@ -149,9 +226,13 @@ def test_a_shortlist_stays_until_another_is_given():
     review.answer(own, "no")
     assert review.precision().high == 0
 
+    review.update(X, s)
+    review.next(5, "precision", shortlist=40)
+    assert not set(review.shortlist()) & set(own)
+
 
 def test_a_large_table_draws_ahead_so_that_single_checks_make_few_rounds(monkeypatch):
-    monkeypatch.setattr(rounds, "_MOST_ROWS_A_CHECK", 90)
+    monkeypatch.setattr(rounds, "_TABLE_ROWS_PER_DRAW", 90)
     X, s, y = problem()
     review = Review(X, s, random_state=0)
     assert [len(check(review, 1, "count", y)) for _ in range(11)] == [1] * 11
@@ -217,12 +298,15 @@ def test_the_checks_that_status_asks_for_replace_the_assumption():
     assert review.can_stop(0.9)
 
 
-def test_new_rows_suspend_a_stop_until_their_likeliest_are_read():
+@pytest.mark.parametrize("n_at_first", [600, 800])
+def test_rows_that_come_or_come_back_suspend_a_stop_until_their_likeliest_are_read(n_at_first):
     X, s, y = papers(40, 800)
-    review = Review(X[:600], s[:600], random_state=0)
+    review = Review(X[:n_at_first], s[:n_at_first], random_state=0)
+    review.update(X[:600], s[:600])
     read_until_stop(review, y)
     review.update(X, s)
-    assert not review.can_stop(0.9)
+    assert not review.can_stop(0.8)
+    assert "since rows were added, read" in review.explain()
     assert read_until_stop(review, y) < 300
     assert found_share(review, y) == 1
 

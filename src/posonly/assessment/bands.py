@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, log_expit, logit, logsumexp, softmax
 
-from posonly.assessment.ledger import Ledger
+from posonly.assessment.ledger import Ledger, Round, Weighing
 
 N_BANDS = 10  # of equal effort, so each has about as many checks
 N_DRAWS = 4000
@@ -61,7 +61,7 @@ class BandSums(NamedTuple):
     share_confirmed: np.ndarray  # of those
     share_unsure: np.ndarray  # of all its checks
     expected: np.ndarray
-    seen: np.ndarray  # the positives that count for themselves, less those labelled since
+    seen: np.ndarray  # the positives that count for themselves, less those left out since
     seen_unsure: np.ndarray  # the rows that count for themselves, but have no yes or no
     n_unseen: np.ndarray  # (n_bands, n_sizes): the groups for which the checks stand
     unseen: np.ndarray  # (n_bands, n_sizes)
@@ -77,54 +77,20 @@ class BandSums(NamedTuple):
         groups: np.ndarray | None = None,
     ) -> "BandSums":
         """Rows of no weight are passed over. `groups` numbers the rows that were drawn as one."""
-        rows = np.flatnonzero(weights > 0)
-        weight = weights[rows]
-        is_late = labelled[rows]
-        positive = is_late | (ledger.answers[rows] == 1)
-        unsure = ~positive & np.isnan(ledger.answers[rows])
-        of_group = weight if groups is None else np.bincount(groups[rows], weight)[groups[rows]]
-        size = _size_classes(of_group)
-
-        sums: dict[str, np.ndarray] = {}
-        for round, weighing, banding in zip(ledger.rounds, ledger.weighings, bandings, strict=True):
-            seen, unseen, stands_for = (part[rows] for part in weighing)
-            band = banding.band[rows].astype(np.intp)
-            terms = {
-                "checked": stands_for,
-                "unsure": stands_for * unsure,
-                "confirmed": stands_for * positive,
-                "squares": stands_for**2 * of_group,
-                "covered": seen + unseen,
-                "expected": (seen + unseen) * banding.expected[rows],
-                "seen": seen * positive - (seen + unseen) * is_late,
-                "seen_unsure": seen * unsure,
-                "planned_squares": np.zeros(len(rows)),
-            }
-            if round.design is not None:
-                chance = round.design.chance[rows]
-                terms["planned_squares"] = unseen**2 * of_group * ratio(1 - chance, chance)
-            for name, term in terms.items():
-                sums[name] = sums.get(name, 0) + np.bincount(band, weight * term, n_bands)
-            for name, term in {"unseen": unseen, "n_unseen": unseen / of_group}.items():
-                by_size = np.bincount(band * _N_SIZES + size, weight * term, n_bands * _N_SIZES)
-                sums[name] = sums.get(name, 0) + by_size.reshape(n_bands, _N_SIZES)
-
-        # Kish's effective size. If the draw has missed a band's large rows, the plan's is less.
-        n_checked = ratio(sums["checked"] ** 2, sums["squares"])
-        n_planned = ratio(sums["unseen"].sum(axis=1) ** 2, sums["planned_squares"])
-        n_checked = np.where(n_planned > 0, np.minimum(n_checked, n_planned), n_checked)
-        share_unsure = np.minimum(ratio(sums["unsure"], sums["checked"]), 1)
+        rows = _Rows.of(ledger, labelled, weights, groups)
+        rounds = zip(ledger.rounds, ledger.weighings, bandings, strict=True)
+        by_round = [_sums_of_round(rows, *each, n_bands) for each in rounds]
+        sums = _Sums(*(np.sum(parts, axis=0) for parts in zip(*by_round, strict=True)))
+        share_unsure = np.minimum(ratio(sums.unsure, sums.checked), 1)
         return cls(
-            n_checked=n_checked * (1 - share_unsure),
-            share_confirmed=np.minimum(
-                ratio(sums["confirmed"], sums["checked"] - sums["unsure"]), 1
-            ),
+            n_checked=sums.effective_size * (1 - share_unsure),
+            share_confirmed=np.minimum(ratio(sums.confirmed, sums.checked - sums.unsure), 1),
             share_unsure=share_unsure,
-            expected=ratio(sums["expected"], sums["covered"]),
-            seen=sums["seen"],
-            seen_unsure=sums["seen_unsure"],
-            n_unseen=np.ceil(sums["n_unseen"].round(_DIGITS)).astype(int),
-            unseen=sums["unseen"],
+            expected=ratio(sums.expected, sums.covered),
+            seen=sums.seen,
+            seen_unsure=sums.seen_unsure,
+            n_unseen=np.ceil(sums.n_unseen.round(_DIGITS)).astype(int),
+            unseen=sums.unseen,
         )
 
     def with_unsure_as(self, answer: int) -> "BandSums":
@@ -155,6 +121,81 @@ class BandSums(NamedTuple):
             n_positive = rng.binomial(n_unseen, rates[:, band])
             hidden[:, band] += n_positive * self.unseen[band, size] / n_unseen
         return hidden
+
+
+class _Rows(NamedTuple):
+    """Those that have a weight."""
+
+    positions: np.ndarray
+    weight: np.ndarray
+    weight_of_group: np.ndarray
+    positive: np.ndarray
+    unsure: np.ndarray
+    left_out: np.ndarray  # of the count, for having been labelled or having gone
+
+    @classmethod
+    def of(
+        cls, ledger: Ledger, labelled: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
+    ) -> "_Rows":
+        positions = np.flatnonzero(weights > 0)
+        of_group = weights if groups is None else np.bincount(groups, weights)[groups]
+        positive = labelled | (ledger.answers == 1)
+        unsure = ~positive & np.isnan(ledger.answers)
+        fields = (weights, of_group, positive, unsure, ledger.left_out(labelled))
+        return cls(positions, *(field[positions] for field in fields))
+
+
+class _Sums(NamedTuple):
+    """Weighted sums by band, which add up over the rounds. See also `BandSums`."""
+
+    checked: np.ndarray  # what the drawn rows stand for
+    unsure: np.ndarray  # of that
+    confirmed: np.ndarray  # likewise
+    squares: np.ndarray  # of what each drawn group stands for
+    planned_squares: np.ndarray  # what the design expects of that sum; 0 if it is not known
+    covered: np.ndarray
+    expected: np.ndarray
+    seen: np.ndarray
+    seen_unsure: np.ndarray
+    n_unseen: np.ndarray
+    unseen: np.ndarray
+
+    @property
+    def effective_size(self) -> np.ndarray:
+        """Kish's. If the draw has missed a band's large rows, that of the design is less."""
+        as_drawn = ratio(self.checked**2, self.squares)
+        as_planned = ratio(self.unseen.sum(axis=1) ** 2, self.planned_squares)
+        return np.where(as_planned > 0, np.minimum(as_drawn, as_planned), as_drawn)
+
+
+def _sums_of_round(
+    rows: _Rows, round: Round, weighing: Weighing, banding: Banding, n_bands: int
+) -> _Sums:
+    seen, unseen, stands_for = (part[rows.positions] for part in weighing)
+    band = banding.band[rows.positions].astype(np.intp)
+    cell = band * _N_SIZES + _size_classes(rows.weight_of_group)
+    chance = np.zeros(len(band)) if round.design is None else round.design.chance[rows.positions]
+
+    def by_band(values: np.ndarray) -> np.ndarray:
+        return np.bincount(band, rows.weight * values, n_bands)
+
+    def by_size(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cell, rows.weight * values, n_bands * _N_SIZES).reshape(n_bands, -1)
+
+    covered = seen + unseen
+    return _Sums(
+        checked=by_band(stands_for),
+        unsure=by_band(stands_for * rows.unsure),
+        confirmed=by_band(stands_for * rows.positive),
+        squares=by_band(stands_for**2 * rows.weight_of_group),
+        planned_squares=by_band(unseen**2 * rows.weight_of_group * ratio(1 - chance, chance)),
+        covered=by_band(covered),
+        expected=by_band(covered * banding.expected[rows.positions]),
+        seen=by_band((seen - covered * rows.left_out) * rows.positive),
+        seen_unsure=by_band(seen * rows.unsure),
+        n_unseen=by_size(unseen / rows.weight_of_group),
+        unseen=by_size(unseen),
+    )
 
 
 def _size_classes(weights: np.ndarray) -> np.ndarray:

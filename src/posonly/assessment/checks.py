@@ -51,13 +51,15 @@ def estimate_from_checks(ranking: Ranking, ledger: Ledger) -> CheckResult:
     sums = BandSums.of(ledger, alike, len(bands.above), labels.labelled, labels.weights)
     rates = sums.draw_rates(N_DRAWS, rng)
     hidden = sums.draw_hidden(rates, rng)
+    if_no = if_yes = hidden
     if sums.has_unsure:
-        # A third of the draws takes them all for negative, and a third for positive.
-        for answer in (0, 1):
-            extreme = sums.with_unsure_as(answer)
-            drawn = extreme.draw_hidden(extreme.draw_rates(N_DRAWS, rng), rng)
-            hidden[answer::3] = drawn[answer::3]
-    low, _, high = np.quantile(_within_answers(hidden.sum(axis=1), labels, True), QUANTILES)
+        extremes = (sums.with_unsure_as(0), sums.with_unsure_as(1))
+        if_no, if_yes = (each.draw_hidden(each.draw_rates(N_DRAWS, rng), rng) for each in extremes)
+        # Precision and recall allow for all three cases.
+        hidden = rng.permutation(np.vstack([if_no, hidden, if_yes]))[:N_DRAWS]
+    lowest, _, highest = QUANTILES
+    low = np.quantile(_within_answers(if_no.sum(axis=1), labels, True), lowest)
+    high = np.quantile(_within_answers(if_yes.sum(axis=1), labels, True), highest)
     if_unsure = np.median(rates, axis=0)[bands.of_row]
     count = Estimate.spanning(ledger.count(labels.labelled, labels.weights, if_unsure), low, high)
 

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.stats import binom
 
 # The count is steadiest when a row's chance goes with the spread of its class, about the root of
 # its probability. Rows that seem surely positive may not be, so the chance does not fall there.
@@ -33,6 +34,9 @@ _NEARLY_ALL = 0.9  # of scattered answers being yes, the gaps between them proba
 # Rows that were taken out of the table may include so many checked ones by chance.
 _TIMES_CHANCE = 3
 _FEW_NOES = 3
+_TAKEN_OUT_ALPHA = 0.02  # in a review, which knows just which rows went
+
+_MOST_CORRECTION = 4  # times; a few drawn rows with low forecasts could multiply their finds by any
 
 NOT_FOUND = -1  # the position of a row that has left the table
 _FEWEST_RENUMBERED = 2  # rows that must be found by their values before the IDs are doubted
@@ -66,6 +70,11 @@ class Round:
         """The share of the open rows that it checked. No answer has a bearing on this."""
         return float(self.answered.sum() / max(self.open.sum(), 1))
 
+    @property
+    def chance_of_each(self) -> np.ndarray:
+        """For every row, drawn or not. Without a design, it is taken to be even."""
+        return self.rate * self.open if self.design is None else self.design.chance
+
     def take(self, rows: np.ndarray) -> "Round":
         return Round(self.covered[rows], self.open[rows], self.chances[rows], self.is_scattered)
 
@@ -84,11 +93,6 @@ class Weighing(NamedTuple):
     seen: np.ndarray  # the part of it that counts by its own class
     unseen: np.ndarray  # the rest, for which others stand
     stands_for: np.ndarray  # how many unseen rows its answer stands for: 1 / chance - 1
-
-    def without(self, gone: np.ndarray | None) -> "Weighing":
-        if gone is None:
-            return self
-        return Weighing(self.seen * ~gone, self.unseen * ~gone, self.stands_for)
 
 
 class Fingerprints(NamedTuple):
@@ -149,7 +153,7 @@ class Ledger:
 
     @cached_property
     def weighings(self) -> list[Weighing]:
-        """Each row is shared among the rounds that cover it, by weights that no answer sways."""
+        """Each row is shared among the rounds that cover it, by weights that were fixed before."""
         weights = [
             round.covered * (round.rate if round.design is None else round.design.weight)
             for round in self.rounds
@@ -165,22 +169,66 @@ class Ledger:
         drawn = round.answered
         stands_for = np.zeros(len(share))
         stands_for[drawn] = share[drawn] * (1 / round.chances[drawn] - 1)
-        seen, unseen = share * ~is_unseen, share * is_unseen
-        if self.gone is None or not stands_for[self.gone].any():
-            return Weighing(seen, unseen, stands_for).without(self.gone)
-        # A checked row that has gone stands for the unseen ones that went too. If fewer went than
-        # it stands for, it was taken out for having been checked, and still stands for the rest.
-        stands_for[self.gone] *= max(1 - unseen[self.gone].sum() / stands_for[self.gone].sum(), 0)
-        return Weighing(seen, unseen, stands_for).without(self.gone)
+        whole = Weighing(share * ~is_unseen, share * is_unseen, stands_for)
+        if self.gone is None:
+            return whole
+        if self.has_lost_checked_rows:
+            return self._despite_losses(whole, self.gone)
+        # The checks that have gone stood for the unseen rows that went with them.
+        return Weighing(*(part * ~self.gone for part in whole))
+
+    def _despite_losses(self, whole: Weighing, gone: np.ndarray) -> Weighing:
+        """A row that left for its answer stays in the sum, and is taken off it as if labelled.
+
+        The rows of no known class are taken to have left at random, within their cohort.
+        """
+        is_open = np.isnan(self.answers)
+        staying = self._share_staying(whole.unseen * is_open, gone)
+        seen = np.where(is_open, whole.seen * ~gone, whole.seen + (1 - staying) * whole.unseen)
+        unseen = whole.unseen * np.where(is_open, ~gone, staying)
+        return Weighing(seen, unseen, staying * whole.stands_for)
+
+    def _share_staying(self, weights: np.ndarray, gone: np.ndarray) -> np.ndarray:
+        """Return it for each row's cohort; 1 if that has no weight."""
+        of_all = np.bincount(self.cohorts, weights)
+        of_gone = np.bincount(self.cohorts, weights * gone)
+        return (1 - of_gone / np.where(of_all > 0, of_all, np.inf))[self.cohorts]
+
+    @cached_property
+    def cohorts(self) -> np.ndarray:
+        """For each row, the position of the first round that covers it, or one past the last."""
+        cohorts = np.full(len(self.answers), len(self.rounds))
+        for position, round in reversed(list(enumerate(self.rounds))):
+            cohorts[round.covered] = position
+        return cohorts
+
+    @cached_property
+    def has_lost_checked_rows(self) -> bool:
+        """Have rows of one class left the table far more often than those that nobody looked at?"""
+        if self.gone is None:
+            return False
+        is_open = np.isnan(self.answers)
+        chance_to_go = 1 - self._share_staying(1.0 * is_open, self.gone)
+        for answer in (0, 1):
+            rows = self.covered & (self.answers == answer)
+            if (n_gone := (rows & self.gone).sum()) > 0:
+                p_value = binom.sf(n_gone - 1, rows.sum(), chance_to_go[rows].mean())
+                if p_value < _TAKEN_OUT_ALPHA:
+                    return True
+        return False
 
     def weighing(self) -> Weighing:
         """That of all the rounds together."""
         return Weighing(*np.sum(self.weighings, axis=0))
 
-    def counted(self, labelled: np.ndarray) -> np.ndarray:
-        """Mark the rows that a count is of."""
-        counted = self.covered & ~labelled
-        return counted if self.gone is None else counted & ~self.gone
+    def left_out(self, labelled: np.ndarray) -> np.ndarray:
+        """Mark the rows that no count is of, whether or not a round covers them."""
+        return labelled if self.gone is None else labelled | self.gone
+
+    def bounds(self, labelled: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+        """Return the weight of the counted rows that are confirmed, and that are not refuted."""
+        counted = self.covered & ~self.left_out(labelled)
+        return weights @ (counted & (self.answers == 1)), weights @ (counted & (self.answers != 0))
 
     def count(self, labelled: np.ndarray, weights: np.ndarray, if_unsure: ArrayLike = 0) -> float:
         """Estimate the weight of positives among the covered rows that are unlabelled now.
@@ -191,12 +239,10 @@ class Ledger:
         classes = np.where(labelled, 1, np.where(np.isnan(self.answers), if_unsure, self.answers))
         in_table_then = weights @ (classes * (weighing.seen + weighing.stands_for))
         in_table_then += self._correction(classes, weights)
-        labelled_since = weights @ (labelled * (weighing.seen + weighing.unseen))
-
-        counted = self.counted(labelled)
-        floor = weights @ (counted & (self.answers == 1))
-        ceiling = weights @ (counted & (self.answers != 0))
-        return float(np.clip(in_table_then - labelled_since, floor, ceiling))
+        left_since = weights @ (
+            self.left_out(labelled) * classes * (weighing.seen + weighing.unseen)
+        )
+        return float(np.clip(in_table_then - left_since, *self.bounds(labelled, weights)))
 
     def _correction(self, classes: np.ndarray, weights: np.ndarray) -> float:
         """Return what the drawn rows miss of the forecast, at the rate at which it came true."""
@@ -208,9 +254,8 @@ class Ledger:
                 forecast_of_unseen += weights @ (weighing.unseen * round.design.forecast)
         if found == 0:
             return 0.0
-        # The greater of the two keeps a few drawn rows with low forecasts from multiplying it.
-        missed = forecast_of_unseen - forecast_of_drawn
-        return found * missed / max(forecast_of_drawn, forecast_of_unseen)
+        least = forecast_of_unseen / _MOST_CORRECTION
+        return found * (forecast_of_unseen / max(forecast_of_drawn, least) - 1)
 
 
 class Draw(NamedTuple):

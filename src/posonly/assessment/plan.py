@@ -161,7 +161,8 @@ class CheckPlan:
 
         labels = self._findings.ranking.labels
         is_answered = labels.candidates & ~np.isnan(all_answers)
-        round = Round(~labels.labelled, labels.candidates, chances * is_answered, is_scattered)
+        covered = ~labels.labelled | earlier.covered  # one that was labelled since is settled
+        round = Round(covered, labels.candidates, chances * is_answered, is_scattered)
         return Ledger(all_answers, (*earlier.rounds, round))
 
     @property

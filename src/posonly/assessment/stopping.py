@@ -1,12 +1,17 @@
 """Recall, and whether a review can stop: by the trend of its finds, or by its planned checks."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from posonly.assessment.ledger import Ledger, Round
+from posonly.assessment.tally import Tally
 from posonly.assessment.thresholds import Estimate
 from posonly.assessment.trend import Reading, Trend
 
@@ -15,6 +20,7 @@ Basis = Literal["none", "assumed", "checks"]
 FEWEST_READ = 30  # in search of positives, before their rate is followed
 _SURPRISE = 0.1  # checks that the trend gives less chance than this overrule it
 _RISK = 0.025  # that checks which find nothing have missed too many
+_LESS_FAVOURED = 0.25  # a quantile of the unread rows' chances, since the missed ones rank low
 _DIGITS = 6  # to which a product is rounded before it is cut, so that 0.29 * 100 is 29
 _N_DEPTHS_TRIED = 64  # in a search for how much is left to read
 
@@ -70,8 +76,46 @@ class Checks(NamedTuple):
     """What the planned checks say."""
 
     left: Estimate  # the positives that are not found, the unsure included
-    rate: float  # about the chance that they gave an unread row
+    rate: float  # the chance that they gave one of the less favoured unread rows
     rate_since_a_find: float  # that of the last rounds, which found nothing
+
+    @classmethod
+    def of(
+        cls, ledger: Ledger, count: Estimate, confirmed: np.ndarray, unread: np.ndarray
+    ) -> "Checks":
+        def rate_of(rounds: Iterable[Round]) -> float:
+            passed_over = np.ones(int(unread.sum()))
+            for round in rounds:
+                passed_over *= 1 - round.chance_of_each[unread]
+            return float(np.quantile(1 - passed_over, _LESS_FAVOURED)) if unread.any() else 1.0
+
+        def found_nothing(round: Round) -> bool:
+            return bool((ledger.answers[round.answered] == 0).all())
+
+        ends = np.maximum(np.array(astuple(count)) - confirmed.sum(), 0)
+        since_a_find = takewhile(found_nothing, reversed(ledger.rounds))
+        return cls(Estimate.spanning(*ends), rate_of(ledger.rounds), rate_of(since_a_find))
+
+
+def checks_further_down(tally: Tally, n_read_since: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the answers and depths of the planned checks that the reading has not reached.
+
+    `n_read_since` has the number of the likeliest rows that were read after each round.
+    """
+    classes = tally.ledger.answers
+    answers, depths = [], []
+    for round, banding, n_read in zip(
+        tally.ledger.rounds, tally.bandings, n_read_since, strict=True
+    ):
+        of_open = np.sort(banding.expected[round.open])
+        rows = np.flatnonzero(round.answered & ~np.isnan(classes))
+        by_row = pd.DataFrame({"forecast": banding.expected[rows], "class": classes[rows]})
+        by_group = by_row.groupby(tally.groups[rows]).max()
+        n_above = len(of_open) - np.searchsorted(of_open, by_group["forecast"])
+        depth = (n_above - n_read) / max(len(of_open) - n_read, 1)
+        answers.append(by_group["class"].to_numpy()[depth > 0] == 1)
+        depths.append(depth[depth > 0])
+    return np.concatenate(answers), np.concatenate(depths)
 
 
 @dataclass(frozen=True)
@@ -82,7 +126,7 @@ class Search:
     n_unread: int
     n_unsure: int
     reading: Reading | None  # in groups; None if it has no trend yet
-    found_a_group: float  # positives, in a group that has any
+    positives_per_group: float  # in a group that has any
     checks: Checks | None
     takes_probes: bool  # otherwise, any row that is read counts as one
 
@@ -97,6 +141,11 @@ class Search:
         if self.reading is None:
             return False
         return self._trend.left_near_the_top <= _SPENT * self.reading.n_positives
+
+    @property
+    def left_by_the_finds(self) -> float | None:
+        """The likeliest number of unread positives, if there is a trend."""
+        return None if self._left_by_trend is None else self._left_by_trend.value
 
     @property
     def wants_probes(self) -> bool:
@@ -141,6 +190,9 @@ class Search:
             value, high = max(checked.value, followed.value), max(checked.high, followed.high)
             return [self._recall(Estimate(value, checked.low, high), "checks", _OVERRULED)]
 
+        if followed and not checked and self._trend.chance_of_the_checks() < _SURPRISE:
+            return []  # they overrule it, but give no figure while some rows are uncounted
+
         recalls = []
         # Checks that were made before may have counted too few, if the finds are still flowing.
         if checked and not (followed and followed.low > checked.high):
@@ -160,7 +212,7 @@ class Search:
             return Verdict(False, "none", reason)
 
         can_stop = shown.low >= target
-        if can_stop:
+        if can_stop:  # on the basis that assumes least
             shown = next(recall for recall in self._recalls() if recall.low >= target)
         least = f"{np.floor(round(1000 * shown.low, _DIGITS)) / 10:g}%"
         if can_stop:
@@ -186,7 +238,7 @@ class Search:
             found = np.append(now.found, to_come[:n_more])
             n_probes = now.n_probes + int(n_probes_by[n_more - 1])
             later = Reading(found, now.n_unread - n_more, now.n_positives + n_new, n_probes)
-            n_found = self.n_found + self.found_a_group * n_new
+            n_found = self.n_found + self.positives_per_group * n_new
             return n_found >= target * (n_found + self._in_rows(Trend(later).left).high)
 
         steps = np.linspace(0, 1, _N_DEPTHS_TRIED + 1)[1:] ** 2
@@ -194,7 +246,7 @@ class Search:
         return tried[bisect_left(tried[:-1], True, key=is_enough)]
 
     def checks_needed(self, target: float) -> int | None:
-        """Return about how many more rows, if all are negative, would show it by checks alone.
+        """Return about how many more rows, if all are negative, would show that recall alone.
 
         Return None if the unsure rows could leave it short in any case.
         """
@@ -210,7 +262,8 @@ class Search:
     def _in_rows(self, groups: Estimate) -> Estimate:
         """Add the unsure rows, which may all be positive."""
         value, low, high = np.minimum(
-            self.found_a_group * np.array([groups.value, groups.low, groups.high]), self.n_unread
+            self.positives_per_group * np.array([groups.value, groups.low, groups.high]),
+            self.n_unread,
         )
         return Estimate.spanning(value + self.n_unsure / 2, low, high + self.n_unsure)
 

@@ -30,7 +30,7 @@ _SLOPES = {0: 4, 0.4: 0.5, 0.8: 1, 1.2: 2, 1.6: 2, 2.1: 2, 2.7: 2, 3.5: 1, 5: 1,
 # The slope among the unread rows, relative to that so far.
 _BENDS = {0.5: 0.02, 1: 0.3, 2: 0.4, 4: 0.3}
 # Positives that the model cannot tell from the other rows, as a share of the rest. A review may
-# well have a tenth, and with few positives only much reading could show that it has not.
+# well have 8%, and with few positives only much reading could show that it has not.
 _FLOORS = {0: 0.02, 0.02: 0.03, 0.08: 0.85, 0.12: 0.1}
 # The log odds fall in line with the normal score of the depth, or else with the depth itself.
 _IS_LINEAR = {False: 0.4, True: 0.6}
@@ -64,21 +64,27 @@ class Trend:
         of_read, self._of_unread = np.split(rates, [len(read_edges) - 1], axis=1)
 
         n_found = np.add.reduceat(reading.found.astype(int), read_edges[:-1])
-        by_finds = _log_likelihood(of_read, n_found, np.diff(read_edges))
-        by_finds += _curves().log_prior
-        self._by_finds = softmax(by_finds)
+        log_likelihood = _log_likelihood(of_read, n_found, np.diff(read_edges))
+        log_posterior_of_curves = _curves().log_prior + log_likelihood
+        self._by_finds = softmax(log_posterior_of_curves)
+
+        n_checked, _ = np.histogram(reading.depths, _EDGES)
+        self._n_expected = self._of_unread @ n_checked  # of the checks, by each curve
+        self._n_confirmed = int(reading.checked.sum())
 
         # From here on, the axes are the curve and the size of a missed kind.
         missed = np.array(list(_MISSED)) * reading.n_positives / reading.n_unread
+        log_prior = log_posterior_of_curves[:, None] + np.log(list(_MISSED.values()))
+        self._log_posterior = log_prior + self._log_likelihood_of_checks(reading, missed)
+        self._posterior = softmax(self._log_posterior)
+
         shares = (self._of_unread @ np.diff(_EDGES))[:, None] + missed
         self._nearest_share = np.searchsorted(np.sqrt(_SHARES[:-1] * _SHARES[1:]), shares.ravel())
-        self._n_confirmed = int(reading.checked.sum())
-        n_checked, _ = np.histogram(reading.depths, _EDGES)
-        self._n_expected = self._of_unread @ n_checked
-        means = self._n_expected[:, None] + missed * (n_checked.sum() + reading.n_probes)
-        by_checks = xlogy(self._n_confirmed, means) - means
-        self._log_posterior = by_finds[:, None] + np.log(list(_MISSED.values())) + by_checks
-        self._posterior = softmax(self._log_posterior)
+
+    def _log_likelihood_of_checks(self, reading: Reading, missed: np.ndarray) -> np.ndarray:
+        """Their finds are Poisson. `missed` holds shares of the unread rows."""
+        means = self._n_expected[:, None] + missed * (len(reading.checked) + reading.n_probes)
+        return xlogy(self._n_confirmed, means) - means
 
     @cached_property
     def left(self) -> Estimate:

@@ -53,8 +53,8 @@ _BOOSTING = {"max_iter": 30, "learning_rate": 0.2, "max_leaf_nodes": 8, "max_bin
 _LEAF_PENALTY = 10
 _SHARE_OF_TREES = 0.35
 _FEWEST_POSITIVES_FOR_TREES = 30
-# Beside text, the other columns are given their full say only by so many positives.
-_POSITIVES_FOR_HALF_A_SAY = 50
+# Beside text, the other columns are given half their full weight by so many positives.
+_POSITIVES_FOR_HALF_WEIGHT = 50
 
 # An answer is about the rows that are left, which P may not resemble, and a no is sure.
 _WEIGHT_OF_CONFIRMED = 8.0
@@ -65,7 +65,7 @@ _TIE_BREAK = 1e-9  # at random, since a table's own order may follow the class, 
 _THREADS = ThreadpoolController()
 
 
-class Lesson(NamedTuple):
+class Evidence(NamedTuple):
     """What is known of each row. One that is none of these, such as an unsure one, is left out."""
 
     known: np.ndarray
@@ -115,41 +115,41 @@ class Finder:
             self._maker.transform(without_columns(X, self._text)) if self._maker else None,
         )
 
-    def fit(self, lesson: Lesson) -> "Model":
-        n_positives = int((lesson.known | lesson.confirmed).sum())
+    def fit(self, evidence: Evidence) -> "Model":
+        n_positives = int((evidence.known | evidence.confirmed).sum())
         texts, columns = self._rows
         of_texts = of_columns = None
-        if n_positives and (lesson.refuted | lesson.unread).any():
+        if n_positives and (evidence.refuted | evidence.unread).any():
             if texts:
-                n_presumed = max(n_positives, _FEWEST_NEGATIVES_FOR_TEXT) - lesson.refuted.sum()
-                sample = self._sample(lesson, n_presumed)
+                n_presumed = max(n_positives, _FEWEST_NEGATIVES_FOR_TEXT) - evidence.refuted.sum()
+                sample = self._sample(evidence, n_presumed)
                 spread = _SPREAD_OF_TEXT_LOG_ODDS
                 if columns:
                     spread = np.clip(_separation(texts.words, sample), _LEAST_SPREAD, spread)
                 of_texts = _TextModel(texts, self._topic_kernels, sample, spread, self._seed)
             if columns:
-                sample = self._sample(lesson, n_positives + _SURPLUS_UNLABELLED)
+                sample = self._sample(evidence, n_positives + _SURPLUS_UNLABELLED)
                 of_columns = _ColumnModel(columns, self._column_kernels, sample, self._seed)
-        say = n_positives / (n_positives + _POSITIVES_FOR_HALF_A_SAY) if texts else 1.0
-        model = Model(self._rows, len(self._shuffled), of_texts, of_columns, say)
+        weight = n_positives / (n_positives + _POSITIVES_FOR_HALF_WEIGHT) if texts else 1.0
+        model = Model(self._rows, len(self._shuffled), of_texts, of_columns, weight)
         model.scores += _TIE_BREAK * self._shuffled / len(self._shuffled)
         return model
 
-    def _sample(self, lesson: Lesson, n_presumed: int) -> "_Sample":
+    def _sample(self, evidence: Evidence, n_presumed: int) -> "_Sample":
         """So many unread rows are presumed negative."""
         most_unread = np.clip(n_presumed, 0, _MOST_ROWS_A_KIND + _SURPLUS_UNLABELLED)
         limits = [_MOST_ROWS_A_KIND] * 3 + [most_unread]
         parts = [
             self._shuffled[is_of_kind[self._shuffled]][:limit]
-            for is_of_kind, limit in zip(lesson, limits, strict=True)
+            for is_of_kind, limit in zip(evidence, limits, strict=True)
         ]
         rows = np.concatenate(parts)
-        return _Sample(rows, Lesson(*(is_of_kind[rows] for is_of_kind in lesson)))
+        return _Sample(rows, Evidence(*(is_of_kind[rows] for is_of_kind in evidence)))
 
 
 class _Sample(NamedTuple):
     rows: np.ndarray
-    kinds: Lesson
+    kinds: Evidence
 
     @property
     def positive(self) -> np.ndarray:
@@ -165,11 +165,11 @@ class Model:
         n_rows: int,
         of_texts: "_TextModel | None",
         of_columns: "_ColumnModel | None",
-        say_of_columns: float,
+        weight_of_columns: float,
     ) -> None:
         self._of_texts = of_texts
         self._of_columns = of_columns
-        self._say_of_columns = say_of_columns
+        self._weight_of_columns = weight_of_columns
         self.scores = self.score(rows, n_rows)
 
     def score(self, rows: _Prepared, n_rows: int) -> np.ndarray:
@@ -177,7 +177,7 @@ class Model:
         if self._of_texts and rows.texts:
             scores += self._of_texts.score(rows.texts)
         if self._of_columns and rows.columns:
-            scores += self._say_of_columns * self._of_columns.score(rows.columns)
+            scores += self._weight_of_columns * self._of_columns.score(rows.columns)
         return scores
 
 

@@ -4,6 +4,7 @@ A sheet may have lost its .plan file. Then its codes must tell what that would, 
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -36,7 +37,20 @@ def read_rounds(answers: Answers, folders: Sequence[Path], seed: int) -> Ledger:
         _restore_earlier_answers(sheet, answers)
     rounds = [_as_round(sheet, answers, seed) for sheet in sheets]
     values = np.where(table.labelled, np.nan, answers.values)
-    return Ledger(values, tuple(filter(None, rounds)))
+    is_late = table.labelled & np.any([round.covered for round in rounds if round], axis=0)
+    pairs = zip(sheets, rounds, strict=True)
+    settled = (_with_settled(sheet, round, is_late) for sheet, round in pairs if round)
+    return Ledger(values, tuple(settled))
+
+
+def _with_settled(sheet: Sheet, round: ledger.Round, is_late: np.ndarray) -> ledger.Round:
+    """Let it cover the rows that an earlier round covers, and that were labelled before it.
+
+    Otherwise the earlier one would keep all the say over just its own finds.
+    """
+    if sheet.status_then is not None:
+        is_late = is_late & (sheet.status_then == "known")
+    return replace(round, covered=round.covered | is_late)
 
 
 def _lines_of_sheets(answers: Answers) -> Iterator[Line]:

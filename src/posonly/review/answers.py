@@ -11,7 +11,7 @@ from pandas.api.types import is_list_like
 from posonly._utils.errors import InputError
 from posonly.files.labels import UnclearAnswerError, yes_or_no
 from posonly.review.folder import AnswerRecord
-from posonly.review.history import (
+from posonly.review.records import (
     NO,
     UNSURE,
     WITHDRAWN,

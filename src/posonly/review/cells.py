@@ -15,9 +15,9 @@ from posonly.files.table import RawTable, ReadOptions, plain, text_of
 from posonly.ranking.answers import CheckedTable, rows_of_lines
 from posonly.ranking.ids import rows_with_cells
 from posonly.ranking.output import free_name
-from posonly.review.history import State
 from posonly.review.reading import ROW, Recipe
 from posonly.review.session import Session
+from posonly.review.state import State
 
 _LONGEST_LIST = 10_000_000  # bytes
 

@@ -15,14 +15,14 @@ from posonly.files.write import format_of
 from posonly.ranking.output import WIDEST_NAME, as_json, write_files
 from posonly.ranking.request import check_number_of_rows
 from posonly.ranking.terminal import printable, say, warn
-from posonly.review import sheets, status
+from posonly.review import advice, sheets, status
 from posonly.review.cells import Cells
 from posonly.review.export import check_may_replace
 from posonly.review.handing_in import HandingIn, receipt_lines
-from posonly.review.history import COUNT, FIND, PRECISION, TOTAL, State
 from posonly.review.rounds import Offer
 from posonly.review.session import Session
-from posonly.review.status import Terms, Wishes
+from posonly.review.state import COUNT, FIND, PRECISION, TOTAL, State
+from posonly.review.status import Targets
 
 _ROWS_TO_READ = 30  # the model learns between rounds, so small ones find more
 _ROWS_TO_CHECK = 100
@@ -126,9 +126,9 @@ def answer(
 
 def say_briefly(session: Session, folder: Path, *, with_steps: bool = False) -> None:
     """Give the figures, and leave the warnings to `status`."""
-    found = status.summary(session, Wishes())
+    found = status.summary(session, Targets())
     n_warnings, found["warnings"] = len(found["warnings"]), []
-    lines = status.in_words(found, _terms(folder))
+    lines = advice.in_words(found, _call_in(folder))
     say(*(line for line in lines if with_steps or not line.startswith("Next:")))
     left_out = [] if with_steps else ["what to do next"]
     left_out += [plural(n_warnings, "warning")] if n_warnings else []
@@ -136,19 +136,19 @@ def say_briefly(session: Session, folder: Path, *, with_steps: bool = False) -> 
         say(f"For {' and '.join(left_out)}, run: posonly review status {shlex.quote(str(folder))}")
 
 
-def _terms(folder: Path) -> Terms:
-    typed = shlex.quote(str(folder)).replace("{", "{{").replace("}", "}}")
-    return Terms(next=f"`posonly review next {typed} -n {{n}} --goal {{goal}}`")
+def _call_in(folder: Path) -> advice.Call:
+    typed = shlex.quote(str(folder))
+    return lambda n, goal: f"`posonly review next {typed} -n {n} --goal {goal}`"
 
 
 def show_status(
-    folder: Path, wishes: Wishes, by: str | None, summary: Path | None, command: str
+    folder: Path, targets: Targets, by: str | None, summary: Path | None, command: str
 ) -> None:
     session = Session.open(folder)
     if summary is not None:
         check_may_replace(summary, session, folder)
-    found = status.summary(session, wishes)
-    lines = status.in_words(found, _terms(folder))
+    found = status.summary(session, targets)
+    lines = advice.in_words(found, _call_in(folder))
     if by is not None:
         found["by"] = _in_parts(session, by)
         lines += _parts_in_words(found["by"], found["amount"])
@@ -194,6 +194,6 @@ def _parts_in_words(by: dict[str, Any], amount: str | None) -> Iterator[str]:
     names = [cut_to(printable(on_one_line(part["part"])), WIDEST_NAME) for part in by["parts"]]
     widest = max(map(width_of, names))
     for name, part in zip(names, by["parts"], strict=True):
-        total = f"; total {status.figure(part[TOTAL])}" if amount else ""
+        total = f"; total {advice.figure(part[TOTAL])}" if amount else ""
         padded = name + " " * (widest - width_of(name))
-        yield f"  {padded}  count {status.figure(part[COUNT])}{total}"
+        yield f"  {padded}  count {advice.figure(part[COUNT])}{total}"

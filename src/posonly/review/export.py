@@ -25,8 +25,8 @@ from posonly.ranking.terminal import say, warn
 from posonly.review import listings
 from posonly.review.cells import Cells, as_text
 from posonly.review.folder import LEDGER
-from posonly.review.history import NO, UNSURE, YES
 from posonly.review.reading import DECISION, NOTE, Recipe, read_later
+from posonly.review.records import NO, UNSURE, YES
 from posonly.review.session import Session
 from posonly.review.sheets import CODE, SCORE, SCORE_DIGITS
 

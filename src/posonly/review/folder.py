@@ -44,7 +44,7 @@ _SCHEMA = (
         table_number INTEGER NOT NULL REFERENCES tables, after_answer INTEGER NOT NULL,
         weight REAL, design BLOB)""",
     """CREATE TABLE draws (
-        round INTEGER NOT NULL REFERENCES rounds, place INTEGER NOT NULL, row INTEGER NOT NULL,
+        round INTEGER NOT NULL REFERENCES rounds, turn INTEGER NOT NULL, row INTEGER NOT NULL,
         chance REAL, PRIMARY KEY (round, row))""",
     """CREATE TABLE answers (
         number INTEGER PRIMARY KEY, time TEXT NOT NULL, row INTEGER NOT NULL,
@@ -100,7 +100,7 @@ class RoundRecord(NamedTuple):
 
 class DrawRecord(NamedTuple):
     round: int
-    place: int  # in the order of drawing; the rows of a group share one
+    turn: int  # in the order of drawing; the rows of a group share one
     row: int
     chance: float | None  # None for a row that was picked as likeliest
 
@@ -372,7 +372,7 @@ class Folder:
         weight: float | None = None,
         design: pd.DataFrame | None = None,
     ) -> int:
-        """Each of `draws` is a place, a row and its chance. Return the round's number."""
+        """Each of `draws` is a turn, a row and its chance. Return the round's number."""
         stored = None
         if design is not None:
             stored = design.to_parquet(compression="zstd", index=False, write_page_checksum=True)

@@ -24,10 +24,11 @@ from posonly.ranking.sheets import ANSWER, OF_THE_TABLE
 from posonly.review.answers import Given, Receipt
 from posonly.review.cells import Cells, as_text, offered_rows
 from posonly.review.folder import AnswerRecord
-from posonly.review.history import FIND, NO, UNSURE, WITHDRAWN, YES, Drawn
 from posonly.review.reading import DECISION, NOTE, OUR_COLUMNS
+from posonly.review.records import NO, UNSURE, WITHDRAWN, YES
 from posonly.review.session import Session
 from posonly.review.sheets import CODE, CODE_IN_NOTES, NOTES_OF_REFERENCES, Code, without_ours
+from posonly.review.state import FIND, Drawn
 from posonly.review.updating import THE_TABLE
 
 _NO_ANSWER = ""

@@ -5,8 +5,9 @@ import pandas as pd
 from scipy.special import expit
 
 from posonly.review.folder import AnswerRecord
-from posonly.review.history import STATUSES, State, standing
+from posonly.review.records import standing
 from posonly.review.session import Session
+from posonly.review.state import STATUSES, State
 
 
 def by_row(session: Session, state: State) -> pd.DataFrame:

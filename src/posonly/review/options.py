@@ -175,10 +175,10 @@ def _answer(options: argparse.Namespace) -> None:
 
 def _status(options: argparse.Namespace) -> None:
     from posonly.review.command import show_status
-    from posonly.review.status import Wishes
+    from posonly.review.status import Targets
 
-    wishes = Wishes(options.recall, options.width)
-    show_status(options.folder, wishes, options.by, options.summary, options.typed)
+    targets = Targets(options.recall, options.width)
+    show_status(options.folder, targets, options.by, options.summary, options.typed)
 
 
 def _update(options: argparse.Namespace) -> None:

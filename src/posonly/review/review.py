@@ -26,12 +26,13 @@ from posonly.assessment.thresholds import Estimate
 from posonly.files.write import storable
 from posonly.preprocessing.columns import free_text_positions
 from posonly.prior.labels import Labels
-from posonly.review import listings, status
+from posonly.review import advice, listings, status
 from posonly.review.answers import Given, Receipt, as_names, as_notes, as_words, for_each
 from posonly.review.folder import Folder, check_is_free
-from posonly.review.history import FIND, WITHDRAWN, State
+from posonly.review.records import WITHDRAWN
 from posonly.review.session import Session
-from posonly.review.status import Terms, Wishes
+from posonly.review.state import FIND, State
+from posonly.review.status import Targets
 from posonly.review.table import (
     Changes,
     Table,
@@ -256,7 +257,7 @@ class Review:
         Returns
         -------
         An `Estimate`, or with `by` a frame of `value`, `low` and `high`, whose values add up to
-        the whole. None before any planned check for a count or a total.
+        the whole. None before any planned check for a count or a total, unless all is read.
         """
         state = self._state()
         _warn(status.uncounted_warning(state))
@@ -271,7 +272,7 @@ class Review:
         if state.tally is not None:
             _warn(status.uncounted_warning(state), status.gaps_warning(state))
         if by is None:
-            return state.tally.of(amounts) if state.tally else None
+            return state.tally.estimate(amounts) if state.tally else None
         return status.in_parts(state, self._parts(state, by), amounts)
 
     def shortlist(self) -> list[Hashable]:
@@ -314,11 +315,12 @@ class Review:
         width : float, default=0.5
             The wanted width of the interval of a count or a total, as a share of its value.
         """
-        return status.summary(self._session, Wishes(recall, width))
+        return status.summary(self._session, Targets(recall, width))
 
     def explain(self, *, recall: float = 0.95, width: float = 0.5) -> str:
         """Say the same in words, and what to do next."""
-        return "\n".join(status.in_words(self.summary(recall=recall, width=width), Terms()))
+        found = self.summary(recall=recall, width=width)
+        return "\n".join(advice.in_words(found, lambda n, goal: f'next({n}, goal="{goal}")'))
 
     def history(self) -> pd.DataFrame:
         """Return every answer ever given, oldest first: `row`, `answer`, `note`, `who`, `time`."""

@@ -10,18 +10,17 @@ from posonly._utils.errors import InputError
 from posonly.assessment import designs
 from posonly.assessment.designs import Plan
 from posonly.assessment.ledger import Design, Ledger, Round
-from posonly.assessment.stopping import PROBED_SHARE
 from posonly.review.folder import Folder
-from posonly.review.history import COUNT, FIND, PRECISION, TOTAL, State, design_frame
+from posonly.review.state import COUNT, FIND, PRECISION, TOTAL, State
 
 _LIKELY = 0.5  # the forecast from which a row is on the default shortlist
-_ROWS_A_CHECK = 2  # that shortlist has at least so many, or there would be nothing to certify
+_SHORTLIST_PER_CHECK = (
+    2  # that shortlist has at least so many, or there would be nothing to certify
+)
 
 # A round's record has a line for every row. So on a large table it draws more than a few checks
 # that were asked for, and the rest wait.
-_MOST_ROWS_A_CHECK = 5000
-
-_SAY_WHEN_SPENT = 0.01  # of the scores: enough to keep their order, with all but even chances
+_TABLE_ROWS_PER_DRAW = 5000
 
 
 class Offer(NamedTuple):
@@ -37,32 +36,20 @@ def likeliest(folder: Folder, state: State, scores: np.ndarray, n: int) -> Offer
     n = min(n, len(groups))
     chosen, chances = np.arange(n), np.full(n, np.nan)
     if n < len(groups) and state.search.wants_probes:
-        chosen, chances = _with_probes(state, n, len(groups), folder.settings()["seed"])
-    places, positions = designs.members_in_order(chosen, group)
+        rng = np.random.default_rng([folder.settings()["seed"], state.last_answer, len(groups)])
+        chosen, chances = designs.with_probes(n, len(groups), len(state.read_in_turn), rng)
+    turns, positions = designs.members_in_order(chosen, group)
     rows = unread[positions]
 
     latest = state.rounds[-1] if state.rounds else None
     if latest and latest.record.goal == FIND and np.array_equal(latest.rows, rows):
         number = latest.record.number
     elif len(rows):
-        draws = zip(places.tolist(), rows.tolist(), chances[places].tolist(), strict=True)
+        draws = zip(turns.tolist(), rows.tolist(), chances[turns].tolist(), strict=True)
         number = folder.add_round(FIND, draws)  # SQLite stores NaN as NULL
     else:
         number = 0
     return Offer(rows, np.full(len(rows), number))
-
-
-def _with_probes(state: State, n: int, n_groups: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return ranks, of which some are drawn at random, and the chances of those."""
-    n_read = len(state.read_in_turn)  # so that they take turns even in rounds of one row
-    is_probe = np.diff(np.floor(PROBED_SHARE * (n_read + np.arange(n + 1)))) > 0
-    n_probes = int(is_probe.sum())
-    n_best = n - n_probes
-    rng = np.random.default_rng([seed, state.last_answer, n_groups])
-    ranks = np.empty(n, dtype=int)
-    ranks[~is_probe] = np.arange(n_best)
-    ranks[is_probe] = n_best + rng.choice(n_groups - n_best, n_probes, replace=False)
-    return ranks, np.where(is_probe, n_probes / (n_groups - n_best), np.nan)
 
 
 def waiting(state: State, goal: str, n: int) -> tuple[Offer, int]:
@@ -74,25 +61,18 @@ def waiting(state: State, goal: str, n: int) -> tuple[Offer, int]:
     n_groups = 0
     for drawn in state.rounds_for(goal):
         is_waiting = state.waiting(drawn) & ~np.isin(drawn.rows, np.concatenate(rows))
-        places = np.unique(drawn.places[is_waiting])[: n - n_groups]
-        rows.append(drawn.rows[is_waiting & np.isin(drawn.places, places)])
+        turns = np.unique(drawn.turns[is_waiting])[: n - n_groups]
+        rows.append(drawn.rows[is_waiting & np.isin(drawn.turns, turns)])
         rounds.append(np.full(len(rows[-1]), drawn.record.number))
-        n_groups += len(places)
+        n_groups += len(turns)
     return Offer(np.concatenate(rows), np.concatenate(rounds)), n_groups
 
 
 def forecast_of(state: State, scores: np.ndarray) -> np.ndarray:
     """Its level is that of the counted rows that are still unread, once checks have shown it."""
-    if state.search.is_spent:  # what is left is what the model cannot see
-        return designs.forecast(_SAY_WHEN_SPENT * scores, state.unread, 1 / state.unread.sum())
-    share = None
-    if state.tally is not None:
-        counted = state.tally.without_uncounted()
-        n_unread = (state.unread & counted.present).sum()
-        n_left = counted.of(np.ones(len(scores))).value - (state.confirmed & counted.present).sum()
-        if n_unread >= state.unread.sum() / 2:
-            n_checks = state.tally.ledger.n_planned
-            share = max(n_left / n_unread, 1 / (2 * n_checks))  # none found does not mean none
+    if state.search.is_spent:
+        return designs.forecast_when_spent(scores, state.unread)
+    share = state.tally.share_of_unread(state.unread) if state.tally else None
     return designs.forecast(scores, state.unread, share)
 
 
@@ -114,26 +94,29 @@ def for_a_count(
     ledger = Ledger(state.classes) if state.tally is None else state.tally.ledger
     n_drawn = _n_to_draw(state, n)
     n_rows = n_drawn * is_open.sum() / state.n_groups(is_open)
-    importance = designs.needs_of(ledger, is_open, n_rows)
+    importance = designs.allocation(ledger, is_open, n_rows)
     if goal == TOTAL and table.amounts is not None:
         importance = importance * designs.sizes_of(np.nan_to_num(table.amounts), is_open)
     plan = designs.plan_round(
-        state.unlabelled, is_open, forecast, importance, table.groups, n_drawn, rng
+        state.to_cover, is_open, forecast, importance, table.groups, n_drawn, rng
     )
 
     weight = 1.0
     if state.counting_rounds:
         last = state.counting_rounds[-1]
+        # The earlier checks' own estimate must have no say in their weight.
+        n_hidden = state.search.left_by_the_finds
+        if n_hidden is None:
+            n_hidden = designs.forecast(scores, is_open, share=None) @ is_open
         n_found = state.n_found_since(last)
-        gain = designs.gain_in_weight(n_found, forecast @ is_open, int(is_open.sum()), n_rows)
+        gain = designs.gain_in_weight(n_found, n_hidden, int(is_open.sum()), n_rows)
         weight = gain * (last.record.weight or 1.0)
     return _stored(folder, goal, plan, weight, offered, n)
 
 
-def default_shortlist(state: State, scores: np.ndarray, n: int) -> int:
-    """Return its length."""
+def default_shortlist_length(state: State, scores: np.ndarray, n: int) -> int:
     n_likely = int((forecast_of(state, scores)[state.unread] >= _LIKELY).sum())
-    return max(n_likely, _ROWS_A_CHECK * n)
+    return max(n_likely, _SHORTLIST_PER_CHECK * n)
 
 
 def best_rows(state: State, scores: np.ndarray, n: int) -> np.ndarray:
@@ -172,19 +155,26 @@ def _without(rows: np.ndarray, offered: Offer) -> np.ndarray:
 
 
 def _n_to_draw(state: State, n: int) -> int:
-    return max(n, state.n_groups(state.unread) // _MOST_ROWS_A_CHECK)
+    return max(n, state.n_groups(state.unread) // _TABLE_ROWS_PER_DRAW)
 
 
 def _stored(folder: Folder, goal: str, plan: Plan, weight: float, offered: Offer, n: int) -> Offer:
     """Add its first n groups to the offer."""
-    number = folder.add_round(goal, _draws(plan), weight, design_frame(plan))
-    rows = plan.rows[plan.places < n]
+    number = folder.add_round(goal, _draws(plan), weight, _design_frame(plan))
+    rows = plan.rows[plan.turns < n]
     return Offer(np.append(offered.rows, rows), np.append(offered.rounds, [number] * len(rows)))
+
+
+def _design_frame(plan: Plan) -> pd.DataFrame:
+    """Return what is stored of a round for every row."""
+    columns = {"covered": plan.covered, "open": plan.open, **plan.design._asdict()}
+    small = {"forecast": "float32", "chance": "float32", "weight": "float32", "band": "uint8"}
+    return pd.DataFrame(columns).astype(small)
 
 
 def _draws(plan: Plan) -> Iterator[tuple[int, int, float]]:
     chances = plan.design.chance[plan.rows]
-    return zip(plan.places.tolist(), plan.rows.tolist(), chances.tolist(), strict=True)
+    return zip(plan.turns.tolist(), plan.rows.tolist(), chances.tolist(), strict=True)
 
 
 def import_round(folder: Folder, round: Round, scores: np.ndarray) -> None:
@@ -194,4 +184,4 @@ def import_round(folder: Folder, round: Round, scores: np.ndarray) -> None:
     design = Design(forecast, round.chances, round.rate * round.covered, band)
     rows = np.flatnonzero(round.answered)
     plan = Plan(round.covered, round.open, design, np.arange(len(rows)), rows)
-    folder.add_round(COUNT, _draws(plan), weight=None, design=design_frame(plan))
+    folder.add_round(COUNT, _draws(plan), weight=None, design=_design_frame(plan))

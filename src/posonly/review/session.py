@@ -18,24 +18,13 @@ from posonly._utils.types import Sparse
 from posonly._utils.validation import check_choice, check_count
 from posonly.assessment.further import drift_warnings
 from posonly.assessment.ledger import Ledger
-from posonly.auto.finder import Finder, Lesson, Model
+from posonly.auto.finder import Evidence, Finder, Model
 from posonly.review import rounds
 from posonly.review.answers import Given, Receipt, sift
 from posonly.review.folder import Folder
-from posonly.review.history import (
-    FIND,
-    GOALS,
-    NO,
-    PRECISION,
-    TOTAL,
-    UNSURE,
-    WITHDRAWN,
-    YES,
-    Records,
-    State,
-    standing,
-)
+from posonly.review.records import NO, UNSURE, WITHDRAWN, YES, Records, standing
 from posonly.review.rounds import Offer
+from posonly.review.state import FIND, GOALS, PRECISION, TOTAL, State
 from posonly.review.table import Changes, Table
 
 Settings = dict[str, Any]  # fit for JSON: "id", "seed", "text_positions", "amount", and others
@@ -99,7 +88,7 @@ class Session:
     def model(self, state: State) -> Model:
         with self._fitting:
             if self._model is None or self._model[:2] != (state.table, state.last_answer):
-                fitted = self._finder_of(state.table).fit(state.lesson)
+                fitted = self._finder_of(state.table).fit(state.evidence)
                 self._model = (state.table, state.last_answer, fitted)
             return self._model[2]
 
@@ -204,20 +193,22 @@ class Session:
 def _listed(
     state: State, scores: np.ndarray, n: int, shortlist: int | np.ndarray | None
 ) -> np.ndarray:
-    """Without a new shortlist the last one stays, and so it does if its length is given again."""
+    """The last shortlist stays until an update, unless other rows or another length is given."""
     if isinstance(shortlist, np.ndarray):
         return np.isin(np.arange(len(scores)), shortlist)
     if shortlist is not None:
         check_count("shortlist", shortlist, 1)
-    if state.shortlist.any() and shortlist in (None, state.shortlist.sum()):
+    earlier = state.rounds_for(PRECISION)
+    if earlier and state.is_current(earlier[-1]) and shortlist in (None, state.shortlist.sum()):
         return state.shortlist
-    return rounds.best_rows(state, scores, shortlist or rounds.default_shortlist(state, scores, n))
+    length = shortlist or rounds.default_shortlist_length(state, scores, n)
+    return rounds.best_rows(state, scores, length)
 
 
 def _import_checks(folder: Folder, table: Table, checked: Ledger, finder: Finder) -> None:
     if checked.rounds:
         none = np.zeros(len(table), dtype=bool)
-        scores = finder.fit(Lesson(table.known, none, none, ~table.known)).scores
+        scores = finder.fit(Evidence(table.known, none, none, ~table.known)).scores
         for round in checked.rounds:
             rounds.import_round(folder, round, scores)
     rows = np.flatnonzero(~np.isnan(checked.answers) | checked.planned & ~table.known).tolist()

@@ -20,10 +20,11 @@ from posonly.ranking.terminal import say, warn
 from posonly.review.answers import Given
 from posonly.review.cells import offered_rows
 from posonly.review.folder import check_is_free
-from posonly.review.history import NO, WITHDRAWN, YES, Records, State, standing
 from posonly.review.naming import BY_VALUES, counts_rows, follow, renamed
 from posonly.review.reading import Contents, Recipe, read_first, read_later, with_copies_known
+from posonly.review.records import NO, WITHDRAWN, YES, Records, standing
 from posonly.review.session import Revision, Session
+from posonly.review.state import State
 from posonly.review.table import GONE, Changes, Table
 
 THE_TABLE = "the table"  # as who gave the answers in its label, or in a column of answers
