@@ -81,6 +81,7 @@ class Reviewer:
         return json.loads(Path("status.json").read_text("utf-8"))
 
     def exported(self, options=""):
+        Path("export.csv").unlink(missing_ok=True)
         self(f"export rev -o export.csv {options}")
         return read("export.csv")
 

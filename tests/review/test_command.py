@@ -12,19 +12,12 @@ import analyst
 import numpy as np
 import pandas as pd
 import pytest
-from reviewer import Reviewer, claims, filled, papers, read
+from reviewer import claims, filled, papers, read
 from scipy import sparse
 
 from posonly import Review, read_table
 from posonly.cli import _parser, main
-from posonly.review import options, state
 from posonly.review.session import Session
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return Reviewer(capsys)
 
 
 def test_a_start_says_how_the_columns_were_read(run):
@@ -50,6 +43,18 @@ def test_the_folder_holds_no_path_and_can_be_moved(run, tmp_path):
     shutil.move("first", "rev")
     Path("in.csv").unlink()
     assert "Stored 5 answers" in run.hand_in(filled(read("sheet.csv")))
+
+
+def test_nor_does_it_hold_relative_folders(run):
+    Path("clients/acme").mkdir(parents=True)
+    claims().to_csv("clients/acme/x.csv", index=False)
+    pd.DataFrame({"id": ["C0001"], "answer": ["yes"]}).to_csv("clients/acme/seen.csv", index=False)
+    options = "--label known --ignore truth --missing n/a --checked=clients/acme/seen.csv"
+    run(f"start clients/acme/x.csv clients/acme/rev {options}")
+    run("update clients/acme/rev ./clients/../clients/acme/x.csv")
+    ledger = Path("clients/acme/rev/review.sqlite").read_bytes()
+    assert b"acme" not in ledger
+    assert b"--missing n/a --checked=seen.csv" in ledger
 
 
 @pytest.mark.parametrize("grouping", ["", "--group person"])
@@ -183,8 +188,8 @@ def test_an_export_is_the_table_with_decisions(run):
 def test_an_export_overwrites_no_work(run):
     run.start()
     run("next rev -n 5 -o sheet.xlsx")
-    assert "a table that the review read" in run.refused("export rev -o in.csv")
-    assert "is a sheet" in run.refused("export rev -o sheet.xlsx")
+    assert "may hold answers" in run.refused("export rev -o in.csv")
+    assert "may hold answers" in run.refused("export rev -o sheet.xlsx")
     assert "keeps files" in run.refused("export rev -o rev/table-1-cells.parquet")
     assert "keeps files" in run.refused("status rev --summary rev/review.sqlite")
     assert "no shortlist yet" in run.refused("export rev --what shortlist")
@@ -218,7 +223,33 @@ def test_another_table_is_scored_as_the_first(run):
     run("score rev in.csv -o top.csv --top 7")
     assert read("top.csv")["known"].tolist() == [""] * 7
     other.drop(columns="B").to_csv("other.csv", index=False)
-    assert "no column 'b'" in run.refused("score rev other.csv -o scored.csv")
+    assert "no column 'b'" in run.refused("score rev other.csv -o none.csv")
+
+
+@pytest.mark.parametrize("ids", ["own", "counter", "none"])
+def test_a_score_knows_the_reviews_rows(run, ids):
+    def form(frame):
+        if ids == "counter":
+            return frame.assign(id=np.arange(len(frame)) + 1)
+        return frame if ids == "own" else frame.drop(columns="id")
+
+    run.start(frame=form(claims()))
+    sheet = run.sheet("-n 30")
+    run.hand_in(sheet.assign(answer=["unsure", "no", *sheet["answer"][2:]]))
+    statuses = run.exported()["status"].tolist()
+    new = claims(100, seed=1).assign(id=[f"N{n}" for n in range(100)])
+    later = form(pd.concat([new, claims()])).drop(columns="known").assign(place=range(700))
+    later.to_csv("later.csv", index=False)
+    assert "600 of these rows, and an answer for 30" in run("score rev later.csv -o all.csv")
+    scored = read("all.csv").astype({"place": int}).sort_values("place")
+    assert scored["status"].tolist() == ["candidate"] * 100 + statuses
+    run("score rev later.csv -o top.csv --top 50")
+    assert set(scored["status"].iloc[read("top.csv")["place"].astype(int)]) == {"candidate"}
+
+    form(claims(seed=2)).to_csv("same-ids.csv", index=False)
+    run("score rev same-ids.csv -o others.csv")
+    assert (read("others.csv")["status"] == "candidate").sum() > 500
+    assert not {"confirmed", "refuted"} & set(read("others.csv")["status"])
 
 
 def test_a_review_from_python_takes_every_command(run):
@@ -234,7 +265,9 @@ def test_a_review_from_python_takes_every_command(run):
     frame.to_csv("other.csv")
     run("score rev other.csv -o scored.csv")
     scores = read("scored.csv").set_index("id")["score"].astype(float)
-    assert scores[X.index].tolist() == pytest.approx(review.score(X).tolist(), abs=1e-6)
+    assert scores[X.index].tolist() == pytest.approx(
+        review.ranking()["score"][X.index].tolist(), abs=1e-6
+    )
     assert "started in Python" in run.refused("update rev other.csv")
 
 
@@ -302,6 +335,31 @@ def test_decisions_survive_a_trip_through_ris(run):
     assert run.summary()["rows"] == before | {"known": (decisions == 1).sum(), "confirmed": 0}
 
 
+def test_only_what_changed_in_a_ris_export_counts(run):
+    start_from_references(run)
+    run("next rev -n 40 --goal count -o sheet.ris")
+    Path("back.ris").write_text(screened("sheet.ris"))
+    run("answer rev back.ris")
+    run("export rev")
+    assert "Stored 0 answers" in run("answer rev rev-table.ris")
+    text = Path("rev-table.ris").read_text().replace("_irrelevant", "_relevant", 1)
+    Path("edited.ris").write_text(text)
+    assert "The answer has changed for 1 row" in run("answer rev edited.ris")
+    assert run.summary()["rows"]["unsure"] == 0
+    run("update rev rev-table.ris --add")
+    assert "Wrote rev-table-2.ris" in run("export rev")
+
+
+def test_decisions_that_records_came_with_do_not_return_as_answers(run):
+    records = papers()
+    Path("known.ris").write_text("".join(records[:25:5]))
+    search = "".join(records[26:]).replace("ER  -", "N1  - ASReview_irrelevant\nER  -", 3)
+    Path("search.ris").write_text(search)
+    run("start --positives known.ris --unlabelled search.ris rev")
+    run("export rev")
+    assert "Stored 0 answers" in run("answer rev rev-table.ris")
+
+
 def test_a_table_of_papers_goes_out_as_ris(run):
     Path("all.ris").write_text("".join(papers()))
     numbers = np.arange(150)
@@ -318,7 +376,8 @@ def test_a_table_of_papers_goes_out_as_ris(run):
     assert set(run.exported()["note"]) == {""}
     run("export rev -o out.ris")
     assert read_table("out.ris")["included"].count() == 45
-    run("score rev all.ris -o scored.ris --top 30")
+    Path("more.ris").write_text("".join(papers(first=500)))
+    run("score rev more.ris -o scored.ris --top 30")
     assert read_table("scored.ris")["abstract"].str.contains("bee|hive|honey|pollen|queen").all()
 
 
@@ -335,7 +394,6 @@ def test_the_reference_names_every_option():
     steps = review._subparsers._group_actions[0].choices.values()
     named = {option for step in steps for option in re.findall(r"--[a-z-]+", step.format_usage())}
     assert [option for option in named if option not in page] == []
-    assert options._GOALS == state.GOALS
 
 
 def test_a_missing_step_is_one_line(capsys):

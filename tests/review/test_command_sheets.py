@@ -7,15 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from reviewer import Reviewer, claims, filled, read
+from reviewer import claims, filled, read
 
 from posonly import Review
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return Reviewer(capsys)
 
 
 def flipped(sheet, line):
@@ -231,6 +225,19 @@ def test_a_number_is_not_taken_for_a_repeating_id(run):
     run("answer rev --row 400 unsure --row 'row 400' unsure")
     rows = run.exported().query("decision == 'unsure' or row == 'row 400'")
     assert set(rows["id"]) == {"400"} and len(rows) <= 2
+
+
+def test_a_row_is_named_once_in_the_echo(run):
+    run.start("--id id", claims().assign(id=np.arange(600) // 2))
+    assert "Unsure for row 400: a " in run("answer rev --row 'row 400' unsure")
+
+
+def test_a_figure_comes_with_its_warnings(run):
+    run.start()
+    sheet = run.sheet("-n 60 --goal count")
+    sheet.loc[20, "answer"] = ""
+    assert "Warning: Skipped planned checks" in run.hand_in(sheet)
+    assert "Warning: Skipped planned checks" in run.update(run.frame)
 
 
 def test_a_tables_own_answer_and_note_are_kept_apart(run):

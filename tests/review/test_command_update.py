@@ -5,13 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from reviewer import Reviewer, claims
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return Reviewer(capsys)
+from reviewer import claims
 
 
 def answered(run, frame=None, options=""):
@@ -67,8 +61,39 @@ def test_answers_follow_rows_that_are_sorted_and_numbered_afresh(run, ids):
     run.assert_answers_are_true(80)
 
     place = np.flatnonzero(run.exported()["status"] == "candidate")[0]
-    run(f"answer rev --row {place + 1} unsure")
+    name = run.exported()["id" if ids == "counter" else "row"][place]
+    run(f"answer rev --row {name} unsure")
     assert float(run.exported().query("status == 'unsure'")["b"].item()) == later["b"].iloc[place]
+
+
+def test_a_row_without_an_id_keeps_its_number(run):
+    run.start(frame=claims().drop(columns="id"))
+    sheet = run.sheet("-n 30")
+    run.update(pd.concat([new_month(), claims()]).drop(columns="id"))
+    run.hand_in(sheet[["row", "answer"]])
+    run.assert_answers_are_true(30)
+    assert run.exported()["row"].astype(int).tolist() == [*range(601, 701), *range(1, 601)]
+
+
+def test_bare_ids_are_refused_once_they_have_passed_to_other_rows(run):
+    run.start(frame=numbered(claims()))
+    sheet = run.sheet("-n 30")
+    run.update(numbered(pd.concat([claims(), new_month(50)])))
+    run.hand_in(sheet[["id", "answer"]][:10])
+    run.update(numbered(pd.concat([new_month(50), claims()])))
+    assert "nothing else to tell" in run.hand_in(sheet[["id", "answer"]], status=1)
+    run.hand_in(sheet)
+    run.assert_answers_are_true(30)
+
+
+def test_new_negatives_change_no_answer(run):
+    frame = claims()
+    frame.loc[frame.query("known == ''").index[:5], "known"] = "no"
+    run.start("--negative no", frame)
+    printed = run.update(pd.concat([frame, new_month().assign(known="no")]))
+    assert "The table gives 100 rows a first answer." in printed
+    assert "changes" not in printed
+    assert "changes its answer for 5 rows" in run.update(frame.replace({"known": {"no": ""}}))
 
 
 def test_a_counter_that_starts_again_names_other_rows(run):

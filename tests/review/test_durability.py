@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from small_reviews import begun, claims, contents, facts, said
+from small_reviews import claims, contents, facts, said
 
 from posonly import Review
 from posonly._utils.errors import InputError
@@ -30,18 +30,6 @@ SECONDS = 120  # after which a child is taken to hang
 X, S, TRUTH = claims()
 LARGER = claims(3000)[:2]
 FORKS = multiprocessing.get_context("fork")  # so that a child need not import anything
-
-
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    path = tmp_path_factory.mktemp("original")
-    begun(path)
-    return path
-
-
-@pytest.fixture
-def path(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "review")
 
 
 def started(work):

@@ -28,18 +28,6 @@ ROWS = "table-1-rows.parquet"
 FEATURES = "table-1-features.parquet"
 
 
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    path = tmp_path_factory.mktemp("original")
-    begun(path)
-    return path
-
-
-@pytest.fixture
-def path(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "review")
-
-
 def edit(path, statement, *parameters):
     with closing(sqlite3.connect(path / LEDGER, isolation_level=None)) as database:
         database.execute(statement, parameters)
@@ -214,7 +202,7 @@ def test_an_update_within_a_larger_change_keeps_the_old_table_until_that_is_stor
     session = Session.open(path)
     before = contents(path)
     with pytest.raises(KeyboardInterrupt), session.folder.writing():
-        session.update(lambda _: Table.of(X[5:], S[5:]))
+        session.update(Table.of(X[5:], S[5:]))
         raise KeyboardInterrupt
     assert contents(path) == before
 

@@ -11,7 +11,7 @@ import pytest
 from small_reviews import claims, said
 
 from posonly import Estimate, Review
-from posonly.review.table import Changes
+from posonly.review.merging import Changes
 
 ROUNDS = {
     (1, "count"): "c17 c20 c16 c37 c41 c25",

@@ -14,7 +14,7 @@ from small_reviews import begun, claims, contents, facts, said
 
 from posonly import Review
 from posonly._utils.errors import InputError
-from posonly.review.table import Changes
+from posonly.review.merging import Changes
 
 pytestmark = pytest.mark.filterwarnings("ignore::posonly.LabelLeakWarning")
 

@@ -29,7 +29,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _BETWEEN_VALUES = re.compile(r"\n(?! )")
 # A reference manager may wrap a note in HTML, and merge it with the others into one field.
 _RANKING_NOTE = re.compile(
-    rf"(?:\n ?)?(?:<p>)?\b{RANKING}: status \w+; score .*?(?:</p>|$)", re.MULTILINE
+    rf"(?:\n ?)?(?:<p>)?\b{RANKING}: status (?P<status>\w+); score .*?(?:</p>|$)", re.MULTILINE
 )
 _LIKE_A_TAG = re.compile(rf"{TAG}\s+{DASH}")
 
@@ -83,6 +83,12 @@ def _fields(
 
 def without_rankings(notes: str) -> str:
     return _RANKING_NOTE.sub("", notes).strip()
+
+
+def status_in(notes: str) -> str | None:
+    """Return the status that a record was written with, if it still has that note."""
+    statuses = _RANKING_NOTE.findall(notes)
+    return statuses[-1] if statuses else None
 
 
 def _values(text: str, tag: str, has_tags: bool) -> list[str]:

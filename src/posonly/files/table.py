@@ -60,6 +60,10 @@ class RawTable:
     not_features: list[str] = field(default_factory=list)
     holds_references: bool = False  # each row is a record of a reference manager's file
 
+    def has(self, name: str) -> bool:
+        """Whether there is a column of that name, in any letter case."""
+        return plain(name) in map(plain, self.cells.columns)
+
     def find(self, name: str) -> str:
         """Return the column of that name, in any letter case."""
         if name in self.cells.columns:

@@ -29,7 +29,7 @@ class IdList(NamedTuple):
 def read_positives(request: TableRequest, unlabelled: RawTable) -> RawTable | IdList:
     """Return the file of --positives."""
     path = request.tables[0]
-    names = [unlabelled.find(name) for name in request.id if _has(unlabelled, name)]
+    names = [unlabelled.find(name) for name in request.id if unlabelled.has(name)]
     try:
         table = read_cells(path, None, request.reading)
     except InputError:
@@ -43,7 +43,7 @@ def read_positives(request: TableRequest, unlabelled: RawTable) -> RawTable | Id
     features = set(map(plain, unlabelled.cells.columns)) - unused
     if not names or features & set(map(plain, table.cells.columns)):
         return table
-    if all(_has(table, name) for name in names):
+    if all(table.has(name) for name in names):
         if table.cells.shape[1] > len(names):
             table.notes.append("only its IDs are used")
         table.cells = table.cells[[table.find(name) for name in names]].set_axis(names, axis=1)
@@ -96,10 +96,6 @@ def _may_be_header(listed: RawTable) -> bool:
     """A column's name seldom has a digit or is in capitals, as most IDs do or are."""
     first = text_of(listed.cells.iloc[0, 0])
     return not re.search(r"\d", first) and not first.isupper()
-
-
-def _has(table: RawTable, name: str) -> bool:
-    return plain(name) in map(plain, table.cells.columns)
 
 
 def _as_lines(

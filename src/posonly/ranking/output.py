@@ -55,13 +55,18 @@ def free_name(name: str, rows: pd.DataFrame) -> str:
     return name
 
 
-def write_files(files: Files, scratch_files: list[Path]) -> None:
-    """No file takes its place until all are complete."""
+def write_files(files: Files, scratch_files: list[Path] | None = None) -> None:
+    """No file takes its place until all are complete.
+
+    Any exception, Ctrl-C included, removes the scratch files. A command that exits at a signal
+    without one must do that itself, and finds them in `scratch_files`.
+    """
     with ExitStack() as stack:
         for path, content in files.items():
             _log.info("writing %s", path)
             scratch = stack.enter_context(atomic(path))
-            scratch_files.append(scratch)
+            if scratch_files is not None:
+                scratch_files.append(scratch)
             if isinstance(content, bytes):
                 scratch.write_bytes(content)
             else:

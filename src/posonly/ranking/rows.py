@@ -117,8 +117,9 @@ class LabelledRows:
         if name == self.label_column:
             raise InputError(f"{name!r} is the label; {advice}")
         numbers = read_groups(group_names(self.as_typed[name]), len(self.labelled))
-        sides = {"known positives": self.labelled} if for_folds else {}
-        for what, side in (sides | {"unlabelled rows": ~self.labelled}).items():
+        sides = [("known positives", self.labelled)] if for_folds else []
+        sides.append(("unlabelled rows", ~self.labelled))
+        for what, side in sides:
             if len(np.unique(numbers[side])) < LEAST_GROUPS:
                 raise InputError(f"All {what} have the same {name!r}; {advice}")
         self.readings[name] = f"the groups: {numbers.max() + 1:,} of them"

@@ -7,7 +7,7 @@ import numpy as np
 
 from posonly._utils.errors import plural
 from posonly.assessment.stopping import FEWEST_READ
-from posonly.review.state import COUNT, FIND, PRECISION, TOTAL
+from posonly.review.goals import COUNT, FIND, PRECISION, TOTAL
 from posonly.review.status import rounded_up
 
 Summary = dict[str, Any]  # as it is written to JSON

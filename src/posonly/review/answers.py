@@ -13,13 +13,12 @@ from posonly.files.labels import UnclearAnswerError, yes_or_no
 from posonly.review.folder import AnswerRecord
 from posonly.review.records import (
     NO,
-    UNSURE,
     WITHDRAWN,
-    YES,
     Records,
     is_disputed,
     outcome,
     standing,
+    word_of,
 )
 from posonly.review.table import in_order_of
 
@@ -101,14 +100,16 @@ def as_words(answers: pd.Series) -> list[str]:
         classes = yes_or_no(answers)
     except (UnclearAnswerError, TypeError) as error:
         raise InputError(f'In answers, {error}; give "yes", "no" or "unsure".') from None
-    return [{1: YES, 0: NO}.get(value, UNSURE) for value in classes.tolist()]
+    return list(map(word_of, classes.tolist()))
 
 
 def as_notes(notes: pd.Series) -> list[str]:
     return ["" if is_gap else str(note) for note, is_gap in zip(notes, notes.isna(), strict=True)]
 
 
-def sift(records: Records, given: Sequence[Given]) -> tuple[list[Given], Receipt]:
+def new_answers_and_receipt(
+    records: Records, given: Sequence[Given]
+) -> tuple[list[Given], Receipt]:
     """Return the answers that add something to the records, and what to tell the person."""
     given = list(map(_storable, given))
     _check(records, given)
@@ -144,7 +145,8 @@ def sift(records: Records, given: Sequence[Given]) -> tuple[list[Given], Receipt
 
 
 def _storable(given: Given) -> Given:
-    note, who, source = (_SURROGATES.sub("\ufffd", text) for text in given[2:])
+    texts = (given.note, given.who, given.source)
+    note, who, source = (_SURROGATES.sub("\ufffd", text) for text in texts)
     return given._replace(note=note, who=who.strip(), source=source)
 
 

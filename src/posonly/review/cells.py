@@ -29,7 +29,8 @@ class Cells:
         self.state = session.state()
         self.table = self.state.table
         self.recipe = Recipe.of(session.settings)
-        self._group = session.settings.get("group")
+        group = session.settings.group
+        self._group = None if group is None else str(group)
         self.are_references = bool(self.recipe and self.recipe.are_references)
 
     @cached_property

@@ -17,11 +17,12 @@ from posonly.ranking.request import check_number_of_rows
 from posonly.ranking.terminal import printable, say, warn
 from posonly.review import advice, sheets, status
 from posonly.review.cells import Cells
-from posonly.review.export import check_may_replace
+from posonly.review.goals import COUNT, FIND, PRECISION, TOTAL
 from posonly.review.handing_in import HandingIn, receipt_lines
+from posonly.review.outputs import check_may_hold_summary
 from posonly.review.rounds import Offer
 from posonly.review.session import Session
-from posonly.review.state import COUNT, FIND, PRECISION, TOTAL, State
+from posonly.review.state import State
 from posonly.review.status import Targets
 
 _ROWS_TO_READ = 30  # the model learns between rounds, so small ones find more
@@ -58,8 +59,8 @@ def next_round(
     scores = session.model(before.state).scores if goal == FIND else None
     if cells.table is not before.table:  # another command has just updated it
         scores = None
-    files = sheets.blank_sheets(cells, session.settings["id"], offer, scores, path, n_parts)
-    write_files(files, [])
+    files = sheets.blank_sheets(cells, session.settings.id, offer, scores, path, n_parts)
+    write_files(files)
 
     names = list(map(str, files))
     say(f"Wrote {', '.join(names)}: {_offer_in_words(offer, goal, cells.state)}.")
@@ -125,13 +126,14 @@ def answer(
 
 
 def say_briefly(session: Session, folder: Path, *, with_steps: bool = False) -> None:
-    """Give the figures, and leave the warnings to `status`."""
+    """Give the figures with their warnings, and leave those on single rows to `status`."""
     found = status.summary(session, Targets())
-    n_warnings, found["warnings"] = len(found["warnings"]), []
+    on_answers = status.warnings_on_answers(session, session.state())
+    found["warnings"] = [line for line in found["warnings"] if line not in on_answers]
     lines = advice.in_words(found, _call_in(folder))
     say(*(line for line in lines if with_steps or not line.startswith("Next:")))
     left_out = [] if with_steps else ["what to do next"]
-    left_out += [plural(n_warnings, "warning")] if n_warnings else []
+    left_out += ["the rows whose answers conflict"] if on_answers else []
     if left_out:
         say(f"For {' and '.join(left_out)}, run: posonly review status {shlex.quote(str(folder))}")
 
@@ -146,14 +148,14 @@ def show_status(
 ) -> None:
     session = Session.open(folder)
     if summary is not None:
-        check_may_replace(summary, session, folder)
+        check_may_hold_summary(summary, folder)
     found = status.summary(session, targets)
     lines = advice.in_words(found, _call_in(folder))
     if by is not None:
         found["by"] = _in_parts(session, by)
         lines += _parts_in_words(found["by"], found["amount"])
     if summary is not None:
-        write_files({summary: as_json(found | {"command": command})}, [])
+        write_files({summary: as_json(found | {"command": command})})
         lines.append(f"Wrote {summary}.")
     say(*lines)
 

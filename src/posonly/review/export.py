@@ -1,8 +1,6 @@
 """`posonly review export` and `score`: tables for the user, with what the review has learnt."""
 
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,65 +10,39 @@ from scipy import sparse
 from scipy.special import expit
 
 from posonly._utils.errors import InputError, plural
+from posonly.assessment.ledger import NOT_FOUND
 from posonly.files.read import read_cells, read_table
 from posonly.files.ris import RANKING
-from posonly.files.table import RawTable, ReadOptions, plain
+from posonly.files.table import RawTable, plain
 from posonly.files.titles import on_one_line
 from posonly.files.write import check_fits, format_of, storable
 from posonly.ranking.decisions import as_notes, decision_column, with_decisions
 from posonly.ranking.output import with_columns, write_files
-from posonly.ranking.request import TableRequest, check_outputs
+from posonly.ranking.request import TableRequest
 from posonly.ranking.rows import STATUS
 from posonly.ranking.terminal import say, warn
 from posonly.review import listings
 from posonly.review.cells import Cells, as_text
-from posonly.review.folder import LEDGER
-from posonly.review.reading import DECISION, NOTE, Recipe, read_later
-from posonly.review.records import NO, UNSURE, YES
+from posonly.review.naming import ids_as_names, recognise
+from posonly.review.outputs import check_may_hold_table, default_paths
+from posonly.review.reading import DECISION, NOTE, Recipe, as_at_first, read_later
 from posonly.review.session import Session
-from posonly.review.sheets import CODE, SCORE, SCORE_DIGITS
+from posonly.review.sheets import SCORE, SCORE_DIGITS
+from posonly.review.state import STATUSES
 
-_DECISIONS = {"known": YES, "confirmed": YES, "refuted": NO, "unsure": UNSURE, "candidate": ""}
 _RECORDS = ("history", "rounds")  # which are no rows of the table
-_LARGEST_SHEET = 5_000_000  # bytes; a larger file is not opened to see whether it is one
 
 
 def export(session: Session, folder: Path, what: str, path: Path | None) -> None:
     cells = Cells(session)
     if path is None:
         own = cells.recipe.format if cells.recipe and what not in _RECORDS else ".csv"
-        path = Path(f"{folder.resolve().name}-{what}{own}")
-    check_may_replace(path, session, folder)
+        path = next(each for each in default_paths(folder, what, own) if not each.exists())
+    check_may_hold_table(path, folder)
     rows = _records(session, cells, what) if what in _RECORDS else _rows(session, cells, what, path)
     check_fits(path, rows)
-    write_files({path: rows}, [])
+    write_files({path: rows})
     say(f"Wrote {path}: {plural(len(rows), 'row')}.")
-
-
-def check_may_replace(
-    path: Path, session: Session, folder: Path, inputs: Sequence[Path] = ()
-) -> None:
-    """An earlier output may be replaced, but not the user's table, a sheet or the review itself."""
-    check_outputs([path], inputs)
-    is_the_reviews = path.name.startswith((LEDGER, "table-"))
-    if is_the_reviews and path.resolve().parent == folder.resolve():
-        raise InputError(f"The review keeps files with such names as {path}; choose another.")
-    if not path.is_file():
-        return
-    versions = session.state().versions
-    if path.name in {file["name"] for each in versions for file in each.about.get("files", [])}:
-        raise InputError(
-            f"{path} would overwrite a table that the review read; choose another name."
-        )
-    if _is_sheet(path):
-        raise InputError(f"{path} is a sheet, and may hold answers; choose another name.")
-
-
-def _is_sheet(path: Path) -> bool:
-    if path.stat().st_size <= _LARGEST_SHEET:
-        with suppress(InputError):
-            return CODE in read_cells(path, None, ReadOptions()).cells.columns
-    return False
 
 
 def _records(session: Session, cells: Cells, what: str) -> pd.DataFrame:
@@ -95,7 +67,7 @@ def _rows(session: Session, cells: Cells, what: str, path: Path) -> pd.DataFrame
     scores = results["score"].to_numpy().round(SCORE_DIGITS)
 
     if format_of(path) != ".ris":
-        decisions = np.array([_DECISIONS[each] for each in status], dtype=object)
+        decisions = np.array([listings.DECISIONS[each] for each in status], dtype=object)
         return with_columns(rows, {DECISION: decisions, STATUS: status, SCORE: scores, NOTE: notes})
 
     rows = rows.drop(columns=cells.name_column or [])
@@ -124,7 +96,7 @@ def score(
     session: Session, folder: Path, request: TableRequest, path: Path, top: int | None
 ) -> None:
     format_of(path)  # raises if the name does not tell
-    check_may_replace(path, session, folder, request.tables)
+    check_may_hold_table(path, folder)
     recipe = Recipe.of(session.settings)
     if recipe is None:
         rows, X = _read_as_in_python(session, request)
@@ -137,18 +109,39 @@ def score(
     check_fits(path, rows)
 
     log_odds, drift = session.score(X)
-    status = np.where(known, "known", "candidate").astype(object)
-    scores = np.where(known, 1.0, expit(log_odds)).round(SCORE_DIGITS)
+    state = session.state()
+    places = _places_of(Cells(session), rows, X)
+    is_ours = places != NOT_FOUND
+    known = known | (is_ours & state.table.known[places])
+    is_answered = is_ours & state.is_answered[places]
+    classes = np.where(known, 1, np.where(is_answered, state.classes[places], np.nan))
+    kinds = [known, classes == 1, ~is_answered, np.isnan(classes), classes == 0]  # as in STATUSES
+    ranks = np.argmax(kinds, axis=0)
+    status = np.array(STATUSES, dtype=object)[ranks]
+    scores = np.where(np.isnan(classes), expit(log_odds), classes).round(SCORE_DIGITS)
     if format_of(path) == ".ris":
         scored = _as_references(rows, recipe, status, as_notes(status, scores))
     else:
         scored = with_columns(rows, {STATUS: status, SCORE: scores})
-    order = np.lexsort((-log_odds, ~known))
+    order = np.lexsort((-log_odds, ranks))
     if top is not None:
-        order = order[~known[order]][:top]
-    write_files({path: scored.iloc[order]}, [])
+        order = order[status[order] == "candidate"][:top]
+    write_files({path: scored.iloc[order]})
     warn(*drift)
+    if is_ours.any():
+        say(
+            f"The review has {is_ours.sum():,} of these rows, and an answer for "
+            f"{(is_answered & ~known).sum():,} of them. Only the unread ones are candidates."
+        )
     say(f"Wrote {path}: {plural(len(order), 'row')}, the best first. A score is no probability.")
+
+
+def _places_of(cells: Cells, rows: pd.DataFrame, X: pd.DataFrame) -> np.ndarray:
+    """Find the rows of a table to score among the review's. It need not have their IDs."""
+    columns = cells.recipe.named_by if cells.recipe else [str(cells.name_column)]
+    rows = as_at_first(rows, columns)
+    ids = ids_as_names(rows, columns) if all(name in rows for name in columns) else None
+    return recognise(cells.table, X, cells.names, ids)
 
 
 def _read_as_in_python(

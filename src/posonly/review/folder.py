@@ -24,6 +24,7 @@ import pyarrow as pa
 from posonly import __version__
 from posonly._utils.errors import InputError
 from posonly.review import table_files
+from posonly.review.settings import Settings
 from posonly.review.table import Table
 
 FORMAT = 1
@@ -273,9 +274,11 @@ class Folder:
         query = f"SELECT {', '.join(columns)} FROM {table} WHERE {columns[0]} > ? ORDER BY rowid"
         return self._database.execute(query, [number]).fetchall()
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         stored = self._database.execute("SELECT name, json FROM settings")
-        return {name: _from_json(text) for name, text in stored}
+        values = {name: _from_json(text) for name, text in stored}
+        with _decoding(LEDGER):
+            return Settings.from_stored(values)
 
     def versions(self, after: int) -> list[Version]:
         stored = self._after("tables", [*Version._fields[:-1], "json"], after)
@@ -315,8 +318,8 @@ class Folder:
             raise _DamageError(f"{name} is damaged, or is not the file that it wrote")
         return content
 
-    def set_settings(self, settings: dict[str, Any]) -> None:
-        stored = [(name, json.dumps(value)) for name, value in settings.items()]
+    def set_settings(self, settings: Settings) -> None:
+        stored = [(name, json.dumps(value)) for name, value in settings.as_stored().items()]
         self._database.executemany("REPLACE INTO settings VALUES (?, ?)", stored)
 
     def add_table(self, table: Table, about: dict[str, Any]) -> None:

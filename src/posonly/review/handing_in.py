@@ -14,21 +14,26 @@ from posonly.assessment.ledger import noes_seem_left_out
 from posonly.files import references
 from posonly.files.labels import UnclearAnswerError, yes_or_no
 from posonly.files.read import read_cells
+from posonly.files.ris import status_in
 from posonly.files.table import RawTable, ReadOptions, lines_in_words, plain, text_of
 from posonly.files.titles import cut_to, on_one_line
 from posonly.ranking import sheets as of_rank
 from posonly.ranking.answers import answer_column, answers_in, respell, where
 from posonly.ranking.request import stem_of
 from posonly.ranking.rounds import check_not_swapped, check_same_values, only_yeses_error
+from posonly.ranking.rows import STATUS
 from posonly.ranking.sheets import ANSWER, OF_THE_TABLE
+from posonly.review import status
 from posonly.review.answers import Given, Receipt
-from posonly.review.cells import Cells, as_text, offered_rows
+from posonly.review.cells import Cells, offered_rows
 from posonly.review.folder import AnswerRecord
+from posonly.review.goals import FIND
+from posonly.review.listings import DECISIONS
 from posonly.review.reading import DECISION, NOTE, OUR_COLUMNS
-from posonly.review.records import NO, UNSURE, WITHDRAWN, YES
+from posonly.review.records import NO, UNSURE, WITHDRAWN, YES, ever_said, outcome, word_of
 from posonly.review.session import Session
 from posonly.review.sheets import CODE, CODE_IN_NOTES, NOTES_OF_REFERENCES, Code, without_ours
-from posonly.review.state import FIND, Drawn
+from posonly.review.state import Drawn
 from posonly.review.updating import THE_TABLE
 
 _NO_ANSWER = ""
@@ -38,7 +43,8 @@ _CHOICES = "yes, no or unsure"
 _NAMES_OF_NOTES = (NOTE, "notes", "comment", "comments")
 _WITHDRAWALS = ("withdraw", WITHDRAWN)
 _FROM_A_LIST = "a list"
-_MOST_NAMED = 20  # rows, in one message
+_FROM_AN_EXPORT = "an export"
+_BETWEEN_NOTES = "; "
 _CELLS_ECHOED = 4
 _WIDEST_CELL = 40
 
@@ -48,6 +54,8 @@ class _Line(NamedTuple):
     answer: str
     note: str
     code: Code | None
+    may_be_exported: bool = False  # its answer is where an export has the decision
+    status: str | None = None  # with which it was exported
 
 
 class HandingIn:
@@ -64,6 +72,8 @@ class HandingIn:
         self._final = final
         self._given: dict[int, list[Given]] = defaultdict(list)  # by place
         self._by_file_and_round: dict[tuple[Path, int], dict[int, str]] = defaultdict(dict)
+        self._n_unchanged = 0  # decisions that came back as they were exported
+        self._overtaken: list[int] = []  # those of their rows that have another answer by now
         self.lines: list[str] = []  # on what was read
         self.warnings: list[str] = []
 
@@ -79,10 +89,13 @@ class HandingIn:
         who = "" if self._final else self._who or ""
         for place in places:
             self._given[place].append(Given(place, answer, note, who))
-        shown = self._cells.checked.rows.iloc[places[0], :_CELLS_ECHOED].items()
+        row = self._cells.checked.rows.iloc[places[0]]
+        shown = row.drop(self._cells.name_column or [])[:_CELLS_ECHOED].items()
         cells = "; ".join(f"{key} {cut_to(on_one_line(cell), _WIDEST_CELL)}" for key, cell in shown)
         others = f", and {plural(len(places) - 1, 'more row')}" if len(places) > 1 else ""
-        self.lines.append(f"{answer.capitalize()}: {cells}{others}.")
+        named = f" for {self._cells.names[places[0]]}" if self._cells.name_column else ""
+        details = f": {cells}" if cells else ""
+        self.lines.append(f"{answer.capitalize()}{named}{details}{others}.")
 
     def add_file(self, path: Path, options: ReadOptions) -> None:
         file = read_cells(path, ANSWER, options)
@@ -119,7 +132,14 @@ class HandingIn:
             if _noes_seem_left_out(self._rounds[number], answers, is_open):
                 raise only_yeses_error(str(path))
         given = [each for of_row in self._given.values() for each in of_row]
-        return self._session.answer(given, yielding=THE_TABLE)
+        receipt = self._session.answer(given, yielding=THE_TABLE)
+        if self._overtaken:
+            rows = status.listed(self._cells.names[self._overtaken].unique().tolist())
+            self.warnings.append(
+                f"For {rows}, the file has an earlier decision, and the review's later one stands. "
+                "To go back to it, give --row ID ANSWER."
+            )
+        return receipt._replace(repeated=receipt.repeated + self._n_unchanged)
 
     def _add(self, place: int, line: _Line, who: str, source: str) -> None:
         if not line.answer:
@@ -127,7 +147,7 @@ class HandingIn:
         given = Given(place, line.answer, line.note, who, source)
         if self._final:
             given = given._replace(source=f"{source}, final")
-        elif not self._who:
+        elif who and not self._who:
             given = given._replace(who=self._first_to_give(given))
         self._given[place].append(given)
 
@@ -144,6 +164,7 @@ class HandingIn:
     def _add_list(self, file: RawTable, lines: list[_Line], who: str) -> None:
         if not lines:
             return
+        self._check_tells_rows(file)
         matches, warnings = self._cells.places_of_lines(file, pd.Index([e.number for e in lines]))
         self.warnings += warnings
         if file.holds_references:
@@ -151,12 +172,52 @@ class HandingIn:
         for line, places in zip(lines, matches, strict=True):
             for place in places:
                 if line.answer == NO or not self._cells.table.known[place]:
-                    self._add(place, self._with_own_note(file, line, place), who, _FROM_A_LIST)
+                    self._add_listed(place, self._with_own_note(file, line, place), who)
+
+    def _check_tells_rows(self, file: RawTable) -> None:
+        reused = self._cells.recipe.reused_ids if self._cells.recipe else ()
+        shared = self._cells.checked.shared_columns(file)
+        if shared and set(shared) <= set(reused):
+            raise InputError(
+                f"An update has given some rows' {first_few(map(repr, reused))} to others, and "
+                f"{file.path} has nothing else to tell which rows it means. Keep a sheet's {CODE}, "
+                "or the rows' other columns."
+            )
+
+    def _add_listed(self, place: int, line: _Line, who: str) -> None:
+        """Of an export, only what the person has changed counts."""
+        earlier = self._session.records.answers_of_row.get(place, [])
+        if self._is_as_exported(place, line, who):
+            now = outcome(earlier)
+            if line.answer != now:
+                self._overtaken.append(place)
+            if now is None or not _has_new_note(line, earlier):
+                self._n_unchanged += 1
+                return
+            line = line._replace(answer=now)
+        # Whoever changes a decision has seen it, and so is no second reader.
+        is_correction = bool(DECISIONS.get(line.status or "")) and not self._who
+        source = _FROM_AN_EXPORT if line.status in DECISIONS else _FROM_A_LIST
+        self._add(place, line, "" if is_correction else who, source)
+
+    def _is_as_exported(self, place: int, line: _Line, who: str) -> bool:
+        earlier = self._session.records.answers_of_row.get(place, [])
+        if line.status == "known":
+            return line.answer == YES
+        if line.status == "candidate" and self._cells.are_references and not earlier:
+            # An unread record is exported with any decision that it came with.
+            own = self._cells.all.iloc[place].get(references.DECISION)
+            return line.answer == {"1": YES, "0": NO}.get(text_of(own))
+        if line.status in DECISIONS:
+            return line.answer == DECISIONS[line.status] and line.answer in ever_said(earlier)
+        # Without its status, only the history tells. One who has answered may be giving in.
+        is_own_word = self._who or self._final or who in {each.who for each in earlier}
+        return line.may_be_exported and not is_own_word and line.answer in ever_said(earlier)
 
     def _among_copies(self, lines: list[_Line], matches: list[list[int]]) -> list[list[int]]:
         """Of like records, a decision goes to one that has it already, or else to an open one."""
         state = self._cells.state
-        classes = np.where(state.table.known, 1, state.classes)
+        classes = state.classes_or_labels
         was_offered = offered_rows(state)
         taken: set[int] = set()
         chosen = []
@@ -187,11 +248,14 @@ class HandingIn:
         columns = (self._our_column(file, name) for name in _NAMES_OF_NOTES)
         note_column = next(filter(None, columns), None)
         notes = map(_note, file.cells[note_column]) if note_column else [""] * len(answers)
+        may_be_export = plain(column) in (DECISION, f"posonly {DECISION}")
+        status_column = self._our_column(file, STATUS) if may_be_export else None
         lines = []
         for number, answer, note in zip(file.cells.index, answers, notes, strict=True):
             code = Code.read(file.cells.at[number, CODE]) if CODE in file.cells else None
             if code or CODE not in file.cells:
-                lines.append(_Line(number, answer, note, code))
+                shown = plain(file.cells.at[number, status_column]) if status_column else None
+                lines.append(_Line(number, answer, note, code, may_be_export, shown))
             elif answer:  # without one, it is a remark at the foot or the like
                 raise InputError(
                     f"{where(file, number)} has no valid {CODE}. Leave the codes as they were "
@@ -205,7 +269,8 @@ class HandingIn:
             file.cells[NOTES_OF_REFERENCES].items(), answers, strict=True
         ):
             found = [match[1] for match in CODE_IN_NOTES.finditer(notes)]
-            line = _Line(number, answer, "", Code.read(found[-1]) if found else None)
+            code = Code.read(found[-1]) if found else None
+            line = _Line(number, answer, "", code, may_be_exported=True, status=status_in(notes))
             if line.code:
                 self._check_code(file, number, line.code)
                 line = self._with_own_note(file, line, line.code.place)
@@ -219,7 +284,8 @@ class HandingIn:
         ours = "\n".join(f"{name}: {text_of(cell)}" for name, cell in row.items())
         notes = without_ours(file.cells.at[line.number, NOTES_OF_REFERENCES])
         parts = (re.sub("</?p>", "", part).strip() for part in notes.splitlines())
-        return line._replace(note="; ".join(part for part in parts if part and part not in ours))
+        new = (part for part in parts if part and part not in ours)
+        return line._replace(note=_BETWEEN_NOTES.join(new))
 
     def _answer_column(self, file: RawTable) -> str:
         if file.holds_references:
@@ -243,7 +309,7 @@ class HandingIn:
         return found
 
     def _check_code(self, file: RawTable, number: int, code: Code) -> None:
-        review_id = self._session.settings["id"]
+        review_id = self._session.settings.id
         if not review_id.startswith(code.review):
             raise InputError(
                 f"{where(file, number)} is of another review; check the folder's name."
@@ -263,7 +329,7 @@ class HandingIn:
         if not coded:
             return
         table = self._cells.checked
-        # A sheet's own columns, and numbers that an update has dealt out anew, prove nothing.
+        # A sheet's own columns prove nothing.
         ours = [name for name in table.rows if plain(name) in OUR_COLUMNS and name not in table.ids]
         table = table._replace(rows=table.rows.drop(columns=ours))
         numbers = np.array([line.number for line, _ in coded])
@@ -272,8 +338,6 @@ class HandingIn:
         is_current = np.array(
             [self._rounds[c.round].record.table_number == latest for _, c in coded]
         )
-        if not is_current.all() and self._cells.name_column:
-            table = table._replace(rows=table.rows.drop(columns=self._cells.name_column))
         check_not_swapped(table, file, numbers.tolist(), places, CODE)
         if is_current.any():
             check_same_values(table, file, numbers[is_current].tolist(), places[is_current])
@@ -290,9 +354,8 @@ def _name_of(path: Path) -> str:
 
 
 def _word(cell: object, answer: float) -> str:
-    if np.isnan(answer):
-        return _NO_ANSWER if plain(text_of(cell)) in _AS_IF_EMPTY else UNSURE
-    return YES if answer else NO
+    is_empty = np.isnan(answer) and plain(text_of(cell)) in _AS_IF_EMPTY
+    return _NO_ANSWER if is_empty else word_of(answer)
 
 
 def _typed_answer(typed: str) -> str:
@@ -313,6 +376,12 @@ def _note(cell: object) -> str:
     return "" if text == "NA" else text
 
 
+def _has_new_note(line: _Line, earlier: Sequence[AnswerRecord]) -> bool:
+    """An export joins several people's notes."""
+    had = {plain(part) for each in earlier for part in each.note.split(_BETWEEN_NOTES)}
+    return not set(map(plain, line.note.split(_BETWEEN_NOTES))) <= {"", *had}
+
+
 def _noes_seem_left_out(drawn: Drawn, answers: dict[int, str], is_open: np.ndarray) -> bool:
     """`answers` are one file's, by place. A row that has an answer from elsewhere is no gap."""
     said = np.array([answers.get(place) for place in drawn.rows.tolist()], dtype=object)
@@ -329,29 +398,20 @@ def _noes_seem_left_out(drawn: Drawn, answers: dict[int, str], is_open: np.ndarr
 
 def receipt_lines(receipt: Receipt, folder: str) -> tuple[list[str], list[str]]:
     """Return what to say, and what to warn of. `folder` is as it would be typed."""
-
-    def listed(names: Sequence[object]) -> str:
-        return f"{plural(len(names), 'row')} ({first_few(map(as_text, names), _MOST_NAMED)})"
-
     repeated = f"; the review had {receipt.repeated:,} already" if receipt.repeated else ""
     lines = [f"Stored {plural(receipt.stored, 'answer')}{repeated}."]
     if receipt.changed:
-        lines.append(f"The answer has changed for {listed(receipt.changed)}.")
+        lines.append(f"The answer has changed for {status.listed(receipt.changed)}.")
     settle = f"hand in a sheet with --final, or run posonly review answer {folder} --row ID ANSWER"
     warnings = []
     if receipt.disputed:
-        warnings.append(
-            f"Answers disagree on {listed(receipt.disputed)}, which count as unsure. To settle "
-            f"that, {settle}."
-        )
+        dispute = status.dispute_warning(status.listed(receipt.disputed))
+        warnings.append(f"{dispute} To settle that, {settle}.")
     if receipt.outdated:
         warnings.append(
-            f"For {listed(receipt.outdated)}, this answer was handed in before and has been "
+            f"For {status.listed(receipt.outdated)}, this answer was handed in before and has been "
             f"changed since. The change stands. To undo it, {settle}."
         )
     if receipt.against_label:
-        warnings.append(
-            f"The answer is no, but the label says positive, for {listed(receipt.against_label)}. "
-            "The label stands until an update takes it away."
-        )
+        warnings.append(status.against_label_warning(status.listed(receipt.against_label)))
     return lines, warnings

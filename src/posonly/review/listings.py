@@ -5,16 +5,19 @@ import pandas as pd
 from scipy.special import expit
 
 from posonly.review.folder import AnswerRecord
-from posonly.review.records import standing
+from posonly.review.records import NO, UNSURE, YES, standing
 from posonly.review.session import Session
 from posonly.review.state import STATUSES, State
+
+# What an export shows for each status.
+DECISIONS = {"known": YES, "confirmed": YES, "refuted": NO, "unsure": UNSURE, "candidate": ""}
 
 
 def by_row(session: Session, state: State) -> pd.DataFrame:
     """Return the present rows' status, score and note, in the order of a ranking, by place."""
     scores = session.model(state).scores
     status = state.status
-    classes = np.where(state.table.known, 1, state.classes)
+    classes = state.classes_or_labels
     notes = np.full(len(scores), "", dtype=object)
     for row in np.flatnonzero(state.is_answered).tolist():
         notes[row] = _notes(session.records.answers_of_row[row])

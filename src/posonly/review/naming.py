@@ -1,7 +1,7 @@
 """What the command calls a row, and which row of a later table is the same.
 
-An answer is stored by its row's place, so a name may change: it is always the row's ID or number
-in the latest table. Where it is unclear which row is which, the user is asked.
+A row's name is its ID in the latest table. Without IDs it is a number, which the row keeps for
+good. Where it is unclear which row is which, the user is asked.
 """
 
 from collections.abc import Sequence
@@ -15,18 +15,18 @@ from pandas.util import hash_pandas_object
 
 from posonly._utils.errors import InputError, first_few, plural
 from posonly.assessment.ledger import NOT_FOUND, Fingerprints, have_twins, match_rows
+from posonly.assessment.rows import row_hashes
 from posonly.ranking.cell_keys import hash_rows
 from posonly.ranking.ids import cause_of_damage, rows_with_cells, trace_damaged, warnings_on
 from posonly.ranking.overlap import hash_numbers
 from posonly.ranking.rows import group_names
+from posonly.review.merging import end_to_end
+from posonly.review.renumbering import are_found_once, are_many, differing_cells
 from posonly.review.table import Table
 
 BY_IDS = "ids"
 BY_VALUES = "values"
 
-_MOST_CELLS_CORRECTED = 0.5  # of those in which any two rows differ; with more, it may be another
-_MANY_REPLACED = 0.1  # of the rows; so many are no corrections
-_FEWEST_REPLACED = 5
 _FEWEST_MOVED = 2  # rows that are found under other IDs, before those are called renumbered
 _LEAST_MOVED = 0.5  # the same, as a share of the rows that have changed
 _LEAST_DISTINCT = 0.9  # of the rows, for their features alone to tell who they are
@@ -61,10 +61,10 @@ def _joined_ids(cells: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
     return reduce(lambda first, second: first + ", " + second, parts)
 
 
-def numbers_as_names(positions: np.ndarray, has_keys: bool) -> pd.Index:
+def numbers_as_names(n_rows: int, has_keys: bool) -> pd.Index:
     """Beside a column such as a patient's number, a bare 17 could mean either."""
     word = "row " if has_keys else ""
-    return pd.Index([f"{word}{position + 1}" for position in positions.tolist()])
+    return pd.Index([f"{word}{place + 1}" for place in range(n_rows)])
 
 
 def counts_rows(ids: pd.Series | pd.Index) -> bool:
@@ -81,12 +81,51 @@ def renamed(table: Table, columns: Sequence[str], has_keys: bool) -> tuple[Table
     rows = table.in_order
     now = ids_as_names(table.cells.iloc[rows], columns)
     if now is None:
-        columns, now = [], numbers_as_names(table.positions[rows], has_keys)
+        return replace(table, names=numbers_as_names(len(table), has_keys)), []
     names = table.names.to_numpy(dtype=object, copy=True)
     for place in np.flatnonzero(~table.present & table.names.isin(now)):
         names[place] = f"{names[place]} (gone, {place})"
     names[rows] = now
     return replace(table, names=pd.Index(names.tolist())), columns
+
+
+def have_ids_passed_on(old: Table, merged: Table, columns: Sequence[str]) -> bool:
+    """Has a row got the ID that another had?"""
+    if not columns:
+        return False
+    assert merged.cells is not None
+    ids = _joined_ids(merged.cells, columns)[merged.present]
+    owners = old.names.get_indexer(ids)
+    return bool(((owners != NOT_FOUND) & (owners != ids.index)).any())
+
+
+def recognise(old: Table, X: pd.DataFrame, our_ids: pd.Index, ids: pd.Index | None) -> np.ndarray:
+    """Return the places of another table's rows, and NOT_FOUND wherever there is doubt."""
+    both = end_to_end(old.X, old.like_ours(X))
+    places = np.full(len(X), NOT_FOUND)
+    if ids is not None:
+        matches = rows_with_cells(our_ids.to_frame(), ids.to_frame(), are_ids=True)
+        places[:] = [found[0] if len(found) == 1 else NOT_FOUND for found in matches]
+        rows = np.flatnonzero(places != NOT_FOUND)
+        differing = differing_cells(both, places[rows], len(old) + rows)
+        if not counts_rows(ids):
+            places[rows[differing.most_cells]] = NOT_FOUND
+            return places
+        places[rows[differing.any_cell]] = NOT_FOUND  # any table may count its rows from 1
+    return _with_same_features(places, *np.split(row_hashes(both), [len(old)]))
+
+
+def _with_same_features(
+    places: np.ndarray, old_rows: np.ndarray, new_rows: np.ndarray
+) -> np.ndarray:
+    """Also place the rows whose features alone, given as hashes, leave no doubt."""
+    if len(pd.unique(old_rows)) < _LEAST_DISTINCT * len(old_rows):
+        return places
+    rows = np.flatnonzero((places == NOT_FOUND) & are_found_once(old_rows, new_rows))
+    by_features = pd.Series(np.arange(len(old_rows)), old_rows)
+    places = places.copy()
+    places[rows] = by_features[~by_features.index.duplicated()].loc[new_rows[rows]]
+    return places
 
 
 def follow(
@@ -117,7 +156,7 @@ def follow(
     rows = np.flatnonzero(places != NOT_FOUND)
     is_changed = values.old_rows[places[rows]] != values.new_rows[rows]
     changed = rows[is_changed]
-    has_moved = values.are_found_once(changed)
+    has_moved = are_found_once(values.old_rows, values.new_rows)[changed]
     shown = first_few(map(repr, named_by))
     if has_moved.sum() >= max(_FEWEST_MOVED, _LEAST_MOVED * len(changed)):
         places, warnings = values.follow(at_stake)
@@ -125,8 +164,8 @@ def follow(
         return Following(places, [renumbered, *warnings])
 
     doubtful = changed[has_moved | values.mostly_differ(places[changed], changed)]
-    are_many = len(doubtful) >= min(max(_FEWEST_REPLACED, _MANY_REPLACED * len(rows)), len(rows))
-    if len(doubtful) and (are_many or (counts_rows(names) and at_stake[places[changed]].any())):
+    are_risky = counts_rows(names) and at_stake[places[changed]].any()
+    if len(doubtful) and (are_many(len(doubtful), len(rows)) or are_risky):
         raise InputError(
             f"For {plural(len(doubtful), 'row')} ({first_few(names[doubtful])}), the review has "
             f"the same {shown} with other values, so answers might land on the wrong rows. If they "
@@ -180,20 +219,8 @@ class _Values:
         self.old_rows, self.new_rows = _of_rows(self.old_cells), _of_rows(self.new_cells)
 
     def mostly_differ(self, places: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        shares = (
-            np.unique(cells, return_counts=True)[1] / len(cells) for cells in self.old_cells.T
-        )
-        n_by_chance = sum(1 - share @ share for share in shares)
-        n_differing = (self.old_cells[places] != self.new_cells[rows]).sum(axis=1)
-        return n_differing > _MOST_CELLS_CORRECTED * n_by_chance
-
-    def are_found_once(self, rows: np.ndarray) -> np.ndarray:
-        """Mark those of the new rows whose features just one row of each table has."""
-        once = [
-            pd.Index(hashes).drop_duplicates(keep=False)
-            for hashes in (self.old_rows, self.new_rows)
-        ]
-        return pd.Index(self.new_rows[rows]).isin(once[0].intersection(once[1]))
+        both = pd.DataFrame(np.vstack([self.old_cells, self.new_cells]))
+        return differing_cells(both, places, len(self._old) + rows).most_cells
 
     def follow(self, at_stake: np.ndarray) -> Following:
         """Rows are the same if all their cells are, or if their features alone leave no doubt."""
@@ -204,12 +231,7 @@ class _Values:
         positions = match_rows(Fingerprints(*(part[order] for part in ours)), theirs)
         places = np.full(len(new), NOT_FOUND)
         places[positions[positions != NOT_FOUND]] = order[positions != NOT_FOUND]
-
-        if len(pd.unique(self.old_rows)) >= _LEAST_DISTINCT * len(old):
-            rows = np.flatnonzero(places == NOT_FOUND)
-            rows = rows[self.are_found_once(rows)]
-            by_features = pd.Series(np.arange(len(old)), self.old_rows)
-            places[rows] = by_features[~by_features.index.duplicated()].loc[self.new_rows[rows]]
+        places = _with_same_features(places, self.old_rows, self.new_rows)
 
         # Twins are paired in turn, which is right as long as the table has only grown at its end.
         rows = np.flatnonzero(places != NOT_FOUND)

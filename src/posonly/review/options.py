@@ -15,11 +15,11 @@ from posonly.ranking.options import (
     tables_to_read,
 )
 from posonly.ranking.terminal import Once, Parser, from_options
+from posonly.review.goals import DEFAULT_RECALL, DEFAULT_WIDTH, FIND, GOALS
 
 if TYPE_CHECKING:
     from posonly.files.table import ReadOptions
 
-_GOALS = ("find", "count", "total", "precision")
 _EXPORTS = ("table", "ranking", "shortlist", "history", "rounds")
 
 
@@ -81,7 +81,7 @@ def _add_next(step: argparse.ArgumentParser) -> None:
     add = step.add_argument
     add("-n", type=int, metavar="N", help="rows, or groups (default: 30 to find, otherwise 100)")
     about = "find, the default, gives the likeliest rows; the others give a random sample"
-    add("--goal", choices=_GOALS, default="find", help=about)
+    add("--goal", choices=GOALS, default=FIND, help=about)
     about = "for precision: so many of the best unread rows, or those of a file"
     add("--shortlist", metavar="N|FILE", help=about)
     about = "a new file; its extension sets the format (default: DIR-round-N.csv)"
@@ -103,9 +103,10 @@ def _add_answer(step: argparse.ArgumentParser) -> None:
 def _add_status(step: argparse.ArgumentParser) -> None:
     add = step.add_argument
     add_share = partial(add, type=float, metavar="SHARE")
-    add_share("--recall", default=0.95, help="the recall at which to stop (default: 0.95)")
-    about = "the wanted width of an interval, as a share of its figure (default: 0.5)"
-    add_share("--width", default=0.5, help=about)
+    about = f"the recall at which to stop (default: {DEFAULT_RECALL})"
+    add_share("--recall", default=DEFAULT_RECALL, help=about)
+    about = f"the wanted width of an interval, as a share of its figure (default: {DEFAULT_WIDTH})"
+    add_share("--width", default=DEFAULT_WIDTH, help=about)
     add("--by", metavar="COLUMN", help="also give the count and the total for each of its values")
     add("--summary", type=Path, metavar="FILE", help="also write all this as JSON")
 
@@ -124,7 +125,7 @@ def _add_update(step: argparse.ArgumentParser) -> None:
 def _add_score(step: argparse.ArgumentParser) -> None:
     add = step.add_argument
     add("table", type=Path, metavar="TABLE", help=TABLE_FORMATS)
-    about = "its extension sets the format"
+    about = "a new file; its extension sets the format"
     add("-o", "--output", type=Path, required=True, metavar="FILE", help=about)
     add("--top", type=int, metavar="N", help="write only the N best candidates")
     add_reading_options(step)
@@ -134,7 +135,7 @@ def _add_export(step: argparse.ArgumentParser) -> None:
     add = step.add_argument
     about = "the table in its own order (the default) or ranked, the shortlist, or the records"
     add("--what", choices=_EXPORTS, default="table", help=about)
-    about = "default: DIR-WHAT, in the table's own format"
+    about = "a new file (default: DIR-WHAT, in the table's own format)"
     add("-o", "--output", type=Path, metavar="FILE", help=about)
 
 
@@ -183,7 +184,9 @@ def _status(options: argparse.Namespace) -> None:
 
 def _update(options: argparse.Namespace) -> None:
     two = [options.positives, options.unlabelled]
-    if not (all(two) and not options.table) and not (options.table and not any(two)):
+    has_one = options.table and not any(two)
+    has_two = all(two) and not options.table
+    if not (has_one or has_two):
         raise InputError("Give TABLE, or else --positives FILE and --unlabelled FILE.")
 
     from posonly.ranking.request import TableRequest
@@ -195,7 +198,7 @@ def _update(options: argparse.Namespace) -> None:
     request = from_options(TableRequest, options, tables=tables, reading=_reading(options))
     session = Session.open(options.folder)
     how = {"add": options.add, "drop": options.drop_missing, "match": options.match}
-    Update(session, request, **how).run(options.typed)
+    Update(session, request, **how).run(options.folder, options.typed)
     say_briefly(session, options.folder, with_steps=True)
 
 

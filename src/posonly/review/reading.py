@@ -25,10 +25,8 @@ from posonly.ranking.request import TableRequest
 from posonly.ranking.rounds import read_rounds
 from posonly.ranking.rows import ADDED_NAMES, FILE_MARK, group_names
 from posonly.review.naming import ids_as_names, naming_columns, numbers_as_names
-from posonly.review.session import Settings
+from posonly.review.settings import Settings
 from posonly.review.table import Table
-
-RECIPE = "command"  # its name among the settings
 
 # An export adds these. If it comes back as the next table, they are not the user's columns.
 ROW = "row"
@@ -61,18 +59,21 @@ class Recipe:
     precedent: Precedent
     are_references: bool
     format: str  # the extension of an export
+    reused_ids: Sequence[str] = ()  # those in which an update gave one row's ID to another
 
     @classmethod
     def of(cls, settings: Settings) -> "Recipe | None":
         """A review that was started in Python has none."""
-        stored = settings.get(RECIPE)
+        stored = settings.recipe
         if stored is None:
             return None
-        reading, precedent = ReadOptions(**stored["reading"]), Precedent(**stored["precedent"])
-        return cls(**stored | {"reading": reading, "precedent": precedent})
+        fields = dict(stored)
+        fields["reading"] = ReadOptions(**stored["reading"])
+        fields["precedent"] = Precedent(**stored["precedent"])
+        return cls(**fields)
 
-    def as_settings(self) -> Settings:
-        return {RECIPE: asdict(self) | {"precedent": self.precedent._asdict()}}
+    def as_stored(self) -> dict[str, Any]:
+        return asdict(self) | {"precedent": self.precedent._asdict()}
 
     @property
     def label_column(self) -> str:
@@ -180,7 +181,7 @@ def read_later(recipe: Recipe, paths: Sequence[Path], *, to_score: bool = False)
     if len(paths) == 1:
         files, readers = _read_one(recipe, paths[0])
         cells = files[0].cells.reset_index(drop=True)
-        has_label = _has(files[0], recipe.label_column)
+        has_label = files[0].has(recipe.label_column)
         known = negative = np.zeros(len(cells), dtype=bool)
         if has_label:
             known, negative = _read_label(recipe, readers[0], warnings)
@@ -202,7 +203,7 @@ def read_later(recipe: Recipe, paths: Sequence[Path], *, to_score: bool = False)
             readers[-1].table.find(name)  # raises if there is none
         amounts, on_amounts = _read_amounts(readers, recipe.amount)
         remarks = list(dict.fromkeys([*remarks, *on_amounts]))
-        table = _table(recipe, _as_at_first(cells, recipe.columns), X, known, amounts)
+        table = _table(recipe, as_at_first(cells, recipe.columns), X, known, amounts)
         said = _said(recipe, [reader.table for reader in readers], negative)
     warnings += doubts_about(files, remarks)
     return Contents(table, said, has_label, list(file_lines(files)), warnings)
@@ -225,16 +226,12 @@ def _read_one(recipe: Recipe, path: Path) -> tuple[list[RawTable], list[ColumnRe
     """It need not have the label, and then a feature's name helps to find its header."""
     try:
         file = read_cells(path, recipe.label, recipe.reading)
-        needs_another_try = recipe.label is not None and not _has(file, recipe.label)
+        needs_another_try = recipe.label is not None and not file.has(recipe.label)
     except InputError:
         needs_another_try = True
     if needs_another_try:
         file = read_cells(path, next(iter(recipe.kinds)), recipe.reading)
     return [file], [ColumnReader(file, recipe.reading, recipe.precedent)]
-
-
-def _has(file: RawTable, name: str) -> bool:
-    return plain(name) in map(plain, file.cells.columns)
 
 
 def _read_label(
@@ -263,7 +260,7 @@ def _said(recipe: Recipe, files: Sequence[RawTable], negative: np.ndarray) -> np
     said = np.where(negative, 0.0, np.nan)
     for name in recipe.answer_columns:
         parts = [
-            answers_in(file, name) if _has(file, name) else np.full(len(file.cells), np.nan)
+            answers_in(file, name) if file.has(name) else np.full(len(file.cells), np.nan)
             for file in files
         ]
         answers = np.concatenate(parts)
@@ -291,7 +288,7 @@ def _read_amounts(
     ]
 
 
-def _as_at_first(cells: pd.DataFrame, first: Sequence[str]) -> pd.DataFrame:
+def as_at_first(cells: pd.DataFrame, first: Sequence[str]) -> pd.DataFrame:
     """Spell its columns as the first table did, and leave out any that we have added."""
     spellings = {plain(name): name for name in first if name not in cells.columns}
     cells = cells.rename(columns=lambda name: spellings.pop(plain(name), name))
@@ -307,7 +304,7 @@ def _table(
 ) -> Table:
     groups = group_names(cells[recipe.group]).astype("string") if recipe.group else None
     positions = np.arange(len(cells))
-    names = numbers_as_names(positions, recipe.has_keys)
+    names = numbers_as_names(len(cells), recipe.has_keys)
     return Table(names, X, known, positions, groups, amounts, storable(cells))
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from posonly.review.folder import AnswerRecord, Folder, Version
-from posonly.review.state import FIND, Drawn, Outcomes, State
+from posonly.review.goals import FIND
+from posonly.review.state import Drawn, Outcomes, State
 from posonly.review.table import Table
 
 YES = "yes"
@@ -40,6 +41,12 @@ def outcome(answers: Sequence[AnswerRecord]) -> str | None:
     if len(definite) == 1:
         return definite.pop()
     return UNSURE if said else None
+
+
+def ever_said(answers: Sequence[AnswerRecord]) -> set[str | None]:
+    """Return every answer that the row has been given, or has had as its outcome."""
+    outcomes = (outcome(answers[: end + 1]) for end in range(len(answers)))
+    return {*outcomes, *(answer.answer for answer in answers)}
 
 
 def is_disputed(answers: Sequence[AnswerRecord]) -> bool:
@@ -80,7 +87,7 @@ class Records:
             return self._state
 
     def _has_text(self) -> bool:
-        return sparse.issparse(self.table.X) or bool(self._folder.settings()["text_positions"])
+        return sparse.issparse(self.table.X) or bool(self._folder.settings().text_positions)
 
     def _read_table(self) -> bool:
         versions = self._folder.versions(after=self.versions[-1].number if self.versions else 0)

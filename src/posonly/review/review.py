@@ -29,12 +29,14 @@ from posonly.prior.labels import Labels
 from posonly.review import advice, listings, status
 from posonly.review.answers import Given, Receipt, as_names, as_notes, as_words, for_each
 from posonly.review.folder import Folder, check_is_free
+from posonly.review.goals import DEFAULT_RECALL, DEFAULT_WIDTH, FIND
+from posonly.review.merging import Changes
 from posonly.review.records import WITHDRAWN
 from posonly.review.session import Session
-from posonly.review.state import FIND, State
+from posonly.review.settings import Settings
+from posonly.review.state import State
 from posonly.review.status import Targets
 from posonly.review.table import (
-    Changes,
     Table,
     as_features,
     in_order_of,
@@ -121,12 +123,12 @@ class Review:
         else:  # a position is among all the columns, that of the groups included
             given = rows.columns[positions_of(text_columns, list(rows.columns), "text")]
             texts = [position for position, name in enumerate(names) if name in given]
-        settings = {
-            "seed": _as_seed(random_state),
-            "text_positions": texts,
-            "amount": plain_name(amount),
-            "group": plain_name(groups) if is_column_name(groups, rows) else None,
-        }
+        settings = Settings(
+            seed=_as_seed(random_state),
+            text_positions=texts,
+            amount=plain_name(amount),
+            group=plain_name(groups) if is_column_name(groups, rows) else None,
+        )
         if isinstance(checked, pd.Series):
             checked = in_order_of(table.names, checked, "checked")
         ledger = None if checked is None else read_ledger(checked, as_rows(X), table.known)
@@ -197,7 +199,7 @@ class Review:
 
         Returns
         -------
-        A receipt, with `stored`, `repeated`, `changed`, `disputed` and `against_label`.
+        A receipt, with `stored`, `repeated`, `changed`, `disputed`, `against_label` and `outdated`.
         """
         if who is not None and not isinstance(who, str):
             raise InputError(f"who must be the name of one person; got {who!r}.")
@@ -227,9 +229,8 @@ class Review:
         self._check_is_not_of_a_file("update")
         if groups is not None and self._state().table.group_names is None:
             raise InputError("This review began without groups, and cannot be given them now.")
-        given = plain_name(settings["group"]) if groups is None else groups
-        newer = Table.of(X, s, given, plain_name(settings["amount"]))
-        return self._session.update(lambda _: newer)
+        given = settings.group if groups is None else groups
+        return self._session.update(Table.of(X, s, given, settings.amount))
 
     def ranking(self) -> pd.DataFrame:
         """Return every row's `status`, `score` and `note`, indexed by its name.
@@ -295,7 +296,7 @@ class Review:
         """
         return self._state().search.recall()
 
-    def can_stop(self, recall: float = 0.95) -> Verdict:
+    def can_stop(self, recall: float = DEFAULT_RECALL) -> Verdict:
         """Say whether even the low end of the recall's interval is so high.
 
         Returns
@@ -305,7 +306,9 @@ class Review:
         status.check_recall(recall)
         return self._state().search.verdict(recall)
 
-    def summary(self, *, recall: float = 0.95, width: float = 0.5) -> dict[str, Any]:
+    def summary(
+        self, *, recall: float = DEFAULT_RECALL, width: float = DEFAULT_WIDTH
+    ) -> dict[str, Any]:
         """Return where the review stands, and how much more is needed, as values fit for JSON.
 
         Parameters
@@ -317,7 +320,7 @@ class Review:
         """
         return status.summary(self._session, Targets(recall, width))
 
-    def explain(self, *, recall: float = 0.95, width: float = 0.5) -> str:
+    def explain(self, *, recall: float = DEFAULT_RECALL, width: float = DEFAULT_WIDTH) -> str:
         """Say the same in words, and what to do next."""
         found = self.summary(recall=recall, width=width)
         return "\n".join(advice.in_words(found, lambda n, goal: f'next({n}, goal="{goal}")'))
@@ -327,11 +330,14 @@ class Review:
         return listings.history(self._session)
 
     def rounds(self) -> pd.DataFrame:
-        """Return every row that was offered: its `round`, `goal`, `row`, `chance` and `time`."""
+        """Return every row of every round: its `round`, `goal`, `row`, `chance` and `time`.
+
+        On a large table a planned round draws ahead, so some may not have been offered yet.
+        """
         return listings.rounds(self._state())
 
     def _check_is_not_of_a_file(self, command: str) -> None:
-        if "command" in self._session.settings:
+        if self._session.settings.recipe is not None:
             raise InputError(
                 "This review was started from a file, and another table must be read as that one "
                 f"was. Use `posonly review {command}`."
@@ -348,7 +354,7 @@ class Review:
         """Return a value for each row that the review has ever held."""
         table = state.table
         is_name = isinstance(by, tuple) or not is_list_like(by)
-        group_column = plain_name(self._session.settings["group"])
+        group_column = self._session.settings.group
         if is_name and table.group_names is not None and plain_name(by) == group_column:
             return table.group_names.rename(group_column)
         if is_column_name(by, table.X):

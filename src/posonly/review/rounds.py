@@ -11,7 +11,8 @@ from posonly.assessment import designs
 from posonly.assessment.designs import Plan
 from posonly.assessment.ledger import Design, Ledger, Round
 from posonly.review.folder import Folder
-from posonly.review.state import COUNT, FIND, PRECISION, TOTAL, State
+from posonly.review.goals import COUNT, FIND, PRECISION, TOTAL
+from posonly.review.state import State
 
 _LIKELY = 0.5  # the forecast from which a row is on the default shortlist
 _SHORTLIST_PER_CHECK = (
@@ -36,7 +37,7 @@ def likeliest(folder: Folder, state: State, scores: np.ndarray, n: int) -> Offer
     n = min(n, len(groups))
     chosen, chances = np.arange(n), np.full(n, np.nan)
     if n < len(groups) and state.search.wants_probes:
-        rng = np.random.default_rng([folder.settings()["seed"], state.last_answer, len(groups)])
+        rng = np.random.default_rng([folder.settings().seed, state.last_answer, len(groups)])
         chosen, chances = designs.with_probes(n, len(groups), len(state.read_in_turn), rng)
     turns, positions = designs.members_in_order(chosen, group)
     rows = unread[positions]

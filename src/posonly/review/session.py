@@ -4,7 +4,6 @@
 """
 
 import threading
-import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,14 +19,15 @@ from posonly.assessment.further import drift_warnings
 from posonly.assessment.ledger import Ledger
 from posonly.auto.finder import Evidence, Finder, Model
 from posonly.review import rounds
-from posonly.review.answers import Given, Receipt, sift
+from posonly.review.answers import Given, Receipt, new_answers_and_receipt
 from posonly.review.folder import Folder
-from posonly.review.records import NO, UNSURE, WITHDRAWN, YES, Records, standing
+from posonly.review.goals import FIND, GOALS, PRECISION, TOTAL
+from posonly.review.merging import Changes, merge
+from posonly.review.records import WITHDRAWN, Records, standing, word_of
 from posonly.review.rounds import Offer
-from posonly.review.state import FIND, GOALS, PRECISION, TOTAL, State
-from posonly.review.table import Changes, Table
-
-Settings = dict[str, Any]  # fit for JSON: "id", "seed", "text_positions", "amount", and others
+from posonly.review.settings import Settings
+from posonly.review.state import State
+from posonly.review.table import Table
 
 _EARLIER_CHECKS = "earlier checks"  # as the source of an answer
 
@@ -38,19 +38,40 @@ class Revision(NamedTuple):
     table: Table  # with every row that the review has had, each in its place
     changes: Changes
     answers: Sequence[Given] = ()
-    settings: Settings | None = None  # those that change
+    settings: Settings | None = None  # if they change
+
+
+class _Fitted(NamedTuple):
+    """A model, with what it learnt from."""
+
+    table: Table
+    last_answer: int
+    model: Model
+
+    def is_of(self, state: State) -> bool:
+        return self.table is state.table and self.last_answer == state.last_answer
+
+
+class _Prepared(NamedTuple):
+    table: Table
+    finder: Finder
 
 
 class Session:
+    """Draws rounds, and stores answers and updates, each in one transaction.
+
+    Other sessions may have the same folder open, so `state` first reads what they have stored.
+    """
+
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
         self.records = Records(folder)
         with folder.reading():
-            self.settings: Settings = folder.settings()
+            self.settings = folder.settings()
         # Models are kept in memory only, since a fit takes about as long as loading one would.
         self._fitting = threading.Lock()
-        self._finder: tuple[Table, Finder] | None = None
-        self._model: tuple[Table, int, Model] | None = None
+        self._prepared: _Prepared | None = None
+        self._fitted: _Fitted | None = None
 
     @classmethod
     def start(
@@ -65,17 +86,17 @@ class Session:
         """`checked` and `answers` are what is known so far. `about` is stored with the table."""
         if table.known.all():
             raise InputError("Every row is a known positive, so there is nothing to review.")
-        finder = Finder(table.X, settings["text_positions"], settings["seed"])
+        finder = Finder(table.X, settings.text_positions, settings.seed)
 
         def fill(folder: Folder) -> None:
-            folder.set_settings({"id": uuid.uuid4().hex, **settings})  # sheets bear the ID
+            folder.set_settings(settings)
             folder.add_table(table, about or {})
             folder.add_answers(answers)
             if checked is not None:
                 _import_checks(folder, table, checked, finder)
 
         session = cls(Folder.create(path, fill))
-        session._finder = (session.state().table, finder)
+        session._prepared = _Prepared(session.state().table, finder)
         return session
 
     @classmethod
@@ -87,16 +108,16 @@ class Session:
 
     def model(self, state: State) -> Model:
         with self._fitting:
-            if self._model is None or self._model[:2] != (state.table, state.last_answer):
-                fitted = self._finder_of(state.table).fit(state.evidence)
-                self._model = (state.table, state.last_answer, fitted)
-            return self._model[2]
+            if self._fitted is None or not self._fitted.is_of(state):
+                model = self._finder_of(state.table).fit(state.evidence)
+                self._fitted = _Fitted(state.table, state.last_answer, model)
+            return self._fitted.model
 
     def _finder_of(self, table: Table) -> Finder:
-        if self._finder is None or self._finder[0] is not table:
-            finder = Finder(table.X, self.settings["text_positions"], self.settings["seed"])
-            self._finder = (table, finder)
-        return self._finder[1]
+        if self._prepared is None or self._prepared.table is not table:
+            finder = Finder(table.X, self.settings.text_positions, self.settings.seed)
+            self._prepared = _Prepared(table, finder)
+        return self._prepared.finder
 
     def next(self, n: int, goal: str, shortlist: int | np.ndarray | None = None) -> Offer:
         """A shortlist is the number of the best unread rows, or the places of any rows."""
@@ -125,7 +146,7 @@ class Session:
     ) -> Offer:
         if goal == FIND or not state.unread.any():
             return rounds.likeliest(self.folder, state, scores, n)
-        rng = np.random.default_rng([self.settings["seed"], len(state.rounds)])
+        rng = np.random.default_rng([self.settings.seed, len(state.rounds)])
         offered, n_offered = rounds.waiting(state, goal, n)
         if goal != PRECISION:
             if n_offered == n:
@@ -143,9 +164,9 @@ class Session:
         """They are on the disk when this returns. They replace those of the person `yielding`."""
         with self.folder.writing():
             self.state()
-            new, receipt = sift(self.records, given)
+            new, receipt = new_answers_and_receipt(self.records, given)
             if withdrawals := self._withdrawals(new, yielding):
-                new, receipt = sift(self.records, [*withdrawals, *given])
+                new, receipt = new_answers_and_receipt(self.records, [*withdrawals, *given])
                 receipt = receipt._replace(stored=receipt.stored - len(withdrawals))
             self.folder.add_answers(new)
         return receipt
@@ -159,9 +180,9 @@ class Session:
             if who and who in standing(earlier.get(row, []))
         ]
 
-    def update(self, newer: Callable[[Table], Table]) -> Changes:
-        """`newer` makes the user's next table, given ours. Rows are followed by their names."""
-        return self.revise(lambda state: Revision(*state.table.updated(newer(state.table))), {})
+    def update(self, newer: Table) -> Changes:
+        """Take the user's next table. Rows are followed by their names."""
+        return self.revise(lambda state: Revision(*merge(state.table, newer)), {})
 
     def revise(self, revision_of: Callable[[State], Revision], about: dict[str, Any]) -> Changes:
         """Nothing else changes the review between the making of the revision and its storing."""
@@ -169,8 +190,9 @@ class Session:
             table, changes, answers, settings = revision_of(self.state())
             self.folder.add_table(table, {**about, "changes": changes._asdict()})
             self.folder.add_answers(answers)
-            self.folder.set_settings(settings or {})
-        self.settings |= settings or {}
+            if settings is not None:
+                self.folder.set_settings(settings)
+        self.settings = settings or self.settings
         return changes
 
     def score(self, X: pd.DataFrame | Sparse) -> tuple[np.ndarray, list[str]]:
@@ -181,7 +203,7 @@ class Session:
         scores = model.score(self._finder_of(state.table).prepare(rows), rows.shape[0])
         if sparse.issparse(rows):
             return scores, []
-        return scores, drift_warnings(state.table.X, rows, self.settings["text_positions"])
+        return scores, drift_warnings(state.table.X, rows, self.settings.text_positions)
 
     def amounts(self, state: State) -> np.ndarray:
         """Return them with 0 for a gap."""
@@ -212,7 +234,6 @@ def _import_checks(folder: Folder, table: Table, checked: Ledger, finder: Finder
         for round in checked.rounds:
             rounds.import_round(folder, round, scores)
     rows = np.flatnonzero(~np.isnan(checked.answers) | checked.planned & ~table.known).tolist()
-    words = ({1: YES, 0: NO}.get(checked.answers[row], UNSURE) for row in rows)
     folder.add_answers(
-        Given(row, word, source=_EARLIER_CHECKS) for row, word in zip(rows, words, strict=True)
+        Given(row, word_of(checked.answers[row]), source=_EARLIER_CHECKS) for row in rows
     )

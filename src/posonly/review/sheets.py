@@ -5,7 +5,6 @@ renamed and saved by any spreadsheet.
 """
 
 import re
-from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from posonly._utils.errors import InputError
 from posonly._utils.io import digest
 from posonly.files.ris import without_rankings
 from posonly.files.table import plain, text_of
@@ -24,6 +22,7 @@ from posonly.ranking.request import with_ending
 from posonly.ranking.sheets import ANSWER, cells_to_show
 from posonly.review.cells import Cells
 from posonly.review.folder import RoundRecord
+from posonly.review.outputs import check_is_new, default_paths
 from posonly.review.reading import NOTE
 from posonly.review.rounds import Offer
 
@@ -65,14 +64,11 @@ def check_can_write(path: Path, cells: Cells, n_parts: int) -> None:
     """Refuse what can be refused before a round is drawn."""
     check_fits(path, cells.checked.rows.iloc[:0])
     for each in _paths_of_parts(path, n_parts):
-        if each.exists():
-            raise InputError(f"{each} exists, and may hold answers; name a new file.")
+        check_is_new(each)
 
 
 def fresh_path(folder: Path, round: int, n_parts: int) -> Path:
-    """It is in the working folder, and named after the review."""
-    ends = chain([""], (f"-{number}" for number in count(2)))
-    paths = (Path(f"{folder.resolve().name}-round-{round}{end}.csv") for end in ends)
+    paths = default_paths(folder, f"round-{round}", ".csv")
     return next(path for path in paths if not any(map(Path.exists, _paths_of_parts(path, n_parts))))
 
 

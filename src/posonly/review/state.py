@@ -16,13 +16,8 @@ from posonly.assessment.thresholds import Estimate
 from posonly.assessment.trend import Reading
 from posonly.auto.finder import Evidence
 from posonly.review.folder import RoundRecord, Version
+from posonly.review.goals import COUNT, FIND, PRECISION, TOTAL
 from posonly.review.table import Table
-
-FIND = "find"
-COUNT = "count"
-TOTAL = "total"
-PRECISION = "precision"
-GOALS = (FIND, COUNT, TOTAL, PRECISION)
 
 STATUSES = ("known", "confirmed", "candidate", "unsure", "refuted")  # in the order of a ranking
 

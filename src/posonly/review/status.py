@@ -1,6 +1,6 @@
 """Where a review stands, as plain values. `advice` puts them in words."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -12,18 +12,20 @@ from posonly._utils.errors import InputError, first_few, plural
 from posonly._utils.validation import check_between
 from posonly.assessment.tally import checks_for_width
 from posonly.assessment.thresholds import Estimate
+from posonly.review.goals import COUNT, DEFAULT_RECALL, DEFAULT_WIDTH, FIND, GOALS, PRECISION, TOTAL
 from posonly.review.records import is_disputed
 from posonly.review.session import Session
-from posonly.review.state import COUNT, FIND, GOALS, PRECISION, STATUSES, TOTAL, State
+from posonly.review.state import STATUSES, State
 
 MOST_PARTS = 200  # a few hundred checks say nothing of more
 _SUMMARY_FORMAT = 1
+_MOST_NAMED = 20  # rows, in one message
 _FEWEST_CHECKS = 30  # below this, the interval says more of the model than of the answers
 
 
 class Targets(NamedTuple):
-    recall: float = 0.95
-    width: float = 0.5  # of the interval of a count or a total, as a share of its value
+    recall: float = DEFAULT_RECALL
+    width: float = DEFAULT_WIDTH
 
     def check(self) -> None:
         check_recall(self.recall)
@@ -59,9 +61,12 @@ def in_parts(state: State, labels: pd.Series, amounts: np.ndarray) -> pd.DataFra
     return frame.sort_index()
 
 
-def listed(state: State, rows: list[int]) -> str:
-    names: list[Hashable] = state.table.names[rows].tolist()
-    return f"{plural(len(rows), 'row')} ({first_few(map(str, names))})"
+def listed(names: Sequence[Hashable]) -> str:
+    return f"{plural(len(names), 'row')} ({first_few(map(str, names), _MOST_NAMED)})"
+
+
+def dispute_warning(rows: str) -> str:
+    return f"People disagree on {rows}. A disputed row counts as unsure."
 
 
 def against_label_warning(rows: str) -> str:
@@ -117,7 +122,7 @@ def summary(session: Session, targets: Targets) -> dict[str, Any]:
         "read_as_likeliest": len(state.read_in_turn),
         "planned_checks": n_planned,
         "waiting": {goal: _n_waiting(state, goal) for goal in GOALS if goal != FIND},
-        "amount": None if table.amounts is None else str(session.settings["amount"]),
+        "amount": None if table.amounts is None else str(session.settings.amount),
         "shortlist": int((state.shortlist & table.present).sum()),
         **{name: asdict(value) if value else None for name, value in estimates.items()},
         "wanted": targets._asdict(),
@@ -129,9 +134,12 @@ def summary(session: Session, targets: Targets) -> dict[str, Any]:
             "checks_for_count": _checks_for_width(state, state.count, targets.width),
             "checks_for_total": _checks_for_width(state, total, targets.width),
         },
-        "warnings": _warnings(session, state, has_total=total is not None),
+        "warnings": [
+            *_warnings_on_figures(state, has_total=total is not None),
+            *warnings_on_answers(session, state),
+        ],
         "version": __version__,
-        "seed": session.settings["seed"],
+        "seed": session.settings.seed,
     }
 
 
@@ -160,7 +168,7 @@ def rounded_up(number: float) -> int:
     return int(np.ceil(number / step) * step)
 
 
-def _warnings(session: Session, state: State, *, has_total: bool) -> list[str]:
+def _warnings_on_figures(state: State, *, has_total: bool) -> list[str]:
     lines = [uncounted_warning(state), gaps_warning(state) if has_total else None]
     if 0 < _n_planned(state) < _FEWEST_CHECKS and state.unread.any():
         lines.append(f"With fewer than {_FEWEST_CHECKS} planned checks, the figures are rough.")
@@ -181,12 +189,16 @@ def _warnings(session: Session, state: State, *, has_total: bool) -> list[str]:
         lines.append(
             f"Skipped planned checks, which widen the intervals until answered: {n_skipped:,}."
         )
+    return [line for line in lines if line]
+
+
+def warnings_on_answers(session: Session, state: State) -> list[str]:
+    """They name single rows, and were also given when those answers came."""
+    table = state.table
+    lines = []
     unsure = np.flatnonzero(state.unsure).tolist()
     if disputed := [row for row in unsure if is_disputed(session.records.answers_of_row[row])]:
-        lines.append(
-            f"People disagree on {listed(state, disputed)}. A disputed row counts as unsure."
-        )
-    table = state.table
+        lines.append(dispute_warning(listed(table.names[disputed].tolist())))
     if refuted := np.flatnonzero(table.present & table.known & (state.classes == 0)).tolist():
-        lines.append(against_label_warning(listed(state, refuted)))
-    return [line for line in lines if line]
+        lines.append(against_label_warning(listed(table.names[refuted].tolist())))
+    return lines

@@ -5,9 +5,9 @@ still teaches the model, and is there if the row comes back.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,32 +19,15 @@ from scipy import sparse
 from posonly._utils.errors import InputError, first_few, plural, suggest
 from posonly._utils.types import Features, Sparse
 from posonly._utils.validation import read_labels
-from posonly.assessment.rows import as_rows, row_hashes
+from posonly.assessment.rows import as_rows
 from posonly.files.write import storable
 from posonly.preprocessing.columns import DATE_OBJECTS, as_numbers
 
 GONE = -1
-_NEW = -1  # the place of a row that the review has not seen
+NEW = -1  # the place of a row that the review has not seen
 
-# Where the index only counts the rows, one that differs in more cells is another row. This is a
-# share of the cells in which any two rows would differ.
-_MOST_CELLS_CORRECTED = 2 / 3
-_MOST_ROWS_REPLACED = 0.1  # with more, the table was sorted or cut, and numbered afresh
-_FEWEST_ROWS_REPLACED = 5
-
-_NUMBERS, _DATES, _DURATIONS, _TEXT = "numbers", "dates", "durations", "text"
+NUMBERS, DATES, _DURATIONS, _TEXT = "numbers", "dates", "durations", "text"
 _NAMES_OF_A_LONE_COLUMN = (0, "text")  # what a Series without a name gets, and a list of texts
-
-
-class Changes(NamedTuple):
-    """What an update did, in rows."""
-
-    added: int
-    gone: int
-    back: int  # they had been gone
-    corrected: int
-    labelled: int
-    unlabelled: int  # they had been known positives
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +54,7 @@ class Table:
         """`groups` is a value for each row, or the name of a column, which is then no feature."""
         features = as_features(X)
         n_rows = features.shape[0]
-        names = _read_names(getattr(features, "index", pd.RangeIndex(n_rows)))
+        names = read_names(getattr(features, "index", pd.RangeIndex(n_rows)))
         known = _read_known(in_order_of(names, s, "s"))
         has_group_column = is_column_name(groups, features)
         if not sparse.issparse(features):
@@ -121,13 +104,13 @@ class Table:
         return numbers
 
     def places_of(self, names: Sequence[Hashable]) -> np.ndarray:
-        places = np.full(len(names), _NEW)
+        places = np.full(len(names), NEW)
         n_levels = self.names.nlevels
         # pandas would fail on a name of the wrong form, or cut it to fit.
         fitting = [each for each, name in enumerate(names) if _n_levels(name) == n_levels]
         if fitting:
             places[fitting] = self.names.get_indexer([names[each] for each in fitting])
-        strange = [name for name, place in zip(names, places, strict=True) if place == _NEW]
+        strange = [name for name, place in zip(names, places, strict=True) if place == NEW]
         if strange:
             raise InputError(
                 f"The review has no row named {first_few(map(repr, strange))}. Its rows are "
@@ -140,7 +123,7 @@ class Table:
         if sparse.issparse(X) != sparse.issparse(self.X):
             kind = "a sparse matrix" if sparse.issparse(self.X) else "dense"
             raise InputError(f"X must be {kind}, as the review's table is.")
-        is_by_position = sparse.issparse(X) or all(_only_counts(x.columns) for x in (X, self.X))
+        is_by_position = sparse.issparse(X) or all(only_counts(x.columns) for x in (X, self.X))
         if is_by_position and X.shape[1] != self.X.shape[1]:
             raise InputError(f"X has {X.shape[1]} columns, and the review {self.X.shape[1]}.")
         if sparse.issparse(X):
@@ -154,46 +137,6 @@ class Table:
                 raise InputError(f"X lacks the column {name!r}, which the review learns from.")
             _check_same_kind(ours, X[name])
         return X[self.X.columns]
-
-    def updated(self, newer: "Table") -> tuple["Table", Changes]:
-        """Follow the rows into the user's next table, by their names."""
-        newer = replace(newer, X=self.like_ours(newer.X))
-        names = _named_like(self.names, newer.names)
-        places = self.names.get_indexer(names)
-        is_new = places == _NEW
-        old = places[~is_new]
-        both = _end_to_end(self.X, newer.X)
-        old_in_newer = len(self) + np.flatnonzero(~is_new)
-        differing = _differing_cells(both, old, old_in_newer)
-        if _only_counts(names):
-            _check_not_renumbered(both, len(self), old_in_newer, differing.most_cells)
-
-        places[is_new] = len(self) + np.arange(is_new.sum())
-        n_rows = len(self) + int(is_new.sum())
-        # Where each row's values are, in our table and the newer one end to end.
-        sources = np.arange(n_rows)
-        sources[places] = len(self) + np.arange(len(newer))
-        if newer.group_names is None and self.group_names is not None:
-            newer = replace(newer, group_names=self.group_names.reindex(places))
-
-        merged = Table(
-            names=_read_names(self.names.append(names[is_new])) if is_new.any() else self.names,
-            X=_taken(both, sources),
-            known=_merged(self.known, newer.known, sources),
-            positions=np.where(sources >= len(self), sources - len(self), GONE),
-            group_names=_merged(self.group_names, newer.group_names, sources),
-            amounts=_merged(self.amounts, newer.amounts, sources),
-            cells=_merged(self.cells, newer.cells, sources),
-        )
-        changes = Changes(
-            added=int(is_new.sum()),
-            gone=int((self.present & ~merged.present[: len(self)]).sum()),
-            back=int((~self.present[old]).sum()),
-            corrected=int(differing.any_cell.sum()),
-            labelled=int((merged.known[old] & ~self.known[old]).sum()),
-            unlabelled=int((self.known[old] & ~merged.known[old]).sum()),
-        )
-        return merged, changes
 
 
 def as_features(X: Features) -> pd.DataFrame | Sparse:
@@ -296,8 +239,8 @@ def _by_index(names: pd.Index, values: pd.Series, what: str) -> pd.Series:
     if index.equals(names) or not index.is_unique or index.nlevels != names.nlevels:
         return values
     places = index.get_indexer(names)
-    is_named = places != _NEW
-    if _only_counts(index) or _only_counts(names):
+    is_named = places != NEW
+    if only_counts(index) or only_counts(names):
         if is_named.all():
             raise InputError(
                 f"{what} has the rows' numbers in another order, and might be meant by position "
@@ -330,14 +273,14 @@ def _read_amounts(column: pd.Series) -> np.ndarray:
     if column.isna().all():
         return np.full(len(column), np.nan)
     amounts = as_numbers(dense(column))
-    if amounts is None or _kind(column) != _NUMBERS:
+    if amounts is None or kind_of(column) != NUMBERS:
         raise InputError(f"The amounts in {column.name!r} must be numbers.")
     if np.isinf(amounts).any():
         raise InputError(f"An amount in {column.name!r} is infinite; correct it, or leave a gap.")
     return amounts
 
 
-def _read_names(index: pd.Index) -> pd.Index:
+def read_names(index: pd.Index) -> pd.Index:
     if not index.is_unique:
         twice = index[index.duplicated()].tolist()[0]
         raise InputError(f"Two rows are named {twice!r}; give X an index without repeats.")
@@ -372,148 +315,24 @@ def _n_levels(name: object) -> int:
     return len(name) if all(isinstance(part, Hashable) for part in name) else 0
 
 
-def _named_like(ours: pd.Index, theirs: pd.Index) -> pd.Index:
-    """Refuse another kind: every row would seem to have gone, and a new one to have come."""
-    if None not in ours.names and ours.names != theirs.names and {*ours.names} == {*theirs.names}:
-        theirs = theirs.reorder_levels(ours.names)
-    if _kinds_of_names(ours) != _kinds_of_names(theirs):
-        raise InputError(
-            f"The review's rows are named as {ours[:1].tolist()[0]!r} is, and those of X as "
-            f"{theirs[:1].tolist()[0]!r}. Give X the same kind of index."
-        )
-    if ours.dtype.kind == "i" and theirs.dtype.kind == "f" and (theirs % 1 == 0).all():
-        return theirs.astype(np.int64)
-    return theirs.tz_convert(ours.tz) if getattr(ours, "tz", None) else theirs
-
-
-def _kinds_of_names(index: pd.Index) -> list[object]:
-    def kind(level: pd.Series) -> object:
-        if level.dtype.kind in "iuf":
-            return _NUMBERS
-        if level.dtype.kind == "M":
-            return _DATES, level.dt.tz is None
-        return level.dtype if isinstance(level.dtype, pd.PeriodDtype) else infer_dtype(level)
-
-    return [kind(level) for _, level in levels_of(index[:1]).items()]
-
-
-def _kind(column: pd.Series) -> str:
+def kind_of(column: pd.Series) -> str:
     values = dense(column)
     if values.dtype.kind in "iufb":
-        return _NUMBERS
+        return NUMBERS
     objects = infer_dtype(values) if values.dtype == object else None
     if values.dtype.kind == "M" or objects in DATE_OBJECTS:
-        return _DATES
+        return DATES
     if values.dtype.kind == "m" or objects == "time":
         return _DURATIONS
-    return _TEXT if as_numbers(values) is None else _NUMBERS
+    return _TEXT if as_numbers(values) is None else NUMBERS
 
 
 def _check_same_kind(ours: pd.Series, theirs: pd.Series) -> None:
-    before, now = _kind(ours), _kind(theirs)
+    before, now = kind_of(ours), kind_of(theirs)
     if before != now and ours.notna().any() and theirs.notna().any():
         raise InputError(f"The column {ours.name!r} held {before}, but now holds {now}.")
 
 
-class _Differences(NamedTuple):
-    """For each row that is in both tables."""
-
-    any_cell: np.ndarray
-    most_cells: np.ndarray
-
-
-def _differing_cells(
-    both: pd.DataFrame | Sparse, before: np.ndarray, after: np.ndarray
-) -> _Differences:
-    """Compare the rows at the positions `before` with those at `after`."""
-    if sparse.issparse(both):
-        old, new = both[before], both[after]
-        n_differing = (old != new).sum(axis=1)
-        n_filled = ((old != 0) + (new != 0)).sum(axis=1)
-        return _Differences(n_differing > 0, n_differing > _MOST_CELLS_CORRECTED * n_filled)
-
-    n_differing = np.zeros(len(before))
-    n_by_chance = 0.0  # the cells in which two rows would differ
-    for _, column in both.items():
-        codes, _ = pd.factorize(column)
-        n_differing += codes[before] != codes[after]
-        n_by_chance += 1 - ((np.bincount(codes + 1) / len(codes)) ** 2).sum()  # a gap is -1
-    return _Differences(n_differing > 0, n_differing > _MOST_CELLS_CORRECTED * n_by_chance)
-
-
-def _only_counts(index: pd.Index) -> bool:
+def only_counts(index: pd.Index) -> bool:
     """One that has a name holds real IDs, even if they are 0, 1, 2 and so on."""
     return index.name is None and index.equals(pd.RangeIndex(len(index)))
-
-
-def _check_not_renumbered(
-    both: pd.DataFrame | Sparse, n_before: int, after: np.ndarray, is_replaced: np.ndarray
-) -> None:
-    """A few rows may be corrected throughout, but not into just what another row was."""
-    n_replaced = int(is_replaced.sum())
-    if n_replaced == 0:
-        return
-    patterns, distinct = pd.factorize(row_hashes(both))
-    is_unique = np.ones(len(distinct), dtype=bool)
-    for of_table in np.split(patterns, [n_before]):
-        is_unique &= np.bincount(of_table, minlength=len(distinct)) == 1
-    has_moved = is_unique[patterns[after[is_replaced]]].any()
-    if has_moved or n_replaced >= max(_FEWEST_ROWS_REPLACED, _MOST_ROWS_REPLACED * len(after)):
-        raise InputError(
-            f"The index of X only counts the rows, and most values have changed in "
-            f"{plural(n_replaced, 'row')}, so answers would land on the wrong rows. Keep each "
-            "row's index from one table to the next. If you have, say so by giving the index a "
-            "name."
-        )
-
-
-def _end_to_end(first: Any, second: Any) -> Any:
-    """Frames get the columns of both."""
-    if sparse.issparse(first):
-        return sparse.vstack([first, second], format="csr")
-    if isinstance(first, np.ndarray):
-        return np.concatenate([first, second])
-    if isinstance(first, pd.Series):
-        return _end_to_end(first.to_frame(0), second.to_frame(0))[0]
-    if first.dtypes.equals(second.dtypes):
-        return storable(pd.concat([first, second], ignore_index=True))
-    names = list(dict.fromkeys([*second.columns, *first.columns]))
-    columns = [
-        _joined(*(_column_or_gaps(frame, name) for frame in (first, second))) for name in names
-    ]
-    return storable(with_column_names(pd.DataFrame(dict(enumerate(columns))), names))
-
-
-def _column_or_gaps(frame: pd.DataFrame, name: Hashable) -> pd.Series:
-    return frame[name] if name in frame.columns else pd.Series(np.nan, frame.index)
-
-
-def _joined(first: pd.Series, second: pd.Series) -> pd.Series:
-    """Keep numbers numbers and dates dates, however their types differ."""
-    if first.dtype == second.dtype:
-        return pd.concat([first, second], ignore_index=True)
-    everywhere = pd.RangeIndex(len(first) + len(second))
-    first = first.set_axis(everywhere[: len(first)])
-    second = second.set_axis(everywhere[len(first) :])
-    filled = [column for column in (first, second) if column.notna().any()] or [first]
-    parts = list(map(dense, filled))
-    joined = pd.concat(parts)
-    kinds = set(map(_kind, parts))
-    if joined.dtype == object and kinds == {_NUMBERS}:
-        joined = pd.Series(np.concatenate(list(map(as_numbers, parts))), joined.index)
-    elif joined.dtype == object and kinds == {_DATES}:
-        joined = pd.concat([pd.to_datetime(part, utc=True) for part in parts])
-    if isinstance(filled[0].dtype, pd.CategoricalDtype):
-        joined = joined.astype("category")
-    return joined.reindex(everywhere)
-
-
-def _taken(both: Any, sources: np.ndarray) -> Any:
-    if isinstance(both, pd.DataFrame | pd.Series):
-        return both.iloc[sources].reset_index(drop=True)
-    return both[sources]
-
-
-def _merged(ours: Any, theirs: Any, sources: np.ndarray) -> Any:
-    """Take each row from either. What the newer table lacks altogether stays absent."""
-    return None if ours is None or theirs is None else _taken(_end_to_end(ours, theirs), sources)

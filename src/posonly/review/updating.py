@@ -20,12 +20,14 @@ from posonly.ranking.terminal import say, warn
 from posonly.review.answers import Given
 from posonly.review.cells import offered_rows
 from posonly.review.folder import check_is_free
-from posonly.review.naming import BY_VALUES, counts_rows, follow, renamed
+from posonly.review.merging import Changes, merge
+from posonly.review.naming import BY_VALUES, counts_rows, follow, have_ids_passed_on, renamed
 from posonly.review.reading import Contents, Recipe, read_first, read_later, with_copies_known
-from posonly.review.records import NO, WITHDRAWN, YES, Records, standing
+from posonly.review.records import WITHDRAWN, Records, standing, word_of
 from posonly.review.session import Revision, Session
+from posonly.review.settings import Settings
 from posonly.review.state import State
-from posonly.review.table import GONE, Changes, Table
+from posonly.review.table import GONE, Table
 
 THE_TABLE = "the table"  # as who gave the answers in its label, or in a column of answers
 
@@ -44,18 +46,14 @@ def start(request: TableRequest, amount: str | None, folder: Path, command: str)
     if ledger.rounds:
         is_the_tables &= ~ledger.planned
     of_table = [
-        Given(row, _word(contents.said[row]), who=THE_TABLE)
+        Given(row, word_of(contents.said[row]), who=THE_TABLE)
         for row in np.flatnonzero(is_the_tables).tolist()
     ]
     ledger = replace(ledger, answers=np.where(is_the_tables, np.nan, ledger.answers))
-    settings = {
-        "seed": request.seed,
-        "text_positions": recipe.text_positions,
-        "amount": recipe.amount,
-        "group": recipe.group,
-        **recipe.as_settings(),
-    }
-    about = _about(request.tables, command)
+    settings = Settings(
+        request.seed, recipe.text_positions, recipe.amount, recipe.group, recipe.as_stored()
+    )
+    about = _about(request.tables, command, [folder, *request.checked_files()])
     session = Session.start(table, settings, folder, ledger, about, of_table)
 
     say(*_on_copies(n_copies))
@@ -63,16 +61,12 @@ def start(request: TableRequest, amount: str | None, folder: Path, command: str)
         say(f"Rows are named by {' and '.join(map(repr, recipe.named_by))}.")
     else:
         say(
-            "No ID tells all rows apart, so they are named by their numbers, and an update "
-            "follows them by their values."
+            "No ID tells all rows apart, so they are named by their numbers. An update follows "
+            "them by their values, and each keeps its number."
         )
     warn(*contents.warnings, *([SCATTERED] if ledger.is_scattered else []))
     say(f"Started the review in {folder}.")
     return session
-
-
-def _word(answer: float) -> str:
-    return YES if answer else NO
 
 
 def _on_copies(n_copies: int) -> list[str]:
@@ -83,19 +77,22 @@ def _on_copies(n_copies: int) -> list[str]:
     return [line] if n_copies else []
 
 
-def _about(paths: Sequence[Path], command: str) -> dict[str, Any]:
+def _about(tables: Sequence[Path], command: str, other_paths: Sequence[Path]) -> dict[str, Any]:
     """A folder is sent to others, so it does not say where the files were."""
     files = [
         {"name": path.name, "sha256": file_digest(path) if path.is_file() else None}
-        for path in paths
+        for path in tables
     ]
-    return {"files": files, "command": shlex.join(map(_without_folders, shlex.split(command)))}
+    paths = {*tables, *other_paths}
+    arguments = (_without_folders(argument, paths) for argument in shlex.split(command))
+    return {"files": files, "command": shlex.join(arguments)}
 
 
-def _without_folders(argument: str) -> str:
+def _without_folders(argument: str, paths: set[Path]) -> str:
+    """Any other value may have a slash too, as n/a has."""
     option, equals, value = argument.partition("=") if argument[:2] == "--" else ("", "", argument)
     path = Path(value)
-    return option + equals + (path.name if path.is_absolute() and path.name else value)
+    return option + equals + (path.name if path in paths and path.name else value)
 
 
 class Update:
@@ -122,7 +119,7 @@ class Update:
         self._lines: list[str] = []
         self._warnings: list[str] = []
 
-    def run(self, command: str) -> None:
+    def run(self, folder: Path, command: str) -> None:
         contents = read_later(self._recipe, self._paths)
         if self._recipe.label and not contents.has_label and not self._add:
             raise InputError(
@@ -131,7 +128,7 @@ class Update:
             )
         say(*contents.lines)
         warn(*contents.warnings)
-        about = _about(self._paths, command)
+        about = _about(self._paths, command, [folder])
         changes = self._session.revise(lambda state: self._revision(state, contents), about)
         say(_in_words(changes), *self._lines)
         warn(*self._warnings)
@@ -151,7 +148,7 @@ class Update:
         merged, n_copies = with_copies_known(merged, recipe, ~is_answered | was_known)
         if old.is_copy is not None:  # one whose label was kept is not found again
             were_copies = np.pad(old.is_copy, (0, len(merged) - len(old)))
-            merged = replace(merged, is_copy=merged.is_copy | were_copies & merged.known)
+            merged = replace(merged, is_copy=merged.is_copy | (were_copies & merged.known))
         merged, named_by = renamed(merged, recipe.named_by, recipe.has_keys)
         self._lines += _on_copies(n_copies)
 
@@ -175,7 +172,10 @@ class Update:
         if is_gone.any() and changes.added and self._follows_values:
             self._warnings.append("Without an ID, a corrected row counts as one gone and one new.")
         answers = self._answers(self._session.records, merged, places, contents.said)
-        settings = replace(recipe, named_by=named_by).as_settings()
+        if have_ids_passed_on(old, merged, recipe.named_by):
+            recipe = replace(recipe, reused_ids=recipe.named_by)
+        recipe = replace(recipe, named_by=named_by)
+        settings = replace(self._session.settings, recipe=recipe.as_stored())
         return Revision(merged, changes, answers, settings)
 
     def _places(self, state: State, new: Table) -> np.ndarray:
@@ -211,7 +211,7 @@ class Update:
         places = np.where(is_new, len(old) + np.cumsum(is_new) - 1, places)
         by_place = replace(old, names=pd.Index(map(str, range(len(old)))))
         newer = replace(new, names=pd.Index(map(str, places)), known=known, cells=cells)
-        merged, changes = by_place.updated(newer)
+        merged, changes = merge(by_place, newer)
         assert merged.cells is not None
 
         order = places
@@ -247,6 +247,7 @@ class Update:
         """What the table says replaces what it said before, and never what a person has said."""
         has_any = ~np.isnan(said) | np.isin(places, list(records.answers_of_row))
         answers, overruled = [], []
+        n_first = 0  # rows that had no answer
         for place, answer in zip(places[has_any].tolist(), said[has_any], strict=True):
             last_words = standing(records.answers_of_row.get(place, []))
             before = last_words.pop(THE_TABLE, None)
@@ -255,12 +256,15 @@ class Update:
                 if before and (table.known[place] or not self._add):
                     answers.append(Given(place, WITHDRAWN, who=THE_TABLE))
             elif of_people:
-                if _word(answer) not in of_people:
+                if word_of(answer) not in of_people:
                     overruled.append(place)
-            elif before is None or before.answer != _word(answer):
-                answers.append(Given(place, _word(answer), who=THE_TABLE))
-        if answers:
-            self._lines.append(f"The table changes the answers of {plural(len(answers), 'row')}.")
+            elif before is None or before.answer != word_of(answer):
+                answers.append(Given(place, word_of(answer), who=THE_TABLE))
+                n_first += before is None
+        if n_first:
+            self._lines.append(f"The table gives {plural(n_first, 'row')} a first answer.")
+        if n_changed := len(answers) - n_first:
+            self._lines.append(f"The table changes its answer for {plural(n_changed, 'row')}.")
         if overruled:
             self._warnings.append(
                 f"The table differs from people's answers for {plural(len(overruled), 'row')} "

@@ -1,0 +1,44 @@
+"""Where a review's files may be written. Anyone may have typed in a table, so none is replaced."""
+
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from posonly._utils.errors import InputError
+from posonly.ranking.request import check_outputs
+from posonly.review.folder import LEDGER
+
+_START_OF_A_SUMMARY = b"{"
+
+
+def default_paths(folder: Path, what: str, extension: str) -> Iterator[Path]:
+    """Yield names to try in turn. They are in the working folder, and named after the review."""
+    stem = f"{folder.resolve().name}-{what}"
+    yield Path(f"{stem}{extension}")
+    yield from (Path(f"{stem}-{number}{extension}") for number in count(2))
+
+
+def check_is_new(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold answers; name a new file.")
+
+
+def check_may_hold_table(path: Path, folder: Path) -> None:
+    _check_place(path, folder)
+    check_is_new(path)
+
+
+def check_may_hold_summary(path: Path, folder: Path) -> None:
+    """It may replace an earlier one."""
+    _check_place(path, folder)
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(1) not in (b"", _START_OF_A_SUMMARY):
+                raise InputError(f"{path} exists, and is no summary; name a new file.")
+
+
+def _check_place(path: Path, folder: Path) -> None:
+    check_outputs([path], [])
+    is_the_reviews = path.name.startswith((LEDGER, "table-"))
+    if is_the_reviews and path.resolve().parent == folder.resolve():
+        raise InputError(f"The review keeps files with such names as {path}; choose another.")
