@@ -4,7 +4,7 @@ A script plays the reviewer, from five known papers. The model was chosen on the
 "developed", and the trend's prior on all of them. Neither has seen the other texts or the tables.
 It needs reviews/, natural/, tcdb/ and the hard cases' tables under POSONLY_DATA.
 
-    python benchmarks/review_finding.py [papers] [texts] [tables] [--draws 10]
+    python benchmarks/review_finding.py [papers] [texts] [tables] [--draws 10] [--picture FILE]
 """
 
 import argparse
@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from common import mirror_table, show, source
 from hard_draws import REVIEWS, draw, tables
+from matplotlib.figure import Figure
 from scipy import sparse
 from scipy.stats import hypergeom
 from sklearn.cluster import KMeans
@@ -33,6 +34,7 @@ BATCH = 10  # rows between two fits, for both tools
 BATCH_OF_A_TABLE = 30
 TARGETS = (0.8, 0.9, 0.95)
 N_SUBCLASSES = 3
+PICTURED, PICTURED_TARGET = "kitchenham", 0.9
 
 # ASReview's default model, ELAS u4.
 REPLICA_C = 0.11
@@ -188,6 +190,29 @@ def of_a_table(job):
     return row | {"recall's interval covers": np.mean(hits)}
 
 
+def draw_picture(path, seed):
+    """Show one run of each tool on one review."""
+    rng = np.random.default_rng(seed)
+    X, words, y = papers(PICTURED)
+    s = np.isin(np.arange(len(y)), rng.choice(np.flatnonzero(y), N_KNOWN, replace=False))
+    runs = {
+        "posonly": by_posonly(X, s, y, seed, BATCH)[:2],
+        "replica of ASReview, with buscar": by_replica(words, s, y, rng),
+    }
+    figure = Figure(figsize=(7, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for (tool, (found, stops)), style in zip(runs.items(), ["-", "--"], strict=True):
+        n_found = N_KNOWN + np.append(0, np.cumsum(found))
+        stop = stops[PICTURED_TARGET]
+        (line,) = axes.plot(n_found[: stop + 1], style, label=f"{tool}: stops at {stop:,}")
+        axes.plot(stop, n_found[stop], "o", color=line.get_color())
+    axes.axhline(y.sum(), color="grey", linewidth=0.5)
+    axes.set(xlim=(0, len(y)), ylim=(0, None), xlabel=f"papers read, of {len(y):,}")
+    axes.set_ylabel(f"relevant papers found, of {y.sum()}")
+    axes.legend(loc="lower right", frameon=False)
+    figure.savefig(path, dpi=110)
+
+
 def report(rows):
     frame = pd.DataFrame(rows)
     means = frame.drop(columns="data").groupby("known", sort=False).mean()
@@ -202,7 +227,11 @@ def main():
     parser.add_argument("parts", nargs="*", default=["papers", "texts", "tables"])
     parser.add_argument("--draws", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
+    parser.add_argument("--picture", help="only draw one run, to this file")
     options = parser.parse_args()
+    if options.picture:
+        draw_picture(options.picture, options.first_seed)
+        return
 
     def seeds(times=1):
         return range(options.first_seed, options.first_seed + times * options.draws)
