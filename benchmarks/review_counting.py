@@ -310,14 +310,14 @@ def main():
         if "rounds" in options.parts:
             report_rounds(pool.map(two_rounds, jobs(seeds)))
         if "watching" in options.parts:
-            frame = pd.DataFrame(pool.map(watching, jobs(seeds[: len(seeds) // 10])))
+            frame = pd.DataFrame(pool.map(watching, jobs(seeds[: len(seeds) // 16])))
             show(frame.drop(columns="goal").groupby("case", sort=False).mean())
             show(frame.drop(columns="case").groupby("goal").mean())
         if "months" in options.parts:
-            lines = [line for run in pool.map(months, seeds[: len(seeds) // 2]) for line in run]
+            lines = [line for run in pool.map(months, seeds[: len(seeds) // 3]) for line in run]
             show(pd.DataFrame(lines).groupby("month").mean())
         if "others" in options.parts:
-            rows = pool.map(others, product(OTHERS, seeds[: len(seeds) // 2], [role]))
+            rows = pool.map(others, product(OTHERS, seeds[: len(seeds) // 3], [role]))
             show(pd.DataFrame(rows).groupby("case", sort=False).mean())
 
 

@@ -252,7 +252,7 @@ def main():
             in_turn = [
                 (case, names[seed % len(names)], seed)
                 for case, names in cases.items()
-                for seed in seeds(3)
+                for seed in seeds(2)
             ]
             report(pool.map(of_a_table, in_turn))
 

@@ -34,6 +34,10 @@ def tables():
     counts = rng.poisson(0.3 + 2 * Y[:, None] * (np.arange(60) < 5))
     return {
         "numbers": (numbers, []),
+        "long tails": (
+            np.exp(rng.normal(0, 3, (600, 1)) + rng.normal(Y[:, None] * [-1, 1], 0.3)),
+            [],
+        ),
         "a ring": (ring, []),
         "many categories": (pd.DataFrame({"town": towns}), []),
         "text": (pd.DataFrame({"text": texts(rng)}), [0]),

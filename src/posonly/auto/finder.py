@@ -9,7 +9,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+from scipy.special import ndtri
+from scipy.stats import iqr
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 from sklearn.kernel_approximation import Nystroem
@@ -24,7 +27,7 @@ from threadpoolctl import ThreadpoolController
 from posonly._utils.types import Rows, Sparse
 from posonly.auto.learners import gaussian_kernels
 from posonly.preprocessing.blocks import FeatureBlocks, FeatureMaker
-from posonly.preprocessing.columns import joined_texts, without_columns
+from posonly.preprocessing.columns import as_numbers, joined_texts, without_columns
 from posonly.preprocessing.encode import MAX_WORDS
 from posonly.preprocessing.words import words_of
 
@@ -44,6 +47,10 @@ _TEXT_POSITIVES_WEIGH = 20.0  # times the negatives, in all
 _FEWEST_NEGATIVES_FOR_TEXT = 30  # unlabelled rows make up this number, or that of the positives
 _SPREAD_OF_TEXT_LOG_ODDS = 1.5  # an SVM's margins have no scale of their own
 _LEAST_SPREAD = 0.1  # beside other columns, a text has only as much as it is seen to earn
+
+# Amounts of money often span several powers of ten. Standardised, most rows then look alike.
+_LEAST_SPREAD_OF_BULK = 0.5  # the interquartile range, in standard deviations
+_LEVELS = np.linspace(0.001, 0.999, 500)  # of the quantiles that stand for a column
 
 _COLUMNS_C = 2.0
 _SCALE_OF_LINEAR_PART = 0.25  # beside the kernels, whose rows have a length of about 1
@@ -91,7 +98,7 @@ class Finder:
         self._text = list(text)
         self._seed = seed
         self._reader: _Reader | None = None
-        self._maker: FeatureMaker | None = None
+        self._maker: _ColumnMaker | None = None
         texts = columns = None
         if self._text or sparse.issparse(X):
             self._reader = _Reader(self._text, seed)
@@ -100,7 +107,7 @@ class Finder:
             kernels = Nystroem(gamma=_TOPIC_GAMMA, n_components=n_kernels, random_state=seed)
             self._topic_kernels = kernels.fit(texts.topics)
         if not sparse.issparse(X) and X.shape[1] > len(self._text):
-            self._maker = FeatureMaker([], seed)
+            self._maker = _ColumnMaker(seed)
             columns = self._maker.fit_transform(without_columns(X, self._text))
             kernels = gaussian_kernels(columns.scaled, _N_KERNELS, seed)
             self._column_kernels = kernels.fit(columns.scaled)
@@ -179,6 +186,36 @@ class Model:
         if self._of_columns and rows.columns:
             scores += self._weight_of_columns * self._of_columns.score(rows.columns)
         return scores
+
+
+class _ColumnMaker:
+    """The columns other than text. One with a long tail is given by its normal scores."""
+
+    def __init__(self, seed: int) -> None:
+        self._maker = FeatureMaker([], seed)
+
+    def fit_transform(self, X: Rows) -> FeatureBlocks:
+        self._quantiles: dict[int, np.ndarray] = {}  # of the long-tailed columns, by position
+        for position, (_, column) in enumerate(pd.DataFrame(X).items()):
+            numbers = as_numbers(column)
+            if numbers is not None and np.isfinite(numbers).any():
+                quantiles = np.quantile(numbers[np.isfinite(numbers)], _LEVELS)
+                if 0 < iqr(quantiles) < _LEAST_SPREAD_OF_BULK * quantiles.std():
+                    self._quantiles[position] = quantiles
+        return self._maker.fit_transform(self._with_normal_scores(X))
+
+    def transform(self, X: Rows) -> FeatureBlocks:
+        return self._maker.transform(self._with_normal_scores(X))
+
+    def _with_normal_scores(self, X: Rows) -> Rows:
+        if not self._quantiles:
+            return X
+        frame = pd.DataFrame(X).copy(deep=False)
+        for position, quantiles in self._quantiles.items():
+            numbers = as_numbers(frame.iloc[:, position])
+            if numbers is not None:  # otherwise it is empty
+                frame.isetitem(position, np.interp(numbers, quantiles, ndtri(_LEVELS)))
+        return frame
 
 
 class _Reader:
