@@ -1,7 +1,7 @@
 """How much of a review must be read, and when it can stop, beside a replica of ASReview and buscar.
 
 A script plays the reviewer, from five known papers. The model was chosen on the reviews
-"developed", and the trend's prior on all of them. Neither has seen the other texts or the tables.
+"developed", and the trend's prior on all of them. Neither has seen the other texts.
 It needs reviews/, natural/, tcdb/ and the hard cases' tables under POSONLY_DATA.
 
     python benchmarks/review_finding.py [papers] [texts] [tables] [--draws 10] [--picture FILE]

@@ -87,6 +87,13 @@ def test_a_stop_by_the_trend_says_that_it_assumes():
     assert SEARCH.recall().low == 45 / (45 + Trend(DRY).left.high)
 
 
+def test_a_table_without_text_gets_a_wider_interval():
+    flowing = replace(SEARCH, reading=Reading(np.arange(200) % 4 == 0, 1000, 45, 150))
+    of_text, of_table = flowing.recall(), replace(flowing, takes_probes=True).recall()
+    assert of_table.value == of_text.value
+    assert of_table.low < of_text.low < of_text.high < of_table.high
+
+
 def test_without_a_basis_there_is_no_recall_and_no_stop():
     search = replace(SEARCH, reading=None)
     assert search.recall() is None

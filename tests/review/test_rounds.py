@@ -255,7 +255,7 @@ def test_probes_find_a_kind_at_the_bottom_of_the_ranking_before_the_stop():
     X = np.random.default_rng(0).normal(size=(1000, 3))
     X[:, 0] += 6 * kind
     review = Review(X, np.arange(1000) < 10, random_state=0)
-    assert read_until_stop(review, kind != 0) < 600
+    assert read_until_stop(review, kind != 0) < 700
     assert found_share(review, kind != 0) >= 0.9
     assert review.rounds()["chance"].notna().sum() > 50
 

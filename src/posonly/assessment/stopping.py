@@ -30,6 +30,10 @@ _SPENT = 0.05
 PROBED_SHARE = 0.5  # of the rows that are offered
 _ENOUGH_PROBES = 25  # the hits that they would have had, if as many were missed as are found
 
+# The trend's curves are those of texts. A table without text may keep to none of them, which shows
+# where positives are many and the interval narrow. So its ends move out by this share of the value.
+_MISFIT_OF_A_TABLE = 0.4
+
 _ALL_READ = "every row has been read"
 _BY_TREND = "the falling rate of the finds, and assumes that it goes on falling"
 _BY_CHECKS = "planned checks"
@@ -167,7 +171,7 @@ class Search:
 
     @cached_property
     def _left_by_trend(self) -> Estimate | None:
-        return None if self.reading is None else self._in_rows(self._trend.left)
+        return None if self.reading is None else self._left_in_rows(self._trend)
 
     @cached_property
     def _is_overruled(self) -> bool:
@@ -239,7 +243,7 @@ class Search:
             n_probes = now.n_probes + int(n_probes_by[n_more - 1])
             later = Reading(found, now.n_unread - n_more, now.n_positives + n_new, n_probes)
             n_found = self.n_found + self.positives_per_group * n_new
-            return n_found >= target * (n_found + self._in_rows(Trend(later).left).high)
+            return n_found >= target * (n_found + self._left_in_rows(Trend(later)).high)
 
         steps = np.linspace(0, 1, _N_DEPTHS_TRIED + 1)[1:] ** 2
         tried = np.unique(np.ceil(steps * now.n_unread).astype(int)).tolist()
@@ -259,12 +263,12 @@ class Search:
         share = 1 - _RISK ** (1 / n_too_many) / unchecked
         return int(np.ceil(max(share, 0) * self.n_unread))
 
-    def _in_rows(self, groups: Estimate) -> Estimate:
+    def _left_in_rows(self, trend: Trend) -> Estimate:
         """Add the unsure rows, which may all be positive."""
-        value, low, high = np.minimum(
-            self.positives_per_group * np.array([groups.value, groups.low, groups.high]),
-            self.n_unread,
-        )
+        left = trend.left
+        margin = _MISFIT_OF_A_TABLE * left.value if self.takes_probes else 0
+        groups = np.array([left.value, left.low - margin, left.high + margin])
+        value, low, high = np.clip(self.positives_per_group * groups, 0, self.n_unread)
         return Estimate.spanning(value + self.n_unsure / 2, low, high + self.n_unsure)
 
     def _share(self, n_left: float) -> float:
