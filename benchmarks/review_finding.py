@@ -29,6 +29,7 @@ from sklearn.svm import LinearSVC
 from posonly import Review
 
 FIRST_SEED = 3000  # lower ones were looked at in development
+LATER_FOR_TABLES = 1000  # and for tables, these too
 N_KNOWN = 5
 BATCH = 10  # rows between two fits, for both tools
 BATCH_OF_A_TABLE = 30
@@ -233,8 +234,9 @@ def main():
         draw_picture(options.picture, options.first_seed)
         return
 
-    def seeds(times=1):
-        return range(options.first_seed, options.first_seed + times * options.draws)
+    def seeds(times=1, later=0):
+        first = options.first_seed + later
+        return range(first, first + times * options.draws)
 
     def jobs(kinds, names, seeds):
         return list(product(kinds, names, seeds))
@@ -252,7 +254,7 @@ def main():
             in_turn = [
                 (case, names[seed % len(names)], seed)
                 for case, names in cases.items()
-                for seed in seeds(2)
+                for seed in seeds(2, later=LATER_FOR_TABLES)
             ]
             report(pool.map(of_a_table, in_turn))
 
