@@ -1,10 +1,7 @@
 """A workspace holds only what is the user's to edit. The rules come with posonly."""
 
-import logging
 import shutil
-import signal
 import sys
-import threading
 from pathlib import Path
 
 from posonly._utils.errors import InputError
@@ -17,8 +14,6 @@ WORKSPACE_FILES = (
     "profiles/default/config.yaml",
     "profiles/slurm/config.yaml",
 )
-
-interrupted = threading.Event()  # by Ctrl-C
 
 
 def workflow_rules(*, workspace_version: int) -> str:
@@ -33,21 +28,6 @@ def workflow_rules(*, workspace_version: int) -> str:
     if workspace_version > WORKSPACE_VERSION:
         raise InputError("This workspace was made by a later posonly; install that.")
     return str(shipped_folder() / "workflow" / "posonly.smk")
-
-
-def quieten_interrupts() -> None:
-    """On Ctrl-C, Snakemake would report each job that it stops as an error. One line does."""
-
-    def interrupt(*_: object) -> None:
-        if not interrupted.is_set():
-            interrupted.set()
-            print("Interrupted. Run again to go on; finished jobs are kept.", file=sys.stderr)
-        logging.disable()
-        sys.excepthook = lambda *_: None
-        raise KeyboardInterrupt
-
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGINT, interrupt)
 
 
 def init_workspace(folder: Path) -> None:

@@ -2,6 +2,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 
@@ -72,9 +73,18 @@ def test_no_job_outlives_a_killed_snakemake(workspace, methods):
     assert "out of memory" not in process.communicate()[0]
 
 
+def kill_without_waking(pid, number):
+    """Leave the main thread asleep, as a signal does that comes just before it begins to wait."""
+    if sys.platform != "linux":
+        os.killpg(pid, signal.SIGKILL)
+        pytest.skip("Only Linux lets another process signal one thread.")
+    other_threads = [thread.id for thread in psutil.Process(pid).threads() if thread.id != pid]
+    os.kill(min(other_threads), number)
+
+
 @WITH_AND_WITHOUT_SERVER
 # A job that is just starting misses Ctrl-C, as all do if Snakemake alone gets it.
-@pytest.mark.parametrize("send", [os.killpg, os.kill])
+@pytest.mark.parametrize("send", [os.killpg, os.kill, kill_without_waking])
 def test_ctrl_c_ends_every_job_with_one_line(workspace, methods, send):
     process, started = start_stalling(workspace, methods)
     send(process.pid, signal.SIGINT)  # the group or process that this test started
@@ -83,6 +93,24 @@ def test_ctrl_c_ends_every_job_with_one_line(workspace, methods, send):
     assert not re.search("Traceback|FAILED|Error", output)
     assert output.splitlines()[-1].startswith("Interrupted.")
     assert not list(workspace.folder.glob(".snakemake/locks/*"))
+
+
+@pytest.mark.parametrize(("n_presses", "reached"), [(1, ["work"]), (2, [])])
+def test_ctrl_c_stops_the_scheduler_only_in_its_wait_unless_repeated(n_presses, reached):
+    script = f"""
+import signal, threading
+from posonly.study.planning.interrupts import stop_only_in_wait
+wait = stop_only_in_wait(threading.Semaphore(2).acquire)
+assert wait()
+for _ in range({n_presses}):
+    signal.raise_signal(signal.SIGINT)
+print("work", flush=True)
+wait()
+print("more", flush=True)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.stdout.split() == reached
+    assert result.stderr == "Interrupted. Run again to go on; finished jobs are kept.\n"
 
 
 def test_a_family_that_keeps_growing_is_ended_whole():

@@ -69,6 +69,12 @@ class SnakemakeInvocation:
             if workflow.local_exec:
                 workflow.scheduler.job_rate_limiter = None
 
+    def wrap_wait(self, wrap):
+        """The scheduler waits on this semaphore for a job to end, and holds no lock meanwhile."""
+        with suppress(AttributeError):
+            semaphore = workflow.scheduler._open_jobs
+            semaphore.acquire = wrap(semaphore.acquire)
+
     def after_execution(self, function):
         """Unlike `onsuccess`, this also serves a run that finds nothing to do."""
 

@@ -1,16 +1,14 @@
 """What the rules call: which files a target needs, and the start and end of a run."""
 
 import csv
-import fcntl
 import os
 import shlex
 import sys
-import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
-from contextlib import ExitStack, chdir, contextmanager, suppress
+from collections.abc import Collection
+from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -24,11 +22,12 @@ from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.parsing import require
 from posonly.study.config.schema import Config
 from posonly.study.planning import outputs
+from posonly.study.planning.interrupts import interrupted, run_lock
 from posonly.study.planning.outputs import Publication
 from posonly.study.planning.planner import Planner, batches_of, expected_seconds
 from posonly.study.stages.context import RUN_LOCK_VARIABLE
 from posonly.study.stages.fork_server import fork_server
-from posonly.workspace import interrupted, shipped_folder
+from posonly.workspace import shipped_folder
 
 _CONDA_FILE = "envs/environment.yaml"
 _STAGES = "-P -m posonly.study.stages"
@@ -250,7 +249,7 @@ class Run:
         self._backdate_inputs()
         invocation = self._workspace.invocation
         if not invocation.submits_jobs():
-            self._resources.enter_context(_run_lock())
+            self._resources.enter_context(run_lock(RUN_LOCK_VARIABLE))
         to_train = self._workspace.training_submissions()
         in_own_python = not invocation.submits_jobs() and not invocation.uses_conda()
         if len(to_train) >= _LEAST_JOBS_FOR_A_SERVER and in_own_python:
@@ -362,20 +361,3 @@ def _failure_count(scores: Path) -> str:
 
 def is_dated_ahead(path: Path) -> bool:
     return path.exists() and path.stat().st_mtime > time.time()
-
-
-@contextmanager
-def _run_lock() -> Iterator[None]:
-    """Local jobs end when it is released, so that none outlives a Snakemake that was killed."""
-
-    def release_on_interrupt() -> None:
-        interrupted.wait()  # a job that was just starting has missed the Ctrl-C
-        with suppress(ValueError):  # the run has ended, and closed the file
-            fcntl.flock(lock, fcntl.LOCK_UN)
-
-    with tempfile.NamedTemporaryFile(prefix="posonly-") as lock:
-        with suppress(OSError):  # on a file system without locks
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            os.environ[RUN_LOCK_VARIABLE] = lock.name
-            threading.Thread(target=release_on_interrupt, daemon=True).start()
-        yield
