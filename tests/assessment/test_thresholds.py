@@ -4,12 +4,16 @@ from numpy.testing import assert_allclose
 from posonly import Estimate
 from posonly.assessment.thresholds import (
     Figures,
+    Ranking,
+    _recall_interval,
     _wilson_interval,
     expected_curve,
     threshold_for_request,
     threshold_of_highest_f,
     threshold_of_top,
 )
+from posonly.prior.calibration import Calibration
+from posonly.prior.labels import Labels
 
 SCORES = np.array([4.0, 3, 2, 1])
 PROBABILITY = np.array([1, 0.8, 0.2, 0])
@@ -48,3 +52,22 @@ def test_wilsons_interval_by_hand():
     # With 4 rows and 2 standard errors, the middle is halfway to 1/2.
     assert_allclose(_wilson_interval(1, 4, 2), [0.5, 1])
     assert_allclose(_wilson_interval(0.5, 4, 2), 0.5 + np.array([-1, 1]) * np.sqrt(2) / 4)
+
+
+def ranking_with_half_above(n_known):
+    """Half of the known positives pass the threshold, and half of 1,000 unlabelled rows."""
+    labels = Labels.of(np.arange(n_known + 1000) < n_known)
+    scores = np.resize([1.0, -1.0], n_known + 1000)
+    return Ranking(scores, labels, Calibration.of_log_odds(scores, labels, has_signal=True), 0)
+
+
+def test_recall_may_be_complete_where_only_a_handful_may_be_hidden():
+    # Five hidden positives all pass in 1 of 32 draws, though the count's best guess is 200.
+    _, high = _recall_interval(ranking_with_half_above(10), Estimate(200, 0, 500))
+    assert high == 1
+
+
+def test_the_upper_end_of_recall_by_hand():
+    # 120 known and at least 40 hidden pool to 30 rows. At a half, Wilson's margin is 1 / √(30 + 4).
+    _, high = _recall_interval(ranking_with_half_above(120), Estimate(100, 40, 200))
+    assert_allclose(high, 0.5 + 1 / np.sqrt(34) + 1 / 40)

@@ -317,18 +317,24 @@ def _recall_interval(ranking: Ranking, count: Estimate) -> tuple[float, float]:
     if ranking.above[ranking.targeted].all():
         return 1.0, 1.0
     labels = ranking.labels
-    groups_per_row = labels.groups_per_unlabelled
-    n_hidden = max(count.low, _SURE_PART_OF_COUNT * count.value) * groups_per_row
     n_known = labels.evidence[labels.labelled].sum()
-    n_pooled = 1 / (1 / n_known + 1 / max(n_hidden, 1))
+    fewest, likely = np.array([count.low, count.value]) * labels.groups_per_unlabelled
+    n_hidden = max(fewest, _SURE_PART_OF_COUNT * likely, 1)
     # The threshold was placed with an eye on the known positives, and tends to just let one in.
-    low, _ = _wilson_interval(max(ranking.known_above - 1 / n_known, 0), n_pooled, _Z_OF_RECALL)
-    _, high = _wilson_interval(ranking.known_above, n_pooled, _Z_OF_RECALL)
-    one_hidden = 1 / max(count.value * groups_per_row, 1)  # recall moves in such steps
-    high = min(high + one_hidden, 1)
+    share = max(ranking.known_above - 1 / n_known, 0)
+    low, _ = _wilson_interval(share, _pooled(n_known, n_hidden), _Z_OF_RECALL)
+    # With few known, the count may be many times too high, and a handful can all be found by luck.
+    handful = max(fewest, _SURE_PART_OF_COUNT * min(likely, n_known), 1)
+    _, high = _wilson_interval(ranking.known_above, _pooled(n_known, handful), _Z_OF_RECALL)
+    high = min(high + 1 / handful, 1)  # recall moves in such steps
     if ranking.calibration.is_given:  # so few rows may not hold that share of so many positives
         high = min(high, labels.weight_of(ranking.above & ~labels.labelled) / count.value)
     return _among_targeted(ranking, count, np.array([min(low, high), high]))
+
+
+def _pooled(n_first: float, n_second: float) -> float:
+    """Return the size of one sample whose share errs as much as the difference of these two's."""
+    return 1 / (1 / n_first + 1 / n_second)
 
 
 def _among_targeted(ranking: Ranking, count: Estimate, shares: np.ndarray) -> tuple[float, float]:
