@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 from posonly import Estimate
@@ -62,12 +63,16 @@ def ranking_with_half_above(n_known):
 
 
 def test_recall_may_be_complete_where_only_a_handful_may_be_hidden():
-    # Five hidden positives all pass in 1 of 32 draws, though the count's best guess is 200.
+    # The count's best guess is 200, but it allows for three. These all pass in 1 of 8 draws.
     _, high = _recall_interval(ranking_with_half_above(10), Estimate(200, 0, 500))
     assert high == 1
 
 
-def test_the_upper_end_of_recall_by_hand():
-    # 120 known and at least 40 hidden pool to 30 rows. At a half, Wilson's margin is 1 / √(30 + 4).
-    _, high = _recall_interval(ranking_with_half_above(120), Estimate(100, 40, 200))
-    assert_allclose(high, 0.5 + 1 / np.sqrt(34) + 1 / 40)
+@pytest.mark.parametrize(
+    ("count", "n_hidden", "n_pooled"),
+    [(Estimate(100, 40, 200), 40, 30), (Estimate(400, 0, 800), 30, 24)],
+)
+def test_the_upper_end_of_recall_by_hand(count, n_hidden, n_pooled):
+    # At a half and with 2 standard errors, Wilson's margin is 1 / √(n + 4).
+    _, high = _recall_interval(ranking_with_half_above(120), count)
+    assert_allclose(high, 0.5 + 1 / np.sqrt(n_pooled + 4) + 1 / n_hidden)

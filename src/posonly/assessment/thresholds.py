@@ -27,7 +27,8 @@ _Z_OF_PRECISION = 1.0  # of which predicted rows are positive, beside the doubt 
 _Z_OF_RECALL = 2.0
 
 # The fewer positives are hidden, the further their recall strays from that of the known ones. The
-# estimate of their number runs high, so only this part of it is counted on.
+# estimate of their number runs high, so only this part of it is counted on. For the upper end, the
+# estimate is first capped at the number known.
 _SURE_PART_OF_COUNT = 0.25
 
 
@@ -319,21 +320,22 @@ def _recall_interval(ranking: Ranking, count: Estimate) -> tuple[float, float]:
     labels = ranking.labels
     n_known = labels.evidence[labels.labelled].sum()
     fewest, likely = np.array([count.low, count.value]) * labels.groups_per_unlabelled
-    n_hidden = max(fewest, _SURE_PART_OF_COUNT * likely, 1)
+    n_for_low = max(fewest, _SURE_PART_OF_COUNT * likely, 1)
     # The threshold was placed with an eye on the known positives, and tends to just let one in.
     share = max(ranking.known_above - 1 / n_known, 0)
-    low, _ = _wilson_interval(share, _pooled(n_known, n_hidden), _Z_OF_RECALL)
-    # With few known, the count may be many times too high, and a handful can all be found by luck.
-    handful = max(fewest, _SURE_PART_OF_COUNT * min(likely, n_known), 1)
-    _, high = _wilson_interval(ranking.known_above, _pooled(n_known, handful), _Z_OF_RECALL)
-    high = min(high + 1 / handful, 1)  # recall moves in such steps
+    low, _ = _wilson_interval(share, _pooled(n_known, n_for_low), _Z_OF_RECALL)
+    # With few known, the count may be many times too high.
+    # A few hidden positives can all be found by luck.
+    n_for_high = max(fewest, _SURE_PART_OF_COUNT * min(likely, n_known), 1)
+    _, high = _wilson_interval(ranking.known_above, _pooled(n_known, n_for_high), _Z_OF_RECALL)
+    high = min(high + 1 / n_for_high, 1)  # recall moves in such steps
     if ranking.calibration.is_given:  # so few rows may not hold that share of so many positives
         high = min(high, labels.weight_of(ranking.above & ~labels.labelled) / count.value)
     return _among_targeted(ranking, count, np.array([min(low, high), high]))
 
 
 def _pooled(n_first: float, n_second: float) -> float:
-    """Return the size of one sample whose share errs as much as the difference of these two's."""
+    """Return the size of one sample whose share varies as much as the gap between two shares."""
     return 1 / (1 / n_first + 1 / n_second)
 
 
