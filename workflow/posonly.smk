@@ -4,7 +4,7 @@
 # files and inputs are unchanged. So paths decide what runs, and inputs are `ancient`: no date does.
 from snakemake.utils import min_version
 
-from posonly.study.planning.interrupts import quieten_interrupts, stop_only_in_wait
+from posonly.study.stages.interrupts import quieten_interrupts
 
 min_version("9.27")
 quieten_interrupts()
@@ -38,7 +38,8 @@ include: "rules/publish.smk"
 onstart:
     current_run.start()
     invocation.lift_rate_limit()
-    invocation.wrap_wait(stop_only_in_wait)
+    invocation.stop_between_steps()
+    invocation.stop_submitting_on_cancel()
 
 
 invocation.default_to("all")

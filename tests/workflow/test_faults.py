@@ -14,6 +14,7 @@ from workspaces import jobs_in
 from posonly.study.stages.context import signal_family
 
 SCORES = "results/tiny/scores.parquet"
+ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="it signals a thread by its id")
 
 
 def test_resuming_after_sigkill(workspace, finished):
@@ -74,17 +75,15 @@ def test_no_job_outlives_a_killed_snakemake(workspace, methods):
 
 
 def kill_without_waking(pid, number):
-    """Leave the main thread asleep, as a signal does that comes just before it begins to wait."""
-    if sys.platform != "linux":
-        os.killpg(pid, signal.SIGKILL)
-        pytest.skip("Only Linux lets another process signal one thread.")
+    """Let another thread take the signal, as happens now and then. The main one sleeps on."""
     other_threads = [thread.id for thread in psutil.Process(pid).threads() if thread.id != pid]
     os.kill(min(other_threads), number)
 
 
 @WITH_AND_WITHOUT_SERVER
-# A job that is just starting misses Ctrl-C, as all do if Snakemake alone gets it.
-@pytest.mark.parametrize("send", [os.killpg, os.kill, kill_without_waking])
+@pytest.mark.parametrize(
+    "send", [os.killpg, os.kill, pytest.param(kill_without_waking, marks=ON_LINUX)]
+)
 def test_ctrl_c_ends_every_job_with_one_line(workspace, methods, send):
     process, started = start_stalling(workspace, methods)
     send(process.pid, signal.SIGINT)  # the group or process that this test started
@@ -95,22 +94,29 @@ def test_ctrl_c_ends_every_job_with_one_line(workspace, methods, send):
     assert not list(workspace.folder.glob(".snakemake/locks/*"))
 
 
-@pytest.mark.parametrize(("n_presses", "reached"), [(1, ["work"]), (2, [])])
-def test_ctrl_c_stops_the_scheduler_only_in_its_wait_unless_repeated(n_presses, reached):
+@pytest.mark.parametrize(
+    ("steps", "printed"),
+    [
+        ("wait(), start()", "job succeeded"),
+        ("press(), print('work'), wait(), print('more')", "work"),
+        ("press(), print('work'), start()", "work"),
+        ("press(), press(), print('work')", ""),
+        ("start(), press()", "job failed"),
+    ],
+)
+def test_ctrl_c_stops_the_scheduler_between_its_steps(steps, printed):
     script = f"""
 import signal, threading
-from posonly.study.planning.interrupts import stop_only_in_wait
-wait = stop_only_in_wait(threading.Semaphore(2).acquire)
-assert wait()
-for _ in range({n_presses}):
-    signal.raise_signal(signal.SIGINT)
-print("work", flush=True)
-wait()
-print("more", flush=True)
+from posonly.study.stages.interrupts import *
+press = lambda: signal.raise_signal(signal.SIGINT)
+wait = lambda: wait_unless_interrupted(threading.Semaphore(1).acquire)
+start = lambda: call_unless_interrupted(print, "job")
+print("succeeded" if with_interrupts_deferred(lambda: bool([{steps}])) else "failed")
 """
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert result.stdout.split() == reached
-    assert result.stderr == "Interrupted. Run again to go on; finished jobs are kept.\n"
+    result = subprocess.run([sys.executable, "-uc", script], capture_output=True, text=True)
+    assert result.stdout.split() == printed.split()
+    line = "Interrupted. Run again to go on; finished jobs are kept.\n"
+    assert result.stderr == (line if "press" in steps else "")
 
 
 def test_a_family_that_keeps_growing_is_ended_whole():

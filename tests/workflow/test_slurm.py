@@ -1,5 +1,7 @@
 import os
 import re
+import signal
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -72,3 +74,28 @@ def test_the_papers_grid_goes_to_a_cluster_in_few_submissions(workspace):
     alone = re.findall(r"^Job \d+: train [\w-]+ on ", output, re.M)
     assert sum(sizes) + len(alone) == 9 * 13
     assert 5 < len(sizes) + len(alone) < 20
+
+
+def test_ctrl_c_leaves_no_job_on_the_cluster(workspace):
+    commands = dict.fromkeys(("sacct", "sacctmgr", "scontrol", "sinfo", "squeue", "sshare"), "")
+    commands["sbatch"] = "echo $$ >> submitted; sleep 3; echo $$"
+    commands["scancel"] = 'echo "$@" >> cancelled'
+    for name, script in commands.items():
+        workspace.write(f"bin/{name}", f"#!/bin/sh\n{script}\n")
+        (workspace.folder / "bin" / name).chmod(0o755)
+    workspace.use({f"own-{n}": {"class": "own.py:Own", "params": {"fail_at": n}} for n in range(6)})
+    path = os.pathsep.join([str(workspace.folder / "bin"), os.environ["PATH"]])
+    process = workspace.start(
+        *("--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", "6"),
+        *("--config", "batch_minutes=0"),
+        PATH=path,
+    )
+    submitted = workspace.folder / "submitted"
+    while not submitted.exists():
+        assert process.poll() is None, process.communicate()[0]
+        time.sleep(0.1)
+    process.send_signal(signal.SIGINT)
+    output, _ = process.communicate(timeout=120)
+    assert output.splitlines()[-1].startswith("Interrupted.")
+    cancelled = (workspace.folder / "cancelled").read_text()
+    assert set(submitted.read_text().split()) <= set(cancelled.split())

@@ -1,10 +1,13 @@
 # What Snakemake's documented interface cannot do. Nothing else leans on its internals.
 import atexit
 from contextlib import suppress
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
 import snakemake
+
+from posonly.study.stages import interrupts
 
 
 class SnakemakeInvocation:
@@ -69,11 +72,27 @@ class SnakemakeInvocation:
             if workflow.local_exec:
                 workflow.scheduler.job_rate_limiter = None
 
-    def wrap_wait(self, wrap):
-        """The scheduler waits on this semaphore for a job to end, and holds no lock meanwhile."""
+    def stop_between_steps(self):
+        """Let Ctrl-C stop the scheduler only where it holds no lock: as it waits or starts jobs."""
         with suppress(AttributeError):
-            semaphore = workflow.scheduler._open_jobs
-            semaphore.acquire = wrap(semaphore.acquire)
+            scheduler = workflow.scheduler
+            news = scheduler._open_jobs  # a semaphore, released when a job ends
+            news.acquire = partial(interrupts.wait_unless_interrupted, news.acquire)
+            scheduler.run = partial(interrupts.call_unless_interrupted, scheduler.run)
+            schedule = scheduler.schedule
+            scheduler.schedule = partial(interrupts.with_interrupts_deferred, schedule)
+
+    def stop_submitting_on_cancel(self):
+        """Slurm's executor would cancel the submitted jobs, and then submit those in its queue."""
+        with suppress(AttributeError):  # as for any other executor
+            executor = workflow.scheduler._executor
+            submissions, cancel = executor._job_submission_executor, executor.cancel
+
+            def cancel_all():
+                submissions.shutdown(cancel_futures=True)
+                cancel()
+
+            executor.cancel = cancel_all
 
     def after_execution(self, function):
         """Unlike `onsuccess`, this also serves a run that finds nothing to do."""

@@ -22,11 +22,10 @@ from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.parsing import require
 from posonly.study.config.schema import Config
 from posonly.study.planning import outputs
-from posonly.study.planning.interrupts import interrupted, run_lock
 from posonly.study.planning.outputs import Publication
 from posonly.study.planning.planner import Planner, batches_of, expected_seconds
-from posonly.study.stages.context import RUN_LOCK_VARIABLE
 from posonly.study.stages.fork_server import fork_server
+from posonly.study.stages.interrupts import IGNORE_CTRL_C, interrupted, run_lock
 from posonly.workspace import shipped_folder
 
 _CONDA_FILE = "envs/environment.yaml"
@@ -217,14 +216,14 @@ def _check_environment(job: Job, uses_conda: bool) -> None:
 
 def stage_command(in_conda: bool) -> str:
     if not in_conda:
-        return f"{shlex.quote(sys.executable)} {_STAGES}"
+        return f"{IGNORE_CTRL_C} {shlex.quote(sys.executable)} {_STAGES}"
     # The environment has the libraries, and a link lends it this posonly and nothing beside it.
     link = Path(".snakemake/posonly-path/posonly").absolute()
     if link.resolve() != PACKAGE.resolve():
         link.parent.mkdir(parents=True, exist_ok=True)
         link.unlink(missing_ok=True)
         link.symlink_to(PACKAGE)
-    return f"PYTHONPATH={shlex.quote(str(link.parent))} python {_STAGES}"
+    return f"{IGNORE_CTRL_C} PYTHONPATH={shlex.quote(str(link.parent))} python {_STAGES}"
 
 
 class Run:
@@ -249,7 +248,7 @@ class Run:
         self._backdate_inputs()
         invocation = self._workspace.invocation
         if not invocation.submits_jobs():
-            self._resources.enter_context(run_lock(RUN_LOCK_VARIABLE))
+            self._resources.enter_context(run_lock())
         to_train = self._workspace.training_submissions()
         in_own_python = not invocation.submits_jobs() and not invocation.uses_conda()
         if len(to_train) >= _LEAST_JOBS_FOR_A_SERVER and in_own_python:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from posonly.study.stages import fork_server
+from posonly.study.stages.interrupts import has_run_lock
 
 
 def _options() -> argparse.Namespace:
@@ -23,7 +24,8 @@ def _options() -> argparse.Namespace:
 
 
 def main() -> NoReturn:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it, with no traceback
+    # Either the run ends it, or Ctrl-C does, with no traceback.
+    signal.signal(signal.SIGINT, signal.SIG_IGN if has_run_lock() else signal.SIG_DFL)
     options = _options()
     if options.action in ("run", "publish") and options.threads == 1:
         exit_code = fork_server.run_in_fork()

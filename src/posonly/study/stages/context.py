@@ -17,8 +17,6 @@ from posonly.study.cache.tracking import Tracker
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-RUN_LOCK_VARIABLE = "POSONLY_RUN_LOCK"  # names a file that a local run keeps locked while it lasts
-
 _SIZE = 1024
 _shared = mmap.mmap(-1, _SIZE)
 

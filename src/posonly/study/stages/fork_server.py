@@ -11,6 +11,7 @@ import gc
 import json
 import os
 import select
+import shlex
 import signal
 import socket
 import subprocess
@@ -26,6 +27,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from posonly.study.cache.watcher.sitecustomize import PACKAGE, is_local, manifests_in
+from posonly.study.stages.interrupts import IGNORE_CTRL_C
 
 ADDRESS_VARIABLE = "POSONLY_FORK_SERVER"  # a socket in a folder that only this user can open
 STREAMS = (0, 1, 2)
@@ -86,8 +88,10 @@ def _started(address: str) -> subprocess.Popen[bytes]:
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
         listener.listen(socket.SOMAXCONN)
+        python = shlex.quote(sys.executable)
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "posonly.study.stages", "serve", str(listener.fileno())],
+            f"{IGNORE_CTRL_C} exec {python} -P -m posonly.study.stages serve {listener.fileno()}",
+            shell=True,
             stdin=subprocess.PIPE,
             env=_KEEP_FREED_MEMORY | os.environ.copy() | thread_limits(1),
             pass_fds=[listener.fileno()],
@@ -109,8 +113,7 @@ def run_in_fork() -> int | None:
                 return None
         except OSError:
             return None
-        for interruption in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(interruption, lambda *_: connection.shutdown(socket.SHUT_WR))
+        signal.signal(signal.SIGTERM, lambda *_: connection.shutdown(socket.SHUT_WR))
         return int(answers.readline() or _FAILED)
 
 
@@ -122,7 +125,7 @@ def serve_until_forked(listener: socket.socket) -> None:
     from posonly.study.cache.fingerprints import prepare_code
     from posonly.study.cache.provenance import imported_libraries, versions_of
 
-    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # the jobs get their own
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # it must outlast the jobs
     gc.disable()  # all that is made here lasts
     _import_libraries()
     unprepared = deque(file for name in _FOLDERS for file in PACKAGE.glob(f"{name}/*.py"))

@@ -2,7 +2,6 @@
 
 import atexit
 import faulthandler
-import fcntl
 import gc
 import json
 import logging
@@ -30,9 +29,9 @@ from posonly.study.cache.tracking import Tracker
 from posonly.study.stages import context
 from posonly.study.stages.context import Context, last_place, signal_family
 from posonly.study.stages.fork_server import thread_limits
+from posonly.study.stages.interrupts import has_run_lock, wait_for_end_of_run
 
 _RSS_UNITS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10  # bytes there, else kilobytes
-_ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 _PRESENTING = ("test", "tables", "figures", "report", "overview")  # these share a module
 _KNOWN_PATH = re.compile(r"(posonly|sklearn)[.:]")  # these leave no file open
 
@@ -72,14 +71,17 @@ def _supervise(job: Job, threads: int) -> bool:
     os.environ.update(thread_limits(threads))
     scratch = Path(tempfile.mkdtemp(prefix="posonly-"))
     context.share_place()
+    ends_with_run = has_run_lock()
+    signals = {signal.SIGTERM} if ends_with_run else {signal.SIGINT, signal.SIGTERM}
     # A handler would not run during the wait below, if the signal went to another thread.
-    signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
+    signal.pthread_sigmask(signal.SIG_BLOCK, signals)
     worker = os.fork()
     if worker == 0:
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING_SIGNALS)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, signals)
         _end_worker(job, _work(job, scratch / "journal"))
-    threading.Thread(target=_pass_on_signals, args=(worker,), daemon=True).start()
-    threading.Thread(target=_end_with_run, daemon=True).start()
+    threading.Thread(target=_pass_on_signals, args=(worker, signals), daemon=True).start()
+    if ends_with_run:
+        threading.Thread(target=_end_with_run, args=(worker,), daemon=True).start()
     _, status, usage = os.wait4(worker, 0)
     _signalling.acquire()  # to exit in the midst of `signal_family` would leave a process paused
     exit_code = os.waitstatus_to_exitcode(status)
@@ -93,10 +95,20 @@ def _supervise(job: Job, threads: int) -> bool:
     return False
 
 
-def _pass_on_signals(worker: int) -> None:
-    while signal.sigwait(_ENDING_SIGNALS) == signal.SIGTERM:
+def _pass_on_signals(worker: int, signals: set[signal.Signals]) -> None:
+    while signal.sigwait(signals) == signal.SIGTERM:
         with _signalling:
             signal_family(worker, signal.SIGTERM)
+    _stop(worker)
+
+
+def _end_with_run(worker: int) -> None:
+    with suppress(OSError):  # the run has just ended, and removed its lock
+        wait_for_end_of_run()
+    _stop(worker)
+
+
+def _stop(worker: int) -> None:
     _interrupted.set()
     with _signalling:
         signal_family(worker, signal.SIGKILL)  # a method may ignore Ctrl-C
@@ -108,16 +120,6 @@ def _save_usage(job: Job, usage: resource.struct_rusage) -> None:
     values = {"cpu_seconds": round(seconds, 2), "peak_mb": usage.ru_maxrss // _RSS_UNITS_PER_MB}
     with suppress(InputError):  # the result itself is safe
         write_text(job.usage, json.dumps(values))
-
-
-def _end_with_run() -> None:
-    """The system releases the run's lock however Snakemake ends, by SIGKILL too."""
-    with (
-        suppress(KeyError, OSError),
-        Path(os.environ[context.RUN_LOCK_VARIABLE]).open("rb") as lock,
-    ):
-        fcntl.flock(lock, fcntl.LOCK_SH)
-        os.kill(os.getpid(), signal.SIGINT)
 
 
 def _work(job: Job, journal: Path) -> int:
