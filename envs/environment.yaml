@@ -6,6 +6,7 @@ dependencies:
   - pip:
       - biopython==1.88
       - charset-normalizer==3.5.3
+      - flask==3.1.3
       - jinja2==3.1.6
       - lazy-loader==0.6
       - lightgbm==4.7.0
@@ -24,5 +25,6 @@ dependencies:
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - statsmodels==0.15.0
+      - waitress==3.0.2
       - xlsxwriter==3.3.7
       - xopen==2.1.0

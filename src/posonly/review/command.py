@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from posonly._utils.errors import InputError, plural
-from posonly.files.table import ReadOptions, plain, text_of
+from posonly.files.table import ReadOptions
 from posonly.files.titles import cut_to, on_one_line, width_of
 from posonly.files.write import format_of
 from posonly.ranking.output import WIDEST_NAME, as_json, write_files
@@ -17,17 +16,13 @@ from posonly.ranking.request import check_number_of_rows
 from posonly.ranking.terminal import printable, say, warn
 from posonly.review import advice, sheets, status
 from posonly.review.cells import Cells
-from posonly.review.goals import COUNT, FIND, PRECISION, TOTAL
+from posonly.review.goals import COUNT, FIND, PRECISION, ROWS_TO_CHECK, ROWS_TO_READ, TOTAL
 from posonly.review.handing_in import HandingIn, receipt_lines
 from posonly.review.outputs import check_may_hold_summary
 from posonly.review.rounds import Offer
 from posonly.review.session import Session
 from posonly.review.state import State
 from posonly.review.status import Targets
-
-_ROWS_TO_READ = 30  # the model learns between rounds, so small ones find more
-_ROWS_TO_CHECK = 100
-_NO_VALUE = "(empty)"
 
 
 def next_round(
@@ -47,7 +42,7 @@ def next_round(
         raise InputError("A total needs amounts, and this review began without --amount.")
     if path is not None:
         sheets.check_can_write(path, before, n_parts)
-    n = n or (_ROWS_TO_READ if goal == FIND else _ROWS_TO_CHECK)
+    n = n or (ROWS_TO_READ if goal == FIND else ROWS_TO_CHECK)
     offer = session.next(n, goal, _shortlist(shortlist, before))
 
     cells = Cells(session)
@@ -144,7 +139,13 @@ def _call_in(folder: Path) -> advice.Call:
 
 
 def show_status(
-    folder: Path, targets: Targets, by: str | None, summary: Path | None, command: str
+    folder: Path,
+    targets: Targets,
+    by: str | None,
+    command: str,
+    *,
+    summary: Path | None,
+    report: Path | None,
 ) -> None:
     session = Session.open(folder)
     if summary is not None:
@@ -152,40 +153,12 @@ def show_status(
     found = status.summary(session, targets)
     lines = advice.in_words(found, _call_in(folder))
     if by is not None:
-        found["by"] = _in_parts(session, by)
+        found["by"] = status.by_column(session, by)
         lines += _parts_in_words(found["by"], found["amount"])
     if summary is not None:
         write_files({summary: as_json(found | {"command": command})})
         lines.append(f"Wrote {summary}.")
     say(*lines)
-
-
-def _in_parts(session: Session, typed: str) -> dict[str, Any]:
-    """Each part is shown by its first spelling. The parts are None before any planned check."""
-    cells = Cells(session)
-    state, table = cells.state, cells.table
-    column = cells.find_column(typed)
-    spellings = cells.all[column].astype(object).map(text_of)
-    is_read = cells.recipe is not None and column in cells.recipe.kinds
-    if is_read:
-        keys = table.column(column)
-    else:
-        keys = spellings.map(plain) if cells.recipe else cells.all[column]
-        keys = keys.mask(spellings == "")
-    numbers = pd.Series(pd.factorize(keys, sort=True, use_na_sentinel=False)[0])
-    names = spellings.mask(keys.isna(), _NO_VALUE)[table.present].groupby(numbers).first()
-
-    weights = {COUNT: np.ones(len(table))}
-    if table.amounts is not None:
-        weights[TOTAL] = session.amounts(state)
-    parts: dict[int, dict[str, Any]] = {number: {"part": name} for number, name in names.items()}
-    for figure, amounts in weights.items():
-        estimates = status.in_parts(state, numbers, amounts)
-        if estimates is None:
-            return {"column": column, "parts": None}
-        for number, estimate in estimates.to_dict("index").items():
-            parts[number][figure] = estimate
-    return {"column": column, "parts": list(parts.values())}
 
 
 def _parts_in_words(by: dict[str, Any], amount: str | None) -> Iterator[str]:
@@ -196,6 +169,6 @@ def _parts_in_words(by: dict[str, Any], amount: str | None) -> Iterator[str]:
     names = [cut_to(printable(on_one_line(part["part"])), WIDEST_NAME) for part in by["parts"]]
     widest = max(map(width_of, names))
     for name, part in zip(names, by["parts"], strict=True):
-        total = f"; total {advice.figure(part[TOTAL])}" if amount else ""
+        total = f"; total {advice.with_interval(part[TOTAL])}" if amount else ""
         padded = name + " " * (widest - width_of(name))
-        yield f"  {padded}  count {advice.figure(part[COUNT])}{total}"
+        yield f"  {padded}  count {advice.with_interval(part[COUNT])}{total}"

@@ -1,4 +1,4 @@
-"""What a round can be for, and what a review aims at. Nothing heavy is imported here."""
+"""The choices and defaults of a review. Nothing heavy is imported here."""
 
 FIND = "find"
 COUNT = "count"
@@ -8,3 +8,8 @@ GOALS = (FIND, COUNT, TOTAL, PRECISION)
 
 DEFAULT_RECALL = 0.95
 DEFAULT_WIDTH = 0.5  # of the interval of a count or a total, as a share of its value
+
+ROWS_TO_READ = 30  # in a round; the model learns between rounds, so small ones find more
+ROWS_TO_CHECK = 100  # fewer seldom give an interval to act on
+
+EXPORTS = ("table", "ranking", "shortlist", "history", "rounds")

@@ -15,12 +15,10 @@ from posonly.ranking.options import (
     tables_to_read,
 )
 from posonly.ranking.terminal import Once, Parser, from_options
-from posonly.review.goals import DEFAULT_RECALL, DEFAULT_WIDTH, FIND, GOALS
+from posonly.review.goals import DEFAULT_RECALL, DEFAULT_WIDTH, EXPORTS, FIND, GOALS
 
 if TYPE_CHECKING:
     from posonly.files.table import ReadOptions
-
-_EXPORTS = ("table", "ranking", "shortlist", "history", "rounds")
 
 
 class _Intermixed(Parser):
@@ -53,6 +51,7 @@ def add_review(review: argparse.ArgumentParser) -> None:
         return step
 
     _add_start(add("start", "read a table, and start its review in a new folder", _start))
+    _add_serve(add("serve", "open the review in a browser", _serve))
     _add_next(add("next", "write a sheet of rows to look at", _next))
     _add_answer(add("answer", "take sheets back, or the answer for one row", _answer))
     _add_status(add("status", "say where the review stands, and what to do next", _status))
@@ -109,6 +108,14 @@ def _add_status(step: argparse.ArgumentParser) -> None:
     add_share("--width", default=DEFAULT_WIDTH, help=about)
     add("--by", metavar="COLUMN", help="also give the count and the total for each of its values")
     add("--summary", type=Path, metavar="FILE", help="also write all this as JSON")
+    add("--report", type=Path, metavar="FILE", help="also write a page to print or to hand on")
+
+
+def _add_serve(step: argparse.ArgumentParser) -> None:
+    add = step.add_argument
+    add("--port", type=int, metavar="N", help="default: the same each time, if that one is free")
+    add("--no-browser", action="store_true", help="only print the page's address")
+    add("--who", metavar="NAME", help="whose answers they are; they then replace nobody else's")
 
 
 def _add_update(step: argparse.ArgumentParser) -> None:
@@ -134,7 +141,7 @@ def _add_score(step: argparse.ArgumentParser) -> None:
 def _add_export(step: argparse.ArgumentParser) -> None:
     add = step.add_argument
     about = "the table in its own order (the default) or ranked, the shortlist, or the records"
-    add("--what", choices=_EXPORTS, default="table", help=about)
+    add("--what", choices=EXPORTS, default="table", help=about)
     about = "a new file (default: DIR-WHAT, in the table's own format)"
     add("-o", "--output", type=Path, metavar="FILE", help=about)
 
@@ -160,6 +167,12 @@ def _start(options: argparse.Namespace) -> None:
     say_briefly(session, options.folder, with_steps=True)
 
 
+def _serve(options: argparse.Namespace) -> None:
+    from posonly.review.page.server import serve
+
+    serve(options.folder, options.port, options.who or "", in_browser=not options.no_browser)
+
+
 def _next(options: argparse.Namespace) -> None:
     from posonly.review.command import next_round
 
@@ -179,7 +192,8 @@ def _status(options: argparse.Namespace) -> None:
     from posonly.review.status import Targets
 
     targets = Targets(options.recall, options.width)
-    show_status(options.folder, targets, options.by, options.summary, options.typed)
+    files = {"summary": options.summary, "report": options.report}
+    show_status(options.folder, targets, options.by, options.typed, **files)
 
 
 def _update(options: argparse.Namespace) -> None:

@@ -12,12 +12,15 @@ from posonly._utils.errors import InputError, first_few, plural
 from posonly._utils.validation import check_between
 from posonly.assessment.tally import checks_for_width
 from posonly.assessment.thresholds import Estimate
+from posonly.files.table import plain, text_of
+from posonly.review.cells import Cells
 from posonly.review.goals import COUNT, DEFAULT_RECALL, DEFAULT_WIDTH, FIND, GOALS, PRECISION, TOTAL
 from posonly.review.records import is_disputed
 from posonly.review.session import Session
 from posonly.review.state import STATUSES, State
 
 MOST_PARTS = 200  # a few hundred checks say nothing of more
+_NO_VALUE = "(empty)"
 _SUMMARY_FORMAT = 1
 _MOST_NAMED = 20  # rows, in one message
 _FEWEST_CHECKS = 30  # below this, the interval says more of the model than of the answers
@@ -59,6 +62,34 @@ def in_parts(state: State, labels: pd.Series, amounts: np.ndarray) -> pd.DataFra
     estimates = state.tally.by(parts, amounts)
     frame = pd.DataFrame(map(asdict, estimates), index=pd.Index(values, name=labels.name))
     return frame.sort_index()
+
+
+def by_column(session: Session, typed: str) -> dict[str, Any]:
+    """Each part is shown by its first spelling. The parts are None before any planned check."""
+    cells = Cells(session)
+    state, table = cells.state, cells.table
+    column = cells.find_column(typed)
+    spellings = cells.all[column].astype(object).map(text_of)
+    is_read = cells.recipe is not None and column in cells.recipe.kinds
+    if is_read:
+        keys = table.column(column)
+    else:
+        keys = spellings.map(plain) if cells.recipe else cells.all[column]
+        keys = keys.mask(spellings == "")
+    numbers = pd.Series(pd.factorize(keys, sort=True, use_na_sentinel=False)[0])
+    names = spellings.mask(keys.isna(), _NO_VALUE)[table.present].groupby(numbers).first()
+
+    weights = {COUNT: np.ones(len(table))}
+    if table.amounts is not None:
+        weights[TOTAL] = session.amounts(state)
+    parts: dict[int, dict[str, Any]] = {number: {"part": name} for number, name in names.items()}
+    for figure, amounts in weights.items():
+        estimates = in_parts(state, numbers, amounts)
+        if estimates is None:
+            return {"column": column, "parts": None}
+        for number, estimate in estimates.to_dict("index").items():
+            parts[number][figure] = estimate
+    return {"column": column, "parts": list(parts.values())}
 
 
 def listed(names: Sequence[Hashable]) -> str:
