@@ -6,6 +6,7 @@ it where there are columns other than text.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import sparse
 from scipy.special import ndtri
 from scipy.stats import iqr
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer, TfidfVectorizer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
@@ -47,6 +48,10 @@ _TEXT_POSITIVES_WEIGH = 20.0  # times the negatives, in all
 _FEWEST_NEGATIVES_FOR_TEXT = 30  # unlabelled rows make up this number, or that of the positives
 _SPREAD_OF_TEXT_LOG_ODDS = 1.5  # an SVM's margins have no scale of their own
 _LEAST_SPREAD = 0.1  # beside other columns, a text has only as much as it is seen to earn
+
+_MOST_TELLING_WORDS = 6  # of one row; more would only clutter it
+_LEAST_SHARE_OF_BEST = 0.15  # of the rise that the row's most telling word gives
+_LEAST_LIFT_OF_A_WORD = 1.5
 
 # Amounts of money often span several powers of ten. Standardised, most rows then look alike.
 _LEAST_SPREAD_OF_BULK = 0.5  # the interquartile range, in standard deviations
@@ -142,6 +147,14 @@ class Finder:
         model.scores += _TIE_BREAK * self._shuffled / len(self._shuffled)
         return model
 
+    def telling_words(self, model: "Model", evidence: Evidence) -> "TellingWords | None":
+        """Only a table with columns of text has any."""
+        texts = self._rows.texts
+        if not (self._text and self._reader and texts and model.of_texts):
+            return None
+        positive = evidence.known | evidence.confirmed
+        return TellingWords(texts.words, self._reader.stems, model.of_texts.on_words, positive)
+
     def _sample(self, evidence: Evidence, n_presumed: int) -> "_Sample":
         """So many unread rows are presumed negative."""
         most_unread = np.clip(n_presumed, 0, _MOST_ROWS_A_KIND + _SURPLUS_UNLABELLED)
@@ -174,18 +187,44 @@ class Model:
         of_columns: "_ColumnModel | None",
         weight_of_columns: float,
     ) -> None:
-        self._of_texts = of_texts
+        self.of_texts = of_texts
         self._of_columns = of_columns
         self._weight_of_columns = weight_of_columns
         self.scores = self.score(rows, n_rows)
 
     def score(self, rows: _Prepared, n_rows: int) -> np.ndarray:
         scores = np.zeros(n_rows)
-        if self._of_texts and rows.texts:
-            scores += self._of_texts.score(rows.texts)
+        if self.of_texts and rows.texts:
+            scores += self.of_texts.score(rows.texts)
         if self._of_columns and rows.columns:
             scores += self._weight_of_columns * self._of_columns.score(rows.columns)
         return scores
+
+
+class TellingWords:
+    """The words that raise a row's score most, of those that set the positives apart.
+
+    The weights alone would not do, since they also favour "the", and words of a single positive.
+    """
+
+    def __init__(
+        self, words: Sparse, stems: np.ndarray, weights: np.ndarray, positive: np.ndarray
+    ) -> None:
+        n_rows, n_words = words.shape
+        n_positives = int(positive.sum())
+        n_having = np.bincount(words[np.flatnonzero(positive)].indices, minlength=n_words)
+        share_of_all = np.bincount(words.indices, minlength=n_words) / n_rows
+        is_commoner = n_having / n_positives >= _LEAST_LIFT_OF_A_WORD * share_of_all
+        self._weights = weights * (is_commoner & (n_having >= min(2, n_positives)))
+        self._words = words
+        self._stems = stems
+
+    def stems_of(self, row: int) -> set[str]:
+        words = self._words[[row]]
+        rises = words.data * self._weights[words.indices]
+        best = np.argsort(-rises)[:_MOST_TELLING_WORDS]
+        best = best[rises[best] > _LEAST_SHARE_OF_BEST * rises.max(initial=0)]
+        return set(self._stems[words.indices[best]]) - ENGLISH_STOP_WORDS
 
 
 class _ColumnMaker:
@@ -249,6 +288,11 @@ class _Reader:
         words = self._weigher.transform(self._documents(X))
         return self._with_topics(self._without_lone_words(words))
 
+    @cached_property
+    def stems(self) -> np.ndarray:
+        """One for each column of the words. A sparse matrix has none."""
+        return self._weigher.get_feature_names_out()[self._shared]
+
     def _documents(self, X: Rows) -> list[str] | Sparse:
         return joined_texts(X, self._positions) if self._positions else X
 
@@ -259,8 +303,12 @@ class _Reader:
         return _Texts(words, normalize(words @ self._directions.T - self._centre))
 
 
+def stem_of(word: str) -> str:
+    return word[:_STEM_LETTERS]
+
+
 def _stems_of(text: str) -> list[str]:
-    return [word[:_STEM_LETTERS] for word in words_of(text)]
+    return list(map(stem_of, words_of(text)))
 
 
 def _separation(words: Sparse, sample: _Sample) -> float:
@@ -293,7 +341,7 @@ class _TextModel:
 
         on_words, on_topics = np.split(svm.coef_[0], [texts.words.shape[1]])
         self._kernels = kernels
-        self._on_words = of_words * on_words
+        self.on_words = of_words * on_words
         self._on_topics = of_topics * on_topics
         margins = self._margins(texts)
         self._centre = margins.mean()
@@ -304,7 +352,7 @@ class _TextModel:
 
     def _margins(self, texts: _Texts) -> np.ndarray:
         by_topics = _kernel_sums(self._kernels, texts.topics, self._on_topics)
-        return texts.words @ self._on_words + by_topics
+        return texts.words @ self.on_words + by_topics
 
 
 class _ColumnModel:

@@ -7,7 +7,7 @@ stands for a word, as in search engines. That needs no dictionary.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 import numpy as np
@@ -41,8 +41,8 @@ _CHARACTER = re.compile(f"[{_VOWELS_BEFORE}]?.[{_MARKS}{_VOWELS_AFTER}]*")
 
 _WORD = re.compile(rf"\w[\w{_MARKS}]+")
 # What phrases are made of: a word of any length, or one character of a script without spaces.
-_SPACED_LETTER = rf"[^\W{_PAIRED_LETTERS}]"
-TOKEN = f"{_SPACED_LETTER}+(?:[{_MARKS}]+{_SPACED_LETTER}*)*|[{_PAIRED_LETTERS}][{_MARKS}]*"
+SPACED_LETTER = rf"[^\W{_PAIRED_LETTERS}]"
+TOKEN = f"{SPACED_LETTER}+(?:[{_MARKS}]+{SPACED_LETTER}*)*|[{_PAIRED_LETTERS}][{_MARKS}]*"
 _GAP_WITHIN_A_RUN = re.compile(f"(?<=[{_PAIRED_LETTERS}]) (?=[{_PAIRED_LETTERS}])")
 _GRAMMAR = re.compile(f"[{_HIRAGANA}]+")  # Japanese writes its particles and endings so
 
@@ -76,6 +76,19 @@ def words_of(text: str) -> list[str]:
 
 def _pairs(run: str) -> list[str]:
     return [first + second for first, second in pairwise(_CHARACTER.findall(run))] or [run]
+
+
+def places_of_words(text: str) -> Iterator[tuple[int, int, str]]:
+    """Yield the words as `words_of` gives them, each after its start and its end in the text."""
+    offset = 0
+    for part in _RUN.split(text):
+        if _PAIRED.match(part):
+            edges = [match.start() for match in _CHARACTER.finditer(part)] + [len(part)]
+            spans = list(zip(edges, edges[2:], strict=False)) or [(0, len(part))]
+        else:
+            spans = [match.span() for match in _WORD.finditer(part)]
+        yield from ((offset + start, offset + end, folded(part[start:end])) for start, end in spans)
+        offset += len(part)
 
 
 def count_gaps(text: str) -> float:

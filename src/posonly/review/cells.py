@@ -25,8 +25,8 @@ _LONGEST_LIST = 10_000_000  # bytes
 class Cells:
     """The review as it was when this was made. One that was started in Python shows its X."""
 
-    def __init__(self, session: Session) -> None:
-        self.state = session.state()
+    def __init__(self, session: Session, state: State | None = None) -> None:
+        self.state = state or session.state()
         self.table = self.state.table
         self.recipe = Recipe.of(session.settings)
         group = session.settings.group

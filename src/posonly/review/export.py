@@ -36,13 +36,23 @@ _RECORDS = ("history", "rounds")  # which are no rows of the table
 def export(session: Session, folder: Path, what: str, path: Path | None) -> None:
     cells = Cells(session)
     if path is None:
-        own = cells.recipe.format if cells.recipe and what not in _RECORDS else ".csv"
-        path = next(each for each in default_paths(folder, what, own) if not each.exists())
+        paths = default_paths(folder, what, default_format(cells, what))
+        path = next(each for each in paths if not each.exists())
     check_may_hold_table(path, folder)
+    n_rows = write_export(session, cells, what, path)
+    say(f"Wrote {path}: {plural(n_rows, 'row')}.")
+
+
+def default_format(cells: Cells, what: str) -> str:
+    return cells.recipe.format if cells.recipe and what not in _RECORDS else ".csv"
+
+
+def write_export(session: Session, cells: Cells, what: str, path: Path) -> int:
+    """Return the number of its rows."""
     rows = _records(session, cells, what) if what in _RECORDS else _rows(session, cells, what, path)
     check_fits(path, rows)
     write_files({path: rows})
-    say(f"Wrote {path}: {plural(len(rows), 'row')}.")
+    return len(rows)
 
 
 def _records(session: Session, cells: Cells, what: str) -> pd.DataFrame:

@@ -32,6 +32,7 @@ LEDGER = "review.sqlite"
 _JOURNAL = f"{LEDGER}-journal"  # SQLite's, during a change and after a crash
 _APPLICATION_ID = 0x504F5352  # "POSR", by which SQLite's header says whose file it is
 _TABLE_FILE = re.compile(rf"table-\d+-({'|'.join(map(re.escape, table_files.PARTS))})")
+_PREFERENCES = "page"  # their name among the settings
 _SECONDS_TO_WAIT = 120  # for another command, which may be storing a large table
 
 _SCHEMA = (
@@ -280,6 +281,11 @@ class Folder:
         with _decoding(LEDGER):
             return Settings.from_stored(values)
 
+    def preferences(self) -> dict[str, Any]:
+        """Return what was chosen on the review's page. Nothing is derived from it."""
+        stored = self._value("SELECT max(json) FROM settings WHERE name = ?", _PREFERENCES)
+        return {} if stored is None else _from_json(stored)
+
     def versions(self, after: int) -> list[Version]:
         stored = self._after("tables", [*Version._fields[:-1], "json"], after)
         return [Version(*fields)._replace(about=_from_json(fields[-1])) for fields in stored]
@@ -308,6 +314,11 @@ class Folder:
         with _decoding(f"table {number}"):
             return table_files.decode(parts)
 
+    def digests(self, number: int) -> dict[str, str]:
+        """Return the SHA-256 of each file in which that table was stored, by the file's name."""
+        stored = _from_json(self._value("SELECT sha256 FROM tables WHERE number = ?", number))
+        return {_file_name(number, part): digest for part, digest in stored.items()}
+
     def _read_file(self, name: str, digest: str) -> bytes:
         if self.path is None:
             return self._files_in_memory[name]
@@ -321,6 +332,10 @@ class Folder:
     def set_settings(self, settings: Settings) -> None:
         stored = [(name, json.dumps(value)) for name, value in settings.as_stored().items()]
         self._database.executemany("REPLACE INTO settings VALUES (?, ?)", stored)
+
+    def set_preferences(self, preferences: dict[str, Any]) -> None:
+        stored = (_PREFERENCES, json.dumps(preferences))
+        self._database.execute("REPLACE INTO settings VALUES (?, ?)", stored)
 
     def add_table(self, table: Table, about: dict[str, Any]) -> None:
         """One in memory is stored in the same form, so that both give the same results."""

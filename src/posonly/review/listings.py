@@ -20,7 +20,7 @@ def by_row(session: Session, state: State) -> pd.DataFrame:
     classes = state.classes_or_labels
     notes = np.full(len(scores), "", dtype=object)
     for row in np.flatnonzero(state.is_answered).tolist():
-        notes[row] = _notes(session.records.answers_of_row[row])
+        notes[row] = notes_of(session.records.answers_of_row[row])
     columns = {
         "status": np.array(STATUSES, dtype=object)[status],
         "score": np.where(np.isnan(classes), expit(scores), classes),
@@ -30,7 +30,7 @@ def by_row(session: Session, state: State) -> pd.DataFrame:
     return pd.DataFrame(columns).iloc[order[state.table.present[order]]]
 
 
-def _notes(answers: list[AnswerRecord]) -> str:
+def notes_of(answers: list[AnswerRecord]) -> str:
     return "; ".join(dict.fromkeys(each.note for each in standing(answers).values() if each.note))
 
 

@@ -70,7 +70,7 @@ class Records:
         self.rounds: list[Drawn] = []
         self.answers: list[AnswerRecord] = []
         self.answers_of_row: dict[int, list[AnswerRecord]] = defaultdict(list)
-        self._outcomes: dict[int, str | None] = {}
+        self._outcomes = Outcomes.of_none()
         self._state: State | None = None
 
     def state(self) -> State:
@@ -79,7 +79,7 @@ class Records:
             try:
                 has_news = [self._read_table(), self._read_rounds(), self._read_answers()]
                 if self._state is None or any(has_news):
-                    records = (self.versions[:], self.rounds[:], self._by_row())
+                    records = (self.versions[:], self.rounds[:], self._outcomes)
                     self._state = State(self.table, *records, has_text=self._has_text())
             except BaseException:  # such as Ctrl-C, with only some of the news taken in
                 self._forget()
@@ -111,18 +111,21 @@ class Records:
         answers = self._folder.answers(after=self.answers[-1].number if self.answers else 0)
         for answer in answers:
             self.answers_of_row[answer.row].append(answer)
-            self._outcomes[answer.row] = outcome(self.answers_of_row[answer.row])
         self.answers += answers
+        if answers or len(self._outcomes.classes) < len(self.table):
+            self._outcomes = self._outcomes_after({answer.row for answer in answers})
         return bool(answers)
 
-    def _by_row(self) -> Outcomes:
-        n_rows = len(self.table)
-        rows = [row for row, said in self._outcomes.items() if said]
-        classes = np.full(n_rows, np.nan)
-        classes[rows] = [_CLASSES.get(str(self._outcomes[row]), np.nan) for row in rows]
-        first = np.zeros(n_rows, dtype=int)
-        first[rows] = [_first_standing(self.answers_of_row[row]) for row in rows]
-        return Outcomes(classes, first, self.answers[-1].number if self.answers else 0)
+    def _outcomes_after(self, answered: set[int]) -> Outcomes:
+        """Return a copy, since earlier states are still in use."""
+        outcomes = self._outcomes.padded(len(self.table))
+        for row in answered:
+            answers = self.answers_of_row[row]
+            said = outcome(answers)
+            outcomes.classes[row] = _CLASSES.get(str(said), np.nan)
+            outcomes.first_answer[row] = _first_standing(answers) if said else 0
+            outcomes.latest_answer[row] = answers[-1].number
+        return outcomes
 
 
 def _first_standing(answers: Sequence[AnswerRecord]) -> int:

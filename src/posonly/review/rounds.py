@@ -29,7 +29,23 @@ class Offer(NamedTuple):
     rounds: np.ndarray  # the number of each row's
 
 
-def likeliest(folder: Folder, state: State, scores: np.ndarray, n: int) -> Offer:
+class Picks(NamedTuple):
+    """Rows to read in search of positives, before they are offered."""
+
+    turns: np.ndarray  # the rows of a group share one
+    rows: np.ndarray
+    chances: np.ndarray  # NaN for a row that is picked as likeliest
+
+    def first_among(self, unread: np.ndarray) -> "Picks":
+        """Return the first group that is still unread, as a round of its own."""
+        is_left = unread[self.rows]
+        is_first = is_left & np.isin(self.turns, self.turns[is_left][:1])
+        n_probes = max(len(np.unique(self.turns[self.chances > 0])), 1)
+        rows = self.rows[is_first]
+        return Picks(np.zeros_like(rows), rows, self.chances[is_first] / n_probes)
+
+
+def likeliest(state: State, scores: np.ndarray, n: int, seed: int) -> Picks:
     """A group ranks by its best unread row."""
     unread = np.flatnonzero(state.unread)
     unread = unread[np.argsort(-scores[unread], kind="stable")]
@@ -37,20 +53,23 @@ def likeliest(folder: Folder, state: State, scores: np.ndarray, n: int) -> Offer
     n = min(n, len(groups))
     chosen, chances = np.arange(n), np.full(n, np.nan)
     if n < len(groups) and state.search.wants_probes:
-        rng = np.random.default_rng([folder.settings().seed, state.last_answer, len(groups)])
+        rng = np.random.default_rng([seed, state.last_answer, len(groups)])
         chosen, chances = designs.with_probes(n, len(groups), len(state.read_in_turn), rng)
     turns, positions = designs.members_in_order(chosen, group)
-    rows = unread[positions]
+    return Picks(turns, unread[positions], chances[turns])
 
+
+def for_finding(folder: Folder, state: State, picks: Picks) -> Offer:
+    """The same rows again are no new round."""
     latest = state.rounds[-1] if state.rounds else None
-    if latest and latest.record.goal == FIND and np.array_equal(latest.rows, rows):
+    if latest and latest.record.goal == FIND and np.array_equal(latest.rows, picks.rows):
         number = latest.record.number
-    elif len(rows):
-        draws = zip(turns.tolist(), rows.tolist(), chances[turns].tolist(), strict=True)
+    elif len(picks.rows):
+        draws = zip(*(column.tolist() for column in picks), strict=True)
         number = folder.add_round(FIND, draws)  # SQLite stores NaN as NULL
     else:
         number = 0
-    return Offer(rows, np.full(len(rows), number))
+    return Offer(picks.rows, np.full(len(picks.rows), number))
 
 
 def waiting(state: State, goal: str, n: int) -> tuple[Offer, int]:

@@ -17,7 +17,7 @@ from posonly._utils.types import Sparse
 from posonly._utils.validation import check_choice, check_count
 from posonly.assessment.further import drift_warnings
 from posonly.assessment.ledger import Ledger
-from posonly.auto.finder import Evidence, Finder, Model
+from posonly.auto.finder import Evidence, Finder, Model, TellingWords
 from posonly.review import rounds
 from posonly.review.answers import Given, Receipt, new_answers_and_receipt
 from posonly.review.folder import Folder
@@ -44,12 +44,8 @@ class Revision(NamedTuple):
 class _Fitted(NamedTuple):
     """A model, with what it learnt from."""
 
-    table: Table
-    last_answer: int
+    state: State
     model: Model
-
-    def is_of(self, state: State) -> bool:
-        return self.table is state.table and self.last_answer == state.last_answer
 
 
 class _Prepared(NamedTuple):
@@ -108,10 +104,15 @@ class Session:
 
     def model(self, state: State) -> Model:
         with self._fitting:
-            if self._fitted is None or not self._fitted.is_of(state):
+            if self._fitted is None or not self._fitted.state.is_like(state):
                 model = self._finder_of(state.table).fit(state.evidence)
-                self._fitted = _Fitted(state.table, state.last_answer, model)
+                self._fitted = _Fitted(state, model)
             return self._fitted.model
+
+    def telling_words(self, state: State) -> TellingWords | None:
+        model = self.model(state)
+        with self._fitting:
+            return self._finder_of(state.table).telling_words(model, state.evidence)
 
     def _finder_of(self, table: Table) -> Finder:
         if self._prepared is None or self._prepared.table is not table:
@@ -145,7 +146,8 @@ class Session:
         shortlist: int | np.ndarray | None,
     ) -> Offer:
         if goal == FIND or not state.unread.any():
-            return rounds.likeliest(self.folder, state, scores, n)
+            picks = rounds.likeliest(state, scores, n, self.settings.seed)
+            return rounds.for_finding(self.folder, state, picks)
         rng = np.random.default_rng([self.settings.seed, len(state.rounds)])
         offered, n_offered = rounds.waiting(state, goal, n)
         if goal != PRECISION:

@@ -42,7 +42,37 @@ class Drawn(NamedTuple):
 class Outcomes(NamedTuple):
     classes: np.ndarray  # 1, 0, or NaN if it is unsure or has no answer
     first_answer: np.ndarray  # the number of each row's; 0 if it has none
-    last_answer: int  # of any row
+    latest_answer: np.ndarray  # likewise, but this may be a withdrawal
+
+    @classmethod
+    def of_none(cls) -> "Outcomes":
+        return cls(np.empty(0), np.empty(0, dtype=int), np.empty(0, dtype=int))
+
+    def padded(self, n_rows: int) -> "Outcomes":
+        added = (0, n_rows - len(self.classes))
+        classes = np.pad(self.classes, added, constant_values=np.nan)
+        return Outcomes(
+            classes, np.pad(self.first_answer, added), np.pad(self.latest_answer, added)
+        )
+
+
+class _Draws(NamedTuple):
+    """The rows of many rounds, end to end. A page makes a round of each row that it shows."""
+
+    rows: np.ndarray
+    chances: np.ndarray
+    round: np.ndarray
+    after_answer: np.ndarray
+
+    @classmethod
+    def of(cls, rounds: list[Drawn]) -> "_Draws":
+        sizes = [len(drawn.rows) for drawn in rounds]
+        return cls(
+            np.concatenate([np.empty(0, dtype=int), *(drawn.rows for drawn in rounds)]),
+            np.concatenate([np.empty(0), *(drawn.chances for drawn in rounds)]),
+            np.repeat([drawn.record.number for drawn in rounds], sizes),
+            np.repeat([drawn.record.after_answer for drawn in rounds], sizes),
+        )
 
 
 class State:
@@ -61,7 +91,8 @@ class State:
         self.versions = versions
         self.rounds = rounds
         self._has_text = has_text
-        self.classes, self._first_answer, self.last_answer = outcomes
+        self.classes, self._first_answer, self.latest_answer = outcomes
+        self.last_answer = int(self.latest_answer.max())  # of any row
         self.classes_or_labels = np.where(table.known, 1, self.classes)
         self.is_answered = self._first_answer > 0
         self.unlabelled = table.present & ~table.known
@@ -70,11 +101,23 @@ class State:
         self.refuted = self.unlabelled & (self.classes == 0)
         self.unsure = self.unlabelled & self.is_answered & np.isnan(self.classes)
 
+    def is_like(self, other: "State") -> bool:
+        """Has it the same table and the same answers? More rows may have been offered."""
+        return self.table is other.table and self.last_answer == other.last_answer
+
     @property
     def status(self) -> np.ndarray:
         """The position of each row's in STATUSES. That of a row that has gone means nothing."""
         kinds = [self.table.known, self.confirmed, self.unread, self.unsure, self.refuted]
         return np.argmax(kinds, axis=0)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The number of rows with each status, and of those that have gone."""
+        present = self.table.present
+        kinds = [present & self.table.known, self.confirmed, self.unread, self.unsure, self.refuted]
+        by_name = dict(zip(STATUSES, kinds, strict=True), gone=~present)
+        return {name: int(np.count_nonzero(rows)) for name, rows in by_name.items()}
 
     @property
     def evidence(self) -> Evidence:
@@ -87,10 +130,10 @@ class State:
     @cached_property
     def round_of_answer(self) -> np.ndarray:
         """The last round that offered each row before its answer; 0 for a tip."""
+        draws = _Draws.of(self.rounds)
+        is_later = self._first_answer[draws.rows] > draws.after_answer
         numbers = np.full(len(self.table), _NO_ROUND)
-        for drawn in self.rounds:
-            is_later = self._first_answer[drawn.rows] > drawn.record.after_answer
-            numbers[drawn.rows[is_later]] = drawn.record.number
+        np.maximum.at(numbers, draws.rows[is_later], draws.round[is_later])
         return numbers
 
     def _answered_in(self, drawn: Drawn) -> np.ndarray:
@@ -122,6 +165,11 @@ class State:
         Those that nobody had reached when the table was updated are left to later rounds.
         """
         return self.unread[drawn.rows] & (self.in_sample(drawn) | self.is_current(drawn))
+
+    def waits_for_a_check(self, row: int) -> bool:
+        """Is it unread, and in a planned round's draw? Then a score would sway the checker."""
+        planned = (drawn for drawn in self.rounds if drawn.record.goal != FIND)
+        return bool(self.unread[row]) and any(row in drawn.rows for drawn in planned)
 
     def rounds_for(self, goal: str) -> list[Drawn]:
         """Return those that serve it. For precision, they are those of the latest shortlist."""
@@ -234,19 +282,23 @@ class State:
     def read_in_turn(self) -> np.ndarray:
         """The rows that were offered for finding and have a yes or a no, in the order offered."""
         is_read = self.table.present & ~np.isnan(self.classes)
-        parts = [
-            drawn.rows[is_read[drawn.rows] & self._answered_in(drawn)]
-            for drawn in self.rounds_for(FIND)
-        ]
-        return np.concatenate([np.empty(0, dtype=int), *parts])
+        rows, _ = self._answered_in_finding
+        return rows[is_read[rows]]
 
     @cached_property
     def _is_probe(self) -> np.ndarray:
         """Mark the rows that were read because finding offered them at random."""
+        rows, chances = self._answered_in_finding
         is_probe = np.zeros(len(self.table), dtype=bool)
-        for drawn in self.rounds_for(FIND):
-            is_probe[drawn.rows[self._answered_in(drawn) & (drawn.chances > 0)]] = True
+        is_probe[rows[chances > 0]] = True
         return is_probe
+
+    @cached_property
+    def _answered_in_finding(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that were answered because a round for finding offered them, and the chances."""
+        draws = _Draws.of(self.rounds_for(FIND))
+        is_answered = self.round_of_answer[draws.rows] == draws.round
+        return draws.rows[is_answered], draws.chances[is_answered]
 
     def _reading(self, n_positives: int) -> Reading | None:
         # A negative probe says nothing of the rate at the top of the ranking.

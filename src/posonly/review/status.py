@@ -17,7 +17,7 @@ from posonly.review.cells import Cells
 from posonly.review.goals import COUNT, DEFAULT_RECALL, DEFAULT_WIDTH, FIND, GOALS, PRECISION, TOTAL
 from posonly.review.records import is_disputed
 from posonly.review.session import Session
-from posonly.review.state import STATUSES, State
+from posonly.review.state import State
 
 MOST_PARTS = 200  # a few hundred checks say nothing of more
 _NO_VALUE = "(empty)"
@@ -64,9 +64,9 @@ def in_parts(state: State, labels: pd.Series, amounts: np.ndarray) -> pd.DataFra
     return frame.sort_index()
 
 
-def by_column(session: Session, typed: str) -> dict[str, Any]:
+def by_column(session: Session, typed: str, state: State | None = None) -> dict[str, Any]:
     """Each part is shown by its first spelling. The parts are None before any planned check."""
-    cells = Cells(session)
+    cells = Cells(session, state)
     state, table = cells.state, cells.table
     column = cells.find_column(typed)
     spellings = cells.all[column].astype(object).map(text_of)
@@ -130,9 +130,10 @@ def gaps_warning(state: State) -> str | None:
     )
 
 
-def summary(session: Session, targets: Targets) -> dict[str, Any]:
+def summary(session: Session, targets: Targets, state: State | None = None) -> dict[str, Any]:
+    """It is of that state, or else of the review as it is now."""
     targets.check()
-    state = session.state()
+    state = state or session.state()
     table = state.table
     search = state.search
     total = None
@@ -142,17 +143,13 @@ def summary(session: Session, targets: Targets) -> dict[str, Any]:
     verdict = search.verdict(targets.recall)
     estimates = {COUNT: state.count, TOTAL: total, PRECISION: precision, "recall": search.recall()}
     n_planned = _n_planned(state)
-    sizes = np.bincount(state.status[table.present], minlength=len(STATUSES))
     return {
         "format": _SUMMARY_FORMAT,
-        "rows": {
-            **dict(zip(STATUSES, sizes.tolist(), strict=True)),
-            "gone": int((~table.present).sum()),
-        },
+        "rows": state.sizes,
         "uncounted": state.n_uncounted,
         "read_as_likeliest": len(state.read_in_turn),
         "planned_checks": n_planned,
-        "waiting": {goal: _n_waiting(state, goal) for goal in GOALS if goal != FIND},
+        "waiting": {goal: n_waiting(state, goal) for goal in GOALS if goal != FIND},
         "amount": None if table.amounts is None else str(session.settings.amount),
         "shortlist": int((state.shortlist & table.present).sum()),
         **{name: asdict(value) if value else None for name, value in estimates.items()},
@@ -181,7 +178,7 @@ def _n_planned(state: State) -> int:
     return state.n_groups(state.tally.ledger.planned & (state.is_answered | state.table.known))
 
 
-def _n_waiting(state: State, goal: str) -> int:
+def n_waiting(state: State, goal: str) -> int:
     rows = [drawn.rows[state.waiting(drawn)] for drawn in state.rounds_for(goal)]
     return state.n_groups(np.concatenate([np.empty(0, dtype=int), *rows]))
 
