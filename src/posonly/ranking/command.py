@@ -24,12 +24,14 @@ from posonly.ranking.input import RankingInput, read_input
 from posonly.ranking.output import (
     WIDEST_NAME,
     Files,
+    as_html,
     as_json,
     column_lines,
     file_lines,
     with_columns,
     write_files,
 )
+from posonly.ranking.provenance import sources_of
 from posonly.ranking.request import Request
 from posonly.ranking.rows import REASONS, STATUS
 from posonly.ranking.sheets import PlanRecord, blank_sheet, plan_path
@@ -58,6 +60,8 @@ def rank(request: Request, scratch_files: list[Path]) -> None:
     data = read_input(request)
     check_options(request.labelling, request.prior, request.goal, data.ledger, _TERMS)
     say(*file_lines(data.tables), *column_lines(data.features), *data.answers.notes)
+    # Before the long work, during which someone may save a file again.
+    sources = sources_of(data.tables, request.checked_files()) if request.report else []
 
     result, of_method = _assess(data, request)
     found = result.statements(_TERMS)
@@ -88,10 +92,11 @@ def rank(request: Request, scratch_files: list[Path]) -> None:
         files |= _sheet_and_plan(data, result, request.check, request.seed, sheet)
     method_line = _method_line(result, request)
     if request.report:
-        from posonly.ranking.report import report_page  # only this needs matplotlib
+        from posonly.ranking.report import Printed, report_page  # only this needs matplotlib
 
-        page = report_page(data, result, reasons, request, found, warned, method_line)
-        files[request.report] = page.encode()
+        printed = Printed([method_line, *found], warned)
+        page = report_page(data, result, reasons, request, printed, sources)
+        files[request.report] = as_html(page)
     if request.summary:
         summary = result.summary() | {"warnings": warned, "command": request.command}
         files[request.summary] = as_json(summary)

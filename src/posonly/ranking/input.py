@@ -110,9 +110,12 @@ def read_rows(
         return [positives.table, table], [reader], rows
     tables = [positives, table]
     readers = [ColumnReader(positives, request.reading, like), reader]
+    n_read = len(table.cells)
     if drop_known_rows(readers, request):
         readers = [ColumnReader(each, request.reading, like) for each in tables]
-    return tables, readers, LabelledRows.of_two_tables(positives, table, request.unused_columns())
+    rows = LabelledRows.of_two_tables(positives, table, request.unused_columns())
+    rows.n_in_both_files = n_read - len(table.cells)
+    return tables, readers, rows
 
 
 def doubts_about(tables: list[RawTable], remarks: list[str]) -> list[str]:

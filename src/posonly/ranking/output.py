@@ -44,6 +44,11 @@ def as_json(summary: dict[str, Any]) -> bytes:
     return f"{json.dumps(summary, indent=2)}\n".encode()
 
 
+def as_html(page: str) -> bytes:
+    """A file's name may hold bytes that are no characters."""
+    return page.encode(errors="replace")
+
+
 def with_columns(rows: pd.DataFrame, columns: dict[str, np.ndarray]) -> pd.DataFrame:
     return rows.assign(**{free_name(name, rows): column for name, column in columns.items()})
 

@@ -1,5 +1,7 @@
 """The page that `--report` writes."""
 
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,13 +11,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from posonly import __version__
+from posonly._utils.errors import plural
 from posonly.assessment.findings import Findings
 from posonly.assessment.result import Assessment
 from posonly.files.html import page_environment
 from posonly.files.plots import picture, plot_style
 from posonly.files.titles import cut_to, on_one_line, titles_of
+from posonly.ranking import prose
 from posonly.ranking.columns import shown_readings
 from posonly.ranking.input import RankingInput
+from posonly.ranking.prisma import Flow, are_papers
+from posonly.ranking.provenance import (
+    HORVITZ_AND_THOMPSON,
+    SOFTWARE,
+    Source,
+    with_names_for_paths,
+    without_folders,
+)
 from posonly.ranking.request import Request
 
 _ROWS_SHOWN = 20
@@ -24,6 +37,7 @@ _FEATURES_SHOWN = 20
 _SCORE_BINS = 25
 _CURVE_POINTS = 2000  # more than the picture has pixels across
 _GAIN_POINTS = 200
+_DOTS_PER_INCH = 170  # enough for print
 _MARK = "C3"
 
 
@@ -34,15 +48,30 @@ class _TopRow(NamedTuple):
     reasons: str
 
 
+class Printed(NamedTuple):
+    """What the command says in the terminal."""
+
+    findings: list[str]
+    warnings: list[str]
+
+
+class _Answers(NamedTuple):
+    name: str
+    size: str
+    yes: int
+    no: int
+    unsure: int
+
+
 def report_page(
     data: RankingInput,
     result: Assessment,
     reasons: np.ndarray,
     request: Request,
-    findings: list[str],
-    cautions: list[str],
-    method: str,
+    printed: Printed,
+    sources: list[Source],
 ) -> str:
+    findings = result.findings
     best = result.order[result.status[result.order] == "candidate"][:_ROWS_SHOWN]
     titles = titles_of(data.rows.as_typed)
     if titles is not None and titles.name in data.id_columns:
@@ -51,28 +80,79 @@ def report_page(
     for row in best:
         title = "" if titles is None else cut_to(on_one_line(titles.iloc[row]), _WIDEST_TITLE)
         top_rows.append(_TopRow(data.row_name(row), title, result.scores[row], reasons[row]))
-    has_signal = result.findings.ranking.calibration.has_signal  # or importances would be noise
+    has_signal = findings.ranking.calibration.has_signal  # or importances would be noise
+    searched = data.tables[len(request.tables) - 1]
+    is_of_papers = searched.holds_references or are_papers(data.rows.as_typed.columns)
+    paths = request.paths()
     environment = page_environment(FileSystemLoader(Path(__file__).parent))
     return environment.get_template("report.html").render(
         title=f"Ranking of {request.tables[-1].name}",
-        findings=findings,
-        cautions=cautions,
-        method=method,
-        image=_picture(result.findings),
+        opening=prose.opening(result),
+        warnings=[with_names_for_paths(line, paths) for line in printed.warnings],
+        has_intervals=findings.basis != "none" and findings.has_interval,
+        image=_picture(findings),
+        shows_estimates=_shows_estimates(findings),
         row_name=", ".join(data.id_columns) or "row",
         title_name=None if titles is None else titles.name,
         top_rows=top_rows,
         importances=result.importances().head(_FEATURES_SHOWN).to_dict() if has_signal else {},
+        flow=_flow(data, result) if is_of_papers else None,
+        method=prose.method(result, request, data.rows.group_column),
+        references=[SOFTWARE, *([HORVITZ_AND_THOMPSON] if findings.basis == "checks" else [])],
+        version=__version__,
+        seed=request.seed,
+        command=without_folders(request.command or "", paths),
+        sources=sources,
+        rounds=list(_rounds(data)),
+        n_just_drawn=request.check,
+        findings=[with_names_for_paths(line, paths) for line in printed.findings],
         readings=shown_readings(data.features.readings),
     )
 
 
+def _rounds(data: RankingInput) -> Iterator[_Answers]:
+    """A row that was drawn, and has been labelled since, counts as a yes."""
+    ledger = data.ledger
+    classes = np.where(data.rows.labelled, 1, ledger.answers)
+
+    def answers(name: str, size: str, rows: np.ndarray) -> _Answers:
+        kinds = (classes == 1, classes == 0, np.isnan(classes))
+        return _Answers(name, size, *(int((rows & kind).sum()) for kind in kinds))
+
+    for number, round in enumerate(ledger.rounds, start=1):
+        size = f"{round.answered.sum():,} of {plural(int(round.open.sum()), 'open row')}"
+        yield answers(f"Round {number}", size, round.answered)
+    others = ~np.isnan(ledger.answers) & ~ledger.planned
+    if others.any():
+        yield answers("Answers outside the rounds", plural(int(others.sum()), "row"), others)
+
+
+def _flow(data: RankingInput, result: Assessment) -> Flow:
+    rows = data.rows
+    n_rows = Counter(result.status)
+    planned = data.ledger.planned
+    n_labelled_since = int((planned & rows.labelled).sum())
+    n_unsure = int((planned & (result.status == "candidate")).sum())
+    return Flow(
+        known=n_rows["known"] - result.n_copies - n_labelled_since,
+        duplicates=result.n_copies + rows.n_in_both_files,
+        unscreened=n_rows["candidate"] - n_unsure,
+        excluded=n_rows["refuted"],
+        unsure=n_unsure,
+        sought=n_rows["confirmed"] + n_labelled_since,
+    )
+
+
+def _shows_estimates(findings: Findings) -> bool:
+    return findings.basis != "none" and bool(findings.counted.predicted.any())
+
+
 def _picture(findings: Findings) -> bytes:
-    with plot_style():
-        figure = Figure(figsize=(10, 3.6))
+    with plot_style(dpi=_DOTS_PER_INCH):
+        figure = Figure(figsize=(8.6, 3.2))
         left, right = figure.subplots(1, 2)
         _draw_scores(left, findings)
-        if findings.basis != "none" and findings.counted.predicted.any():
+        if _shows_estimates(findings):
             _draw_precision_and_recall(right, findings)
         else:
             _draw_gains(right, findings)

@@ -67,7 +67,7 @@ class Request(TableRequest):
     score_output: Path | None = None
     report: Path | None = None
     summary: Path | None = None
-    command: str | None = None  # as it was typed, for the summary
+    command: str | None = None  # as it was typed, for the summary and the report
     labelling_columns: Sequence[str] = ()
     group_output: Path | None = None
     check: int | None = None
@@ -112,6 +112,12 @@ class Request(TableRequest):
         if self.check_output and self.check_output.exists():
             raise InputError(f"{self.check_output} exists, and may hold answers; name a new file.")
         self._check_outputs()
+
+    def paths(self) -> list[Path]:
+        """Return every file that the command names."""
+        outputs = (self.output, self.score_output, self.group_output, self.check_output)
+        others = (self.score, self.report, self.summary)
+        return [*self.tables, *self.checked_files(), *filter(None, (*outputs, *others))]
 
     def _check_outputs(self) -> None:
         tables = (self.output, self.further_output(), self.group_output, self.sheet_output())

@@ -37,6 +37,7 @@ class LabelledRows:
     readings: dict[str, str]  # a word on each column that is known by now to be no feature
     label_column: str  # or the one that tells two files apart
     n_of_first_file: int = 0  # where there are two
+    n_in_both_files: int = 0  # rows that were left out of the second, since the first has them
     label: LabelColumn | None = None  # where there is one
     group_column: str | None = None
     groups: np.ndarray | None = None  # a number from 0 for each row
