@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from posonly._utils.errors import plural
 from posonly.files.html import page_environment
-from posonly.review.goals import FIND
+from posonly.review.goals import COUNT, PRECISION, TOTAL
 from posonly.review.state import State
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -24,12 +24,13 @@ _MOST_STEPS = 5  # between the ticks of an axis
 _ROUND_STEPS = (1, 2, 5)  # times a power of ten
 _NARROWEST = 340  # pixels, at which the numbers must still fit beside the plot
 _DIGIT_WIDTH = 8  # pixels
+_DASHED, _DOTTED = "6 3", "1.5 3"
 
 
 class _Curve(NamedTuple):
     name: str
     found: np.ndarray  # true or false for each row, in turn
-    is_sample: bool
+    dashes: str | None
 
     @property
     def numbers(self) -> str:
@@ -47,18 +48,21 @@ class _Curve(NamedTuple):
 def finds_chart(state: State) -> Markup | None:
     """Return None until a row that a round has offered has a yes or a no.
 
-    Planned checks have a curve of their own, since a sample's order says nothing of a trend.
+    Planned checks have curves of their own, since a sample's order says nothing of a trend.
     """
-    likeliest, planned = state.read_in_turn, _planned_checks(state)
-    both = (
-        _Curve("Likeliest first", state.classes[likeliest] == 1, is_sample=False),
-        _Curve("Planned checks", state.classes[planned] == 1, is_sample=True),
+    kinds = (
+        ("Likeliest first", state.read_in_turn, None),
+        ("Planned checks", _checks(state, COUNT, TOTAL), _DASHED),
+        ("Shortlist checks", _checks(state, PRECISION), _DOTTED),
     )
-    curves = [curve for curve in both if len(curve.found)]
+    curves = [
+        _Curve(name, state.classes[rows] == 1, dashes) for name, rows, dashes in kinds if len(rows)
+    ]
     if not curves:
         return None
     is_left_out = state.unlabelled & state.is_answered
-    is_left_out[likeliest] = is_left_out[planned] = False
+    for _, rows, _ in kinds:
+        is_left_out[rows] = False
     y_ticks = _ticks(max(int(curve.found.sum()) for curve in curves))
     return Markup(
         _template().render(
@@ -71,14 +75,14 @@ def finds_chart(state: State) -> Markup | None:
     )
 
 
-def _planned_checks(state: State) -> np.ndarray:
-    """Return the rows of the samples that have a yes or a no, in the order of drawing."""
+def _checks(state: State, *goals: str) -> np.ndarray:
+    """Return the rows of those goals' samples that have a yes or a no, in the order of drawing."""
     samples = [
         drawn.rows[
             state.in_sample(drawn) & (state.round_of_answer[drawn.rows] == drawn.record.number)
         ]
         for drawn in state.rounds
-        if drawn.record.goal != FIND
+        if drawn.record.goal in goals
     ]
     rows = np.concatenate([np.empty(0, dtype=int), *samples])
     return rows[state.table.present[rows] & ~np.isnan(state.classes[rows])]

@@ -11,14 +11,16 @@ from posonly._utils.errors import InputError, plural
 from posonly.files.table import ReadOptions
 from posonly.files.titles import cut_to, on_one_line, width_of
 from posonly.files.write import format_of
-from posonly.ranking.output import WIDEST_NAME, as_json, write_files
-from posonly.ranking.request import check_number_of_rows
+from posonly.ranking.output import WIDEST_NAME, Files, as_html, as_json, write_files
+from posonly.ranking.provenance import without_folders
+from posonly.ranking.request import check_number_of_rows, check_outputs
 from posonly.ranking.terminal import printable, say, warn
 from posonly.review import advice, sheets, status
 from posonly.review.cells import Cells
 from posonly.review.goals import COUNT, FIND, PRECISION, ROWS_TO_CHECK, ROWS_TO_READ, TOTAL
 from posonly.review.handing_in import HandingIn, receipt_lines
-from posonly.review.outputs import check_may_hold_summary
+from posonly.review.outputs import check_may_hold_report, check_may_hold_summary
+from posonly.review.report import page_of
 from posonly.review.rounds import Offer
 from posonly.review.session import Session
 from posonly.review.state import State
@@ -148,17 +150,26 @@ def show_status(
     report: Path | None,
 ) -> None:
     session = Session.open(folder)
+    outputs = [path for path in (summary, report) if path is not None]
+    check_outputs(outputs, [])
     if summary is not None:
         check_may_hold_summary(summary, folder)
-    found = status.summary(session, targets)
+    if report is not None:
+        check_may_hold_report(report, folder)
+    state = session.state()
+    found = status.summary(session, targets, state)
     lines = advice.in_words(found, _call_in(folder))
     if by is not None:
-        found["by"] = status.by_column(session, by)
+        found["by"] = status.by_column(session, by, state)
         lines += _parts_in_words(found["by"], found["amount"])
+    files: Files = {}
     if summary is not None:
-        write_files({summary: as_json(found | {"command": command})})
-        lines.append(f"Wrote {summary}.")
-    say(*lines)
+        files[summary] = as_json(found | {"command": command})
+    if report is not None:
+        page = page_of(session, state, found, without_folders(command, [folder, *outputs]))
+        files[report] = as_html(page)
+    write_files(files)
+    say(*lines, *(f"Wrote {path}." for path in files))
 
 
 def _parts_in_words(by: dict[str, Any], amount: str | None) -> Iterator[str]:

@@ -9,6 +9,8 @@ from posonly.ranking.request import check_outputs
 from posonly.review.folder import LEDGER
 
 _START_OF_A_SUMMARY = b"{"
+_MARK_OF_A_REPORT = b'<meta name="generator" content="posonly">'
+_BYTES_SEARCHED = 256  # for that mark
 
 
 def default_paths(folder: Path, what: str, extension: str) -> Iterator[Path]:
@@ -35,6 +37,16 @@ def check_may_hold_summary(path: Path, folder: Path) -> None:
         with path.open("rb") as file:
             if file.read(1) not in (b"", _START_OF_A_SUMMARY):
                 raise InputError(f"{path} exists, and is no summary; name a new file.")
+
+
+def check_may_hold_report(path: Path, folder: Path) -> None:
+    """It may replace an earlier one."""
+    _check_place(path, folder)
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(_BYTES_SEARCHED)
+        if start and _MARK_OF_A_REPORT not in start:
+            raise InputError(f"{path} exists, and is no report; name a new file.")
 
 
 def _check_place(path: Path, folder: Path) -> None:
