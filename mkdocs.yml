@@ -41,6 +41,8 @@ nav:
       - counting.md
       - auditing.md
       - screening.md
+      - review-page.md
+      - report.md
       - review.md
       - review-command.md
       - ranking.md

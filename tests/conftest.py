@@ -11,7 +11,13 @@ if os.environ.get("POSONLY_DATA"):
     os.environ["POSONLY_DATA"] = str(Path(os.environ["POSONLY_DATA"]).resolve())
 
 # With the short tests last, the workers finish together and no core is left idle.
-SLOW_FIRST = ("test_slurm.py", "test_docs.py::test_snippets", "workflow/", "test_read_only.py")
+SLOW_FIRST = (
+    "test_slurm.py",
+    "browser/",
+    "test_docs.py::test_snippets",
+    "workflow/",
+    "test_read_only.py",
+)
 
 
 @pytest.fixture(scope="session")

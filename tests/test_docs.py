@@ -9,6 +9,7 @@ POSONLY_TEST_BIN names the bin folder of another installation, such as one from 
 import doctest
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -79,7 +80,9 @@ def test_snippets(page, tmp_path):
         assert language in ("python", "sh", "yaml", "text"), code
         if note.startswith("data: "):
             copy_from_mirror(note.split()[1:], tmp_path / "data")
-        if note.startswith("file: "):
+        if note == "runs until it is stopped":  # the browser's tests run such commands
+            _parser().parse_args(shlex.split(code.split("posonly ")[1]))
+        elif note.startswith("file: "):
             (tmp_path / note.removeprefix("file: ")).write_text(code)
         elif note.startswith("output"):
             if program:

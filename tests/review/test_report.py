@@ -264,6 +264,14 @@ def test_prisma_counts_copies_and_sets_nothing_aside_before_the_stop(run):
     assert "sees no full text" in report.text
 
 
+def test_prisma_counts_a_known_paper_that_the_search_has_too(run):
+    records = papers(60)
+    Path("known.ris").write_text("".join(records[:15:5]))
+    Path("search.ris").write_text("".join(records))
+    run("start --positives known.ris --unlabelled search.ris rev")
+    assert page(Review.open("rev")).flow == [60, 3, 57, 0, 0, 0, 0, 3]
+
+
 def test_prisma_adds_up_for_a_labelled_table_that_is_updated(run):
     texts = [re.findall(r"(?:TI|AB)  - (.*)", record) for record in papers(60)]
     frame = pd.DataFrame(texts, columns=["Title", "Abstract"]).assign(id=range(60), truth="")

@@ -272,7 +272,8 @@ class Folder:
         return self._database.execute(query, parameters).fetchone()[0]
 
     def _after(self, table: str, columns: Sequence[str], number: int) -> list[tuple]:
-        query = f"SELECT {', '.join(columns)} FROM {table} WHERE {columns[0]} > ? ORDER BY rowid"
+        key = columns[0]
+        query = f"SELECT {', '.join(columns)} FROM {table} WHERE {key} > ? ORDER BY {key}, rowid"
         return self._database.execute(query, [number]).fetchall()
 
     def settings(self) -> Settings:

@@ -40,6 +40,18 @@ class Changes(NamedTuple):
     labelled: int
     unlabelled: int  # they had been known positives
 
+    def in_words(self) -> str:
+        """It is empty if nothing changed."""
+        phrases = {
+            "added": self.added,
+            "gone": self.gone,
+            "back": self.back,
+            "with other values": self.corrected,
+            "newly labelled": self.labelled,
+            "no longer labelled": self.unlabelled,
+        }
+        return ", ".join(f"{count:,} {phrase}" for phrase, count in phrases.items() if count)
+
 
 def merge(ours: Table, newer: Table) -> tuple[Table, Changes]:
     """Follow the rows into the user's next table, by their names."""

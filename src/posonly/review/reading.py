@@ -110,6 +110,7 @@ class Contents(NamedTuple):
     has_label: bool
     lines: list[str]  # on how they were read
     warnings: list[str]
+    n_in_both_files: int = 0  # rows that are kept only as known positives
 
 
 def read_first(
@@ -172,7 +173,7 @@ def read_first(
         warnings += doubts_about_decisions(rows, unlabelled=files[1])
     lines = [*file_lines(files), *column_lines(features), *answers.notes]
     said = _said(recipe, with_rows, rows.negative)
-    return Contents(table, said, True, lines, warnings), recipe, ledger
+    return Contents(table, said, True, lines, warnings, rows.n_in_both_files), recipe, ledger
 
 
 def read_later(recipe: Recipe, paths: Sequence[Path], *, to_score: bool = False) -> Contents:

@@ -103,7 +103,6 @@ def page_of(session: Session, state: State, found: Summary, command: str) -> str
         unread=rows.best_unread(session, state.unread & ~is_waiting),
         n_waiting=int(is_waiting.sum()),
         flow=report_appendix.flow(state, can_stop=found["can_stop"]) if is_of_papers else None,
-        has_two_files=bool(cells.recipe and not cells.recipe.label),
         n_with_table=int((with_table & state.unlabelled).sum()),
         method=prose.method(),
         references=[SOFTWARE, *([HORVITZ_AND_THOMPSON] if prose.rests_on_checks else [])],

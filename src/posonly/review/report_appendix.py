@@ -12,19 +12,12 @@ from posonly.ranking.prisma import Flow
 from posonly.ranking.provenance import Source
 from posonly.review.folder import AnswerRecord, Folder, Version
 from posonly.review.goals import FIND
+from posonly.review.merging import Changes
 from posonly.review.records import WITHDRAWN, standing
 from posonly.review.state import Drawn, State
-from posonly.review.updating import THE_TABLE
+from posonly.review.updating import IN_BOTH_FILES, THE_TABLE
 
 _MOST_SIZES = 4  # that one line of merged rounds lists; otherwise it gives their range
-_CHANGES = {
-    "added": "added",
-    "gone": "gone",
-    "back": "back",
-    "corrected": "with other values",
-    "labelled": "newly labelled",
-    "unlabelled": "no longer labelled",
-}
 
 
 class GivenTable(NamedTuple):
@@ -73,10 +66,7 @@ def _given_table(folder: Folder, version: Version) -> GivenTable:
     if not files or len(sources) < len(files):
         stored = folder.digests(version.number).items()
         sources += [Source(name, digest, "as the review stored it") for name, digest in stored]
-    counts = about.get("changes", {})
-    changes = ", ".join(
-        f"{counts[key]:,} {words}" for key, words in _CHANGES.items() if counts.get(key)
-    )
+    changes = Changes(**about["changes"]).in_words() if "changes" in about else ""
     time = to_the_minute(version.time)
     return GivenTable(time, version.posonly, about.get("command"), changes, sources)
 
@@ -170,7 +160,7 @@ def flow(state: State, *, can_stop: bool) -> Flow:
     was_found = known & ~is_copy & (state.round_of_answer > 0) & (state.classes == 1)
     return Flow(
         known=int((known & ~is_copy & ~was_found).sum()),
-        duplicates=int(is_copy.sum()),
+        duplicates=int(is_copy.sum()) + state.versions[0].about.get(IN_BOTH_FILES, 0),
         unscreened=int(state.unread.sum()),
         excluded=int(state.refuted.sum()),
         unsure=int(state.unsure.sum()),

@@ -1,6 +1,5 @@
 """`posonly review start` and `update`: the user's table becomes the review's."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from posonly.assessment.findings import SCATTERED
 from posonly.assessment.ledger import NOT_FOUND
 from posonly.files import references
 from posonly.files.write import storable
+from posonly.ranking.provenance import without_folders
 from posonly.ranking.request import TableRequest
 from posonly.ranking.terminal import say, warn
 from posonly.review.answers import Given
@@ -30,6 +30,7 @@ from posonly.review.state import State
 from posonly.review.table import GONE, Table
 
 THE_TABLE = "the table"  # as who gave the answers in its label, or in a column of answers
+IN_BOTH_FILES = "in_both_files"  # the key of their number, in what is stored about the first table
 
 _MOST = 0.5  # of the rows or of the labels; if more would go, it is probably the wrong file
 
@@ -54,6 +55,7 @@ def start(request: TableRequest, amount: str | None, folder: Path, command: str)
         request.seed, recipe.text_positions, recipe.amount, recipe.group, recipe.as_stored()
     )
     about = _about(request.tables, command, [folder, *request.checked_files()])
+    about[IN_BOTH_FILES] = contents.n_in_both_files
     session = Session.start(table, settings, folder, ledger, about, of_table)
 
     say(*_on_copies(n_copies))
@@ -83,16 +85,7 @@ def _about(tables: Sequence[Path], command: str, other_paths: Sequence[Path]) ->
         {"name": path.name, "sha256": file_digest(path) if path.is_file() else None}
         for path in tables
     ]
-    paths = {*tables, *other_paths}
-    arguments = (_without_folders(argument, paths) for argument in shlex.split(command))
-    return {"files": files, "command": shlex.join(arguments)}
-
-
-def _without_folders(argument: str, paths: set[Path]) -> str:
-    """Any other value may have a slash too, as n/a has."""
-    option, equals, value = argument.partition("=") if argument[:2] == "--" else ("", "", argument)
-    path = Path(value)
-    return option + equals + (path.name if path in paths and path.name else value)
+    return {"files": files, "command": without_folders(command, {*tables, *other_paths})}
 
 
 class Update:
@@ -130,7 +123,7 @@ class Update:
         warn(*contents.warnings)
         about = _about(self._paths, command, [folder])
         changes = self._session.revise(lambda state: self._revision(state, contents), about)
-        say(_in_words(changes), *self._lines)
+        say(f"Updated the review. Rows: {changes.in_words() or 'none changed'}.", *self._lines)
         warn(*self._warnings)
 
     def _revision(self, state: State, contents: Contents) -> Revision:
@@ -271,16 +264,3 @@ class Update:
                 f"({first_few(table.names[overruled])}), and those answers stand."
             )
         return answers
-
-
-def _in_words(changes: Changes) -> str:
-    phrases = {
-        "added": changes.added,
-        "gone": changes.gone,
-        "back": changes.back,
-        "with other values": changes.corrected,
-        "newly labelled": changes.labelled,
-        "no longer labelled": changes.unlabelled,
-    }
-    listed = ", ".join(f"{count:,} {phrase}" for phrase, count in phrases.items() if count)
-    return f"Updated the review. Rows: {listed or 'none changed'}."

@@ -14,9 +14,12 @@ from posonly.preprocessing.words import SPACED_LETTER, places_of_words
 
 # Accents, and the vowel signs of Hebrew and Arabic, which people leave out when they type.
 ACCENTS = "[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]"
-WILDCARD = "*"
 
 _FOR, _AGAINST, _TELLING = "for", "against", "telling"  # as the style sheet names them
+_WILDCARD = "*"
+_MOST_WILDCARDS = 2
+# A keyword that starts or ends with one of these is not looked for within a longer word.
+_AT_AN_EDGE = rf"{SPACED_LETTER}|\*"
 _BETWEEN_WORDS = r"[\s\-\u2010-\u2015]+"  # "meta analysis" also finds "meta-analysis"
 
 
@@ -26,7 +29,7 @@ class Piece(NamedTuple):
 
 
 class Marker:
-    """A keyword is a whole word or phrase, in any case. A star at an end allows more letters."""
+    """A keyword is a whole word or phrase, in any case. A star stands for any letters."""
 
     def __init__(
         self, keywords_for: Sequence[str], keywords_against: Sequence[str], stems: Set[str]
@@ -80,18 +83,15 @@ def _bare(text: str) -> tuple[str, Sequence[int]]:
 
 def _pattern(keyword: str) -> str | None:
     bare, _ = _bare(keyword)
-    words = [word for word in re.split(_BETWEEN_WORDS, bare.strip(WILDCARD)) if word]
+    words = [word for word in re.split(_BETWEEN_WORDS, bare) if word.strip(_WILDCARD)]
     if not words:
         return None
-    # A star within a phrase, as in "random* trial", ends a word.
     letters = f"{SPACED_LETTER}*"
-    pattern = _BETWEEN_WORDS.join(
-        re.escape(word.rstrip(WILDCARD)) + letters * word.endswith(WILDCARD) for word in words
-    )
-    if bare.startswith(WILDCARD):
-        pattern = f"(?<!{SPACED_LETTER}){letters}{pattern}"
-    elif re.match(SPACED_LETTER, words[0]):
+    # Only the first stars of a word count, since each one multiplies the time that a search takes.
+    parts = (re.split(rf"\{_WILDCARD}+", word, maxsplit=_MOST_WILDCARDS) for word in words)
+    pattern = _BETWEEN_WORDS.join(letters.join(map(re.escape, word)) for word in parts)
+    if re.match(_AT_AN_EDGE, words[0][0]):
         pattern = f"(?<!{SPACED_LETTER}){pattern}"
-    if bare.endswith(WILDCARD):
-        return pattern + letters
-    return f"{pattern}(?!{SPACED_LETTER})" if re.match(SPACED_LETTER, words[-1][-1]) else pattern
+    if re.match(_AT_AN_EDGE, words[-1][-1]):
+        pattern = f"{pattern}(?!{SPACED_LETTER})"
+    return pattern

@@ -10,6 +10,7 @@ import numpy as np
 from flask import Response, abort, render_template, request, send_file
 
 from posonly._utils.errors import InputError
+from posonly.ranking.output import as_html
 from posonly.review import advice, status
 from posonly.review.cells import Cells
 from posonly.review.chart import finds_chart
@@ -56,7 +57,7 @@ class Overview:
             columns=self._desk.cards(state).columns_to_part_by,
             by=status.by_column(self._session, by, state) if by else None,
             amounts=advice.amounts,
-            command=self._command("status", by),
+            command=self._status_command(by),
         )
 
     def set_target(self) -> tuple[str, int]:
@@ -133,11 +134,11 @@ class Overview:
                 raise InputError(str(error).replace(str(path), path.name)) from error
             return self._download(path.read_bytes(), path.name)
 
-    def report(self) -> str | Response:
+    def report(self) -> Response:
         by = request.args.get("by") or None
-        command = self._command("status", by, "--report", "report.html")
-        page = report_page(self._session, self._targets(), command, by)
-        return self._download(page.encode(), "report.html") if "download" in request.args else page
+        command = self._status_command(by, "--report", "report.html")
+        page = as_html(report_page(self._session, self._targets(), command, by))
+        return self._download(page, "report.html") if "download" in request.args else Response(page)
 
     def _download(self, content: bytes, name: str) -> Response:
         return send_file(
@@ -150,7 +151,8 @@ class Overview:
     def _targets(self) -> Targets:
         return Targets(Preferences.of(self._session.folder).recall)
 
-    def _command(self, step: str, by: str | None, *options: str) -> str:
+    def _status_command(self, by: str | None, *options: str) -> str:
         """Return the one that gives the same figures."""
-        parts = ["--recall", str(self._targets().recall), *(["--by", by] if by else [])]
-        return shlex.join(["posonly", "review", step, self._name, *parts, *options])
+        target = ["--recall", str(self._targets().recall)]
+        parts = ["--by", by] if by else []
+        return shlex.join(["posonly", "review", "status", self._name, *target, *parts, *options])

@@ -12,9 +12,10 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import waitress
+from threadpoolctl import threadpool_limits
 
 from posonly._utils.errors import InputError
-from posonly.ranking.terminal import say
+from posonly.ranking.terminal import printable, say
 from posonly.review.page import guards
 from posonly.review.page.app import create_app
 from posonly.review.page.desk import Desk
@@ -34,11 +35,12 @@ def serve(folder: Path, port: int | None, who: str, *, in_browser: bool) -> None
     """Return when it is interrupted."""
     with ExitStack() as stack:
         listener = stack.enter_context(_listener(port))
+        stack.enter_context(threadpool_limits(1, "blas"))  # the browser needs a core too
         desk = Desk(Session.open(folder), who)
         stack.enter_context(closing(desk.learner))
         token = guards.new_token()
         server = waitress.create_server(
-            create_app(desk, folder.resolve().name, token),
+            create_app(desk, printable(folder.resolve().name), token),
             sockets=[listener],
             threads=_N_THREADS,
             max_request_body_size=_LARGEST_READ,

@@ -125,6 +125,11 @@ addEventListener("submit", (event) => {
   if (!isSending) send(event.target, event.submitter);
 });
 
+// A button that kept the focus would take the space bar, with which people scroll, for an answer.
+addEventListener("mousedown", (event) => {
+  if (event.target.closest(".bar button")) event.preventDefault();
+});
+
 addEventListener("click", (event) => {
   const isTooEarly = event.detail > 1 || event.timeStamp < shownAt; // as in a double click
   if (isTooEarly && event.target.closest(".bar button")) event.preventDefault();
