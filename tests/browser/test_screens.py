@@ -96,7 +96,7 @@ def test_every_screen_shows_text_as_text_and_has_no_serious_fault(context, readi
             inspect(f"empty-{screen}", quotes=NAME)
 
         tab.follow("Review").settle()
-        page.fill("#keywords-for", f"ミツバチ, النحل, {MARKUP}")
+        page.fill("#keywords-for", f"ミツバチ, النحل, <i>, {MARKUP}")
         page.fill("#keywords-against", "土壌, التربة")
         page.get_by_text("Fields shown").click()
         tab.submit("Apply")
@@ -109,7 +109,7 @@ def test_every_screen_shows_text_as_text_and_has_no_serious_fault(context, readi
             tab.standing()
             direction = page.evaluate("getComputedStyle(document.querySelector('.text')).direction")
             if direction not in directions:
-                assert MARKUP.strip('"') in page.locator("mark.for").all_inner_texts()
+                assert "<i>" in page.locator("mark.for").all_inner_texts()
                 inspect(f"row-{direction}")
             directions.add(direction)
             page.fill("#note", f"שלום {MARKUP}")
