@@ -4,7 +4,8 @@ A script plays the reviewer, from five known papers. The model was chosen on the
 "developed", and the trend's prior on all of them. Neither has seen the other texts.
 It needs reviews/, natural/, tcdb/ and the hard cases' tables under POSONLY_DATA.
 
-    python benchmarks/review_finding.py [papers] [texts] [tables] [--draws 10] [--picture FILE]
+    python benchmarks/review_finding.py [papers] [texts] [tables] [page] [--draws 10]
+    python benchmarks/review_finding.py --picture FILE
 """
 
 import argparse
@@ -27,6 +28,10 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from posonly import Review
+from posonly.review import rounds
+from posonly.review.answers import Given
+from posonly.review.goals import ROWS_TO_READ
+from posonly.review.records import word_of
 
 FIRST_SEED = 3000  # lower ones were looked at in development
 LATER_FOR_TABLES = 1000  # and for tables, these too
@@ -34,6 +39,7 @@ N_KNOWN = 5
 BATCH = 10  # rows between two fits, for both tools
 BATCH_OF_A_TABLE = 30
 TARGETS = (0.8, 0.9, 0.95)
+TARGETS_OF_THE_PAGE = (0.8, 0.9)  # 0.95 takes nearly all rows, one fit each
 N_SUBCLASSES = 3
 PICTURED, PICTURED_TARGET = "kitchenham", 0.9
 
@@ -106,6 +112,35 @@ def by_posonly(X, s, y, seed, batch):
                 if review.can_stop(target):
                     stops.setdefault(target, len(found))
     return np.array(found), stops, hits
+
+
+def on_the_page(X, s, y, seed):
+    """It gives a verdict after every answer, and picks each row without the last answer."""
+    session = Review(X, s, random_state=seed, text_columns=["title", "abstract"])._session
+    found, stops = [], {}
+    state = before = session.state()
+    while len(stops) < len(TARGETS_OF_THE_PAGE):
+        picks = rounds.likeliest(before, session.model(before).scores, ROWS_TO_READ, seed)
+        with session.folder.writing():
+            (row,), _ = rounds.for_finding(session.folder, state, picks.first_among(state.unread))
+        session.answer([Given(int(row), word_of(y[row]))])
+        found.append(y[row])
+        before, state = state, session.state()
+        for target in TARGETS_OF_THE_PAGE:
+            if state.search.verdict(target):
+                stops.setdefault(target, len(found))
+    return np.array(found), stops
+
+
+def of_the_page(job):
+    """Both ways start from the same papers."""
+    name, seed = job
+    X, _, y = papers(name)
+    known = np.random.default_rng(seed).choice(np.flatnonzero(y), N_KNOWN, replace=False)
+    s = np.isin(np.arange(len(y)), known)
+    row = measures("page", *on_the_page(X, s, y, seed), s, y)
+    row |= measures("by tens", *by_posonly(X, s, y, seed, BATCH)[:2], s, y)
+    return {"known": "random", "data": name} | {k: v for k, v in row.items() if "95" not in k}
 
 
 def by_replica(words, s, y, rng):
@@ -246,6 +281,9 @@ def main():
         if "papers" in options.parts:
             report(pool.map(of_papers, jobs([*kinds, "shuffled"], REVIEWS["confirmed"], seeds())))
             report(pool.map(of_papers, jobs(["random"], REVIEWS["developed"], seeds())))
+        if "page" in options.parts:
+            names = [name for role in REVIEWS.values() for name in role]
+            report(pool.map(of_the_page, product(names, seeds())))
         if "texts" in options.parts:
             report(pool.map(of_papers, jobs(kinds, OTHER_TEXTS, seeds(3))))
         if "tables" in options.parts:

@@ -93,6 +93,6 @@ class Tab:
             self.page.keyboard.press("Enter")
         return self
 
-    def standing(self):
+    def verdict(self):
         """Wait until it is of all the answers."""
-        return self.settle().text("#standing:not([data-pending])")
+        return self.settle().text("#stop:not([data-pending])")

@@ -45,7 +45,7 @@ def test_papers_are_screened_until_the_page_says_stop(context, tmp_path):
         tab.press("w").page.keyboard.type("yes, unusually nice")  # none of these keys answers
         tab.press("Escape")
         answers = {}
-        while "You can stop" not in (said := tab.standing()):
+        while "You can stop" not in (said := tab.verdict()):
             number = int(tab.heading.split()[1].rstrip(":"))
             assert number not in answers
             answers[number] = number % 5 == 0

@@ -106,7 +106,7 @@ def test_every_screen_shows_text_as_text_and_has_no_serious_fault(context, readi
         page.reload()
         directions = set()
         while len(directions) < 2:
-            tab.standing()
+            tab.verdict()
             direction = page.evaluate("getComputedStyle(document.querySelector('.text')).direction")
             if direction not in directions:
                 assert "<i>" in page.locator("mark.for").all_inner_texts()
@@ -139,7 +139,7 @@ def test_every_screen_shows_text_as_text_and_has_no_serious_fault(context, readi
         inspect("search")
         page.goto(f"{server.origin}/status?by={NAME.split('&')[0]}")
         inspect("error", quotes="<i>")
-        tab.follow("Back to the review").follow("Find more").standing()
+        tab.follow("Back to the review").follow("Find more").verdict()
     tab.press("y")
     inspect("lost", quotes="does not reply")
     assert inspect.faults == []

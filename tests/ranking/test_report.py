@@ -59,7 +59,7 @@ def test_checks_give_the_report_its_figures(capsys, folder):
     assert report.opening[0].endswith(f"confirmed {n_yes} and refuted {39 - n_yes}.")
     count = "{value:.0f} (interval {low:.0f} to {high:.0f})".format(**found["count"])
     assert report.opening[2] == (
-        f"Going by 40 planned checks, the number of positives beside the known ones is {count}, "
+        f"Going by 40 planned checks, the number of positives outside the known ones is {count}, "
         "the confirmed included."
     )
     precision = "{value:.0%} (interval {low:.0%} to {high:.0%})".format(**found["precision"])

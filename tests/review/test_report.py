@@ -14,7 +14,7 @@ from small_reviews import begun, claims
 from posonly import Review, __version__
 from posonly.review import advice, status
 from posonly.review.chart import finds_chart
-from posonly.review.report import page_of, report_page
+from posonly.review.report import report_page
 from posonly.review.status import Targets
 
 X, S, TRUTH = claims()  # 120 rows: 10 are known, and 20 hidden
@@ -22,7 +22,9 @@ MARKUP = '<marquee onstart="x">'
 
 
 def page(review, recall=0.95, by=None):
-    return Page(report_page(review._session, Targets(recall), "posonly review status", by))
+    session = review._session
+    found = status.summary(session, Targets(recall), by=by)
+    return Page(report_page(session, session.state(), found, "posonly review status"))
 
 
 def started(**options):
@@ -122,7 +124,7 @@ def test_with_every_row_read_only_the_unsure_leave_doubt():
     assert report.opening == [
         "Of 120 rows, 10 are known to be positive; all of the other 110 have been read, with 20 "
         "confirmed as positive.",
-        "With every row read, the number of positives beside the known ones is 20, and their "
+        "With every row read, the number of positives outside the known ones is 20, and their "
         f"total of 'amount' is {hidden.sum():,.0f}.",
         "The search is complete, since no row is left unread or unsure.",
     ]
@@ -189,11 +191,11 @@ def test_a_report_is_of_one_moment():
     session = review._session
     state = session.state()
     found = status.summary(session, Targets(), state)
-    before = page_of(session, state, found, "")
+    before = report_page(session, state, found, "")
     confirmed = review.ranking().query("status == 'confirmed'").index
     review.answer(confirmed, [False] * len(confirmed), notes=["later"] * len(confirmed))
     look(review, 5)
-    assert page_of(session, state, found, "") == before
+    assert report_page(session, state, found, "") == before
     assert advice.figures(found)["count"].value in Page(before).opening[1]
 
 

@@ -319,3 +319,23 @@ def test_the_checks_that_status_asks_for_give_about_the_wanted_width():
     assert f"check about {n_more} more" in review.explain(width=0.3)
     check(review, n_more, "count", y)
     assert width(review.count()) / review.count().value == pytest.approx(0.3, abs=0.08)
+
+
+@pytest.mark.parametrize("n_checked", [5, 40])
+def test_checks_that_finding_has_answered_meanwhile_stay_in_their_sample(n_checked):
+    is_positive = np.arange(600) < 150
+    X = np.random.default_rng(0).normal(size=(600, 2)) + 2 * is_positive[:, None]
+    review = Review(X, np.arange(600) < 50, random_state=0)
+    drawn = review.next(40, "precision", shortlist=80)
+    read = review.next(55)
+    review.answer(read, is_positive[read])
+    assert review.precision() is None
+
+    left = [row for row in drawn if row not in read]
+    assert 5 < len(left) < 20
+    checked = left[:n_checked]
+    review.answer(checked, is_positive[checked])
+    state = review._state()
+    n_reached = 40 if checked == left else drawn.index(checked[-1]) + 1
+    assert state.in_sample(state.rounds[0]).tolist() == [turn < n_reached for turn in range(40)]
+    assert review.precision().low <= is_positive[review.shortlist()].mean()

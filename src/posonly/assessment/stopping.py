@@ -205,9 +205,13 @@ class Search:
             recalls.append(self._recall(followed, "assumed", _BY_TREND))
         return recalls
 
+    def is_met_in_any_case(self, target: float) -> bool:
+        """Would recall be that high even if all the unread and unsure rows were positive?"""
+        return self._share(self.n_unread + self.n_unsure) >= target
+
     def verdict(self, target: float) -> Verdict:
         wanted = f"{100 * target:g}%"
-        if self._share(self.n_unread + self.n_unsure) >= target:
+        if self.is_met_in_any_case(target):
             reason = f"Too few rows are left for recall to be below {wanted}."
             return Verdict(True, "checks", reason)
         shown = self.recall()

@@ -2,7 +2,9 @@
 
 import base64
 import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -24,16 +26,28 @@ def _isolated(sentence: str) -> Markup:
     return Markup(_RIGHT_TO_LEFT_PHRASE.sub(r"<bdi>\g<0></bdi>", escaped))
 
 
+def to_the_minute(time: str) -> str:
+    """It is in ISO's format."""
+    return time[: len("2000-01-01T00:00")].replace("T", " ")
+
+
+def _sentence(words: str) -> str:
+    return f"{words[:1].upper()}{words[1:]}."
+
+
+OPTIONS: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+FILTERS: dict[str, Callable[..., str]] = {
+    "png": _png_address,
+    "isolated": _isolated,
+    "number": "{:,}".format,
+    "sentence": _sentence,
+    "to_the_minute": to_the_minute,
+}
+
+
 def page_environment(loader: BaseLoader) -> Environment:
     """The templates that `loader` finds can extend "page.html", or "printable.html"."""
-    environment = Environment(
-        loader=ChoiceLoader([loader, FileSystemLoader(_SHARED_TEMPLATES)]),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["png"] = _png_address
-    environment.filters["isolated"] = _isolated
-    environment.filters["number"] = "{:,}".format
+    loaders = ChoiceLoader([loader, FileSystemLoader(_SHARED_TEMPLATES)])
+    environment = Environment(loader=loaders, autoescape=True, **OPTIONS)
+    environment.filters.update(FILTERS)
     return environment

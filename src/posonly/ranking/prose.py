@@ -54,7 +54,7 @@ def _quality(findings: Findings) -> str:
 
 def _count(findings: Findings) -> str:
     count, scoring = findings.figures.count, findings.scoring
-    hidden = "the number of positives beside the known ones"
+    hidden = "the number of positives outside the known ones"
     if findings.basis == "none":
         return (
             "The table alone cannot say how many positives are hidden: that takes checks of rows "

@@ -78,9 +78,7 @@ def finds_chart(state: State) -> Markup | None:
 def _checks(state: State, *goals: str) -> np.ndarray:
     """Return the rows of those goals' samples that have a yes or a no, in the order of drawing."""
     samples = [
-        drawn.rows[
-            state.in_sample(drawn) & (state.round_of_answer[drawn.rows] == drawn.record.number)
-        ]
+        drawn.rows[state.in_sample(drawn) & state.answered_in(drawn)]
         for drawn in state.rounds
         if drawn.record.goal in goals
     ]

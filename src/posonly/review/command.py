@@ -20,7 +20,7 @@ from posonly.review.cells import Cells
 from posonly.review.goals import COUNT, FIND, PRECISION, ROWS_TO_CHECK, ROWS_TO_READ, TOTAL
 from posonly.review.handing_in import HandingIn, receipt_lines
 from posonly.review.outputs import check_may_hold_report, check_may_hold_summary
-from posonly.review.report import page_of
+from posonly.review.report import report_page
 from posonly.review.rounds import Offer
 from posonly.review.session import Session
 from posonly.review.state import State
@@ -125,7 +125,7 @@ def answer(
 def say_briefly(session: Session, folder: Path, *, with_steps: bool = False) -> None:
     """Give the figures with their warnings, and leave those on single rows to `status`."""
     found = status.summary(session, Targets())
-    on_answers = status.warnings_on_answers(session, session.state())
+    on_answers = status.warnings_on_answers(session.state())
     found["warnings"] = [line for line in found["warnings"] if line not in on_answers]
     lines = advice.in_words(found, _call_in(folder))
     say(*(line for line in lines if with_steps or not line.startswith("Next:")))
@@ -157,16 +157,15 @@ def show_status(
     if report is not None:
         check_may_hold_report(report, folder)
     state = session.state()
-    found = status.summary(session, targets, state)
+    found = status.summary(session, targets, state, by)
     lines = advice.in_words(found, _call_in(folder))
     if by is not None:
-        found["by"] = status.by_column(session, by, state)
         lines += _parts_in_words(found["by"], found["amount"])
     files: Files = {}
     if summary is not None:
         files[summary] = as_json(found | {"command": command})
     if report is not None:
-        page = page_of(session, state, found, without_folders(command, [folder, *outputs]))
+        page = report_page(session, state, found, without_folders(command, [folder, *outputs]))
         files[report] = as_html(page)
     write_files(files)
     say(*lines, *(f"Wrote {path}." for path in files))

@@ -13,3 +13,10 @@ ROWS_TO_READ = 30  # in a round; the model learns between rounds, so small ones 
 ROWS_TO_CHECK = 100  # fewer seldom give an interval to act on
 
 EXPORTS = ("table", "ranking", "shortlist", "history", "rounds")
+
+GOAL_NAMES = {
+    FIND: "Find more",
+    COUNT: "Count them",
+    TOTAL: "Total the amounts",
+    PRECISION: "Check a shortlist",
+}

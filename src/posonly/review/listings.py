@@ -20,7 +20,7 @@ def by_row(session: Session, state: State) -> pd.DataFrame:
     classes = state.classes_or_labels
     notes = np.full(len(scores), "", dtype=object)
     for row in np.flatnonzero(state.is_answered).tolist():
-        notes[row] = notes_of(session.records.answers_of_row[row])
+        notes[row] = notes_of(state.answers_of(row))
     columns = {
         "status": np.array(STATUSES, dtype=object)[status],
         "score": np.where(np.isnan(classes), expit(scores), classes),

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from posonly.review.folder import AnswerRecord, Folder, Version
 from posonly.review.goals import FIND
-from posonly.review.state import Drawn, Outcomes, State
+from posonly.review.state import Drawn, Log, Outcomes, State
 from posonly.review.table import Table
 
 YES = "yes"
@@ -25,7 +25,7 @@ def word_of(value: float) -> str:
 
 
 def standing(answers: Sequence[AnswerRecord]) -> dict[str, AnswerRecord]:
-    """Return each person's last word on one row. One that bears no name returns them all."""
+    """Return each person's last word on one row. One that bears no name replaces them all."""
     by_person: dict[str, AnswerRecord] = {}
     for answer in answers:
         if not answer.who:
@@ -63,6 +63,8 @@ class Records:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
+        with folder.reading():
+            self.settings = folder.settings()
         self._forget()
 
     def _forget(self) -> None:
@@ -79,7 +81,8 @@ class Records:
             try:
                 has_news = [self._read_table(), self._read_rounds(), self._read_answers()]
                 if self._state is None or any(has_news):
-                    records = (self.versions[:], self.rounds[:], self._outcomes)
+                    log = Log(self.answers, self.answers_of_row)
+                    records = (self.versions[:], self.rounds[:], self._outcomes, log)
                     self._state = State(self.table, *records, has_text=self._has_text())
             except BaseException:  # such as Ctrl-C, with only some of the news taken in
                 self._forget()
@@ -87,12 +90,13 @@ class Records:
             return self._state
 
     def _has_text(self) -> bool:
-        return sparse.issparse(self.table.X) or bool(self._folder.settings().text_positions)
+        return sparse.issparse(self.table.X) or bool(self.settings.text_positions)
 
     def _read_table(self) -> bool:
         versions = self._folder.versions(after=self.versions[-1].number if self.versions else 0)
         if versions:
             self.table = self._folder.table(versions[-1].number)
+            self.settings = self._folder.settings()  # an update may change how files are read
             self.versions += versions
         return bool(versions)
 

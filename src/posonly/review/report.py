@@ -1,8 +1,7 @@
 """A review's report: one page that stands by itself, and prints well."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,21 +12,19 @@ from scipy.special import expit
 from posonly._utils.errors import first_few
 from posonly._utils.validation import take
 from posonly.assessment.reasons import Reasons
-from posonly.files.html import page_environment
+from posonly.files.html import page_environment, to_the_minute
 from posonly.files.titles import cut_to, on_one_line, titles_of
 from posonly.ranking.prisma import are_papers
-from posonly.ranking.provenance import HORVITZ_AND_THOMPSON, SOFTWARE, without_folders
-from posonly.review import advice, report_appendix, status
+from posonly.ranking.provenance import HORVITZ_AND_THOMPSON, SOFTWARE
+from posonly.review import advice, report_appendix
 from posonly.review.advice import Summary
 from posonly.review.cells import Cells, as_text
 from posonly.review.chart import TEMPLATES, finds_chart
-from posonly.review.folder import AnswerRecord
-from posonly.review.goals import COUNT, FIND, TOTAL
-from posonly.review.records import standing
+from posonly.review.goals import COUNT, GOAL_NAMES, TOTAL
+from posonly.review.listings import notes_of
 from posonly.review.report_prose import OF_PAPERS, OF_ROWS, Prose
 from posonly.review.session import Session
 from posonly.review.state import State
-from posonly.review.status import Targets
 
 _CONFIRMED_SHOWN = 20
 _UNREAD_SHOWN = 10
@@ -58,37 +55,22 @@ class _Unread(NamedTuple):
     reasons: str
 
 
-def report_page(session: Session, targets: Targets, command: str, by: str | None = None) -> str:
-    """All of it is of one moment. `command` is the one that would write it, and is only shown."""
-    state = session.state()
-    found = status.summary(session, targets, state)
-    if by is not None:
-        found["by"] = status.by_column(session, by, state)
-    folder = session.folder.path
-    return page_of(session, state, found, without_folders(command, [folder] if folder else []))
-
-
-def page_of(session: Session, state: State, found: Summary, command: str) -> str:
-    """`found` is the summary of that state, with any parts under "by"."""
+def report_page(session: Session, state: State, found: Summary, command: str) -> str:
+    """`found` is the summary of that state, and `command` the one that would write the page."""
     cells = Cells(session, state)
-    answers = [each for each in session.records.answers if each.number <= state.last_answer]
-    answers_of_row = defaultdict(list)
-    for answer in answers:
-        answers_of_row[answer.row].append(answer)
-    with_table = report_appendix.came_with_table(state, answers_of_row)
+    with_table = report_appendix.came_with_table(state)
     is_of_papers = cells.are_references or are_papers(cells.all.columns)
     prose = Prose(found, state, session.settings, OF_PAPERS if is_of_papers else OF_ROWS)
     figures = advice.figures(found)
     rows = _Rows(cells)
-    is_waiting = _waiting(state)
     folder = session.folder.path
     times = [state.versions[-1].time, *(drawn.record.time for drawn in state.rounds[-1:])]
-    times += [answer.time for answer in answers[-1:]]
+    times += [answer.time for answer in state.answers[-1:]]
 
     template = page_environment(FileSystemLoader(TEMPLATES)).get_template("report.html")
     return template.render(
         title="Review" if folder is None else f"Review: {folder.name}",
-        last_change=report_appendix.to_the_minute(max(times)),
+        last_change=to_the_minute(max(times)),
         found=found,
         opening=prose.opening(),
         warnings=found["warnings"],
@@ -99,9 +81,9 @@ def page_of(session: Session, state: State, found: Summary, command: str) -> str
         chart=finds_chart(state),
         row_name=rows.heading,
         title_name=rows.title_heading,
-        confirmed=rows.confirmed(answers_of_row),
-        unread=rows.best_unread(session, state.unread & ~is_waiting),
-        n_waiting=int(is_waiting.sum()),
+        confirmed=rows.confirmed(),
+        unread=rows.best_unread(session, state.unread & ~state.awaits_a_check),
+        n_waiting=int(state.awaits_a_check.sum()),
         flow=report_appendix.flow(state, can_stop=found["can_stop"]) if is_of_papers else None,
         n_with_table=int((with_table & state.unlabelled).sum()),
         method=prose.method(),
@@ -112,7 +94,8 @@ def page_of(session: Session, state: State, found: Summary, command: str) -> str
         columns=_columns_in_words(state),
         tables=report_appendix.given_tables(session.folder, state),
         rounds=report_appendix.round_lines(state, with_table),
-        people=report_appendix.people(answers),
+        goal_names=GOAL_NAMES,
+        people=report_appendix.people(state.answers),
     )
 
 
@@ -135,21 +118,15 @@ def _marks(estimate: dict[str, float], least: float, most: float) -> dict[str, f
     return {name: round(100 * (at - least) / (most - least or 1), 1) for name, at in places.items()}
 
 
-def _parts(found: Summary) -> list[tuple[Any, ...]]:
-    """Return each part's name and count, and its total if there are amounts."""
-    parts = found.get("by", {}).get("parts")
-    if not parts:
-        return []
-    spans = [_spans([part[key] for part in parts]) for key in (COUNT, TOTAL) if key in parts[0]]
-    return list(zip((part["part"] for part in parts), *spans, strict=True))
-
-
-def _waiting(state: State) -> np.ndarray:
-    """Mark the unread rows of the groups that a planned round still wants an answer for."""
-    planned = [drawn for drawn in state.rounds if drawn.record.goal != FIND]
-    rows = [row for drawn in planned for row in drawn.rows[state.waiting(drawn)].tolist()]
-    groups = state.table.groups
-    return state.unread & np.isin(groups, groups[rows])
+def _parts(found: Summary) -> dict[str, list[tuple[str, _Span]]]:
+    """Return each part's name and estimate, for the count, and for any total."""
+    parts = found.get("by", {}).get("parts") or []
+    names = [part["part"] for part in parts]
+    return {
+        key: list(zip(names, _spans([part[key] for part in parts]), strict=True))
+        for key in (COUNT, TOTAL)
+        if parts and key in parts[0]
+    }
 
 
 def _columns_in_words(state: State) -> str:
@@ -178,17 +155,19 @@ class _Rows:
         titles = [""] * len(rows) if self._titles is None else self._titles.iloc[rows].tolist()
         return list(zip(names, map(_shortened, titles), strict=True))
 
-    def confirmed(self, answers_of_row: dict[int, list[AnswerRecord]]) -> list[_Confirmed]:
+    def confirmed(self) -> list[_Confirmed]:
         """The largest amounts come first, and otherwise the earliest finds."""
         rows = np.flatnonzero(self._state.confirmed)
         amounts = self._table.amounts
-        order = [answers_of_row[row][0].number for row in rows.tolist()]
+        order = [self._state.answers_of(row)[0].number for row in rows.tolist()]
         rows = rows[np.argsort(order if amounts is None else -amounts[rows], kind="stable")]
         rows = rows[:_CONFIRMED_SHOWN]
         written = [""] * len(rows) if amounts is None else _amounts_in_words(amounts[rows])
         return [
-            _Confirmed(*named, amount, _notes(answers_of_row[int(row)]))
-            for row, named, amount in zip(rows, self._names_and_titles(rows), written, strict=True)
+            _Confirmed(*named, amount, _shortened(notes_of(self._state.answers_of(row))))
+            for row, named, amount in zip(
+                rows.tolist(), self._names_and_titles(rows), written, strict=True
+            )
         ]
 
     def best_unread(self, session: Session, may_be_shown: np.ndarray) -> list[_Unread]:
@@ -208,11 +187,6 @@ class _Rows:
 
 def _shortened(text: object) -> str:
     return cut_to(on_one_line(text), _WIDEST_TEXT)
-
-
-def _notes(answers: Sequence[AnswerRecord]) -> str:
-    notes = dict.fromkeys(answer.note for answer in standing(answers).values() if answer.note)
-    return _shortened("; ".join(notes))
 
 
 def _amounts_in_words(amounts: np.ndarray) -> list[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from posonly._utils.errors import plural
+from posonly.files.html import to_the_minute
 from posonly.ranking.prisma import Flow
 from posonly.ranking.provenance import Source
 from posonly.review.folder import AnswerRecord, Folder, Version
@@ -48,11 +49,6 @@ class Person(NamedTuple):
     last: str
 
 
-def to_the_minute(time: str) -> str:
-    """The ledger's times are in UTC."""
-    return time[: len("2000-01-01T00:00")].replace("T", " ")
-
-
 def given_tables(folder: Folder, state: State) -> list[GivenTable]:
     with folder.reading():
         return [_given_table(folder, version) for version in state.versions]
@@ -71,9 +67,10 @@ def _given_table(folder: Folder, version: Version) -> GivenTable:
     return GivenTable(time, version.posonly, about.get("command"), changes, sources)
 
 
-def came_with_table(state: State, answers_of_row: dict[int, list[AnswerRecord]]) -> np.ndarray:
+def came_with_table(state: State) -> np.ndarray:
     """Mark the rows that only the table has answered, outside any round."""
-    rows = [row for row, given in answers_of_row.items() if set(standing(given)) == {THE_TABLE}]
+    answered = np.flatnonzero(state.is_answered).tolist()
+    rows = [row for row in answered if set(standing(state.answers_of(row))) == {THE_TABLE}]
     return np.isin(np.arange(len(state.table)), rows) & (state.round_of_answer == 0)
 
 

@@ -13,7 +13,7 @@ from posonly._utils.errors import plural
 from posonly.ranking.prose import INTERVALS_OF_CHECKS
 from posonly.review import advice
 from posonly.review.advice import Figure, Summary
-from posonly.review.goals import COUNT, FIND, PRECISION, TOTAL
+from posonly.review.goals import COUNT, PRECISION, TOTAL
 from posonly.review.settings import Settings
 from posonly.review.state import State
 
@@ -96,15 +96,15 @@ class Prose:
             basis = f"Going by {count.rests_on} of {drawn} drawn at random"
             included = ", the confirmed included" if self._rows["confirmed"] else ""
         sentence = (
-            f"{basis}, the number of {positives} beside the known ones is "
+            f"{basis}, the number of {positives} outside the known ones is "
             f"{self._amount(count)}{included}"
         )
         if total:
             sentence += f", and their total of {self._found['amount']!r} is {self._amount(total)}"
         if n_uncounted := self._found["uncounted"]:
             sentence += (
-                f"; that leaves out {plural(n_uncounted, f'new {row}')}, for which only the "
-                "interval allows"
+                f"; that leaves out {plural(n_uncounted, f'new {row}')}, though the interval "
+                "allows that all are positive"
             )
         return f"{sentence}."
 
@@ -136,7 +136,7 @@ class Prose:
                 f"It is too early to stop the search, since nothing shows yet that {goal} are "
                 "found."
             )
-        if search.n_found / (search.n_found + n_left) >= found["wanted"]["recall"]:
+        if search.is_met_in_any_case(found["wanted"]["recall"]):
             return (
                 f"The search can stop: with only {plural(n_left, row)} unread or unsure, at least "
                 f"{goal} are found in any case."
@@ -198,13 +198,9 @@ class Prose:
             f"Reading from the top of the ranking settled {plural(n_read, row)}, and found "
             f"{n_finds:,} {positive}."
         )
-        n_probes = sum(
-            int((state.round_of_answer[drawn.rows[drawn.chances > 0]] == drawn.record.number).sum())
-            for drawn in state.rounds_for(FIND)
-        )
-        if n_probes:
+        if n_probes := int(state.is_probe[state.read_in_turn].sum()):
             yield (
-                f"Once the likeliest were spent, that reading took in {plural(n_probes, row)} at "
+                f"Once the likeliest gave few more finds, {n_probes:,} of those were drawn at "
                 f"random, in case a kind of {positive} {row} had been missed."
             )
 
@@ -225,7 +221,7 @@ class Prose:
 
     def _on_counting(self) -> Iterator[str]:
         state = self._state
-        begun = [drawn for drawn in state.counting_rounds if state.in_sample(drawn).any()]
+        begun = state.begun(state.counting_rounds)
         by_amount = any(drawn.record.goal == TOTAL for drawn in begun)
         subject = "The count and the total rest" if TOTAL in self._figures else "The count rests"
         yield (
@@ -257,6 +253,6 @@ class Prose:
             yield f"Its estimate rests on {found['recall']['rests_on']}."
         outcome = "has been met" if found["can_stop"] else "has not been met"
         yield (
-            f"The rule for stopping, that recall is {self._target} even at the low end of a 95% "
-            f"interval, {outcome}."
+            f"The rule for stopping, that recall is at least {self._target} at the low end of a "
+            f"95% interval, {outcome}."
         )

@@ -62,8 +62,6 @@ class Session:
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
         self.records = Records(folder)
-        with folder.reading():
-            self.settings = folder.settings()
         # Models are kept in memory only, since a fit takes about as long as loading one would.
         self._fitting = threading.Lock()
         self._prepared: _Prepared | None = None
@@ -98,6 +96,10 @@ class Session:
     @classmethod
     def open(cls, path: Path) -> "Session":
         return cls(Folder.open(path))
+
+    @property
+    def settings(self) -> Settings:
+        return self.records.settings
 
     def state(self) -> State:
         return self.records.state()
@@ -194,7 +196,7 @@ class Session:
             self.folder.add_answers(answers)
             if settings is not None:
                 self.folder.set_settings(settings)
-        self.settings = settings or self.settings
+        self.state()  # which reads the settings too
         return changes
 
     def score(self, X: pd.DataFrame | Sparse) -> tuple[np.ndarray, list[str]]:

@@ -1,7 +1,10 @@
 """A review at one moment: each row's status, and the rounds and reading that can give a figure."""
 
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +18,7 @@ from posonly.assessment.tally import Tally
 from posonly.assessment.thresholds import Estimate
 from posonly.assessment.trend import Reading
 from posonly.auto.finder import Evidence
-from posonly.review.folder import RoundRecord, Version
+from posonly.review.folder import AnswerRecord, RoundRecord, Version
 from posonly.review.goals import COUNT, FIND, PRECISION, TOTAL
 from posonly.review.table import Table
 
@@ -56,6 +59,17 @@ class Outcomes(NamedTuple):
         )
 
 
+class Log(NamedTuple):
+    """Every answer. Both go on growing, so a state reads them only as far as its last answer."""
+
+    in_order: list[AnswerRecord]
+    by_row: Mapping[int, list[AnswerRecord]]
+
+
+def _joined(rows: Iterable[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.empty(0, dtype=int), *rows])
+
+
 class _Draws(NamedTuple):
     """The rows of many rounds, end to end. A page makes a round of each row that it shows."""
 
@@ -68,7 +82,7 @@ class _Draws(NamedTuple):
     def of(cls, rounds: list[Drawn]) -> "_Draws":
         sizes = [len(drawn.rows) for drawn in rounds]
         return cls(
-            np.concatenate([np.empty(0, dtype=int), *(drawn.rows for drawn in rounds)]),
+            _joined(drawn.rows for drawn in rounds),
             np.concatenate([np.empty(0), *(drawn.chances for drawn in rounds)]),
             np.repeat([drawn.record.number for drawn in rounds], sizes),
             np.repeat([drawn.record.after_answer for drawn in rounds], sizes),
@@ -84,12 +98,14 @@ class State:
         versions: list[Version],
         rounds: list[Drawn],
         outcomes: Outcomes,
+        log: Log,
         *,
         has_text: bool,
     ) -> None:
         self.table = table
         self.versions = versions
         self.rounds = rounds
+        self._log = log
         self._has_text = has_text
         self.classes, self._first_answer, self.latest_answer = outcomes
         self.last_answer = int(self.latest_answer.max())  # of any row
@@ -100,6 +116,14 @@ class State:
         self.confirmed = self.unlabelled & (self.classes == 1)
         self.refuted = self.unlabelled & (self.classes == 0)
         self.unsure = self.unlabelled & self.is_answered & np.isnan(self.classes)
+
+    @cached_property
+    def answers(self) -> list[AnswerRecord]:
+        answers = self._log.in_order
+        return answers[: bisect_right(answers, self.last_answer, key=attrgetter("number"))]
+
+    def answers_of(self, row: int) -> list[AnswerRecord]:
+        return [each for each in self._log.by_row.get(row, []) if each.number <= self.last_answer]
 
     def is_like(self, other: "State") -> bool:
         """Has it the same table and the same answers? More rows may have been offered."""
@@ -136,9 +160,14 @@ class State:
         np.maximum.at(numbers, draws.rows[is_later], draws.round[is_later])
         return numbers
 
-    def _answered_in(self, drawn: Drawn) -> np.ndarray:
+    def answered_in(self, drawn: Drawn) -> np.ndarray:
         """Mark those of its rows that were answered because it offered them."""
         return self.round_of_answer[drawn.rows] == drawn.record.number
+
+    def _turns_left_to(self, drawn: Drawn) -> np.ndarray:
+        """Leave out those whose answers a later round got. Nobody skipped them in this one."""
+        was_taken = self.is_answered[drawn.rows] & ~self.answered_in(drawn)
+        return np.unique(drawn.turns[~was_taken])
 
     def in_sample(self, drawn: Drawn) -> np.ndarray:
         """Mark those of a planned round's rows that people have reached."""
@@ -146,14 +175,23 @@ class State:
             return np.ones(len(drawn.rows), dtype=bool)
         if self.lacks_its_noes(drawn):
             return np.zeros(len(drawn.rows), dtype=bool)
-        return np.isin(drawn.turns, turns_in_sample(drawn.turns[self._answered_in(drawn)]))
+        left = self._turns_left_to(drawn)
+        reached = turns_in_sample(np.searchsorted(left, drawn.turns[self.answered_in(drawn)]))
+        # A turn that a later round took is reached once its neighbours on both sides are.
+        before = np.maximum(np.searchsorted(left, drawn.turns, "right") - 1, 0)
+        after = np.minimum(np.searchsorted(left, drawn.turns), len(left) - 1)
+        return np.isin(before, reached) & np.isin(after, reached)
 
     def lacks_its_noes(self, drawn: Drawn) -> bool:
         """Has someone marked only the positives of a planned round? It then gives no figure."""
-        is_answered = self._answered_in(drawn)
-        turns = np.unique(drawn.turns[is_answered])
+        is_answered = self.answered_in(drawn)
+        turns = np.searchsorted(self._turns_left_to(drawn), np.unique(drawn.turns[is_answered]))
         are_yes = self.classes[drawn.rows[is_answered]] == 1
         return are_scattered(turns) and noes_seem_left_out(turns, are_yes, any_empty=True)
+
+    def begun(self, rounds: list[Drawn]) -> list[Drawn]:
+        """Return those of the planned rounds that have a sample so far."""
+        return [drawn for drawn in rounds if self.in_sample(drawn).any()]
 
     def is_current(self, drawn: Drawn) -> bool:
         """Was it drawn from the table as it is now?"""
@@ -166,10 +204,24 @@ class State:
         """
         return self.unread[drawn.rows] & (self.in_sample(drawn) | self.is_current(drawn))
 
-    def waits_for_a_check(self, row: int) -> bool:
-        """Is it unread, and in a planned round's draw? Then a score would sway the checker."""
-        planned = (drawn for drawn in self.rounds if drawn.record.goal != FIND)
-        return bool(self.unread[row]) and any(row in drawn.rows for drawn in planned)
+    @cached_property
+    def awaits_a_check(self) -> np.ndarray:
+        """Mark the unread rows of the groups that planned rounds still want an answer for."""
+        planned = [drawn for drawn in self.rounds if drawn.record.goal != FIND]
+        rows = _joined(drawn.rows[self.waiting(drawn)] for drawn in planned)
+        return self.unread & np.isin(self.table.groups, self.table.groups[rows])
+
+    @property
+    def offered_singly(self) -> np.ndarray:
+        """The unread rows that finding has offered one group at a time, the earliest first."""
+        rounds = filter(self.is_current, self.rounds_for(FIND))
+        rows = _joined(drawn.rows for drawn in rounds if drawn.turns[-1] == 0)
+        return rows[self.unread[rows]]
+
+    def was_last_a_probe(self, row: int) -> bool:
+        """Did finding draw it at random, when it last offered it?"""
+        draws = _Draws.of(self.rounds_for(FIND))
+        return bool((draws.chances[draws.rows == row][-1:] > 0).any())
 
     def rounds_for(self, goal: str) -> list[Drawn]:
         """Return those that serve it. For precision, they are those of the latest shortlist."""
@@ -210,7 +262,7 @@ class State:
 
     def _tally(self, rounds: list[Drawn], labelled: np.ndarray) -> Tally | None:
         present = self.table.present
-        begun = [drawn for drawn in rounds if self.in_sample(drawn).any()]
+        begun = self.begun(rounds)
         if not any((self._of(drawn, "covered") & present).any() for drawn in begun):
             return None
         ledger = Ledger(self.classes_or_labels, tuple(map(self._as_round, begun)), gone=~present)
@@ -286,7 +338,7 @@ class State:
         return rows[is_read[rows]]
 
     @cached_property
-    def _is_probe(self) -> np.ndarray:
+    def is_probe(self) -> np.ndarray:
         """Mark the rows that were read because finding offered them at random."""
         rows, chances = self._answered_in_finding
         is_probe = np.zeros(len(self.table), dtype=bool)
@@ -302,7 +354,7 @@ class State:
 
     def _reading(self, n_positives: int) -> Reading | None:
         # A negative probe says nothing of the rate at the top of the ranking.
-        rows = self.read_in_turn[~(self._is_probe & self.refuted)[self.read_in_turn]]
+        rows = self.read_in_turn[~(self.is_probe & self.refuted)[self.read_in_turn]]
         in_turn, groups = pd.factorize(self.table.groups[rows])
         n_unread = self.n_groups(self.unread)
         if len(groups) < FEWEST_READ or 0 in (n_unread, n_positives) or self.n_to_catch_up:
@@ -313,16 +365,16 @@ class State:
         checked, depths = np.empty(0, dtype=bool), np.empty(0)
         if self.tally is not None:
             read = self._first_answer[self.read_in_turn]
-            begun = [drawn for drawn in self.counting_rounds if self.in_sample(drawn).any()]
+            begun = self.begun(self.counting_rounds)
             n_read_since = [int((read > each.record.after_answer).sum()) for each in begun]
             checked, depths = checks_further_down(self.tally, n_read_since)
         return Reading(found, n_unread, n_positives, n_probes, checked, depths)
 
     def _n_probes(self) -> int:
         """Count the negative ones. They count for nothing until a positive one is followed up."""
-        last_hit = self.round_of_answer[self._is_probe & self.confirmed].max(initial=_NO_ROUND)
+        last_hit = self.round_of_answer[self.is_probe & self.confirmed].max(initial=_NO_ROUND)
         n_read_since = np.count_nonzero(self.round_of_answer[self.read_in_turn] > last_hit)
-        return self.n_groups(self._is_probe & self.refuted) if n_read_since >= FEWEST_READ else 0
+        return self.n_groups(self.is_probe & self.refuted) if n_read_since >= FEWEST_READ else 0
 
     @cached_property
     def n_to_catch_up(self) -> int:

@@ -64,10 +64,10 @@ def in_parts(state: State, labels: pd.Series, amounts: np.ndarray) -> pd.DataFra
     return frame.sort_index()
 
 
-def by_column(session: Session, typed: str, state: State | None = None) -> dict[str, Any]:
+def _by_column(session: Session, state: State, typed: str) -> dict[str, Any]:
     """Each part is shown by its first spelling. The parts are None before any planned check."""
     cells = Cells(session, state)
-    state, table = cells.state, cells.table
+    table = cells.table
     column = cells.find_column(typed)
     spellings = cells.all[column].astype(object).map(text_of)
     is_read = cells.recipe is not None and column in cells.recipe.kinds
@@ -130,8 +130,10 @@ def gaps_warning(state: State) -> str | None:
     )
 
 
-def summary(session: Session, targets: Targets, state: State | None = None) -> dict[str, Any]:
-    """It is of that state, or else of the review as it is now."""
+def summary(
+    session: Session, targets: Targets, state: State | None = None, by: str | None = None
+) -> dict[str, Any]:
+    """It is of that state, or else of the review as it is now. `by` adds a column's parts."""
     targets.check()
     state = state or session.state()
     table = state.table
@@ -149,7 +151,7 @@ def summary(session: Session, targets: Targets, state: State | None = None) -> d
         "uncounted": state.n_uncounted,
         "read_as_likeliest": len(state.read_in_turn),
         "planned_checks": n_planned,
-        "waiting": {goal: n_waiting(state, goal) for goal in GOALS if goal != FIND},
+        "waiting": {goal: _n_waiting(state, goal) for goal in GOALS if goal != FIND},
         "amount": None if table.amounts is None else str(session.settings.amount),
         "shortlist": int((state.shortlist & table.present).sum()),
         **{name: asdict(value) if value else None for name, value in estimates.items()},
@@ -164,10 +166,11 @@ def summary(session: Session, targets: Targets, state: State | None = None) -> d
         },
         "warnings": [
             *_warnings_on_figures(state, has_total=total is not None),
-            *warnings_on_answers(session, state),
+            *warnings_on_answers(state),
         ],
         "version": __version__,
         "seed": session.settings.seed,
+        **({} if by is None else {"by": _by_column(session, state, by)}),
     }
 
 
@@ -178,7 +181,7 @@ def _n_planned(state: State) -> int:
     return state.n_groups(state.tally.ledger.planned & (state.is_answered | state.table.known))
 
 
-def n_waiting(state: State, goal: str) -> int:
+def _n_waiting(state: State, goal: str) -> int:
     rows = [drawn.rows[state.waiting(drawn)] for drawn in state.rounds_for(goal)]
     return state.n_groups(np.concatenate([np.empty(0, dtype=int), *rows]))
 
@@ -220,12 +223,12 @@ def _warnings_on_figures(state: State, *, has_total: bool) -> list[str]:
     return [line for line in lines if line]
 
 
-def warnings_on_answers(session: Session, state: State) -> list[str]:
+def warnings_on_answers(state: State) -> list[str]:
     """They name single rows, and were also given when those answers came."""
     table = state.table
     lines = []
     unsure = np.flatnonzero(state.unsure).tolist()
-    if disputed := [row for row in unsure if is_disputed(session.records.answers_of_row[row])]:
+    if disputed := [row for row in unsure if is_disputed(state.answers_of(row))]:
         lines.append(dispute_warning(listed(table.names[disputed].tolist())))
     if refuted := np.flatnonzero(table.present & table.known & (state.classes == 0)).tolist():
         lines.append(against_label_warning(listed(table.names[refuted].tolist())))

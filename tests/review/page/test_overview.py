@@ -24,11 +24,11 @@ def test_the_status_has_the_figures_of_the_command(claims_page, run):
 
 def test_a_search_needs_every_word_and_puts_an_exact_id_first(run, visit):
     frame = claims().assign(id=[f"C{600 - number}" for number in range(600)], name="Smith")
-    frame.loc[[3, 4], "name"] = ["Anna MÜLLER", "\uff2d\uff55ller 糖尿病 100%"]
+    frame.loc[[3, 4], "name"] = ["Anna MÜLLER, Straße", "\uff2d\uff55ller 糖尿病 100%"]
     run.start("--id id --ignore name", frame)
     page = visit()
     assert page.get("/search?q=muller").listed == [3, 4]
-    assert page.get('/search?q="müller anna"').listed == [3]
+    assert page.get('/search?q="müller anna" STRASSE').listed == [3]
     assert page.get("/search?q=尿病 %25").listed == [4]
     assert page.get("/search?q=c59").listed == [541, *range(1, 11)]
     assert page.get("/search?q=.*").listed == []

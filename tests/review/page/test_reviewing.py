@@ -11,6 +11,7 @@ from scipy import sparse
 from posonly import Review
 from posonly._utils.errors import InputError
 from posonly.review.page import learner
+from posonly.review.page.preferences import Preferences
 from posonly.review.rounds import Picks
 
 HINTS = ("score 0.", "score 1.", "Scores high", 'class="telling"', 'class="unusual"')
@@ -113,9 +114,61 @@ def test_undo_goes_back_row_by_row_and_keeps_the_note(claims_page):
     assert again.row == first.row
     assert ">one\ntwo</textarea>" in again.html
     assert "Saved:" not in again.text
+    again = again.answer("yes")
+    assert again.row == second.row
     assert again.answer("yes").row == third.row
-    assert [line[0] for line in history()] == ["yes", "no", "withdrawn", "withdrawn", "yes"]
-    assert Review.open("rev").summary()["read_as_likeliest"] == 1
+    assert [line[0] for line in history()] == ["yes", "no", "withdrawn", "withdrawn", "yes", "yes"]
+    assert Review.open("rev").summary()["read_as_likeliest"] == 2
+
+
+def test_undo_is_not_offered_where_it_would_lose_another_answer(run, visit):
+    frame = claims()
+    refuted, changed, tipped = frame.index[frame["known"] == ""][:3]
+    frame.loc[refuted, "known"] = "out"
+    run.start("--id id --positive yes --negative out", frame)
+    run(f"answer rev --row C{changed:04d} yes --row C{tipped:04d} yes")
+    page = visit(who="second")
+    assert "Withdraw" not in page.get(f"/row/{changed}").text
+    assert page.get(f"/row/{changed}").answer("withdrawn").status == 400
+    assert "The row is now yes" in page.get(f"/row/{refuted}").answer("yes").text
+    assert "Undo" not in page.get("/").text
+
+    page = visit()
+    assert "The row is now no" in page.get(f"/row/{changed}").answer("no").text
+    assert "Undo" not in page.get("/").text
+
+
+def test_only_what_the_folder_has_is_called_saved(claims_page):
+    screen = claims_page.get("/")
+    assert "Saved" not in claims_page.get(f"/row/{screen.row}?saved=1").text
+    assert "Saved" not in claims_page.get(f"/review/find?saved={screen.row}").text
+    screen.answer("yes", note="private")
+    assert "Saved" in claims_page.get(f"/row/{screen.row}").answer("yes", note="").text
+    assert set(Review.open("rev").ranking()["note"]) == {""}
+
+
+def test_probes_are_half_of_the_rows_and_show_no_hints(run, visit):
+    X = np.random.default_rng(0).normal(size=(2000, 2))
+    X[:60] += 8
+    review = Review(X, np.arange(2000) < 30, folder="rev", random_state=0)
+    while not review._state().search.wants_probes:
+        rows = review.next(30)
+        review.answer(rows, np.array(rows) < 60)
+    screen = visit().get("/")
+    n_probes = 0
+    for _ in range(20):
+        is_probe = "picked at random" in screen.text
+        assert has_hints(screen) != is_probe
+        n_probes += is_probe
+        screen = screen.answer("no")
+    assert 8 <= n_probes <= 12
+
+
+def test_the_export_follows_an_update_that_changes_how_rows_are_named(claims_page, run):
+    run.update(run.frame[::-1].assign(id=run.frame["id"].to_numpy()), "--match values")
+    run("export rev")
+    assert claims_page.client.get("/export/file").data == Path("rev-table.csv").read_bytes()
+    assert claims_page.desk.session.settings == Review.open("rev")._session.settings
 
 
 def test_an_answer_that_is_sent_twice_counts_once(claims_page):
@@ -183,17 +236,15 @@ def test_a_folder_that_has_gone_is_never_said_to_have_the_answer(claims_page):
 
 
 def test_a_group_is_shown_to_its_end(run, visit):
-    frame = claims()
-    run.start("--id id --group person", frame.assign(person=frame.index // 3, known=frame["known"]))
+    frame = claims().sort_values("known", ascending=False, ignore_index=True)
+    run.start("--id id --group person", frame.assign(person=frame.index[::-1] // 3))
     screen = visit().get("/")
-    person = screen.row // 3
-    n_unread = (Review.open("rev").ranking()["status"].sort_index() == "candidate")[3 * person :][
-        :3
-    ]
-    for _ in range(n_unread.sum()):
-        assert screen.row // 3 == person
+    first = screen.row // 3
+    for number in (1, 2, 3):
+        assert screen.row // 3 == first
+        assert f"{number} of 3 in its group" in screen.text
         screen = screen.answer("no")
-    assert screen.row // 3 != person
+    assert screen.row // 3 != first
 
 
 def test_an_old_stop_is_not_shown_after_a_find(papers_page):
@@ -203,16 +254,16 @@ def test_an_old_stop_is_not_shown_after_a_find(papers_page):
     papers_page.desk.learner.close()
     review = Review.open("rev")
     review.answer(review.next(1), "no")
-    assert "You can stop. updating" in papers_page.get("/standing", patiently=False).text
+    assert "You can stop. updating" in papers_page.get("/stop", patiently=False).text
     review.answer(review.next(1), "yes")
-    assert "You can stop" not in papers_page.get("/standing", patiently=False).text
+    assert "You can stop" not in papers_page.get("/stop", patiently=False).text
 
 
 def test_a_fit_that_fails_is_shown_and_not_waited_for(run, visit, monkeypatch):
     def fail(*_):
         raise InputError("No fit.")
 
-    monkeypatch.setattr(learner, "_lesson_of", fail)
+    monkeypatch.setattr(learner, "_fit_to", fail)
     run.start()
     assert "No fit." in visit().get("/").text
 
@@ -233,7 +284,7 @@ def test_a_field_stands_beside_what_is_typical(run, visit):
     page.get("/")
     text = page.get("/review/find?row=98").text
     assert "paid 98 only 2 of 100 are this high 10 to 89" in text
-    assert "7 c only 1 of 100 is the same a (70%), b (28%)" in text
+    assert "7 c only 1 of 100 has this value a (70%), b (28%)" in text
 
 
 @pytest.mark.parametrize(
@@ -247,8 +298,11 @@ def test_a_field_stands_beside_what_is_typical(run, visit):
         ("/row/answer", {"row": "-1", "seal": "", "latest_answer": "0", "answer": "yes"}),
         ("/target", {"recall": "nan"}),
         ("/target", {"recall": "101"}),
+        ("/target", {"recall": "0.00001"}),
     ],
 )
 def test_a_bad_form_is_refused_and_stores_nothing(claims_page, address, fields):
     assert claims_page.post(address, **fields).status == 400
     assert Review.open("rev").rounds().empty
+    assert history() == []
+    assert Preferences.of(claims_page.desk.session.folder) == Preferences()

@@ -3,14 +3,15 @@
 from pathlib import Path
 
 from flask import Flask, render_template
-from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from posonly._utils.errors import InputError
+from posonly.files.html import FILTERS, OPTIONS
+from posonly.review.goals import GOAL_NAMES
 from posonly.review.page.desk import Desk
 from posonly.review.page.guards import LARGEST_REQUEST, guard
 from posonly.review.page.overview import Overview
-from posonly.review.page.reviewing import GOAL_NAMES, Reviewing
+from posonly.review.page.reviewing import Reviewing
 
 _EXPLANATIONS = {
     404: "The review has no such page or row.",
@@ -22,9 +23,9 @@ _EXPLANATIONS = {
 def create_app(desk: Desk, name: str, token: str) -> Flask:
     """`name` is that of the review's folder."""
     app = Flask(__name__, root_path=str(Path(__file__).parent))
-    app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_options = OPTIONS
     app.jinja_env.globals.update(review_name=name, who=desk.who, goal_names=GOAL_NAMES)
-    app.jinja_env.filters["number"] = "{:,}".format
+    app.jinja_env.filters.update(FILTERS)
     guard(app, token)
     app.register_error_handler(InputError, lambda error: _error_page(str(error), 400))
     app.register_error_handler(HTTPException, _explained)
@@ -34,7 +35,7 @@ def create_app(desk: Desk, name: str, token: str) -> Flask:
     app.get("/")(reviewing.home)
     app.get(f"/review/{goal}")(reviewing.review)
     app.get("/row/<int:row>")(reviewing.row)
-    app.get("/standing")(reviewing.standing)
+    app.get("/stop")(reviewing.stop)
     app.post(f"/review/{goal}/answer")(reviewing.answer)
     app.post(f"/review/{goal}/undo")(reviewing.undo)
     app.post(f"/review/{goal}/draw")(reviewing.draw)

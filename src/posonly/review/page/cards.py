@@ -15,7 +15,7 @@ from posonly.assessment.typical import Categories, Range, Unusual, typical_of
 from posonly.files.table import text_of
 from posonly.files.titles import cut_to, on_one_line, title_column, titles_of
 from posonly.review.cells import Cells
-from posonly.review.page.learner import Lesson
+from posonly.review.page.learner import Fit
 from posonly.review.page.lookup import Index
 from posonly.review.page.marks import Marker, Piece
 from posonly.review.page.preferences import Preferences
@@ -135,7 +135,7 @@ class Cards:
             f"{_isolated(name)}: {_isolated(text)}" for name, text in cells.items() if text
         )
 
-    def card(self, row: int, preferences: Preferences, hints: Lesson | None) -> Card:
+    def card(self, row: int, preferences: Preferences, hints: Fit | None) -> Card:
         """Without hints, nothing is marked but the person's own keywords."""
         stems = hints.telling_words.stems_of(row) if hints and hints.telling_words else set()
         marker = Marker(preferences.keywords_for, preferences.keywords_against, stems)
@@ -157,7 +157,7 @@ class Cards:
         score = None if hints is None else float(expit(hints.scores[row]))
         return Card(self.name(row), title, texts, fields, score, self._reasons(row, hints))
 
-    def _reasons(self, row: int, hints: Lesson | None) -> str:
+    def _reasons(self, row: int, hints: Fit | None) -> str:
         if hints is None or hints.reasons is None or sparse.issparse(self.table.X):
             return ""
         X, cells = self.table.X.iloc[row : row + 1], self.table.cells
@@ -211,9 +211,14 @@ def _title_column(rows: pd.DataFrame, *, are_references: bool) -> str | None:
 
 
 def _unusual_in_words(unusual: Unusual, n_rows: int) -> str:
-    how = {"high": "this high", "low": "this low", "rare": "the same", "empty": "empty"}
     verb = "is" if unusual.n_rows == 1 else "are"
-    return f"only {unusual.n_rows:,} of {n_rows:,} {verb} {how[unusual.how]}"
+    how = {
+        "high": f"{verb} this high",
+        "low": f"{verb} this low",
+        "empty": f"{verb} empty",
+        "rare": "has this value" if unusual.n_rows == 1 else "have this value",
+    }
+    return f"only {unusual.n_rows:,} of {n_rows:,} {how[unusual.how]}"
 
 
 def _cut(text: str, width: int) -> str:

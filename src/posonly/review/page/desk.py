@@ -9,17 +9,18 @@ from posonly.review import rounds
 from posonly.review.answers import Given
 from posonly.review.folder import AnswerRecord
 from posonly.review.goals import FIND
+from posonly.review.listings import notes_of
 from posonly.review.page.cards import Cards
-from posonly.review.page.learner import Learner, Lesson
-from posonly.review.records import WITHDRAWN, outcome, standing
+from posonly.review.page.learner import Fit, Learner
+from posonly.review.records import WITHDRAWN, is_disputed, outcome, standing
 from posonly.review.session import Session
-from posonly.review.state import Drawn, State
+from posonly.review.state import State
 from posonly.review.updating import THE_TABLE
 
 # An answer bears this name if its row got another while it was on the screen. So both are kept.
 MEANWHILE = "the page"
 
-_MOST_UNDONE = 1000  # answers that are looked through, for the last one of the page
+_SOURCE = "the page, after answer "  # and the number of the row's last one
 
 
 class Shown(NamedTuple):
@@ -28,6 +29,33 @@ class Shown(NamedTuple):
     row: int
     seal: str  # of the review, and of the row's cells
     latest_answer: int
+
+
+class Said(NamedTuple):
+    """What the table and the readers say of a row."""
+
+    is_known: bool
+    is_gone: bool
+    answers: list[AnswerRecord]  # all that it has had
+    outcome: str | None
+    is_disputed: bool
+    note: str
+    who: str
+    time: str | None
+
+
+def said_of(row: int, state: State) -> Said:
+    answers = state.answers_of(row)
+    return Said(
+        is_known=state.table.known[row],
+        is_gone=not state.table.present[row],
+        answers=answers,
+        outcome=outcome(answers),
+        is_disputed=is_disputed(answers),
+        note=notes_of(answers),
+        who=", ".join(filter(None, standing(answers))),
+        time=answers[-1].time if answers else None,
+    )
 
 
 class Desk:
@@ -56,36 +84,38 @@ class Desk:
         folder = self.session.folder
         with folder.writing():
             state = self.session.state()
-            lesson = self.learner.lesson
-            if lesson is None or lesson.state.table is not state.table:
+            fit = self.learner.fit
+            if fit is None or fit.state.table is not state.table:
                 return None
-            if (row := _left_on_the_screen(state)) is not None:
-                return row
-            picks = lesson.picks.first_among(state.unread)
+            # A row that was on the screen, or was undone, comes again whatever has been learnt.
+            if len(due := state.offered_singly):
+                return int(due[0])
+            picks = fit.picks.first_among(state.unread)
             return _first(rounds.for_finding(folder, state, picks).rows)
 
-    def hints_for(self, row: int, state: State) -> Lesson | None:
+    def hints_for(self, row: int, state: State) -> Fit | None:
         """The model says nothing on a row that was drawn at random, since that would sway."""
-        lesson = self.learner.lesson
-        if lesson is None or lesson.state.table is not state.table or not state.unread[row]:
+        fit = self.learner.fit
+        if fit is None or fit.state.table is not state.table or not state.unread[row]:
             return None
-        return None if state.waits_for_a_check(row) or was_picked_at_random(row, state) else lesson
+        return None if state.awaits_a_check[row] or state.was_last_a_probe(row) else fit
 
-    def answer(self, shown: Shown, answer: str, note: str = "") -> bool:
-        """It is on the disk when this returns. Return whether the row now has that answer."""
+    def answer(self, shown: Shown, answer: str, note: str = "") -> None:
+        """It is on the disk when this returns."""
         with self.session.folder.writing():
             state = self.session.state()
             self._check_is_the_row(shown, state)
-            earlier = self.answers_of(shown.row)
-            has_news = state.latest_answer[shown.row] != shown.latest_answer
-            if has_news and _is_sent_again(Given(shown.row, answer, note, self.who), earlier):
-                return True
-            if has_news and answer == WITHDRAWN:
+            earlier = state.answers_of(shown.row)
+            latest = state.latest_answer[shown.row]
+            has_news = latest != shown.latest_answer
+            own = self.own_latest(shown.row, state)
+            if has_news and own is not None and (own.answer, own.note) == (answer, note):
+                return  # the reply to it was lost, or two tabs agree
+            if answer == WITHDRAWN and (has_news or not self.can_withdraw(earlier)):
                 raise InputError("The row has had another answer since. Reload, to see that first.")
             who = self.who or (MEANWHILE if has_news and standing(earlier) else "")
-            self.session.answer([Given(shown.row, answer, note, who)], yielding=THE_TABLE)
-        self.session.state()
-        return outcome(self.answers_of(shown.row)) == answer
+            given = Given(shown.row, answer, note, who, f"{_SOURCE}{latest}")
+            self.session.answer([given], yielding=THE_TABLE)
 
     def _check_is_the_row(self, shown: Shown, state: State) -> None:
         is_a_row = 0 <= shown.row < len(state.table)
@@ -98,44 +128,29 @@ class Desk:
     def shown(self, row: int, state: State) -> Shown:
         return Shown(row, self.cards(state).seal(row), int(state.latest_answer[row]))
 
-    def answers_of(self, row: int, state: State | None = None) -> list[AnswerRecord]:
-        """Return all that it has had, or had by that state."""
-        answers = self.session.records.answers_of_row.get(row, [])
-        return [each for each in answers if state is None or each.number <= state.last_answer]
+    def can_withdraw(self, answers: list[AnswerRecord]) -> bool:
+        """A reader with a name can withdraw only their own."""
+        return self.who in standing(answers) if self.who else bool(standing(answers))
 
-    def last_answer(self, state: State, row: int | None) -> AnswerRecord | None:
-        """Return this person's latest that stands, of that row or of any. Undo takes it back."""
-        answers = self.session.records.answers[-_MOST_UNDONE:]
-        for answer in reversed(answers if row is None else self.answers_of(row, state)):
-            is_own = answer.who == self.who and not answer.source
-            is_latest = answer.number == state.latest_answer[answer.row]
-            if is_own and is_latest and answer.answer != WITHDRAWN:
-                return answer
-        return None
+    def own_latest(self, row: int, state: State) -> AnswerRecord | None:
+        """Return the row's latest answer, if this reader gave it on the page."""
+        return next(filter(self._is_own, state.answers_of(row)[-1:]), None)
 
+    def last_to_undo(self, state: State) -> AnswerRecord | None:
+        own = filter(self._is_own, reversed(state.answers))
+        return next((answer for answer in own if can_be_undone(answer, state)), None)
 
-def was_picked_at_random(row: int, state: State) -> bool:
-    """Was it last offered as a probe, in search of a kind of positive that has been missed?"""
-    offers = (drawn for drawn in reversed(state.rounds_for(FIND)) if row in drawn.rows)
-    drawn = next(offers, None)
-    return drawn is not None and bool(drawn.chances[drawn.rows == row][0] > 0)
+    def _is_own(self, answer: AnswerRecord) -> bool:
+        names = [self.who] if self.who else ["", MEANWHILE]
+        return answer.source.startswith(_SOURCE) and answer.who in names
 
 
-def round_of_check(row: int, state: State, goal: str) -> Drawn | None:
-    return next((drawn for drawn in reversed(state.rounds_for(goal)) if row in drawn.rows), None)
-
-
-def _left_on_the_screen(state: State) -> int | None:
-    """The last row or group that was offered stays until it has its answers, whatever is learnt."""
-    offers = state.rounds_for(FIND)
-    if not offers or offers[-1].turns.any() or not state.is_current(offers[-1]):
-        return None
-    return _first(offers[-1].rows[state.unread[offers[-1].rows]])
-
-
-def _is_sent_again(given: Given, earlier: list[AnswerRecord]) -> bool:
-    """As when the reply to it was lost, or two tabs agree."""
-    return bool(earlier) and given == Given(*earlier[-1][2:])
+def can_be_undone(answer: AnswerRecord, state: State) -> bool:
+    """An undo leaves the row unread, so it is only for an answer that replaced none."""
+    *before, last = state.answers_of(answer.row)
+    replaced_the_tables = bool(before) and before[-1].who == THE_TABLE
+    is_first = not standing(before) and not replaced_the_tables
+    return last == answer and answer.answer != WITHDRAWN and is_first
 
 
 def _first(rows: np.ndarray) -> int | None:

@@ -1,6 +1,6 @@
 """Learning in the background, so that nobody waits for a fit.
 
-The thread only reads the review. What it has worked out may be an answer or two behind, and bears
+The thread only reads the review. What it has worked out may be some answers behind, and bears
 the state that it is of.
 """
 
@@ -11,20 +11,20 @@ import numpy as np
 
 from posonly.assessment.reasons import Reasons
 from posonly.auto.finder import TellingWords
-from posonly.review import rounds, status
+from posonly.review import rounds
 from posonly.review.advice import Summary
 from posonly.review.goals import ROWS_TO_READ
 from posonly.review.page.preferences import Preferences
 from posonly.review.rounds import Picks
 from posonly.review.session import Session
 from posonly.review.state import State
-from posonly.review.status import Targets
+from posonly.review.status import Targets, summary
 
 _SECONDS_TO_FINISH = 3  # a longer fit is given up when the server stops
 
 
-class Lesson(NamedTuple):
-    """One fit, with all that the page shows of it."""
+class Fit(NamedTuple):
+    """The scores of one fit, with all that the page shows of them."""
 
     state: State
     scores: np.ndarray
@@ -33,16 +33,20 @@ class Lesson(NamedTuple):
     reasons: Reasons | None  # for the columns other than text
 
 
-class Standing(NamedTuple):
+class Status(NamedTuple):
     state: State
+    targets: Targets
     summary: Summary
+
+    def is_of(self, state: State, targets: Targets) -> bool:
+        return self.state.is_like(state) and self.targets == targets
 
 
 class Learner:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.lesson: Lesson | None = None
-        self.standing: Standing | None = None
+        self.fit: Fit | None = None
+        self.status: Status | None = None
         self._error: Exception | None = None
         self._has_news = threading.Event()
         self._is_closed = False
@@ -73,20 +77,16 @@ class Learner:
     def _learn(self) -> None:
         session = self._session
         state = session.state()
-        if self.lesson is None or not self.lesson.state.is_like(state):
-            self.lesson = _lesson_of(session, state)
-        targets = Targets(Preferences.of(session.folder).recall)
-        if self.standing is None or not is_current(self.standing, state, targets.recall):
-            self.standing = Standing(state, status.summary(session, targets, state))
+        if self.fit is None or not self.fit.state.is_like(state):
+            self.fit = _fit_to(session, state)
+        targets = Preferences.of(session.folder).targets
+        if self.status is None or not self.status.is_of(state, targets):
+            self.status = Status(state, targets, summary(session, targets, state))
 
 
-def is_current(standing: Standing, state: State, recall: float) -> bool:
-    return standing.state.is_like(state) and standing.summary["wanted"]["recall"] == recall
-
-
-def _lesson_of(session: Session, state: State) -> Lesson:
+def _fit_to(session: Session, state: State) -> Fit:
     scores = session.model(state).scores
     picks = rounds.likeliest(state, scores, ROWS_TO_READ, session.settings.seed)
     X, texts = state.table.X, session.settings.text_positions
     reasons = Reasons(X, scores, texts) if X.shape[1] > len(texts) else None
-    return Lesson(state, scores, picks, session.telling_words(state), reasons)
+    return Fit(state, scores, picks, session.telling_words(state), reasons)

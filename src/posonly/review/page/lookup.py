@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from posonly._utils.errors import InputError
-from posonly.review.folder import AnswerRecord
 from posonly.review.page.marks import ACCENTS
 from posonly.review.records import NO, UNSURE, YES
 from posonly.review.state import State
@@ -18,6 +17,7 @@ WITH_A_NOTE = "noted"
 KINDS_OF_ANSWER = {YES: "yes", NO: "no", UNSURE: "unsure", WITH_A_NOTE: "with a note"}
 
 _MOST_WORDS = 40  # each is a pass over the table; a pasted title has fewer
+_FOLDED_FURTHER = "ßς"  # than Arrow's lower case, as keywords are
 _STRING = pa.large_string()
 
 
@@ -57,11 +57,11 @@ def in_table(index: Index, state: State, words: Sequence[str]) -> np.ndarray:
     return rows[np.argsort(~index.named(words)[rows], kind="stable")]
 
 
-def answered(state: State, answers: Sequence[AnswerRecord], kind: str) -> np.ndarray:
+def answered(state: State, kind: str) -> np.ndarray:
     """Return the rows that have ever had an answer, the latest first. `kind` may be empty."""
     is_wanted = state.latest_answer > 0
     if kind == WITH_A_NOTE:
-        is_wanted &= _marked([answer.row for answer in answers if answer.note], state)
+        is_wanted &= _marked([answer.row for answer in state.answers if answer.note], state)
     elif kind == UNSURE:
         is_wanted &= state.is_answered & np.isnan(state.classes)
     elif kind:
@@ -70,11 +70,9 @@ def answered(state: State, answers: Sequence[AnswerRecord], kind: str) -> np.nda
     return rows[np.argsort(-state.latest_answer[rows])]
 
 
-def in_history(
-    index: Index, state: State, answers: Sequence[AnswerRecord], words: Sequence[str]
-) -> np.ndarray:
+def in_history(index: Index, state: State, words: Sequence[str]) -> np.ndarray:
     """Mark the rows that have each word in a cell, in a note, or as who answered."""
-    telling = [each for each in answers if each.note or each.who not in ("", THE_TABLE)]
+    telling = [each for each in state.answers if each.note or each.who not in ("", THE_TABLE)]
     of_answers = Index(pd.DataFrame({"said": [f"{each.note}\n{each.who}" for each in telling]}))
     rows = np.array([answer.row for answer in telling], dtype=int)
     has_all = np.ones(len(state.table), dtype=bool)
@@ -93,4 +91,6 @@ def _as_strings(column: pd.Series) -> pa.Array:
 
 def _bare(texts: pa.Array) -> pa.Array:
     texts = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
+    for letter in _FOLDED_FURTHER:
+        texts = pc.replace_substring(texts, letter, letter.casefold())
     return pc.replace_substring_regex(texts, ACCENTS, "")

@@ -4,7 +4,7 @@ import io
 import shlex
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flask import Response, abort, render_template, request, send_file
@@ -16,16 +16,15 @@ from posonly.review.cells import Cells
 from posonly.review.chart import finds_chart
 from posonly.review.export import default_format, write_export
 from posonly.review.goals import EXPORTS
-from posonly.review.listings import notes_of
 from posonly.review.page import lookup
-from posonly.review.page.desk import Desk
+from posonly.review.page.desk import Desk, Said, said_of
 from posonly.review.page.preferences import Preferences
-from posonly.review.records import is_disputed, outcome, standing
 from posonly.review.report import report_page
 from posonly.review.state import State
 from posonly.review.status import Targets
 
 _ROWS_A_PAGE = 50
+_DIGITS = 12  # so that 99.9% is 0.999
 _FORMATS = {
     ".csv": "CSV",
     ".xlsx": "Excel workbook",
@@ -33,6 +32,15 @@ _FORMATS = {
     ".tsv": "Tab-separated text",
     ".parquet": "Parquet",
 }
+
+
+class _Line(NamedTuple):
+    """A row in a list."""
+
+    row: int
+    name: str
+    text: str
+    said: Said
 
 
 class Overview:
@@ -45,8 +53,8 @@ class Overview:
 
     def status(self) -> str:
         state = self._session.state()
-        found = status.summary(self._session, self._targets(), state)
-        by = request.args.get("by")
+        by = request.args.get("by") or None
+        found = status.summary(self._session, self._targets(), state, by)
         return render_template(
             "status.html",
             found=found,
@@ -55,28 +63,27 @@ class Overview:
             steps=list(advice.steps(found)),
             chart=finds_chart(state),
             columns=self._desk.cards(state).columns_to_part_by,
-            by=status.by_column(self._session, by, state) if by else None,
+            by=found.get("by"),
             amounts=advice.amounts,
             command=self._status_command(by),
         )
 
     def set_target(self) -> tuple[str, int]:
         percent = request.form.get("recall", type=float)
-        if percent is None or not 0 < percent <= 100:
-            raise InputError("Give the recall as a percentage above 0 and up to 100, such as 95.")
-        Preferences.change(self._session.folder, recall=float(f"{percent:g}e-2"))
+        if percent is None or not 1 <= percent <= 100:
+            raise InputError("Give the recall as a percentage from 1 to 100, such as 95.")
+        Preferences.change(self._session.folder, recall=round(percent / 100, _DIGITS))
         return "", 204
 
     def history(self) -> str:
         state = self._session.state()
-        answers = self._session.records.answers[:]
         kind = request.args.get("kind", "")
         if kind not in ("", *lookup.KINDS_OF_ANSWER):
             abort(404)
-        rows = lookup.answered(state, answers, kind)
+        rows = lookup.answered(state, kind)
         if words := lookup.words_in(request.args.get("q", "")):
             index = self._desk.cards(state).index
-            rows = rows[lookup.in_history(index, state, answers, words)[rows]]
+            rows = rows[lookup.in_history(index, state, words)[rows]]
         kinds = lookup.KINDS_OF_ANSWER
         return render_template("history.html", kinds=kinds, **self._page_of(rows, state))
 
@@ -92,23 +99,11 @@ class Overview:
         page = min(max(request.args.get("page", 1, type=int), 1), n_pages)
         shown = rows[(page - 1) * _ROWS_A_PAGE :][:_ROWS_A_PAGE].tolist()
         cards = self._desk.cards(state)
-        lines = []
         preferences = Preferences.of(self._session.folder)
-        for row in shown:
-            answers = self._desk.answers_of(row, state)
-            lines.append(
-                {
-                    "row": row,
-                    "name": cards.name(row),
-                    "text": cards.line(row, preferences),
-                    "is_known": state.table.known[row],
-                    "answer": outcome(answers),
-                    "is_disputed": is_disputed(answers),
-                    "note": notes_of(answers),
-                    "who": ", ".join(filter(None, standing(answers))),
-                    "time": answers[-1].time if answers else None,
-                }
-            )
+        lines = [
+            _Line(row, cards.name(row), cards.line(row, preferences), said_of(row, state))
+            for row in shown
+        ]
         return {"lines": lines, "n_rows": len(rows), "page": page, "n_pages": n_pages}
 
     def export(self) -> str:
@@ -137,7 +132,9 @@ class Overview:
     def report(self) -> Response:
         by = request.args.get("by") or None
         command = self._status_command(by, "--report", "report.html")
-        page = as_html(report_page(self._session, self._targets(), command, by))
+        state = self._session.state()
+        found = status.summary(self._session, self._targets(), state, by)
+        page = as_html(report_page(self._session, state, found, command))
         return self._download(page, "report.html") if "download" in request.args else Response(page)
 
     def _download(self, content: bytes, name: str) -> Response:
@@ -149,7 +146,7 @@ class Overview:
         )
 
     def _targets(self) -> Targets:
-        return Targets(Preferences.of(self._session.folder).recall)
+        return Preferences.of(self._session.folder).targets
 
     def _status_command(self, by: str | None, *options: str) -> str:
         """Return the one that gives the same figures."""

@@ -8,6 +8,7 @@ from typing import Any
 from posonly._utils.errors import InputError
 from posonly.review.folder import Folder
 from posonly.review.goals import DEFAULT_RECALL
+from posonly.review.status import Targets
 
 _MOST_KEYWORDS = 200  # of each kind
 _LONGEST_KEYWORD = 100  # characters
@@ -21,6 +22,10 @@ class Preferences:
     keywords_against: Sequence[str] = ()
     fields: Sequence[str] | None = None  # None for the usual ones
     recall: float = DEFAULT_RECALL
+
+    @property
+    def targets(self) -> Targets:
+        return Targets(self.recall)
 
     @classmethod
     def of(cls, folder: Folder) -> "Preferences":

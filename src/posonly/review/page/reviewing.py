@@ -4,7 +4,8 @@ An answer is stored, and the reply then sends the browser on to the next screen.
 only of what it reads back from the folder.
 """
 
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from flask import abort, redirect, render_template, request, url_for
@@ -12,21 +13,15 @@ from werkzeug.wrappers import Response
 
 from posonly._utils.errors import InputError
 from posonly.review import advice, status
-from posonly.review.goals import COUNT, FIND, PRECISION, ROWS_TO_CHECK, TOTAL
+from posonly.review.folder import AnswerRecord
+from posonly.review.goals import FIND, PRECISION, ROWS_TO_CHECK
 from posonly.review.listings import notes_of
-from posonly.review.page.desk import Desk, Shown, round_of_check, was_picked_at_random
-from posonly.review.page.learner import Standing, is_current
+from posonly.review.page.cards import Card
+from posonly.review.page.desk import Desk, Said, Shown, can_be_undone, said_of
+from posonly.review.page.learner import Status
 from posonly.review.page.preferences import Preferences, keywords_in
-from posonly.review.records import NO, UNSURE, WITHDRAWN, YES, is_disputed, outcome, standing
+from posonly.review.records import NO, UNSURE, WITHDRAWN, YES, is_disputed, outcome
 from posonly.review.state import State
-from posonly.review.status import Targets
-
-GOAL_NAMES = {
-    FIND: "Find more",
-    COUNT: "Count them",
-    TOTAL: "Total the amounts",
-    PRECISION: "Check a shortlist",
-}
 
 _SEE_OTHER = 303
 _NO_CONTENT = ("", 204)  # the script then fetches its screen again
@@ -37,6 +32,39 @@ class Progress(NamedTuple):
 
     n_done: int
     n_in_all: int
+
+
+class _Row(NamedTuple):
+    card: Card
+    shown: Shown
+    said: Said
+    note: str  # to begin with
+    can_withdraw: bool
+    is_probe: bool
+    is_check: bool
+    in_round: Progress | None
+    in_group: Progress | None
+
+
+class _Saved(NamedTuple):
+    """An answer as the folder has it."""
+
+    answer: str
+    outcome: str | None  # of its row, with any other reader's
+    headline: str
+    shown: Shown
+    can_be_undone: bool
+
+
+class _Stop(NamedTuple):
+    """Whether one can stop. There is no verdict while the first, or a new one, is worked out."""
+
+    sizes: dict[str, int]
+    is_current: bool = False
+    can_stop: bool = False
+    verdict: str = ""
+    reason: str = ""
+    step: str = ""
 
 
 class Reviewing:
@@ -52,42 +80,49 @@ class Reviewing:
     def review(self, goal: str) -> str:
         """The address may name a `row` to show again, and the one that was just `saved`."""
         desk = self._desk
-        row = self._row_named("row")
+        row, answered = self._row_named("row"), self._row_named("saved")
+        # A dispute is shown at once, to be settled. A second reader is not asked to give in.
+        if answered is not None and not desk.who:
+            row = answered if is_disputed(self._session.state().answers_of(answered)) else row
         if row is None and "anew" not in request.args:
             row = desk.next_row(goal)
         state = self._session.state()
-        saved = self._row_named("saved")
-        values: dict[str, Any] = {"goal": goal, "last": self._last(state, saved)}
-        if goal == FIND:
-            values |= self._standing(state)
-        if row is not None:
-            values |= self._row(row, state, goal)
-        elif goal == FIND:
-            values["is_learning"] = bool(state.unread.any())
-        else:
-            values |= self._between_rounds(state, goal)
+        last = desk.last_to_undo(state) if answered is None else desk.own_latest(answered, state)
+        stop = self._stop(state) if goal == FIND else None
+        render = partial(self._render, state, goal=goal, saved=self._saved(last, state), stop=stop)
         desk.learner.catch_up()
-        template = "no_row.html" if row is None else "row.html"
-        return render_template(template, **values, **self._display(state))
+        if row is not None:
+            return render("row.html", row=self._row(row, state, goal))
+        if goal == FIND:
+            return render("no_row.html", is_learning=state.unread.any())
+        found = status.summary(self._session, self._preferences().targets, state)
+        return render(
+            "no_row.html",
+            found=found,
+            figures=advice.figures(found),
+            needed=found["needed"].get(f"checks_for_{goal}"),
+            n_checks=min(ROWS_TO_CHECK, found["rows"]["candidate"]),
+        )
 
     def row(self, row: int) -> str:
         """One that the person has chosen, from the history or a search."""
         state = self._session.state()
         if row >= len(state.table):
             abort(404)
-        values = self._row(row, state, None) | self._display(state)
-        return render_template("row.html", goal=None, is_saved="saved" in request.args, **values)
+        last = self._desk.own_latest(row, state) if "saved" in request.args else None
+        saved = self._saved(last, state)
+        return self._render(
+            state, "row.html", goal=None, row=self._row(row, state, None), saved=saved
+        )
 
-    def standing(self) -> str:
+    def stop(self) -> str:
         self._desk.learner.catch_up()
-        return render_template("standing.html", **self._standing(self._session.state()))
+        return render_template("stop.html", stop=self._stop(self._session.state()))
 
     def answer(self, goal: str) -> Response:
         shown = _shown()
-        stands = self._desk.answer(shown, _choice(YES, NO, UNSURE), _note())
-        # A second reader is not asked to give in.
-        again = None if stands or self._desk.who else shown.row
-        return redirect(url_for("review", goal=goal, saved=shown.row, row=again), _SEE_OTHER)
+        self._desk.answer(shown, _choice(YES, NO, UNSURE), _note())
+        return redirect(url_for("review", goal=goal, saved=shown.row), _SEE_OTHER)
 
     def undo(self, goal: str) -> Response:
         shown = _shown()
@@ -107,7 +142,9 @@ class Reviewing:
         has_length = goal == PRECISION and request.form.get("shortlist")
         length = _whole_number("shortlist", "length of the shortlist") if has_length else None
         if len(self._session.next(n, goal, length).rows) == 0:
-            raise InputError("Every row of the shortlist has an answer. Give it another length.")
+            raise InputError(
+                "There is no unread row to draw. For a shortlist, give another length."
+            )
         return redirect(url_for("review", goal=goal), _SEE_OTHER)
 
     def set_display(self) -> tuple[str, int]:
@@ -128,82 +165,71 @@ class Reviewing:
             abort(404)
         return row
 
-    def _row(self, row: int, state: State, goal: str | None) -> dict[str, Any]:
+    def _preferences(self) -> Preferences:
+        return Preferences.of(self._session.folder)
+
+    def _render(self, state: State, template: str, **values: object) -> str:
+        cards = self._desk.cards(state)
+        return render_template(template, cards=cards, preferences=self._preferences(), **values)
+
+    def _row(self, row: int, state: State, goal: str | None) -> _Row:
         desk = self._desk
         hints = desk.hints_for(row, state) if goal == FIND else None
-        answers = desk.answers_of(row, state)
-        said = [each for each in answers if each.answer != WITHDRAWN]
-        own = [each for each in said if each.who == desk.who or not desk.who]
-        # After an undo, the note is there again.
-        note = notes_of(answers if standing(answers) and not desk.who else own[-1:])
-        preferences = Preferences.of(self._session.folder)
-        is_probe = goal == FIND and was_picked_at_random(row, state)
-        return {
-            "card": desk.cards(state).card(row, preferences, hints),
-            "shown": desk.shown(row, state),
-            "note": note,
-            "answers": answers,
-            "outcome": outcome(answers),
-            "is_disputed": is_disputed(answers),
-            "is_known": state.table.known[row],
-            "is_gone": not state.table.present[row],
-            "is_probe": is_probe,
-            "is_check": state.waits_for_a_check(row),
-            "in_round": _in_round(row, state, goal) if goal and goal != FIND else None,
-            "in_group": _in_group(row, state),
-        }
+        said = said_of(row, state)
+        given = [each for each in said.answers if each.answer != WITHDRAWN]
+        own = [each for each in given if each.who == desk.who or not desk.who]
+        return _Row(
+            card=desk.cards(state).card(row, self._preferences(), hints),
+            shown=desk.shown(row, state),
+            said=said,
+            # An answer without a name replaces all notes. After an undo, the note is there again.
+            note=said.note if said.outcome and not desk.who else notes_of(own[-1:]),
+            can_withdraw=desk.can_withdraw(said.answers),
+            is_probe=goal == FIND and state.was_last_a_probe(row),
+            is_check=state.awaits_a_check[row],
+            in_round=_in_round(row, state, goal) if goal and goal != FIND else None,
+            in_group=_in_group(row, state),
+        )
 
-    def _last(self, state: State, saved: int | None) -> dict[str, Any] | None:
-        """The answer that the screen calls saved, and that its undo takes back."""
-        desk = self._desk
-        answer = desk.last_answer(state, saved)
+    def _saved(self, answer: AnswerRecord | None, state: State) -> _Saved | None:
         if answer is None:
             return None
-        return {
-            "answer": answer.answer,
-            "headline": desk.cards(state).headline(answer.row),
-            "shown": desk.shown(answer.row, state),
-            "is_disputed": is_disputed(desk.answers_of(answer.row, state)),
-        }
+        return _Saved(
+            answer=answer.answer,
+            outcome=outcome(state.answers_of(answer.row)),
+            headline=self._desk.cards(state).headline(answer.row),
+            shown=self._desk.shown(answer.row, state),
+            can_be_undone=can_be_undone(answer, state),
+        )
 
-    def _display(self, state: State) -> dict[str, Any]:
-        preferences = Preferences.of(self._session.folder)
-        return {"cards": self._desk.cards(state), "preferences": preferences}
-
-    def _standing(self, state: State) -> dict[str, Any]:
-        recall = Preferences.of(self._session.folder).recall
-        known = self._desk.learner.standing
-        is_fresh = known is not None and is_current(known, state, recall)
-        found = known.summary if known and _may_be_shown(known, state, recall) else None
-        values = {"sizes": state.sizes, "recall": recall, "is_fresh": is_fresh, "found": found}
-        if found is None:
-            return values
-        steps = advice.steps_for_recall(found) if found["rows"]["candidate"] else iter(())
-        return values | {"verdict": advice.verdict(found), "step": next(steps, None)}
-
-    def _between_rounds(self, state: State, goal: str) -> dict[str, Any]:
-        targets = Targets(Preferences.of(self._session.folder).recall)
-        found = status.summary(self._session, targets, state)
-        needed = found["needed"].get(f"checks_for_{goal}")
-        return {
-            "found": found,
-            "figures": advice.figures(found),
-            "needed": needed,
-            "n_checks": min(ROWS_TO_CHECK, found["rows"]["candidate"]),
-        }
+    def _stop(self, state: State) -> _Stop:
+        targets = self._preferences().targets
+        last = self._desk.learner.status
+        if last is None or last.targets != targets or not _may_be_shown(last, state):
+            return _Stop(state.sizes)
+        found = last.summary
+        steps = advice.steps_for_recall(found) if found["rows"]["candidate"] else ()
+        return _Stop(
+            sizes=state.sizes,
+            is_current=last.is_of(state, targets),
+            can_stop=found["can_stop"],
+            verdict=advice.verdict(found),
+            reason=found["reason"],
+            step=next((step.words for step in steps), ""),
+        )
 
 
-def _may_be_shown(known: Standing, state: State, recall: float) -> bool:
+def _may_be_shown(last: Status, state: State) -> bool:
     """While a verdict is worked out, the last one stays. An old "stop" does so only after noes."""
-    before, now = known.summary["rows"], state.sizes
-    if known.state.table is not state.table or known.summary["wanted"]["recall"] != recall:
+    if last.state.table is not state.table:
         return False
-    only_noes = now["refuted"] - before["refuted"] == before["candidate"] - now["candidate"] >= 0
-    return not known.summary["can_stop"] or (only_noes and now["confirmed"] == before["confirmed"])
+    answered_since = state.latest_answer > last.state.last_answer
+    were_noes = state.refuted & last.state.unread
+    return not last.summary["can_stop"] or bool(were_noes[answered_since].all())
 
 
 def _in_round(row: int, state: State, goal: str) -> Progress | None:
-    drawn = round_of_check(row, state, goal)
+    drawn = next((each for each in reversed(state.rounds_for(goal)) if row in each.rows), None)
     if drawn is None:
         return None
     n_checks = len(np.unique(drawn.turns))

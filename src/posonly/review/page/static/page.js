@@ -5,7 +5,7 @@ const MS_UNTIL_GIVING_UP = 30_000;
 const MS_BETWEEN_POLLS = 200;
 const NO_REPLY =
   "The server does not reply. If it has stopped, run “posonly review serve” again, and open the " +
-  "address that it prints. An answer that you give twice counts once.";
+  "address that it prints in a new tab. An answer that you give twice counts once.";
 
 let isSending = false;
 let nSent = 0; // a poll's reply is out of date if a form was sent meanwhile
@@ -20,9 +20,7 @@ const nextFrame = () => new Promise(requestAnimationFrame);
 class Refusal extends Error {
   constructor(message, response) {
     super(message);
-    // A redirect follows a form that was stored. After a failure, nobody knows.
-    this.verdict = response.redirected ? "Saved, but the next screen failed." : undefined;
-    this.verdict ??= response.status < 500 ? "Not saved." : undefined;
+    this.response = response;
   }
 }
 
@@ -98,10 +96,16 @@ async function send(form, button) {
     show(reply);
   } catch (error) {
     byId("saved")?.replaceChildren(); // it is of an earlier answer, and would mislead
-    complain(error.verdict ?? "This may not be saved.", error);
+    complain(verdictOn(form, error.response), error);
   } finally {
     setSending(false);
   }
+}
+
+/** The server sends the browser on only once it has stored a form. */
+function verdictOn(form, response) {
+  if (response && response.url !== form.action) return "Saved, but the next screen failed.";
+  return response?.status < 500 ? "Not saved." : "This may not be saved.";
 }
 
 function hasUnsavedNote() {
@@ -156,7 +160,7 @@ addEventListener("keyup", (event) => heldKeys.delete(event.code));
 addEventListener("blur", () => heldKeys.clear());
 
 addEventListener("beforeunload", (event) => {
-  if (hasUnsavedNote()) event.preventDefault();
+  if (hasUnsavedNote() || drafts.size) event.preventDefault();
 });
 addEventListener("pageshow", (event) => {
   if (event.persisted) location.reload(); // the browser has kept a screen that is out of date
