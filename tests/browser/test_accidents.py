@@ -66,6 +66,12 @@ def test_keys_that_come_before_the_next_row_are_not_put_on_it(tab, stored):
     assert (len(held), stored()) == (1, [(first, "yes")])
 
 
+def test_a_note_that_is_typed_outside_its_box_answers_nothing(tab, stored):
+    tab.page.keyboard.type("only funny, not sure")
+    assert "Press W first" in tab.settle().text("#problem")
+    assert stored() == []
+
+
 def test_a_slow_double_click_and_a_shortcut_of_the_browser_answer_nothing(tab, stored):
     first = tab.heading
     tab.page.get_by_role("button", name="No", exact=True).click()

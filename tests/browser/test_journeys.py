@@ -88,8 +88,8 @@ def test_claims_are_checked_for_a_total_and_a_report(context, tmp_path):
 
     total = summary("audit --report report.html")["total"]
     assert total["low"] < 776_000 < total["high"]
-    assert "{value:,.0f} interval {low:,.0f} to {high:,.0f}".format(**total) in shown
-    assert all(f"{end:,.0f}" in report for end in total.values())
+    assert "{low:,.0f} to {high:,.0f}".format(**total) in shown
+    assert all(f"{end:,.0f}" in text for end in total.values() for text in (shown, report))
     from_the_command = Tab(context, (tmp_path / "report.html").as_uri()).text("body")
     assert from_the_command.split("Appendix")[0] == report.split("Appendix")[0]
 

@@ -62,7 +62,9 @@ def test_the_figures_are_those_of_the_command(run):
     assert len(figures) == len(report.opening) == 4
     assert [tuple(row[:3]) for row in report.tables["figures"]] == figures
     for _, value, interval in figures[:3]:
-        assert re.search(rf"about {value} [^(]*\(95% interval {interval}\)", str(report.opening))
+        narrow = rf"about {value} [^(]*\(95% interval {interval}\)"
+        wide = rf"between {interval.replace('to', 'and')} [^)]*best guess {value}\)"
+        assert re.search(f"{narrow}|{wide}", str(report.opening))
     assert f"between {figures[3][2].replace('to', 'and')} of all positives" in report.opening[3]
     assert report.opening[1].startswith("Going by 20 planned checks of rows drawn at random")
 
@@ -241,11 +243,12 @@ def test_a_report_replaces_only_a_report(run):
     run("status rev --report r.html --recall 0.9")
     assert "90% of all positives" in Page.at("r.html").opening[2]
     Path("mine.html").write_text("<!doctype html>")
-    for name in ("mine.html", "in.csv"):
-        assert "is no report" in run.refused(f"status rev --report {name} --summary s.json")
+    assert "is no report" in run.refused("status rev --report mine.html --summary s.json")
+    for name in ("in.csv", "r.pdf", "rev/review.sqlite"):
+        assert "in .html" in run.refused(f"status rev --report {name}")
     assert Path("mine.html").read_text() == "<!doctype html>"
     assert "another output" in run.refused("status rev --report s.json --summary ./s.json")
-    assert "keeps files" in run.refused("status rev --report rev/review.sqlite")
+    assert "keeps files" in run.refused("status rev --report rev/table-1.html")
     assert not Path("s.json").exists()
 
 
@@ -259,7 +262,7 @@ def test_prisma_counts_copies_and_sets_nothing_aside_before_the_stop(run):
     review.answer(review.next(9), [True] * 5 + [False] * 3 + [None])
     report = page(review)
     assert report.flow == [46, 1, 36, 9, 3, 1, 5, 3]
-    assert report.opening[0].startswith("Of 49 records, 4 are known to be relevant (with 1 dup")
+    assert report.opening[0].startswith("Of 49 records, 4 are known to be relevant (among them 1")
     assert "Records not yet screened" in report.text
     assert "automation tools" not in report.text
     assert "automation tools" in page(review, recall=0.1).text

@@ -329,7 +329,7 @@ def _count_line(findings: Findings) -> str:
     else:
         line = count_in_words(count, f", by {scoring.counted_by}" if scoring.counted_by else "")
 
-    if scoring.calibration.is_given or not _is_wide(count):
+    if scoring.calibration.is_given or not is_wide_count(count):
         line += f", {count.value / labels.n_unlabelled:.1%} of the unlabelled rows"
     if labels.confirmed.any():
         line += f", the {labels.confirmed.sum():,} confirmed among them"
@@ -338,13 +338,22 @@ def _count_line(findings: Findings) -> str:
     return f"Estimated hidden positives: {line}."
 
 
-def _is_wide(count: Estimate) -> bool:
+def is_wide_count(count: Estimate) -> bool:
     return count.high > max(_WIDEST_RATIO * count.low, count.low + _FEW_ROWS)
+
+
+def is_wide_total(total: Estimate) -> bool:
+    """As for a count, but it may be negative."""
+    return total.high - total.low > (_WIDEST_RATIO - 1) * min(abs(total.low), abs(total.high))
+
+
+def is_wide_share(share: Estimate) -> bool:
+    return share.high - share.low > _WIDEST_SHARES
 
 
 def count_in_words(count: Estimate, source: str = "") -> str:
     span = f"{count.low:,.0f} to {count.high:,.0f}"
-    if _is_wide(count):
+    if is_wide_count(count):
         return f"{span} (too wide to act on; best guess {count.value:,.0f}{source})"
     return f"{count.value:,.0f} (interval {span}{source})"
 
@@ -353,7 +362,7 @@ def _share_in_words(share: Estimate, *, has_interval: bool) -> str:
     if not has_interval:
         return f"{share.value:.0%}"
     span = f"{share.low:.0%} to {share.high:.0%}"
-    if share.high - share.low > _WIDEST_SHARES:
+    if is_wide_share(share):
         return f"{span} (best guess {share.value:.0%})"
     return f"{share.value:.0%} (interval {span})"
 

@@ -224,7 +224,8 @@ class TellingWords:
         rises = words.data * self._weights[words.indices]
         best = np.argsort(-rises)[:_MOST_TELLING_WORDS]
         best = best[rises[best] > _LEAST_SHARE_OF_BEST * rises.max(initial=0)]
-        return set(self._stems[words.indices[best]]) - ENGLISH_STOP_WORDS
+        stems = self._stems[words.indices[best]]
+        return {stem for stem in stems if not stem.isdecimal()} - ENGLISH_STOP_WORDS
 
 
 class _ColumnMaker:

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from posonly._utils.errors import plural
+from posonly.assessment.findings import is_wide_count, is_wide_share, is_wide_total
 from posonly.assessment.stopping import FEWEST_READ
+from posonly.assessment.thresholds import Estimate
 from posonly.review.goals import COUNT, FIND, PRECISION, ROWS_TO_CHECK, TOTAL
 from posonly.review.status import rounded_up
 
@@ -27,6 +29,7 @@ class Figure(NamedTuple):
     low: str
     high: str
     rests_on: str
+    is_wide: bool  # too wide to act on, so that a page gives the interval before the value
 
 
 class Step(NamedTuple):
@@ -56,16 +59,26 @@ def figures(found: Summary) -> dict[str, Figure]:
         checks = "every row having been read"
     shown = {}
     if count := found[COUNT]:
-        shown[COUNT] = Figure("Positives outside the known ones", *amounts(count), checks)
+        name = "Positives outside the known ones"
+        shown[COUNT] = Figure(name, *amounts(count), checks, is_wide_count(_estimate(count)))
     if total := found[TOTAL]:
-        shown[TOTAL] = Figure(f"Their total of {found['amount']!r}", *amounts(total), checks)
+        name = f"Their total of {found['amount']!r}"
+        shown[TOTAL] = Figure(name, *amounts(total), checks, is_wide_total(_estimate(total)))
     if precision := found[PRECISION]:
         name = f"Precision of the shortlist of {plural(found['shortlist'], 'row')}"
-        shown[PRECISION] = Figure(name, *percentages(precision), "planned checks of the shortlist")
+        shown[PRECISION] = _share(name, precision, "planned checks of the shortlist")
     if recall := found["recall"]:
         rests_on = checks if found["rows"]["candidate"] == 0 else recall["rests_on"]
-        shown["recall"] = Figure("Recall", *percentages(recall), rests_on)
+        shown["recall"] = _share("Recall", recall, rests_on)
     return shown
+
+
+def _share(name: str, share: dict[str, float], rests_on: str) -> Figure:
+    return Figure(name, *percentages(share), rests_on, is_wide_share(_estimate(share)))
+
+
+def _estimate(ends: dict[str, float]) -> Estimate:
+    return Estimate(ends["value"], ends["low"], ends["high"])
 
 
 def _figures_in_words(found: Summary) -> Iterator[str]:
@@ -75,7 +88,7 @@ def _figures_in_words(found: Summary) -> Iterator[str]:
     caveat = ""
     if found["uncounted"]:
         caveat = f" That value leaves out {plural(found['uncounted'], 'new row')}."
-    for key, (name, value, low, high, _) in figures(found).items():
+    for key, (name, value, low, high, *_) in figures(found).items():
         start = f"{name}: {value} (interval {low} to {high}"
         if key == COUNT:
             yield f"{start}, {source}), the confirmed included.{caveat}"

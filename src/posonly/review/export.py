@@ -49,6 +49,8 @@ def default_format(cells: Cells, what: str) -> str:
 
 def write_export(session: Session, cells: Cells, what: str, path: Path) -> int:
     """Return the number of its rows."""
+    if what in _RECORDS and format_of(path) == ".ris":
+        raise InputError(f"RIS has no place for the {what}; choose another format, such as CSV.")
     rows = _records(session, cells, what) if what in _RECORDS else _rows(session, cells, what, path)
     check_fits(path, rows)
     write_files({path: rows})

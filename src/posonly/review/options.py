@@ -115,7 +115,7 @@ def _add_serve(step: argparse.ArgumentParser) -> None:
     add = step.add_argument
     add("--port", type=int, metavar="N", help="default: the same each time, if that one is free")
     add("--no-browser", action="store_true", help="only print the page's address")
-    add("--who", metavar="NAME", help="whose answers they are; they then replace nobody else's")
+    add("--who", metavar="NAME", help="whose answers they are; they then replace no other reader's")
 
 
 def _add_update(step: argparse.ArgumentParser) -> None:

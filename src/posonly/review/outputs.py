@@ -41,6 +41,8 @@ def check_may_hold_summary(path: Path, folder: Path) -> None:
 
 def check_may_hold_report(path: Path, folder: Path) -> None:
     """It may replace an earlier one."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is a web page, so end {path} in .html. A browser can print it.")
     _check_place(path, folder)
     if path.is_file():
         with path.open("rb") as file:

@@ -29,6 +29,7 @@ from posonly.review.state import State
 _CONFIRMED_SHOWN = 20
 _UNREAD_SHOWN = 10
 _COLUMNS_NAMED = 40
+_DECIMALS_OF_A_SUM = 2
 _WIDEST_TEXT = 200  # of a title or a note; about three lines of its cell
 
 
@@ -82,6 +83,7 @@ def report_page(session: Session, state: State, found: Summary, command: str) ->
         row_name=rows.heading,
         title_name=rows.title_heading,
         confirmed=rows.confirmed(),
+        confirmed_total=rows.confirmed_total(),
         unread=rows.best_unread(session, state.unread & ~state.awaits_a_check),
         n_waiting=int(state.awaits_a_check.sum()),
         flow=report_appendix.flow(state, can_stop=found["can_stop"]) if is_of_papers else None,
@@ -156,11 +158,11 @@ class _Rows:
         return list(zip(names, map(_shortened, titles), strict=True))
 
     def confirmed(self) -> list[_Confirmed]:
-        """The largest amounts come first, and otherwise the earliest finds."""
+        """The largest amounts of either sign come first, and otherwise the earliest finds."""
         rows = np.flatnonzero(self._state.confirmed)
         amounts = self._table.amounts
         order = [self._state.answers_of(row)[0].number for row in rows.tolist()]
-        rows = rows[np.argsort(order if amounts is None else -amounts[rows], kind="stable")]
+        rows = rows[np.argsort(order if amounts is None else -abs(amounts[rows]), kind="stable")]
         rows = rows[:_CONFIRMED_SHOWN]
         written = [""] * len(rows) if amounts is None else _amounts_in_words(amounts[rows])
         return [
@@ -169,6 +171,12 @@ class _Rows:
                 rows.tolist(), self._names_and_titles(rows), written, strict=True
             )
         ]
+
+    def confirmed_total(self) -> str | None:
+        if self._table.amounts is None:
+            return None
+        total = np.nansum(self._table.amounts[self._state.confirmed])
+        return _amounts_in_words(np.array([total]).round(_DECIMALS_OF_A_SUM))[0]
 
     def best_unread(self, session: Session, may_be_shown: np.ndarray) -> list[_Unread]:
         rows = np.flatnonzero(may_be_shown)

@@ -32,6 +32,13 @@ def _are(n: int) -> str:
     return f"{n:,} is" if n == 1 else f"{n:,} are"
 
 
+def _with_interval(figure: Figure, predicate: str = "") -> str:
+    if figure.is_wide:
+        doubt = f"95% interval, too wide to act on; best guess {figure.value}"
+        return f"between {figure.low} and {figure.high}{predicate} ({doubt})"
+    return f"about {figure.value}{predicate} (95% interval {figure.low} to {figure.high})"
+
+
 class Prose:
     """`found` is the summary of that state."""
 
@@ -62,7 +69,7 @@ class Prose:
             f"{positive}"
         )
         if table.is_copy is not None and (n_copies := int((table.is_copy & table.present).sum())):
-            start += f" (with {plural(n_copies, 'duplicate')})"
+            start += f" (among them {plural(n_copies, 'duplicate')})"
         if n_others == 0:
             return f"{start}."
         if n_read == 0:
@@ -111,7 +118,7 @@ class Prose:
     def _amount(self, figure: Figure) -> str:
         if self._rows["candidate"] + self._rows["unsure"] == 0:
             return figure.value
-        return f"about {figure.value} (95% interval {figure.low} to {figure.high})"
+        return _with_interval(figure)
 
     def _precision(self) -> str:
         row, positive, _ = self._nouns
@@ -119,10 +126,8 @@ class Prose:
         shortlist = f"the shortlist of {plural(self._found['shortlist'], row)}"
         if not (self._state.shortlist & (self._state.unread | self._state.unsure)).any():
             return f"All of {shortlist} has been read, and {figure.value} of it is {positive}."
-        return (
-            f"Going by a random sample of {shortlist}, about {figure.value} of it is {positive} "
-            f"(95% interval {figure.low} to {figure.high})."
-        )
+        share = _with_interval(figure, f" of it is {positive}")
+        return f"Going by a random sample of {shortlist}, {share}."
 
     def _verdict(self) -> str:
         found, (row, _, positives) = self._found, self._nouns

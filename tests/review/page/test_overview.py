@@ -15,7 +15,8 @@ def test_the_status_has_the_figures_of_the_command(claims_page, run):
     found = run.summary("--recall 0.999 --by region")
     assert found["reason"] in text
     for figure in (found["count"], found["total"]):
-        assert "{value:,.0f} interval {low:,.0f} to {high:,.0f}".format(**figure) in text
+        assert "{low:,.0f} to {high:,.0f}".format(**figure) in text
+        assert "{value:,.0f} ".format(**figure) in text
     assert (
         "{value:,.0f}{low:,.0f} to {high:,.0f}".format(**found["by"]["parts"][0]["total"]) in text
     )
@@ -31,7 +32,8 @@ def test_a_search_needs_every_word_and_puts_an_exact_id_first(run, visit):
     assert page.get('/search?q="müller anna" STRASSE').listed == [3]
     assert page.get("/search?q=尿病 %25").listed == [4]
     assert page.get("/search?q=c59").listed == [541, *range(1, 11)]
-    assert page.get("/search?q=.*").listed == []
+    assert page.get("/search?q=mull*").listed == [3, 4]
+    assert page.get("/search?q=.+%2B%3F").listed == []
     assert page.get("/search?q=smith&page=2").listed == list(range(52, 102))
     assert page.get("/search?q=" + "a+" * 41).status == 400
 
@@ -75,5 +77,6 @@ def test_an_export_takes_another_format_or_says_why_not(claims_page):
     workbook = claims_page.client.get("/export/file?format=.xlsx").data
     assert len(pd.read_excel(io.BytesIO(workbook), engine="calamine")) == 600
     assert "no shortlist yet" in claims_page.get("/export/file?what=shortlist").text
+    assert "RIS has no place" in claims_page.get("/export/file?what=history&format=.ris").text
     for query in ("format=/../a.csv", "what=../a"):
         assert claims_page.get(f"/export/file?{query}").status == 404

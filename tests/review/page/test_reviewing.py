@@ -14,7 +14,7 @@ from posonly.review.page import learner
 from posonly.review.page.preferences import Preferences
 from posonly.review.rounds import Picks
 
-HINTS = ("score 0.", "score 1.", "Scores high", 'class="telling"', 'class="unusual"')
+HINTS = ("score 0.", "score 1.", "What raises", 'class="telling"', 'class="unusual"')
 
 
 def history():
@@ -66,7 +66,7 @@ def test_the_telling_words_are_those_of_the_topic(papers_page):
 
 def test_a_row_shows_neither_the_label_nor_in_a_planned_round_any_hint(claims_page):
     found = claims_page.get("/review/find")
-    assert "Scores high because" in found.text
+    assert "What raises the score" in found.text
     assert "<bdi>known</bdi>" not in found.html
     assert "Draw them" in claims_page.get("/review/total").text
 
@@ -78,7 +78,28 @@ def test_a_row_shows_neither_the_label_nor_in_a_planned_round_any_hint(claims_pa
         assert not has_hints(claims_page.get(f"/row/{screen.row}"))
         screen = screen.answer("yes" if number % 3 else "no")
     total = Review.open("rev").total()
-    assert f"{total.value:,.0f} interval {total.low:,.0f} to {total.high:,.0f}" in screen.text
+    assert f"{total.low:,.0f} to {total.high:,.0f}" in screen.text
+    assert "Undo" in claims_page.get("/review/total").text
+    assert "Undo" not in claims_page.get("/review/find").text
+
+
+def test_a_figure_from_few_checks_is_shown_as_its_interval(claims_page):
+    screen = claims_page.post("/review/total/draw", n=3).answer("no").answer("no").answer("no")
+    assert screen.text.count("too wide to act on; best guess 0 ") == 2
+    assert "to 100% too wide to act on; best guess 100%" in claims_page.get("/status").text
+    assert "is between 0 and " in claims_page.get("/report").text
+
+
+def test_a_paper_names_another_with_its_title(run, visit):
+    records = papers(60)
+    Path("known.ris").write_text("".join(records[:15:5]))
+    Path("search.ris").write_text("".join([*records[15:], records[16].replace("Paper", "PAPER,")]))
+    run("start --positives known.ris --unlabelled search.ris rev")
+    page = visit()
+    assert "duplicate" not in page.get("/row/3").text
+    assert "The same title is on row 49 (unread)." in page.get("/row/4").answer("no").text
+    assert "The same title is on row 5 (no)." in page.get("/row/48").text
+    assert page.get("/search?q=Row 5").listed[0] == 4
 
 
 def test_own_keywords_stay_in_a_planned_round_and_survive_a_restart(papers_page, visit):
@@ -208,7 +229,7 @@ def test_a_named_reader_replaces_only_their_own_answer(claims_page, visit):
 def test_an_answer_never_lands_on_a_row_that_an_update_changed(claims_page, run):
     screen = claims_page.get("/")
     run.update(run.frame.assign(paid=run.frame["paid"].mask(run.frame.index == screen.row, 5000)))
-    assert "An update has changed it" in screen.answer("yes").text
+    assert "An update has changed this row" in screen.answer("yes").text
     assert history() == []
 
 
@@ -219,9 +240,9 @@ def test_it_does_land_after_an_update_that_sorts_and_adds_rows(claims_page, run)
     assert Review.open("rev").history()["row"].tolist() == [f"C{screen.row:04d}"]
 
 
-def test_a_tab_of_another_review_cannot_answer_this_one(claims_page, run, visit):
+def test_a_tab_of_another_review_cannot_answer_even_a_copy(claims_page, visit):
     screen = claims_page.get("/")
-    run("start in.csv other --label known --ignore truth --id id")
+    shutil.copytree("rev", "other")
     screen._visitor = visit("other")
     assert screen.answer("yes").status == 400
     assert Review.open("other").history().empty
@@ -295,7 +316,10 @@ def test_a_field_stands_beside_what_is_typical(run, visit):
         ("/review/total/draw", {}),
         ("/review/precision/draw", {"n": "5", "shortlist": "-1"}),
         ("/review/find/answer", {"answer": "yes"}),
-        ("/row/answer", {"row": "-1", "seal": "", "latest_answer": "0", "answer": "yes"}),
+        (
+            "/row/answer",
+            {"review": "", "row": "-1", "cells": "", "latest_answer": "0", "answer": "yes"},
+        ),
         ("/target", {"recall": "nan"}),
         ("/target", {"recall": "101"}),
         ("/target", {"recall": "0.00001"}),

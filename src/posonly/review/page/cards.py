@@ -14,6 +14,7 @@ from posonly._utils.io import digest
 from posonly.assessment.typical import Categories, Range, Unusual, typical_of
 from posonly.files.table import text_of
 from posonly.files.titles import cut_to, on_one_line, title_column, titles_of
+from posonly.ranking.output import free_name
 from posonly.review.cells import Cells
 from posonly.review.page.learner import Fit
 from posonly.review.page.lookup import Index
@@ -31,6 +32,8 @@ _FLOAT_DIGITS = 12  # beyond these, a sum's digits are noise
 _FIELDS_IN_A_LINE = 5
 _WIDEST_LINE = 160
 _WIDEST_TYPICAL = 30
+_BEFORE_A_NUMBER = "row "  # that names a row
+_PUNCTUATION = r"[ \n!-/:-@]"
 _DOI = re.compile(r"10\.\d+/\S+")
 
 _USUAL_OF_REFERENCES = ("abstract", "authors", "year", "JF", "T2", "JO", "keywords", "doi")
@@ -68,7 +71,6 @@ class Cards:
 
     def __init__(self, session: Session, state: State) -> None:
         self._cells = cells = Cells(session, state)
-        self._review_id = session.settings.id
         self.table = cells.table
         self.are_references = cells.are_references
         rows = cells.checked.rows
@@ -89,7 +91,12 @@ class Cards:
 
     @cached_property
     def index(self) -> Index:
-        return Index(self._rows, self._ids)
+        name = self._cells.name_column
+        if name is None:
+            return Index(self._rows, self._ids)
+        as_shown = free_name("as shown", self._rows)
+        rows = self._rows.assign(**{as_shown: _BEFORE_A_NUMBER + self._rows[name].astype("string")})
+        return Index(rows, [*self._ids, as_shown])
 
     @cached_property
     def columns_to_part_by(self) -> list[str]:
@@ -114,11 +121,25 @@ class Cards:
 
     def name(self, row: int) -> str:
         name = self._cells.names[row]
-        return f"row {name}" if self._cells.name_column and name.isdecimal() else name
+        return _BEFORE_A_NUMBER + name if self._cells.name_column and name.isdecimal() else name
 
-    def seal(self, row: int) -> str:
-        """It differs for another review, another row, and a row whose cells were corrected."""
-        return digest([self._review_id, row, [self._cell(row, name) for name in self._arrays]])
+    def digest(self, row: int) -> str:
+        return digest([self._cell(row, name) for name in self._arrays])
+
+    def with_same_title(self, row: int) -> np.ndarray:
+        """Return the other rows that have it, but for case and punctuation."""
+        titles = self._numbers_of_titles
+        same = np.flatnonzero((titles == titles[row]) & (titles >= 0) & self.table.present)
+        return same[same != row]
+
+    @cached_property
+    def _numbers_of_titles(self) -> np.ndarray:
+        """A row without one has -1."""
+        if self._title is None:
+            return np.full(len(self.table), -1)
+        titles = self._rows[self._title].astype("string[pyarrow]").str.lower()
+        letters = titles.str.replace(_PUNCTUATION, "", regex=True)
+        return pd.factorize(letters.replace("", None))[0]
 
     def headline(self, row: int) -> str:
         """Return the title, if there is one, or else the name."""
@@ -161,7 +182,7 @@ class Cards:
         if hints is None or hints.reasons is None or sparse.issparse(self.table.X):
             return ""
         X, cells = self.table.X.iloc[row : row + 1], self.table.cells
-        typed = None if cells is None else cells.iloc[row : row + 1][X.columns]
+        typed = X if cells is None else cells.iloc[row : row + 1][X.columns]
         return hints.reasons.of(X, typed)[0]
 
     def _compared(self, field: Field, column: str, row: int, *, with_unusual: bool) -> Field:
@@ -195,6 +216,8 @@ class Cards:
         cell = self._arrays[column][row]
         if isinstance(cell, float | np.floating) and not np.isnan(cell):
             return f"{float(str(cell)):.{_FLOAT_DIGITS}g}"
+        if isinstance(cell, pd.Timestamp):
+            return str(cell).removesuffix(" 00:00:00")
         if not self.are_references:
             return text_of(cell)
         # A repeated tag starts a line, and a line that only continues one starts with a space.

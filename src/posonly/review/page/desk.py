@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from posonly._utils.errors import InputError
+from posonly._utils.io import digest
 from posonly.review import rounds
 from posonly.review.answers import Given
 from posonly.review.folder import AnswerRecord
@@ -26,8 +27,9 @@ _SOURCE = "the page, after answer "  # and the number of the row's last one
 class Shown(NamedTuple):
     """A row as it was on the screen. The page sends this back with an answer."""
 
+    review: str  # a digest of its ID and its folder, since a copy has the same ID
     row: int
-    seal: str  # of the review, and of the row's cells
+    cells: str  # a digest of them
     latest_answer: int
 
 
@@ -67,6 +69,7 @@ class Desk:
     def __init__(self, session: Session, who: str) -> None:
         self.session = session
         self.who = who.strip()
+        self._review = digest([session.settings.id, str(session.folder.path)])
         self._cards = Cards(session, session.state())
         self.learner = Learner(session)
 
@@ -118,15 +121,18 @@ class Desk:
             self.session.answer([given], yielding=THE_TABLE)
 
     def _check_is_the_row(self, shown: Shown, state: State) -> None:
-        is_a_row = 0 <= shown.row < len(state.table)
-        if not is_a_row or self.cards(state).seal(shown.row) != shown.seal:
+        if shown.review != self._review or not 0 <= shown.row < len(state.table):
+            raise InputError("This tab is of another review than the one that is served here now.")
+        if shown.cells != self.cards(state).digest(shown.row):
             raise InputError(
-                "The row on the screen is not as the review has it. An update has changed it, or "
-                "another review is served at this address now. Reload the page."
+                "An update has changed this row since it was shown. Copy any note, and reload the "
+                "page. The row will come again in its turn."
             )
 
     def shown(self, row: int, state: State) -> Shown:
-        return Shown(row, self.cards(state).seal(row), int(state.latest_answer[row]))
+        return Shown(
+            self._review, row, self.cards(state).digest(row), int(state.latest_answer[row])
+        )
 
     def can_withdraw(self, answers: list[AnswerRecord]) -> bool:
         """A reader with a name can withdraw only their own."""
@@ -136,9 +142,13 @@ class Desk:
         """Return the row's latest answer, if this reader gave it on the page."""
         return next(filter(self._is_own, state.answers_of(row)[-1:]), None)
 
-    def last_to_undo(self, state: State) -> AnswerRecord | None:
-        own = filter(self._is_own, reversed(state.answers))
-        return next((answer for answer in own if can_be_undone(answer, state)), None)
+    def last_to_undo(self, state: State, goal: str) -> AnswerRecord | None:
+        """Return this reader's latest on a row that the page offered for that goal."""
+        numbers = {drawn.record.number for drawn in state.rounds_for(goal)}
+        for answer in filter(self._is_own, reversed(state.answers)):
+            if state.round_of_answer[answer.row] in numbers and can_be_undone(answer, state):
+                return answer
+        return None
 
     def _is_own(self, answer: AnswerRecord) -> bool:
         names = [self.who] if self.who else ["", MEANWHILE]

@@ -1,5 +1,6 @@
 """Searching the table and the history, by words in any case and with or without accents."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,6 +19,7 @@ KINDS_OF_ANSWER = {YES: "yes", NO: "no", UNSURE: "unsure", WITH_A_NOTE: "with a 
 
 _MOST_WORDS = 40  # each is a pass over the table; a pasted title has fewer
 _FOLDED_FURTHER = "ßς"  # than Arrow's lower case, as keywords are
+_OF_A_KEYWORD = '["*]'  # a search finds any part of a word without these
 _STRING = pa.large_string()
 
 
@@ -43,7 +45,8 @@ class Index:
 
 
 def words_in(query: str) -> list[str]:
-    words = _bare(pa.array([query], _STRING))[0].as_py().replace('"', " ").split()
+    bare = _bare(pa.array([query], _STRING))[0].as_py()
+    words = re.sub(_OF_A_KEYWORD, " ", bare).split()
     if len(words) > _MOST_WORDS:
         raise InputError(f"Search for at most {_MOST_WORDS} words.")
     return words

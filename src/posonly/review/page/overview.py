@@ -112,6 +112,7 @@ class Overview:
             "export.html",
             formats=_FORMATS,
             own_format=default_format(cells, "table"),
+            has_open_checks=cells.state.awaits_a_check.any(),
             has_shortlist=cells.state.shortlist.any(),
         )
 

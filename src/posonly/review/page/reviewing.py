@@ -23,6 +23,7 @@ from posonly.review.page.preferences import Preferences, keywords_in
 from posonly.review.records import NO, UNSURE, WITHDRAWN, YES, is_disputed, outcome
 from posonly.review.state import State
 
+_MOST_TWINS = 3
 _SEE_OTHER = 303
 _NO_CONTENT = ("", 204)  # the script then fetches its screen again
 
@@ -32,6 +33,14 @@ class Progress(NamedTuple):
 
     n_done: int
     n_in_all: int
+
+
+class _Twin(NamedTuple):
+    """Another row with the same title."""
+
+    row: int
+    name: str
+    said: Said
 
 
 class _Row(NamedTuple):
@@ -44,6 +53,8 @@ class _Row(NamedTuple):
     is_check: bool
     in_round: Progress | None
     in_group: Progress | None
+    twins: list[_Twin]
+    next_unsure: int | None
 
 
 class _Saved(NamedTuple):
@@ -87,7 +98,9 @@ class Reviewing:
         if row is None and "anew" not in request.args:
             row = desk.next_row(goal)
         state = self._session.state()
-        last = desk.last_to_undo(state) if answered is None else desk.own_latest(answered, state)
+        last = (
+            desk.last_to_undo(state, goal) if answered is None else desk.own_latest(answered, state)
+        )
         stop = self._stop(state) if goal == FIND else None
         render = partial(self._render, state, goal=goal, saved=self._saved(last, state), stop=stop)
         desk.learner.catch_up()
@@ -175,11 +188,12 @@ class Reviewing:
     def _row(self, row: int, state: State, goal: str | None) -> _Row:
         desk = self._desk
         hints = desk.hints_for(row, state) if goal == FIND else None
+        cards = desk.cards(state)
         said = said_of(row, state)
         given = [each for each in said.answers if each.answer != WITHDRAWN]
         own = [each for each in given if each.who == desk.who or not desk.who]
         return _Row(
-            card=desk.cards(state).card(row, self._preferences(), hints),
+            card=cards.card(row, self._preferences(), hints),
             shown=desk.shown(row, state),
             said=said,
             # An answer without a name replaces all notes. After an undo, the note is there again.
@@ -189,6 +203,11 @@ class Reviewing:
             is_check=state.awaits_a_check[row],
             in_round=_in_round(row, state, goal) if goal and goal != FIND else None,
             in_group=_in_group(row, state),
+            twins=[
+                _Twin(twin, cards.name(twin), said_of(twin, state))
+                for twin in cards.with_same_title(row)[:_MOST_TWINS].tolist()
+            ],
+            next_unsure=None if goal else _next_unsure(row, state),
         )
 
     def _saved(self, answer: AnswerRecord | None, state: State) -> _Saved | None:
@@ -244,12 +263,18 @@ def _in_group(row: int, state: State) -> Progress | None:
     return Progress(int(state.is_answered[members].sum()), n_members) if n_members > 1 else None
 
 
+def _next_unsure(row: int, state: State) -> int | None:
+    """Go round them in the table's order."""
+    unsure = np.flatnonzero(state.unsure)
+    return next(iter([*unsure[unsure > row].tolist(), *unsure[unsure < row].tolist()]), None)
+
+
 def _shown() -> Shown:
     form = request.form
     row, latest = form.get("row", type=int), form.get("latest_answer", type=int)
     if row is None or latest is None:
         abort(400, "The request does not say which row was shown.")
-    return Shown(row, form["seal"], latest)
+    return Shown(form["review"], row, form["cells"], latest)
 
 
 def _choice(*answers: str) -> str:

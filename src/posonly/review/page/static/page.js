@@ -3,6 +3,10 @@
 
 const MS_UNTIL_GIVING_UP = 30_000;
 const MS_BETWEEN_POLLS = 200;
+const MS_OF_A_PAUSE_IN_TYPING = 1200;
+const STRAY_TYPING =
+  "You seem to be typing, so the keys are off until you pause. Press W first to write a note, " +
+  "and Z if a letter has answered a row.";
 const NO_REPLY =
   "The server does not reply. If it has stopped, run “posonly review serve” again, and open the " +
   "address that it prints in a new tab. An answer that you give twice counts once.";
@@ -10,6 +14,7 @@ const NO_REPLY =
 let isSending = false;
 let nSent = 0; // a poll's reply is out of date if a form was sent meanwhile
 let shownAt = Infinity; // a key or a click from before then was not meant for this row
+let typedAt = -Infinity; // outside any box, when a letter that is no command came last
 let poll;
 const heldKeys = new Set();
 const drafts = new Map(); // notes that were typed before an undo or the like, by row
@@ -123,6 +128,16 @@ function letterOf(event) {
   return letter.toLowerCase();
 }
 
+/** Someone who starts a note without its key would answer a row with each N, U and Y. */
+function isStrayTyping(event, control) {
+  if (event.key.length > 1 || !byId("note")) return false;
+  const goesOn = event.timeStamp - typedAt < MS_OF_A_PAUSE_IN_TYPING;
+  if (!goesOn && (control || !/\p{L}/u.test(event.key))) return false;
+  typedAt = event.timeStamp;
+  if (goesOn && !byId("problem").textContent) byId("problem").textContent = STRAY_TYPING;
+  return true;
+}
+
 addEventListener("submit", (event) => {
   if (event.target.method !== "post") return;
   event.preventDefault();
@@ -150,7 +165,7 @@ addEventListener("keydown", (event) => {
   }
   const controls = [...document.querySelectorAll("[data-key]")];
   const control = controls.find((each) => each.dataset.key === letterOf(event));
-  if (!control) return;
+  if (isStrayTyping(event, control) || !control) return;
   event.preventDefault();
   if (isHeld || isSending || event.timeStamp < shownAt) return;
   if (control.matches("button")) control.click();
