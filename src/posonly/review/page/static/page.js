@@ -49,9 +49,10 @@ function show(reply) {
     if (old && !old.isEqualNode(part)) old.replaceWith(part);
   }
   const work = byId("work");
+  if (drafts.has(work.dataset.row)) byId("note").value = drafts.get(work.dataset.row);
+  drafts.delete(work.dataset.row);
   if (work !== before) {
     shownAt = performance.now();
-    if (drafts.has(work.dataset.row)) byId("note").value = drafts.get(work.dataset.row);
     if (work.dataset.row !== before.dataset.row) scrollTo(0, 0);
     if (!isTyping(document.activeElement)) work.querySelector("h1").focus({ preventScroll: true });
   }
@@ -61,7 +62,7 @@ function show(reply) {
 /** A part is pending while the model learns. It is fetched again until it is complete. */
 function pollWhilePending() {
   clearTimeout(poll);
-  const pending = document.querySelector("#work[data-pending]") ?? document.querySelector("[data-pending]");
+  const pending = [byId("work"), byId("stop")].find((part) => part?.hasAttribute("data-pending"));
   if (!pending) return;
   poll = setTimeout(async () => {
     const nSentBefore = nSent;
