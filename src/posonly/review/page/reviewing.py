@@ -89,6 +89,11 @@ class Reviewing:
         return redirect(url_for("review", goal=drawn[-1].record.goal if drawn else FIND))
 
     def review(self, goal: str) -> str:
+        screen = self._screen(goal)
+        self._desk.learner.catch_up()  # only now, or the fit would slow the screen
+        return screen
+
+    def _screen(self, goal: str) -> str:
         """The address may name a `row` to show again, and the one that was just `saved`."""
         desk = self._desk
         row, answered = self._row_named("row"), self._row_named("saved")
@@ -103,7 +108,6 @@ class Reviewing:
         )
         stop = self._stop(state) if goal == FIND else None
         render = partial(self._render, state, goal=goal, saved=self._saved(last, state), stop=stop)
-        desk.learner.catch_up()
         if row is not None:
             return render("row.html", row=self._row(row, state, goal))
         if goal == FIND:

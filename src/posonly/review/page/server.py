@@ -1,6 +1,7 @@
 """`posonly review serve`: listen on loopback, and open the browser."""
 
 import errno
+import gc
 import logging
 import socket
 import sys
@@ -47,6 +48,7 @@ def serve(folder: Path, port: int | None, who: str, *, in_browser: bool) -> None
         )
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no news
         sys.setswitchinterval(_SWITCH_SECONDS)
+        gc.freeze()  # or a collection goes through all the libraries, while an answer waits
 
         address = guards.address(listener.getsockname()[1], token)
         say(f"The review in {folder} is at this address. Keep it to yourself.", address)
