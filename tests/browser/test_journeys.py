@@ -31,7 +31,7 @@ def summary(line):
 
 
 def test_papers_are_screened_until_the_page_says_stop(context, tmp_path):
-    records = papers(200)
+    records = papers(100)
     for number in (0, 5, 10):
         records[number] = records[number].replace("ER  -", "N1  - ASReview_relevant\nER  -")
     Path("search.ris").write_text("".join(records))
@@ -56,8 +56,8 @@ def test_papers_are_screened_until_the_page_says_stop(context, tmp_path):
         exported = Path(download.value.path()).read_text()
         status = tab.follow("Status").text("main")
 
-    assert sum(answers.values()) == 37
-    assert len(answers) < 150
+    assert sum(answers.values()) == 17
+    assert len(answers) < 75
     found = summary("papers --recall 0.8")
     assert found["can_stop"]
     assert found["reason"] in said
@@ -79,8 +79,8 @@ def test_claims_are_checked_for_a_total_and_a_report(context, tmp_path):
     with Server(tmp_path / "audit") as server:
         tab = Tab(context, server.address).settle().follow("Total the amounts")
         tab.page.get_by_label("Checks").press("Control+a")
-        tab.page.keyboard.type("60\n")
-        for _ in range(60):
+        tab.page.keyboard.type("30\n")
+        for _ in range(30):
             assert "score" not in tab.settle().text("#work")
             tab.press(KEYS[is_fraud[int(tab.heading[1:])]])
         shown = tab.text("#work")

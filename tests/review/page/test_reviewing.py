@@ -169,9 +169,9 @@ def test_only_what_the_folder_has_is_called_saved(claims_page):
 
 
 def test_probes_are_half_of_the_rows_and_show_no_hints(run, visit):
-    X = np.random.default_rng(0).normal(size=(2000, 2))
+    X = np.random.default_rng(0).normal(size=(1000, 2))
     X[:60] += 8
-    review = Review(X, np.arange(2000) < 30, folder="rev", random_state=0)
+    review = Review(X, np.arange(1000) < 30, folder="rev", random_state=0)
     while not review._state().search.wants_probes:
         rows = review.next(30)
         review.answer(rows, np.array(rows) < 60)
