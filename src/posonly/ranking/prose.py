@@ -89,7 +89,9 @@ def _shortlist(findings: Findings) -> str:
         return f"{start}, above the threshold; how many of them are positive is not known."
 
     if findings.basis == "checks":
-        basis = "by the same checks" + (" and without the added rows" * bool(findings.n_uncounted))
+        basis = "by the same checks"
+        if findings.n_uncounted:
+            basis += " and without the added rows"
     elif findings.scoring.calibration.is_given:
         basis = f"if {assumption(findings)}"
     else:
