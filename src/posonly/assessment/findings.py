@@ -322,12 +322,8 @@ def _count_line(findings: Findings) -> str:
         line = count_in_words(count, source)
     elif scoring.calibration.is_given:
         line = f"{count.value:,.0f} (from the prior given)"
-    elif not scoring.calibration.has_signal:
-        line = f"anywhere from {count.low:,.0f} to {count.high:,.0f}"
-    elif not scoring.has_interval:
-        line = f"{count.value:,.0f} (by {scoring.counted_by}, which gives no interval)"
     else:
-        line = count_in_words(count, f", by {scoring.counted_by}" if scoring.counted_by else "")
+        line = assumed_count_in_words(findings)
 
     if scoring.calibration.is_given or not is_wide_count(count):
         line += f", {count.value / labels.n_unlabelled:.1%} of the unlabelled rows"
@@ -336,6 +332,16 @@ def _count_line(findings: Findings) -> str:
     if findings.basis == "assumed" and not scoring.calibration.is_given:
         line += f", if {assumption(findings)}"
     return f"Estimated hidden positives: {line}."
+
+
+def assumed_count_in_words(findings: Findings) -> str:
+    """For a count that rests neither on checks nor on a prior that was given."""
+    count, scoring = findings.figures.count, findings.scoring
+    if not scoring.calibration.has_signal:
+        return f"anywhere from {count.low:,.0f} to {count.high:,.0f}"
+    if not scoring.has_interval:
+        return f"{count.value:,.0f} (by {scoring.counted_by}, which gives no interval)"
+    return count_in_words(count, f", by {scoring.counted_by}" if scoring.counted_by else "")
 
 
 def is_wide_count(count: Estimate) -> bool:

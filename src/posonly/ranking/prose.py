@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from posonly import __version__
 from posonly._utils.errors import plural
 from posonly.assessment.bands import N_BANDS, QUANTILES
-from posonly.assessment.findings import Findings, assumption, blend_in_words, count_in_words
+from posonly.assessment.findings import (
+    Findings,
+    assumed_count_in_words,
+    assumption,
+    blend_in_words,
+    count_in_words,
+)
 from posonly.assessment.result import Assessment
 from posonly.assessment.thresholds import Estimate
 from posonly.ranking.request import Request
@@ -69,12 +75,7 @@ def _count(findings: Findings) -> str:
         return f"Going by {checks}, {hidden} is {count_in_words(count)}{confirmed}{left_out}."
     if scoring.calibration.is_given:
         return f"If the prior that was given is right, {hidden} is {count.value:,.0f}{confirmed}."
-    if not scoring.calibration.has_signal:
-        number = f"anywhere from {count.low:,.0f} to {count.high:,.0f}"
-    elif not scoring.has_interval:
-        number = f"about {count.value:,.0f} (by {scoring.counted_by}, which gives no interval)"
-    else:
-        number = count_in_words(count, f", by {scoring.counted_by}" if scoring.counted_by else "")
+    number = assumed_count_in_words(findings)
     return f"If {assumption(findings)}, {hidden} is {number}{confirmed}."
 
 
