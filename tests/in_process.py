@@ -6,6 +6,7 @@ import pandas as pd
 
 from posonly._utils.imports import separate_imports
 from posonly.study.cache.jobs import FitTally, Job, Record
+from posonly.study.cache.last_run import GivenConfig
 from posonly.study.config.load import make_config
 from posonly.study.planning.workflow import Workspace
 from posonly.study.stages.context import Context
@@ -22,10 +23,12 @@ def run_stages(settings):
     """Return the scores of the config's study `it`, and the jobs that had to run."""
     workspace = Workspace(make_config(settings), PLAIN_RUN)
     workspace.outputs("it")
+    workspace.note_run(GivenConfig())
     ran = []
     for planned in workspace.jobs.values():
+        planned.save()
+    for planned in workspace.jobs.values():
         if planned.stage in STAGES and Record.read(planned.folder) is None:
-            planned.save()
             job = Job.read(planned.folder)
             inputs = [Record.finished(stored.path.parent).content for stored in job.all_inputs()]
             with separate_imports():

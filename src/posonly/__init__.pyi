@@ -58,6 +58,7 @@ from .preprocessing.encode import TrainingVocabulary as TrainingVocabulary
 from .prior.calibration import NoSignalWarning as NoSignalWarning
 from .prior.from_scores import estimate_prior as estimate_prior
 from .review.review import Review as Review
+from .study.one_fit import load_fit as load_fit
 from .workspace import workflow_rules as workflow_rules
 
 __version__: str

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
@@ -13,6 +14,16 @@ from posonly._utils.imports import build
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Where a method comes from, if one entry stands for several."""
+
+    family: str  # the entry's name
+    varied: tuple[str, ...]  # the keys in which its variants differ
+    label: str | None = None  # the entry's, with its placeholders
+
 
 MethodEntry = TypedDict(
     "MethodEntry",
@@ -29,11 +40,21 @@ MethodEntry = TypedDict(
         "seconds_per_fit": NotRequired[float],
         "threads": NotRequired[int],
         "mem_mb": NotRequired[int],
+        "variant": NotRequired[Variant],
     },
 )
 
 Entry = dict[str, Any]  # as YAML gives it
-_SWEPT_KEYS = ("prior_from", "prior_scale")  # a list under these gives variants, as `grid` does
+# A list under these gives variants, as `grid` does.
+SWEPT_KEYS = ("prior_from", "prior_scale", "select_by")
+CRITERION_NAMES = {
+    "proxy_auc": "proxy AUC",
+    "proxy_accuracy": "proxy accuracy",
+    "lee_liu": "Lee-Liu score",
+    "oracle": "oracle accuracy",
+    "oracle_auc": "oracle AUC",
+    "oracle_f1": "oracle F",
+}
 
 
 def read_families() -> dict[str, dict[str, MethodEntry]]:
@@ -86,20 +107,36 @@ def value_text(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), default=str)
 
 
+def number_or_text(value: object) -> int | float | str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value
+    return value_text(value)
+
+
+def as_one_column(values: Sequence[object]) -> list[int | float | str]:
+    """They stay numbers only if all of them are."""
+    column = [number_or_text(value) for value in values]
+    if any(isinstance(value, str) for value in column):
+        return [value_text(value) for value in column]
+    return column
+
+
 def variants_of(name: str, entry: Entry) -> dict[str, Entry]:
     """Return the entries by id. One with nothing to sweep is its own only variant.
 
-    Under `select_by` the grid stays in the entry, since it is searched within each fit.
+    A grid that `select_by` chooses from stays in the entry, since that is done within each fit.
     """
     shared = {key: value for key, value in entry.items() if key != "variant_id"}
-    grid = {} if entry.get("select_by") else shared.pop("grid", {})
-    swept = {key: entry[key] for key in _SWEPT_KEYS if isinstance(entry.get(key), list)}
+    tunes_grid = entry.get("select_by") and not entry.get("search")
+    grid = {} if tunes_grid else shared.pop("grid", {})
+    swept = {key: entry[key] for key in SWEPT_KEYS if isinstance(entry.get(key), list)}
     if not grid and not swept:
         return {name: shared}
     variants = {}
     for params, keys in product(combinations(grid), combinations(swept)):
         values = params | keys
         variant = shared | keys | {"params": entry.get("params", {}) | params}
+        variant["variant"] = Variant(name, tuple(values), entry.get("label"))
         if entry.get("label"):
             variant["label"] = _label(entry["label"], values)
         if entry.get("latex_label"):
@@ -124,9 +161,12 @@ def _filled(template: str, values: dict[str, object]) -> str:
 
 
 def _label(template: str, values: dict[str, object]) -> str:
+    if "select_by" in values:
+        values = values | {"select_by": CRITERION_NAMES[str(values["select_by"])]}
     unnamed = {key: value for key, value in values.items() if f"{{{key}}}" not in template}
     label = _filled(template, values)
-    return f"{label} ({_assignments(unnamed, ', ')})" if unnamed else label
+    settings = _assignments(unnamed, ", ").replace("select_by=", "by ")
+    return f"{label} ({settings})" if unnamed else label
 
 
 def _latex_label(template: str, values: dict[str, object]) -> str:

@@ -28,7 +28,7 @@ def test_stored_results(finished):
         *("source", "scheme", "labelling", "share", "bias", "n_labelled", "prior", "n_unlabelled"),
         *("replicate", "fold", "method", *metrics, "fit_seconds"),
         *("true_prior", "given_prior", "estimated_prior"),
-        *("status", "failure", "chosen", "selected_by"),
+        *("status", "failure", "chosen", "selected_by", "family"),
     ]
     assert scores.n_labelled.dtype == int
     assert len(scores) == len(scores.drop_duplicates(keys)) == 2 * 2 * 2 * 5 * 2

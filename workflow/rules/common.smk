@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from posonly._utils.errors import InputError
+from posonly.study.cache.last_run import GivenConfig
 from posonly.study.config.load import read_config
 from posonly.study.planning.planner import allowed_mem_mb, allowed_minutes
 from posonly.study.planning.workflow import (
@@ -40,7 +41,7 @@ def own_config():
 with plain_errors():
     workspace = Workspace(read_config(own_config(), config, invocation.config_files()), invocation)
 
-current_run = Run(workspace)
+current_run = Run(workspace, GivenConfig.of(own_config(), config, invocation.config_files()))
 STAGES = str(workspace.stages)
 ENVIRONMENT = str(conda_file(Path(workflow.basedir)))
 POSONLY = stage_command(invocation.uses_conda())

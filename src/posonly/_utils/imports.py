@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from importlib import import_module
+from importlib import import_module, invalidate_caches
 from importlib.machinery import PathFinder
 from inspect import Parameter, signature
 from pathlib import Path
@@ -17,11 +17,13 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from posonly._utils.errors import InputError, suggest
+from posonly._utils.io import file_digest
 
 _class_signature = lru_cache(signature)  # a study builds one class thousands of times
 
 _folders: list[str] = []  # those put on the path, the preferred one first
 _put_aside: dict[str, dict[str, ModuleType]] = defaultdict(dict)  # by folder
+_imported_as: dict[tuple[str, str], str | None] = {}  # as `_own_files` last found them
 
 
 class ImportPath(NamedTuple):
@@ -174,3 +176,27 @@ def separate_imports() -> Iterator[None]:
         sys.path[:] = path
         _folders.clear()
         _put_aside.clear()
+
+
+@contextmanager
+def fresh_imports() -> Iterator[None]:
+    """Within this, `load` gives a user's code as it is now, even if it was imported earlier."""
+    if not _own_files().items() <= _imported_as.items():
+        for name, _ in _own_files():
+            del sys.modules[name]
+        _put_aside.clear()
+        invalidate_caches()
+    yield
+    _imported_as.update(_own_files())
+
+
+def _own_files() -> dict[tuple[str, str], str | None]:
+    """Return a hash of the present text of each imported module of the user's, by name and file."""
+    folders = {*_folders, str(Path.cwd())}
+    hashes = {}
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        is_ours = name == "__main__" or name.partition(".")[0] == "posonly"
+        if file and not is_ours and _home(name, module) in folders:
+            hashes[name, file] = file_digest(file) if Path(file).is_file() else None
+    return hashes

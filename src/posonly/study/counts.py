@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from posonly._utils.jit import inlined, kernel
 from posonly.study.cache.jobs import Status
-from posonly.study.config.cells import HALF_SCORES, HALVES, PRIORS
+from posonly.study.config.cells import CRITERIA, HALF_SCORES, HALVES, PRIORS
 
 _DIGIT_BITS = 11  # the counts of so many digits stay in the fastest cache
 _N_DIGITS = 2**_DIGIT_BITS
@@ -17,6 +17,7 @@ _MOST_MOVES_PER_SCORE = 8  # beyond that, outliers have crowded the others into 
 
 Columns = dict[str, object]  # some of SCHEMA's; those that a row lacks are empty
 ON_UNLABELLED = "u_"  # before the name of a score on a half: the same on its unlabelled rows alone
+MAIN_FIT = 0  # as a trial's `part`. The further fits of cross-fitting count from 1.
 FLOAT_LISTS = ("score", "probability")
 
 
@@ -230,18 +231,29 @@ _NUMBERS = (
     *(*PRIORS, *COUNTS, *HALF_SCORES),
     *(ON_UNLABELLED + name for name in HALF_SCORES),
 )
+# As in stages/tuning.py and stages/keeping.py.
+_TRIAL = pa.struct(
+    {"part": pa.int64(), "params": pa.string()}
+    | dict.fromkeys(("seconds", *CRITERIA), pa.float64())
+)
+_KEPT = pa.struct(
+    {"name": pa.string(), "is_number": pa.bool_()}
+    | dict.fromkeys(("steps", "values"), pa.list_(pa.float64()))
+)
 SCHEMA = pa.schema(
     {
         "cell_id": pa.string(),
         "replicate": pa.int64(),
         "fold": pa.int64(),
-        **dict.fromkeys(("status", "failure", "chosen"), pa.string()),
+        **dict.fromkeys(("status", "failure", "chosen", "selected_by"), pa.string()),
         **dict.fromkeys(_NUMBERS, pa.float64()),
         "is_exact": pa.bool_(),  # the counts are of a distribution's states, and not of the rows
         "has_scores": pa.bool_(),
         "row": pa.list_(pa.int64()),
         **dict.fromkeys(("labelled", "positive", "predicted"), pa.list_(pa.bool_())),
         **dict.fromkeys(FLOAT_LISTS, pa.list_(pa.float64())),
+        "trials": pa.list_(_TRIAL),
+        "kept": pa.list_(_KEPT),
     }
 )
 

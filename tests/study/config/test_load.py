@@ -66,7 +66,7 @@ def labelled(**labelling):
         (f"{METHOD}.prior_scale", [1, 2], "wpnb: `prior_scale` needs `prior_param`"),
         (f"{METHOD}.grid", {"n_round": [1, 2]}, r"wpnb\[n_round=1\]: .* mean 'n_rounds'"),
         (f"{METHOD}.grid", {"n_rounds": []}, "wpnb.grid.n_rounds"),
-        (f"{METHOD}.select_by", "proxy-auc", "wpnb.select_by: .* Did you mean 'proxy_auc'"),
+        (f"{METHOD}.select_by", "proxy-auc", "wpnb.select_by.* Did you mean 'proxy_auc'"),
         (f"{METHOD}.select_by", "lee_liu", "wpnb: `select_by` needs a `grid`"),
         (METHOD, {"grid": {"n_rounds": [1, 0]}, "select_by": "lee_liu"}, "wpnb: n_rounds must"),
         (METHOD, {"grid": {"n_rounds": [1, 2]}, "variant_id": "x"}, "wpnb: two variants .* 'x'"),
@@ -129,6 +129,7 @@ def test_the_released_config_means_what_it_did():
     for name, method in released.method_definitions.items():
         shipped = SHIPPED.method_definitions[name]
         as_released = {"seconds_per_fit": method.seconds_per_fit, "takes_groups": False}
+        as_released["variant"] = method.variant  # that config spells each of the SVMs out
         is_newer = method.path.startswith("posonly.methods.peers:")
         assert method == (shipped if is_newer else shipped.model_copy(update=as_released))
     others = {"version", "studies", "method_definitions"}

@@ -80,5 +80,5 @@ def test_only_methods_that_pass_the_check_are_spared_it():
     assert {"ptan", "auto", "upu", "snob-mc-double"} <= set(spared)
     assert {"pnb", "bbe"}.isdisjoint(spared)
     for name in spared:
-        task = _train_task("magic", methods[name], config.studies["calvo"], config)
+        task = _train_task("magic", methods[name], [], config.studies["calvo"], config)
         check_method(name, task, ["f1"], config)

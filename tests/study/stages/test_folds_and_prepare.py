@@ -14,8 +14,9 @@ from posonly.datasets.source import Source
 from posonly.datasets.sources import network
 from posonly.study.config.cells import Block, Cell
 from posonly.study.config.shipped import labelling_rules
-from posonly.study.stages.fit import FoldRunner
+from posonly.study.stages.fit import Stopwatch
 from posonly.study.stages.preparing import prepare_unlabelled
+from posonly.study.stages.protocols import FoldRunner
 from posonly.study.stages.simulate import simulate
 from posonly.study.stages.tasks import TrainTask
 
@@ -44,7 +45,7 @@ def run_folds(source, design, estimator=LOGISTIC, prepare=(), supervised=False):
     cell = Cell({"source": "any", "scheme": "single-sample", "labelling": "any", "bias": 0}, design)
     dataset = simulate(source, cell, replicate=0, study_seed=0, folds=5)
     task = TrainTask(Block([cell], 0, 1), 5, list(prepare), estimator, supervised)
-    folds = [FoldRunner(task, source).run_fold(dataset, fold) for fold in range(5)]
+    folds = [FoldRunner(task, source).run_fold(dataset, fold, Stopwatch()) for fold in range(5)]
     return dataset, pd.DataFrame(folds)
 
 
@@ -155,7 +156,7 @@ def test_a_networks_states_may_be_prepared_as_a_sparse_matrix_or_a_frame(as_fram
         dataset = simulate(source, cell, replicate=0, study_seed=0, folds=5)
         task = TrainTask(Block([cell], 0, 1), 5, [encoder], LOGISTIC, keep="predictions")
         with warnings.catch_warnings(action="error"):  # as for columns that lost their names
-            fold = FoldRunner(task, source).run_fold(dataset, 0)
+            fold = FoldRunner(task, source).run_fold(dataset, 0, Stopwatch())
     assert fold["is_exact"]
     assert len(fold["score"]) == 50
     assert fold["probability"] == pytest.approx(expit(fold["score"]))

@@ -17,8 +17,9 @@ from posonly.study.config.cells import Block
 from posonly.study.config.expand import grids_of
 from posonly.study.config.load import read_config
 from posonly.study.metrics import Counts
-from posonly.study.stages.fit import FoldRunner
+from posonly.study.stages.fit import Stopwatch
 from posonly.study.stages.preparing import prepare_unlabelled
+from posonly.study.stages.protocols import FoldRunner
 from posonly.study.stages.simulate import simulate
 from posonly.study.stages.tasks import TrainTask
 
@@ -59,7 +60,7 @@ def test_the_same_seed_gives_the_released_data_sets_and_scores(study, name, requ
         method = CONFIG.method_definitions[row.method]
         task = TrainTask(Block([cell], 0, 1), 5, prepare, method.recipe())
         task = replace(task, population_param=method.population_param)
-        stored = FoldRunner(task, source).run_fold(dataset, row.fold)
+        stored = FoldRunner(task, source).run_fold(dataset, row.fold, Stopwatch())
         counts = Counts(*(np.array([stored[column]]) for column in Counts.__annotations__))
         scores = [load(CONFIG.metric_definitions[metric].call)(counts)[0] for metric in METRICS]
         tolerance = 0.005 if row.method.startswith(ROUNDED) else 1e-9

@@ -79,6 +79,13 @@ class DataFile(NamedTuple):
     sha256: str
 
 
+class Asker(NamedTuple):
+    """The study that planned a training job, so that a failure can say how to load its fit."""
+
+    folder: str
+    methods: list[str]  # one, or one for each criterion of its tuning
+
+
 @dataclass(frozen=True)
 class Resources:
     threads: int = 1
@@ -106,6 +113,10 @@ class Job:
     forced: bool = False  # then it is computed, whatever that cache holds
     policy: FitPolicy = field(default_factory=FitPolicy)
     resumes: str | None = None  # the folder of an earlier version, whose other fits it keeps
+    # The folders of jobs that differ from it only in their candidates, criteria and block.
+    # It does not try again a candidate that they have tried.
+    lenders: list[str] = field(default_factory=list)
+    asker: Asker | None = None
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -117,6 +128,8 @@ class Job:
             values["inputs"][role] = [Stored(Path(path), key) for path, key in inputs]
         for role, (path, sha256) in values["data_files"].items():
             values["data_files"][role] = DataFile(Path(path), sha256)
+        if values.get("asker"):
+            values["asker"] = Asker(*values["asker"])
         return cls(**values)
 
     @classmethod
@@ -160,6 +173,11 @@ class Job:
     def failure(self) -> Path:
         """After a failed run, this holds the line that says why."""
         return self.folder / "failure.txt"
+
+    @property
+    def builds_on(self) -> list[Path]:
+        """The folders of the earlier jobs whose work it takes over."""
+        return [Path(folder) for folder in (self.resumes, *self.lenders) if folder]
 
     def input(self, role: str) -> Stored:
         (only,) = self.inputs[role]

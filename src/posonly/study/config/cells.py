@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Literal
+from typing import Literal, get_args
 
 from posonly._utils.io import digest
 from posonly.datasets.sampling import Alterations, CaseControl, SingleSample
@@ -16,8 +16,11 @@ Criterion = Literal["proxy_auc", "proxy_accuracy", "lee_liu", "oracle", "oracle_
 Pairs = Literal["best", "all"]
 Correction = Literal["benjamini-yekutieli", "holm"]
 Spread = Literal["none", "deviation", "interval"]
+Bold = Literal["test", "best"]
+Distribution = Literal["uniform", "log_uniform", "integer"]
 
 TRUE_PRIOR = "true"  # as `prior_from`
+CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
 ORACLES = ("oracle", "oracle_auc", "oracle_f1")  # the criteria that use the true classes
 
 AxisValue = str | int | float
@@ -40,7 +43,8 @@ DRAW_AXES: tuple[str, ...] = ("n_positives", "n_negatives")
 HALVES: tuple[str, ...] = ("choice", "report")
 
 FIT_KEYS = ("replicate", "fold", "method")
-FIT_NOTES = ("status", "failure", "chosen", "selected_by")
+FIT_NOTES = ("family", "status", "failure", "chosen", "selected_by")
+PARAMETER_PREFIX = "param_"  # of the column, and the axis, that a method's parameter gives
 PRIORS = ("true_prior", "given_prior", "estimated_prior")
 HALF_METRICS = ("accuracy", "auc")  # those that are also scored on each half of a fold
 HALF_SCORES = tuple(f"{metric}_{half}" for half in HALVES for metric in HALF_METRICS)
@@ -53,6 +57,15 @@ TAKEN_NAMES: tuple[str, ...] = (
     *("n_replicates", "n_fits", "n_failed", "metric", "best", "against", "outcome"),
     *("p_value", "p_adjusted", "n_pairs", "decidable", "tied", "on_choice", "on_report"),
 )
+
+# These have one row for each candidate of a fit, and for each point of its curves.
+CANDIDATES_FILE = "candidates.parquet"
+CURVES_FILE = "curves.parquet"
+
+
+def kept_name(attribute: str) -> str:
+    """Return what the results call an entry of `keep`: "n_iter" for "model_.n_iter_"."""
+    return attribute.rpartition(".")[2].strip("_")
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from itertools import product
 from typing import NamedTuple
 
 from posonly._utils.errors import InputError
-from posonly.catalogue import combinations, value_text, variants_of
+from posonly.catalogue import SWEPT_KEYS, as_one_column, combinations, number_or_text, variants_of
 from posonly.datasets.sampling import Alterations, CaseControl, Draw, Rule, SingleSample
 from posonly.study.config import schema
-from posonly.study.config.cells import AxisValue, Cell, Coordinates
+from posonly.study.config.cells import PARAMETER_PREFIX, Cell, Coordinates
 from posonly.study.config.parsing import parse
 from posonly.study.config.schema import Config, Study
 from posonly.study.config.shipped import Settings
@@ -114,7 +114,7 @@ def cells_of(source: str, entry: schema.Cells) -> list[Cell]:
     cells = []
     for cell, altered in product(plain, combinations(entry.alter.given())):
         axes = cell.axes | entry.own_axes()
-        axes |= {name: _as_axis_value(value) for name, value in altered.items()}
+        axes |= {name: number_or_text(value) for name, value in altered.items()}
         alterations = Alterations(**altered) if altered else None  # type: ignore[arg-type]
         cells.append(Cell(axes, cell.design, entry.unit == "group", alterations))
     return cells
@@ -132,14 +132,8 @@ def _rule_uses(labelling: schema.Labelling) -> Iterator[_RuleUse]:
             axes["share"] = share
         if count is not None:
             axes["n_labelled"] = count
-        axes |= {name: _as_axis_value(value) for name, value in params.items()}
+        axes |= {name: number_or_text(value) for name, value in params.items()}
         yield _RuleUse(axes, labelling.as_rule(params), share, bias, count)
-
-
-def _as_axis_value(value: object) -> AxisValue:
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return value
-    return value_text(value)
 
 
 def _case_control_cells(
@@ -194,6 +188,37 @@ def _variants(name: str, entry: Settings) -> Settings:
     for variant in variants.values():
         parse(schema.MethodDefinition, variant, key)  # so that an error names the written key
     return variants
+
+
+def family_of(method: str, config: Config) -> str:
+    variant = config.method_definitions[method].variant
+    return variant.family if variant else method
+
+
+def parameters_of(methods: list[str], config: Config) -> dict[str, Coordinates]:
+    """Return, for each method, its values of the keys that any of their families varies.
+
+    The axes are named as the columns are. A method lacks those that its entry does not fix.
+    """
+    definitions = {name: config.method_definitions[name] for name in methods}
+    variants = [method.variant for method in definitions.values() if method.variant]
+    varied = dict.fromkeys(key for variant in variants for key in variant.varied)
+    parameters: dict[str, Coordinates] = {name: {} for name in methods}
+    fixed = {name: _fixed_settings(method) for name, method in definitions.items()}
+    for key in varied:
+        values = {name: own[key] for name, own in fixed.items() if key in own}
+        for name, value in zip(values, as_one_column(list(values.values())), strict=True):
+            parameters[name][PARAMETER_PREFIX + key] = value
+    return parameters
+
+
+def _fixed_settings(method: schema.MethodDefinition) -> dict[str, object]:
+    replaced = {*method.grid, *method.search, method.prior_param, method.population_param}
+    settings = {key: value for key, value in method.params.items() if key not in replaced}
+    for key in SWEPT_KEYS:
+        if method.select_by if key == "select_by" else method.uses_prior:
+            settings[key] = getattr(method, key)
+    return settings
 
 
 def name_variants(config: Config, families: Families) -> None:

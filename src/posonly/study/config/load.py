@@ -10,7 +10,15 @@ from posonly._utils.errors import InputError, suggest
 from posonly._utils.imports import separate_imports, unknown_parameters
 from posonly.migration import keep_meaning_of_config
 from posonly.study.config import expand
-from posonly.study.config.cells import SCORE_COLUMNS, TAKEN_NAMES, TRUE_PRIOR, Coordinates, axes_of
+from posonly.study.config.cells import (
+    PARAMETER_PREFIX,
+    SCORE_COLUMNS,
+    TAKEN_NAMES,
+    TRUE_PRIOR,
+    Coordinates,
+    axes_of,
+    kept_name,
+)
 from posonly.study.config.parsing import parse, require
 from posonly.study.config.schema import Comparison, Config, Study
 from posonly.study.config.shipped import Settings, built_in_families, read_settings, shipped_layers
@@ -23,6 +31,7 @@ _DEFINING_KEYS = {
     "studies": {"cells", "methods"},
 }
 
+_PARAMETER_KEYS = {"params", "grid", "search"}
 _WORDS = {"true": True, "True": True, "false": False, "False": False, "null": None}
 _INTEGER = re.compile(r"[-+]?(0|[1-9]\d*)")
 _FLOAT = re.compile(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?")
@@ -207,7 +216,7 @@ def _with_typed_params(settings: Settings, quoted: frozenset[tuple[Place, str]])
             return {
                 convert(key, place): convert(item, (*place, key)) for key, item in value.items()
             }
-        is_parameter = "params" in place or "grid" in place
+        is_parameter = not _PARAMETER_KEYS.isdisjoint(place)
         if isinstance(value, str) and is_parameter and (place, value) not in quoted:
             return _typed(value)
         return value
@@ -270,6 +279,7 @@ def _check_study(name: str, config: Config) -> None:
     _check_parameter_names(key, study, config)
     cells = _distinct_cells(key, study, config)
     _check_axis_types(key, cells)
+    _check_kept_names(study, cells, config)
     for title, comparison in study.comparisons.items():
         at = f"{key}.comparisons.{title}"
         require(f"{at}.metrics", comparison.metrics, config.metric_definitions)
@@ -278,7 +288,7 @@ def _check_study(name: str, config: Config) -> None:
         require(f"{key}.selection.candidates", study.selection.candidates, study.methods)
         require(f"{key}.selection.baselines", study.selection.baselines, study.methods)
     for metric in study.tested_metrics:
-        if metric in (*axes_of(cells), *SCORE_COLUMNS):
+        if metric in (*axes_of(cells), *SCORE_COLUMNS) or metric.startswith(PARAMETER_PREFIX):
             raise InputError(f"Config key metric_definitions.{metric}: the scores use that name.")
 
 
@@ -292,10 +302,27 @@ def _check_parameter_names(key: str, study: Study, config: Config) -> None:
     """Each parameter of a labelling rule becomes a column."""
     for number, entry in enumerate(study.cells):
         for name in (name for labelling in entry.labelling or [] for name in labelling.params):
-            if name in TAKEN_NAMES or name in config.metric_definitions:
+            if _is_taken(name, config):
                 raise InputError(
                     f"Config key {key}.cells.{number}.labelling.params.{name}: the results have "
                     "a column of that name already. Rename the rule's parameter."
+                )
+
+
+def _is_taken(column: str, config: Config) -> bool:
+    is_metric = column in config.metric_definitions
+    return column in TAKEN_NAMES or is_metric or column.startswith(PARAMETER_PREFIX)
+
+
+def _check_kept_names(study: Study, cells: list[Coordinates], config: Config) -> None:
+    for method in study.methods:
+        for attribute in config.method_definitions[method].keep:
+            name = kept_name(attribute)
+            if _is_taken(name, config) or name in axes_of(cells):
+                hint = " It is stored anyway, as `estimated_prior`." if name == "prior" else ""
+                raise InputError(
+                    f"Config key method_definitions.{expand.family_of(method, config)}.keep: "
+                    f"{attribute!r} would be the column {name!r}, which is taken.{hint}"
                 )
 
 

@@ -3,9 +3,20 @@
 from dataclasses import replace
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    InstanceOf,
+    model_validator,
+)
+from pydantic.json_schema import SkipJsonSchema
 
 from posonly._utils.errors import suggest
+from posonly.catalogue import Variant
 from posonly.datasets.sampling import Rule
 from posonly.study.config import cells as choices
 from posonly.study.config.cells import TRUE_PRIOR, AxisValue, Population, Spread
@@ -17,7 +28,12 @@ Name = Annotated[str, Field(pattern=rf"^{_NAME}$")]
 MethodId = Annotated[str, Field(pattern=rf"^{_NAME}(\[.+\])?$")]  # a variant's has its values
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Attribute = Annotated[str, Field(pattern=r"^(\w+\.)*_*[^\W_]\w*$")]
 Folder = Annotated[str, Field(pattern=r"^[^{}]+$")]  # Snakemake reads braces as wildcards
+
+_USUAL_CRITERION: choices.Criterion = "proxy_auc"  # of a search: it needs no negatives and no prior
+_USUAL_VALIDATION = 0.2
+_MOST_DRAWS = 10_000
 
 
 def _distinct(items: list[Item]) -> list[Item]:
@@ -71,6 +87,34 @@ class EstimatorEntry(Entry):
         return {"class": self.path, "params": self.params}
 
 
+Ends = tuple[FiniteFloat, FiniteFloat]
+
+
+class Range(Entry):
+    """What one parameter of a `search` is drawn from. It has one of these keys."""
+
+    uniform: Ends | None = None
+    log_uniform: Ends | None = None
+    integer: tuple[int, int] | None = None  # both ends can be drawn
+    choice: Several[object] | None = None  # usually written as the list alone
+
+    @model_validator(mode="after")
+    def _is_one_range(self) -> Self:
+        if len(self.model_dump(exclude_none=True)) != 1:
+            raise ValueError("give a list, or one of `uniform`, `log_uniform` and `integer`")
+        ends = self.uniform or self.log_uniform or self.integer
+        if ends and ends[0] >= ends[1]:
+            raise ValueError(f"the first end, {ends[0]:g}, must be below the second")
+        if self.log_uniform and self.log_uniform[0] <= 0:
+            raise ValueError("both ends of `log_uniform` must be above 0")
+        return self
+
+
+def _as_range(value: object) -> object:
+    is_range = isinstance(value, dict) and "class" not in value
+    return value if is_range else {"choice": value}
+
+
 class _MethodKeys(EstimatorEntry):
     label: str | None = None
     latex_label: str | None = None
@@ -82,13 +126,27 @@ class _MethodKeys(EstimatorEntry):
     out_of_fold: bool = False
     takes_groups: bool = False
     grid: dict[str, Several[object]] = {}
-    select_by: choices.Criterion | None = None
+    search: dict[str, Annotated[Range, BeforeValidator(_as_range)]] = {}
+    draws: int = Field(20, ge=1, le=_MOST_DRAWS)
+    validation: Share | None = None
     tuning_folds: int = Field(3, ge=2)
+    keep: Listed[Attribute] = []
     seconds_per_fit: Positive = 0.1
     timeout: Positive | None = None
     threads: Count = 1
     mem_mb: Count = 1000
     conda: str | None = None
+    variant: SkipJsonSchema[InstanceOf[Variant] | None] = None  # `variants_of` sets it
+
+    @model_validator(mode="after")
+    def _sets_each_parameter_once(self) -> Self:
+        for key, tried in (("grid", self.grid), ("search", self.search)):
+            for setter in ("prior_param", "population_param"):
+                if (name := getattr(self, setter)) in tried:
+                    raise ValueError(f"`{setter}` sets {name!r}, so `{key}` cannot")
+        for name in self.grid.keys() & self.search.keys():
+            raise ValueError(f"{name!r} is in both `grid` and `search`")
+        return self
 
 
 class WrittenMethod(_MethodKeys):
@@ -96,14 +154,8 @@ class WrittenMethod(_MethodKeys):
 
     prior_from: Several[PriorOrigin] = [TRUE_PRIOR]
     prior_scale: Several[Positive] = [1]
+    select_by: Several[choices.Criterion] | None = None
     variant_id: str | None = None
-
-    @model_validator(mode="after")
-    def _sets_each_parameter_once(self) -> Self:
-        for key in ("prior_param", "population_param"):
-            if getattr(self, key) in self.grid:
-                raise ValueError(f"`{key}` sets {getattr(self, key)!r}, so `grid` cannot")
-        return self
 
 
 class MethodDefinition(_MethodKeys):
@@ -111,10 +163,15 @@ class MethodDefinition(_MethodKeys):
 
     prior_from: PriorOrigin = TRUE_PRIOR
     prior_scale: Positive = 1
+    select_by: choices.Criterion | None = None
 
     @property
     def uses_prior(self) -> bool:
         return self.prior_param is not None or self.select_by == "proxy_accuracy"
+
+    @property
+    def is_told_the_truth(self) -> bool:
+        return self.uses_prior and self.prior_from == TRUE_PRIOR
 
     @property
     def is_oracle(self) -> bool:
@@ -124,21 +181,44 @@ class MethodDefinition(_MethodKeys):
     def sees_classes(self) -> bool:
         return self.supervised or self.is_oracle
 
+    @property
+    def validation_share(self) -> float | None:
+        """Return None if it is not tuned, or is tuned by cross-validation."""
+        if self.search and "tuning_folds" not in self.model_fields_set:
+            return self.validation or _USUAL_VALIDATION
+        return self.validation
+
+    @model_validator(mode="after")
+    def _can_be_tuned(self) -> Self:
+        given = self.model_fields_set
+        if self.search and not self.select_by:
+            self.select_by = _USUAL_CRITERION
+        if self.select_by and not (self.grid or self.search):
+            raise ValueError("`select_by` needs a `grid` or a `search` to choose from")
+        if self.grid and (self.search or not self.select_by):
+            raise ValueError("a variant cannot have a `grid` of its own; amend the whole entry")
+        if "draws" in given and not self.search:
+            raise ValueError("`draws` needs a `search`")
+        for key in ("tuning_folds", "validation"):
+            if key in given and not self.select_by:
+                raise ValueError(f"`{key}` needs `select_by` or a `search`")
+        if self.validation and "tuning_folds" in given:
+            raise ValueError("give either `validation` or `tuning_folds`")
+        return self
+
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         for key in ("prior_from", "prior_scale"):
             if key in self.model_fields_set and not self.uses_prior:
                 raise ValueError(f"`{key}` needs `prior_param`, the parameter that gets the prior")
-        if self.select_by and not self.grid:
-            raise ValueError("`select_by` needs a `grid` to choose from")
-        if self.grid and not self.select_by:
-            raise ValueError("a variant cannot have a `grid` of its own; amend the whole entry")
         if self.whole_sample and self.population_param:
             raise ValueError("`whole_sample` makes all rows its U, so drop `population_param`")
-        if "tuning_folds" in self.model_fields_set and not self.select_by:
-            raise ValueError("`tuning_folds` needs `select_by`")
         if self.whole_sample and self.supervised:
             raise ValueError("`whole_sample` is for PU methods, not `supervised` ones")
+        names = [choices.kept_name(attribute) for attribute in self.keep]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two entries of `keep` would both be called {name!r}")
         return self
 
 
@@ -284,6 +364,7 @@ class TableAxes(Entry):
     columns: Listed[str] | None = None
     panels: Listed[str] | None = None
     spread: Spread = "none"
+    bold: choices.Bold = "test"
 
 
 class TablesEntry(TableAxes):
@@ -296,6 +377,7 @@ class FiguresEntry(Entry):
     rows: Listed[str] | None = None
     columns: Listed[str] | None = None
     spread: Spread = "interval"
+    width: float = Field(default=6.5, ge=2, le=20)  # in inches
 
 
 class Testing(Entry):

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from pydantic import TypeAdapter
 
@@ -21,11 +21,19 @@ from posonly.datasets.loading import Loader, kinds, loader_path
 from posonly.datasets.sampling import Rule
 from posonly.datasets.source import Source
 from posonly.study.cache.fingerprints import ABSENT
-from posonly.study.cache.jobs import DataFile, FitPolicy, Job, Resources
+from posonly.study.cache.jobs import Asker, DataFile, FitPolicy, Job, Resources
 from posonly.study.cache.storage import read_source
 from posonly.study.config import schema
-from posonly.study.config.cells import ORACLES, TRUE_PRIOR, Block, Cell, Population
-from posonly.study.config.expand import Grid, keeps_groups_together
+from posonly.study.config.cells import (
+    CRITERIA,
+    TRUE_PRIOR,
+    Block,
+    Cell,
+    Criterion,
+    Distribution,
+    Population,
+)
+from posonly.study.config.expand import Grid, family_of, keeps_groups_together
 from posonly.study.config.parsing import parse, require
 from posonly.study.config.schema import Config, MethodDefinition, Study
 from posonly.study.planning.checks import check_cells, check_method, check_prepare, needs_check
@@ -43,7 +51,7 @@ _TASK_READER = TypeAdapter(tasks.BlockTask)
 Drafter = Callable[[Block, str], Job]  # from a block, and the start of the folder's name
 
 NO_BLOCK = Block([], 0, 0)
-_CRITERIA_OF_A_POPULATION = ("proxy_accuracy", *ORACLES)
+_NOT_OF_THE_SEARCH = {"select_by", "label", "latex_label", "group", "variant"}  # a method's keys
 
 
 @dataclass(frozen=True)
@@ -163,42 +171,60 @@ class BlockPlanner:
             return self._versions.draft("simulate", name, title, own, inputs, code)
 
         try:
-            return self._parts(draft, f"{grid.source}/", wanted, grid.most_replicates)
+            directory = f"{grid.source}/"
+            series = draft(NO_BLOCK, directory).key[:_SERIES_LENGTH]
+            return self._parts(draft, directory + series, wanted, grid.most_replicates)
         except InputError as error:
             raise InputError(f"Config key {grid.config_key}: {error}") from error
 
-    def trainings(self, grid: Grid, study: Study, simulation: Part, name: str) -> list[Part]:
-        method = self._config.method_definitions[name]
-        task = _train_task(grid.source, method, study, self._config)
+    def trainings(self, grid: Grid, study_name: str, simulation: Part, name: str) -> list[Part]:
+        config = self._config
+        study = config.studies[study_name]
+        method = config.method_definitions[name]
+        served = _sharing_candidates(name, study, config)
+        criteria = [config.method_definitions[variant].select_by for variant in served]
+        task = _train_task(grid.source, method, list(filter(None, criteria)), study, config)
         code = list(paths_in([*task.recipes(), task.prepare]))
         inputs = {"source": [self._sources.job(grid.source)], "datasets": [simulation.job]}
         marks_failures = study.on_failure == "mark"
+        # So that a tuned method keeps its folder, and its trials, when it gets another criterion.
+        stored_as = family_of(name, config) if task.tuning else name
+        titled = stored_as if len(served) > 1 else name
 
         def draft(block: Block, folder_name: str) -> Job:
-            title = f"train {name} on {_describe(grid, block)}"
+            title = f"train {titled} on {_describe(grid, block)}"
             own = replace(task, block=block)
             job = self._versions.draft("train", folder_name, title, own, inputs, code)
             job.resources = resources(method, own)
-            job.policy = FitPolicy(marks_failures, method.timeout, self._config.retry_failed)
+            job.policy = FitPolicy(marks_failures, method.timeout, config.retry_failed)
+            job.asker = Asker(str(Path(config.results, study_name)), served)
             return job
 
-        directory = f"{grid.source}/{_folder_name(name)}/"
+        directory = f"{grid.source}/{_folder_name(stored_as)}/"
         try:
-            parts = self._parts(draft, directory, simulation.block, grid.most_replicates)
+            if task.tuning:
+                bare = replace(task, tuning=task.tuning.without_candidates())
+                series = self._versions.draft("train", directory, "", bare, inputs, code).key
+            else:
+                series = draft(NO_BLOCK, directory).key[:_SERIES_LENGTH]
+            parts = self._parts(draft, directory + series, simulation.block, grid.most_replicates)
         except InputError as error:
             raise InputError(f"Config key method_definitions.{name}: {error}") from error
         if self._has_work(parts):
+            if task.tuning:
+                self._lend_trials(parts, f"train/{directory}{series}")
             if needs_check(method) and self._is_first(f"method {name} for {study.tested_metrics}"):
-                check_method(name, task, study.tested_metrics, self._config)
+                check_method(name, task, study.tested_metrics, config)
             if self._is_first(f"source {grid.source}"):
-                check_prepare(grid.source, self._config)
+                check_prepare(grid.source, config)
         return parts
 
-    def _parts(self, draft: Drafter, directory: str, wanted: Block, most: int) -> list[Part]:
-        """Jobs that differ only in their block form a series, whose folders' names begin alike."""
-        without_block = draft(NO_BLOCK, directory)
-        name = directory + without_block.key[:_SERIES_LENGTH]
-        series = f"{without_block.stage}/{name}"
+    def _parts(self, draft: Drafter, name: str, wanted: Block, most: int) -> list[Part]:
+        """Jobs that differ only in their block form a series, whose folders' names begin alike.
+
+        So do tuned ones that also differ in their candidates and criteria.
+        """
+        series = f"{draft(NO_BLOCK, name).stage}/{name}"
 
         def draft_of(block: Block) -> Job:
             return draft(block, f"{name}.{block.start}-{block.stop}.")
@@ -212,6 +238,13 @@ class BlockPlanner:
         blocks = cover(wanted, [*finished, *self._planned[series], *cached], most)
         self._planned[series] += blocks
         return [Part(self._versions.place(draft_of(b)), b.within(wanted)) for b in blocks]
+
+    def _lend_trials(self, parts: list[Part], series: str) -> None:
+        for job, block in parts:
+            if self._versions.record(job) is None and not job.forced:
+                valid = self._versions.still_valid(series, like=job)
+                lenders = [other for other in valid if len(_block_of(other).within(block))]
+                job.lenders = [str(lender.folder) for lender in lenders]
 
     def _has_work(self, parts: list[Part]) -> bool:
         """What has run before needs no check, and checks are slow: they import the code."""
@@ -228,11 +261,14 @@ def _folder_name(method: str) -> str:
     return _UNFIT_FOR_A_PATH.sub("_", method.removesuffix("]"))[:_LONGEST_FOLDER_NAME]
 
 
+def _block_of(stored: Job) -> Block:
+    return _TASK_READER.validate_python(stored.task).block
+
+
 def _blocks_in(folders: list[Path]) -> list[Block]:
     """The largest come first."""
     blocks = []
-    for job in filter(None, map(Job.find, folders)):
-        block = _TASK_READER.validate_python(job.task).block
+    for block in map(_block_of, filter(None, map(Job.find, folders))):
         if block not in blocks:
             blocks.append(block)
     return sorted(blocks, key=len, reverse=True)
@@ -294,13 +330,44 @@ def _simulate_task(
     )
 
 
+def _sharing_candidates(name: str, study: Study, config: Config) -> list[str]:
+    """Return the study's variants that differ from this one in nothing but their criterion."""
+    definitions = config.method_definitions
+
+    def essence(method: str) -> tuple[object, ...]:
+        definition = definitions[method]
+        settings = definition.model_dump(exclude=_NOT_OF_THE_SEARCH)
+        return family_of(method, config), definition.validation_share, settings
+
+    if definitions[name].select_by is None:
+        return [name]
+    alike = [method for method in study.methods if essence(method) == essence(name)]
+    by_criterion = {definitions[method].select_by: method for method in [*alike, name]}
+    return [by_criterion[criterion] for criterion in CRITERIA if criterion in by_criterion]
+
+
+def tuning_of(method: MethodDefinition, criteria: list[Criterion]) -> tasks.Tuning | None:
+    if method.select_by is None:
+        return None
+    tuning = tasks.Tuning(criteria, method.tuning_folds, method.validation_share)
+    if not method.search:
+        return replace(tuning, grid=combinations(method.grid))
+    search = {name: _drawn_from(among) for name, among in method.search.items()}
+    return replace(tuning, search=search, draws=method.draws)
+
+
+def _drawn_from(among: schema.Range) -> tasks.Interval | list[object]:
+    if among.choice is not None:
+        return among.choice
+    ((distribution, ends),) = among.model_dump(exclude_none=True).items()
+    return tasks.Interval(cast(Distribution, distribution), *ends)
+
+
 def _train_task(
-    source: str, method: MethodDefinition, study: Study, config: Config
+    source: str, method: MethodDefinition, criteria: list[Criterion], study: Study, config: Config
 ) -> tasks.TrainTask:
-    tuning = None
-    if method.select_by:
-        tuning = tasks.Tuning(combinations(method.grid), method.select_by, method.tuning_folds)
-    needs_population = method.population_param or method.select_by in _CRITERIA_OF_A_POPULATION
+    tuning = tuning_of(method, criteria)
+    needs_population = method.population_param or tuning
     return tasks.TrainTask(
         NO_BLOCK,
         study.folds,
@@ -318,20 +385,21 @@ def _train_task(
         conda=method.conda,
         out_of_fold=method.out_of_fold and study.protocol == "transductive",
         takes_groups=method.takes_groups,
+        attributes=method.keep,
     )
 
 
 def resources(method: MethodDefinition, task: tasks.TrainTask) -> Resources:
     n_fits = len(task.block) * task.fits_per_dataset
     if task.tuning:
-        n_fits *= 1 + len(task.tuning.candidates) * task.tuning.folds
+        n_fits *= task.tuning.n_fits
     if task.out_of_fold:
         n_fits *= 1 + task.folds
     return Resources(method.threads, method.mem_mb, method.seconds_per_fit * n_fits, method.conda)
 
 
 def _given_prior(method: MethodDefinition, config: Config) -> tasks.GivenPrior | None:
-    if not method.uses_prior:
+    if not (method.prior_param or method.select_by):
         return None
     scale = float(method.prior_scale)
     if method.prior_from == TRUE_PRIOR:

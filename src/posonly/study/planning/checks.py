@@ -72,7 +72,7 @@ def check_method(name: str, task: TrainTask, metrics: list[str], config: Config)
         _check_parameter(f"{key}.prior_param", task.estimator, task.prior.param)
         params[task.prior.param] = _ANY_PRIOR
     with blaming(key):
-        for candidate in task.tuning.candidates if task.tuning else [{}]:
+        for candidate in task.tuning.examples() if task.tuning else [{}]:
             _check_contract(with_params(task.estimator, candidate | params), may_lack_predict)
     if task.prior and task.prior.estimator:
         with blaming(f"{key}.prior_from"):

@@ -1,7 +1,8 @@
 """What a study tests and shows, and the files that this gives, from the config alone."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,26 @@ from pydantic import BaseModel
 
 from posonly._utils.errors import InputError, suggest
 from posonly.study.config import schema
-from posonly.study.config.cells import TRUE_PRIOR, axes_of
-from posonly.study.config.expand import USUAL_METRICS, Grid, grids_of, methods_of, narrowing_note
+from posonly.study.config.cells import (
+    CANDIDATES_FILE,
+    CURVES_FILE,
+    PARAMETER_PREFIX,
+    Coordinates,
+    axes_of,
+)
+from posonly.study.config.expand import (
+    USUAL_METRICS,
+    Grid,
+    grids_of,
+    methods_of,
+    narrowing_note,
+    parameters_of,
+)
 from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.parsing import require
 from posonly.study.config.schema import Comparison, Config, Study
-from posonly.study.report import view
+from posonly.study.planning.blocks import tuning_of
+from posonly.study.report import design, view
 from posonly.study.report.figure_layout import figure_files, pseudo_f_figure_files
 from posonly.study.report.latex import check_template, template_names
 from posonly.study.report.table_layout import table_files
@@ -23,6 +38,7 @@ from posonly.study.statistics.plan import Analysis, Family, Selection
 
 _STYLE_KEYS = {"decimals", "font_size"}
 _PLACING_KEYS = {"x", "rows", "columns", "panels"}
+_RESERVED_IN_LAYOUTS = ("source", "method", "metric")
 _SUFFIXES = (".tex", ".html")
 
 
@@ -86,6 +102,8 @@ def view_of(name: str, config: Config) -> view.View:
     grids = grids_of(name, config)
     sources = {grid.source: config.source_definitions[grid.source] for grid in grids}
     methods = methods_of(name, config)
+    parameters = parameters_of(methods, config)
+    aliases = _parameter_aliases(parameters, [cell.axes for grid in grids for cell in grid.cells])
     stored = (*USUAL_METRICS, *study.tested_metrics)
     metrics = {key: _metric_view(key, config.metric_definitions[key]) for key in stored}
     return view.View(
@@ -96,25 +114,52 @@ def view_of(name: str, config: Config) -> view.View:
         protocol=study.protocol,
         scored_rows=study.scored_rows,
         source_labels={source: entry.label or source for source, entry in sources.items()},
-        methods={method: _method_view(config.method_definitions[method]) for method in methods},
+        methods={m: _method_view(config.method_definitions[m], parameters[m]) for m in methods},
         metrics=metrics,
         cell_groups=[_cell_group(grid) for grid in grids],
         narrowing_note=narrowing_note(name, config),
         comparison_titles={key: entry.title or key for key, entry in study.comparisons.items()},
-        layout=_layout(config, study),
-        other_axes=_shared_layout_axes(config),
-        comparison_layouts={key: _layout(config, study, c) for key, c in study.comparisons.items()},
+        layout=_layout(aliases, config, study),
+        other_axes=_shared_layout_axes(name, config),
+        comparison_layouts={
+            key: _layout(aliases, config, study, comparison)
+            for key, comparison in study.comparisons.items()
+        },
     )
 
 
-def _shared_layout_axes(config: Config) -> list[str]:
-    """Return the rules' parameters that the top-level layout names. Some studies may lack them."""
+def _parameter_aliases(
+    parameters: dict[str, Coordinates], cells: list[Coordinates]
+) -> dict[str, str]:
+    """A layout may leave out a parameter's prefix, unless the cells vary on that name."""
+    taken = {*design.varying_axes(cells, axes_of(cells)), *_RESERVED_IN_LAYOUTS}
+    every = parameters.values()
+    axes = dict.fromkeys(axis for own in every for axis in own)
+    varied = [axis for axis in axes if len({own[axis] for own in every if axis in own}) > 1]
+    aliases = {axis.removeprefix(PARAMETER_PREFIX): axis for axis in varied}
+    return {name: axis for name, axis in aliases.items() if name not in taken}
+
+
+def _shared_layout_axes(name: str, config: Config) -> list[str]:
+    """Return parameters, of rules and methods, that a layout may name though this run lacks them.
+
+    The top-level layout serves other studies too, and narrowing may leave a family out.
+    """
+    entries = [entry for study in config.studies.values() for entry in study.cells]
+    rules = [labelling for entry in entries for labelling in entry.labelling or []]
+    of_any_study = {key for rule in rules for key in rule.params}
+    of_any_study |= _varied_keys(config.method_definitions, config)
     tables, figures = config.tables, config.figures
     places = [tables.rows, tables.columns, tables.panels, figures.rows, figures.columns]
     named = {figures.x, *(axis for place in places for axis in place or [])}
-    entries = [entry for study in config.studies.values() for entry in study.cells]
-    rules = [labelling for entry in entries for labelling in entry.labelling or []]
-    return sorted({name for rule in rules for name in rule.params if name in named})
+    return sorted(of_any_study & named | _varied_keys(config.studies[name].methods, config))
+
+
+def _varied_keys(methods: Iterable[str], config: Config) -> set[str]:
+    """Return each with its prefix and without."""
+    variants = [config.method_definitions[method].variant for method in methods]
+    keys = {key for variant in variants if variant for key in variant.varied}
+    return keys | {PARAMETER_PREFIX + key for key in keys}
 
 
 def _metric_view(name: str, metric: schema.MetricDefinition) -> view.MetricView:
@@ -127,11 +172,34 @@ def _metric_view(name: str, metric: schema.MetricDefinition) -> view.MetricView:
     )
 
 
-def _method_view(method: schema.MethodDefinition) -> view.MethodView:
-    shown = {field.name: getattr(method, field.name) for field in fields(view.MethodView)}
-    if not method.uses_prior:
-        shown["prior_from"] = None
-    return view.MethodView(**shown)
+def _method_view(method: schema.MethodDefinition, parameters: Coordinates) -> view.MethodView:
+    variant = method.variant
+    return view.MethodView(
+        label=method.label,
+        group=method.group,
+        params=method.params,
+        supervised=method.supervised,
+        population_param=method.population_param,
+        latex_label=method.latex_label,
+        select_by=method.select_by,
+        is_oracle=method.is_oracle,
+        prior_from=method.prior_from if method.uses_prior else None,
+        prior_scale=method.prior_scale,
+        whole_sample=method.whole_sample,
+        budget=_budget(method),
+        keep=method.keep,
+        family=variant.family if variant else None,
+        family_label=variant.label if variant else None,
+        parameters=parameters,
+        varied=[PARAMETER_PREFIX + key for key in variant.varied] if variant else [],
+    )
+
+
+def _budget(method: schema.MethodDefinition) -> view.Budget | None:
+    tuning = tuning_of(method, criteria=[])
+    if tuning is None:
+        return None
+    return view.Budget(tuning.n_candidates, bool(tuning.search), tuning.validation, tuning.folds)
 
 
 def _cell_group(grid: Grid) -> view.CellGroup:
@@ -147,11 +215,21 @@ def style_of(name: str, config: Config) -> view.TableStyle:
     return view.TableStyle(**{key: value for key, value in keys.items() if key in _STYLE_KEYS})
 
 
-def _layout(*levels: Config | Study | Comparison) -> view.Layout:
-    tables = _innermost([level.tables for level in levels])
-    figures = _innermost([level.figures for level in levels])
+def _layout(aliases: dict[str, str], *levels: Config | Study | Comparison) -> view.Layout:
+    tables = _spelt_out(_innermost([level.tables for level in levels]), aliases)
+    figures = _spelt_out(_innermost([level.figures for level in levels]), aliases)
     without_style = {key: value for key, value in tables.items() if key not in _STYLE_KEYS}
     return view.Layout(view.TableLayout(**without_style), view.FigureLayout(**figures))
+
+
+def _spelt_out(keys: dict[str, Any], aliases: dict[str, str]) -> dict[str, Any]:
+    spelt = dict(keys)
+    for key in _PLACING_KEYS & keys.keys():
+        if isinstance(keys[key], list):
+            spelt[key] = [aliases.get(name, name) for name in keys[key]]
+        else:
+            spelt[key] = aliases.get(keys[key], keys[key])
+    return spelt
 
 
 def _innermost(entries: list[BaseModel]) -> dict[str, Any]:
@@ -171,6 +249,10 @@ def _study_files(name: str, config: Config) -> dict[str, list[OutputFile]]:
     scores = [OutputFile("scores.parquet", "The scores of every fold")]
     if config.studies[name].predictions:
         scores.append(OutputFile("predictions.parquet", "Each held-out row's score and prediction"))
+    if any(method.select_by for method in shown.methods.values()):
+        scores.append(OutputFile(CANDIDATES_FILE, "Every candidate of the tuned methods"))
+    if any(method.keep for method in shown.methods.values()):
+        scores.append(OutputFile(CURVES_FILE, "The histories that the methods kept"))
     try:
         tables = table_files(shown, analysis)
         figures = figure_files(shown, analysis)
@@ -204,8 +286,16 @@ def analysis_of(name: str, config: Config) -> Analysis:
         selection = Selection(candidates, _among(study.selection.baselines, methods))
     metrics = config.metric_definitions
     lower_is_better = [key for key in study.tested_metrics if not metrics[key].greater_is_better]
+    has_curves = any(config.method_definitions[method].keep for method in methods)
     return Analysis(
-        axes_of(cells), cells, methods, study.alpha, families, selection, lower_is_better
+        axes_of(cells),
+        cells,
+        methods,
+        study.alpha,
+        families,
+        selection,
+        lower_is_better,
+        has_curves,
     )
 
 
@@ -231,7 +321,7 @@ def _family(
         reference += bounds
         tested = [method for method in tested if method not in bounds]
     metrics = comparison.metrics or study.metrics
-    told = [m for m in tested if _method_view(definitions[m]).prior_from == TRUE_PRIOR]
+    told = [method for method in tested if definitions[method].is_told_the_truth]
     return Family(
         comparison=title,
         tested=tested,

@@ -9,15 +9,22 @@ from pathlib import Path
 from posonly._utils.errors import InputError
 from posonly._utils.io import digest
 from posonly.study.cache.jobs import Job, Resources, Stored, holds_results, is_published
-from posonly.study.config.expand import USUAL_METRICS, Grid, job_grids_of, methods_of
+from posonly.study.config.expand import (
+    USUAL_METRICS,
+    Grid,
+    family_of,
+    job_grids_of,
+    methods_of,
+    parameters_of,
+)
 from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.schema import Config
 from posonly.study.planning import outputs
-from posonly.study.planning.blocks import BlockPlanner, Part, Sources
+from posonly.study.planning.blocks import BlockPlanner, Part, Sources, tuning_of
 from posonly.study.planning.checks import check_metric
 from posonly.study.planning.versions import Versions
 from posonly.study.report.view import OverviewTask, PresentTask
-from posonly.study.stages.tasks import MetricTask, PseudoFTask, ScoreGroup, ScoreTask
+from posonly.study.stages.tasks import MetricTask, PseudoFTask, ScoredMethod, ScoreGroup, ScoreTask
 
 _TITLES = {
     "score": "score {}",
@@ -108,18 +115,17 @@ class Planner:
             for method in methods:
                 parts = []
                 for simulation in simulations:
-                    parts += self._blocks.trainings(grid, study, simulation, method)
+                    parts += self._blocks.trainings(grid, name, simulation, method)
                 groups += _score_groups(grid, method, parts, first_input=len(counts))
                 counts += [part.job for part in parts]
         cells = {cell.id: cell.axes for grid in grids for cell in grid.cells}
         has_single_sample = any(axes["scheme"] == "single-sample" for axes in cells.values())
-        criteria = {method: config.method_definitions[method].select_by for method in methods}
         task = ScoreTask(
             groups,
             cells,
             metrics,
+            _scored_methods(methods, config),
             study.scored_rows,
-            selected_by={method: by for method, by in criteria.items() if by},
             has_halves=has_single_sample and study.protocol == "folds",
             marks_failures=study.on_failure == "mark",
             predictions=study.predictions,
@@ -157,6 +163,18 @@ class Planner:
         title = _TITLES[stage].format(study)
         draft = self.versions.draft(stage, f"{study}/", title, task, inputs, code)
         return self.versions.place(draft)
+
+
+def _scored_methods(methods: list[str], config: Config) -> dict[str, ScoredMethod]:
+    scored = {}
+    for name, parameters in parameters_of(methods, config).items():
+        method = config.method_definitions[name]
+        tuning = tuning_of(method, criteria=[])
+        examples = tuning.examples() if tuning else [{}]
+        tried = {key: [example[key] for example in examples] for key in examples[0]}
+        family = family_of(name, config)
+        scored[name] = ScoredMethod(family, parameters, method.select_by, tried, bool(method.keep))
+    return scored
 
 
 def _score_groups(grid: Grid, method: str, parts: list[Part], first_input: int) -> list[ScoreGroup]:

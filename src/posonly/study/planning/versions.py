@@ -83,18 +83,28 @@ class Versions:
 
     def finished_version(self, draft: Job) -> Job | None:
         """Return the newest version whose code, files and inputs are as they are now."""
-        inputs = []
-        for stored in draft.all_inputs():
-            if stored.path.parent not in self._records:
-                return None
-            inputs.append(self._records[stored.path.parent].content)
         for folder in self._newest_first(draft.folder):
-            record = Record.read(folder)
-            if record is None or not record.is_whole(folder):
-                continue
-            if record.holds_for(draft, inputs, self._files):
+            if self._holds(folder, draft):
                 return replace(draft, folder=folder)
         return None
+
+    def still_valid(self, stem: str, like: Job) -> list[Job]:
+        """Return the finished jobs whose path within stages/ begins so, and that hold.
+
+        They must have the inputs of `like`. Later versions come first, as one may have been forced.
+        """
+        folders = [folder for folder in self.finished_folders(stem) if self._holds(folder, like)]
+        return list(filter(None, map(Job.find, sorted(folders, key=_version, reverse=True))))
+
+    def _holds(self, folder: Path, job: Job) -> bool:
+        records = [self._records.get(stored.path.parent) for stored in job.all_inputs()]
+        inputs = [record.content for record in records if record]
+        if len(inputs) < len(records):
+            return False
+        record = Record.read(folder)
+        if record is None or not record.is_whole(folder):
+            return False
+        return record.holds_for(job, inputs, self._files)
 
     def finished_folders(self, stem: str) -> list[Path]:
         """Return the folders in the results whose path within stages/ begins so."""

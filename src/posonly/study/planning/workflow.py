@@ -17,6 +17,7 @@ from tqdm import tqdm
 from posonly._utils.errors import InputError
 from posonly._utils.io import write_text
 from posonly.study.cache.jobs import Job
+from posonly.study.cache.last_run import GivenConfig, LastRun
 from posonly.study.cache.watcher.sitecustomize import PACKAGE
 from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.parsing import require
@@ -117,6 +118,13 @@ class Workspace:
         to_train = self._to_train(self._versions.jobs.values())
         submitted = [self._batch_of.get(job.output, job) for job in to_train]
         return list({job.folder: job for job in submitted}.values())
+
+    def note_run(self, given: GivenConfig) -> None:
+        """Leave in each planned study's folder what `load_fit` and an archive start from."""
+        for study, jobs in self._plans.items():
+            folder = Path(self.config.results, study)
+            with suppress(InputError):  # the results themselves do not need it
+                LastRun.of(folder, jobs, given).save(folder)
 
     def stale_stages(self, replan: bool = False) -> dict[str, list[str]]:
         """For each planned study, the stages whose files in its folder are not current."""
@@ -229,8 +237,9 @@ def stage_command(in_conda: bool) -> str:
 class Run:
     """The start and the end of a run that executes jobs. Before its start, nothing is written."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, given: GivenConfig) -> None:
         self._workspace = workspace
+        self._given = given
         self._results = Path(workspace.config.results)
         self._directory = Path.cwd()  # Snakemake has left it again by the end
         self._has_started = False
@@ -245,6 +254,7 @@ class Run:
         for study, stale in self._workspace.stale_stages().items():
             if stale:
                 write_text(self._results / study / _UNFINISHED_FILE, _UNFINISHED)
+        self._workspace.note_run(self._given)
         self._backdate_inputs()
         invocation = self._workspace.invocation
         if not invocation.submits_jobs():
@@ -263,6 +273,8 @@ class Run:
         with chdir(self._directory):
             if self._has_started:
                 self._list_failures()
+            else:
+                self._workspace.note_run(self._given)
             # Planned anew, so that an edit made during the run is noticed too.
             for study, stale in self._workspace.stale_stages(replan=self._has_started).items():
                 folder = self._results / study

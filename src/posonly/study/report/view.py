@@ -9,7 +9,14 @@ from math import ceil
 from typing import NamedTuple, Self, TypeVar
 
 from posonly._utils.errors import InputError
-from posonly.study.config.cells import AxisValue, Coordinates, Population, Spread, StudyProtocol
+from posonly.study.config.cells import (
+    AxisValue,
+    Bold,
+    Coordinates,
+    Population,
+    Spread,
+    StudyProtocol,
+)
 from posonly.study.report.design import axis_label
 from posonly.study.statistics.plan import Analysis, Family
 
@@ -65,6 +72,7 @@ class TableLayout:
     columns: list[str] | None = None
     panels: list[str] | None = None  # a table for each of their values
     spread: Spread = "none"
+    bold: Bold = "test"
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,7 @@ class FigureLayout:
     rows: list[str] | None = None
     columns: list[str] | None = None
     spread: Spread = "interval"
+    width: float = 6.5  # in inches
 
 
 @dataclass(frozen=True)
@@ -93,6 +102,16 @@ class MetricView:
 
 
 @dataclass(frozen=True)
+class Budget:
+    """What a method's tuning may try in each training fold."""
+
+    n_candidates: int
+    is_random: bool  # they are drawn, and not a whole grid
+    validation: float | None  # the share that judges them; None under cross-validation
+    folds: int
+
+
+@dataclass(frozen=True)
 class MethodView:
     label: str | None = None  # plain text
     group: str | None = None  # a heading over its column
@@ -105,6 +124,13 @@ class MethodView:
     prior_from: str | None = None  # "true" or a method's id, if it or its tuning gets a prior
     prior_scale: float = 1.0
     whole_sample: bool | None = None  # as the config sets it
+    budget: Budget | None = None
+    keep: list[str] = field(default_factory=list)
+    family: str | None = None  # its entry's name, if that has variants
+    family_label: str | None = None  # that entry's label, with its placeholders
+    # Its values of the keys that the study's families vary, by axis, such as "param_C".
+    parameters: Coordinates = field(default_factory=dict)
+    varied: list[str] = field(default_factory=list)  # those axes that its own family varies
 
     @property
     def sees_true_classes(self) -> bool:
@@ -161,6 +187,8 @@ class View:
     name: str = "study"  # its id, for LaTeX's labels
     # Axes of the config's other studies. A layout that they share with this one may name them.
     other_axes: list[str] = field(default_factory=list)
+    # The keys in the .bib file, by what is cited, such as "method:nnpu" or "source:magic".
+    citations: dict[str, list[str]] = field(default_factory=dict)
 
     def layout_of(self, family: Family) -> Layout:
         return self.comparison_layouts.get(family.comparison or "", self.layout)

@@ -1,10 +1,11 @@
 """What a stage is handed, where it is in its work, and how it says why it failed."""
 
+import json
 import mmap
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
@@ -17,7 +18,7 @@ from posonly.study.cache.tracking import Tracker
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_SIZE = 1024
+_SIZE = 4096
 _shared = mmap.mmap(-1, _SIZE)
 
 _SIGNAL_HINTS: dict[int, str] = {
@@ -47,12 +48,20 @@ def share_place() -> None:
 
 
 def note_place(**coordinates: object) -> None:
-    text = ", ".join(f"{name}={value}" for name, value in coordinates.items())
-    _shared[:] = text.encode()[:_SIZE].ljust(_SIZE)
+    _shared[:] = json.dumps(coordinates, default=str).encode()[:_SIZE].ljust(_SIZE)
 
 
-def last_place() -> str:
-    return _shared[:].decode(errors="replace").strip("\0 ")
+def last_place() -> dict[str, object]:
+    try:
+        return dict(json.loads(_shared[:]))
+    except ValueError:  # none was noted, or it was too long
+        return {}
+
+
+def load_fit_call(folder: str, method: object, place: Mapping[str, object]) -> str:
+    """`place` has the axes of a fit's cell, its replicate and its fold."""
+    keywords = ", ".join(f"{name}={value!r}" for name, value in place.items())
+    return f"posonly.load_fit({folder!r}, {method!r}, {keywords})"
 
 
 def describe_error(error: BaseException) -> str:

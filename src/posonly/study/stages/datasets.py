@@ -23,9 +23,10 @@ _LABELLED = 1
 _POSITIVE = 2
 _PART_SHIFT = 2
 
-# These join a data set's seed, so that its noise owes nothing to the numbers that drew its rows.
+# These join a data set's seed, so that what is drawn later owes nothing to how its rows were.
 _STREAM_OF_DATASET = 1
 _STREAM_OF_TEST_SET = 2
+STREAM_OF_SEARCH = 3
 
 
 class Dataset(NamedTuple):
@@ -117,6 +118,21 @@ def deal_units(kinds: np.ndarray, units: np.ndarray, n_parts: int) -> np.ndarray
     kind_of_unit = np.zeros(len(first_rows), dtype=int)
     np.maximum.at(kind_of_unit, unit_of_row, kinds.astype(int))
     return deal(kind_of_unit, first_rows, n_parts)[unit_of_row]
+
+
+def hold_out_units(labelled: np.ndarray, units: np.ndarray, share: float) -> np.ndarray:
+    """Mark the first `share` of the units that have a known positive, and of the others."""
+    _, first_rows, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
+    has_known = np.bincount(unit_of_row, labelled) > 0
+    in_order = np.argsort(first_rows)
+    is_held = np.zeros(len(first_rows), dtype=bool)
+    for of_kind in (in_order[has_known[in_order]], in_order[~has_known[in_order]]):
+        count = min(max(round(share * len(of_kind)), 1), len(of_kind) - 1)
+        is_held[of_kind[:count]] = True
+    held = is_held[unit_of_row]
+    for side in (held, ~held):
+        check_sizes(labelled[side], 1, ", both in the `validation` share and outside it")
+    return held
 
 
 def check_sizes(labelled: np.ndarray, least: int, reason: str = "") -> None:

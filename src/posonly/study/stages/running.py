@@ -153,11 +153,9 @@ def _compute(job: Job, inputs: list[str], tracker: Tracker) -> None:
     # The record has these in fields of their own.
     declared = [job.folder, *(stored.path.parent for stored in job.all_inputs())]
     declared += [file.path for file in job.data_files.values()]
-    if job.resumes:
-        declared.append(Path(job.resumes))
-    reads = tracker.reads(ignored=declared)
-    if job.resumes:  # the fits that it kept depend on what they read then
-        for name, then in Record.finished(Path(job.resumes)).reads.items():
+    reads = tracker.reads(ignored=[*declared, *job.builds_on])
+    for folder in job.builds_on:  # the fits that it took over depend on what they read then
+        for name, then in Record.finished(folder).reads.items():
             if reads.setdefault(name, then).meaning != then.meaning:
                 reads[name] = UNSETTLED
     record = Record.of(job, reads, inputs, tally)
@@ -177,11 +175,18 @@ def _warn(job: Job, message: str) -> None:
 
 
 def _report(job: Job, cause: str) -> None:
-    place = f"At {last_place()}:" if last_place() else ""
-    line = " ".join(f"FAILED: {job.title}: {place} {cause}".split())
-    print(line, file=sys.stderr)
+    place = last_place()
+    advice = ""
+    if job.asker and place:
+        call = context.load_fit_call(job.asker.folder, place.pop("method"), place)
+        advice = f"\n  To look at that fit: {call}"
+    where = ", ".join(f"{name}={value}" for name, value in place.items())
+    if where:
+        cause = f"At {where}: {cause}"
+    text = " ".join(f"FAILED: {job.title}: {cause}".split()) + advice
+    print(text, file=sys.stderr)
     with suppress(InputError):
-        write_text(job.failure, line)
+        write_text(job.failure, text)
 
 
 def _end_worker(job: Job, exit_code: int) -> NoReturn:

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -23,7 +24,7 @@ from posonly._utils.errors import InputError
 from posonly.study.cache.jobs import FitTally, Job, Status, Stored
 from posonly.study.cache.provenance import imported_libraries
 from posonly.study.cache.storage import read_parquet, read_source, write_parquet
-from posonly.study.config.cells import Cell
+from posonly.study.config.cells import Cell, Criterion
 from posonly.study.counts import FLOAT_LISTS, SCHEMA, Columns, Outcome
 from posonly.study.stages.context import (
     Context,
@@ -33,9 +34,11 @@ from posonly.study.stages.context import (
     signal_family,
     with_torch_seeded,
 )
-from posonly.study.stages.datasets import Simulation
-from posonly.study.stages.fit import FoldRunner, Stopwatch
+from posonly.study.stages.datasets import Dataset, Simulation
+from posonly.study.stages.fit import Stopwatch
+from posonly.study.stages.protocols import FoldRunner
 from posonly.study.stages.tasks import TrainTask
+from posonly.study.stages.tuning import Search, Trial, candidates_of
 
 # A method that is expected to fit within this gets an untimed first fit, which loads its kernels.
 _QUICK_FIT_SECONDS = 1.0
@@ -50,6 +53,11 @@ class _Place(NamedTuple):
     cell: Cell
     replicate: int
     fold: int
+    criterion: Criterion | None
+
+
+_Fold = tuple[str, int, int]  # a cell's id, a replicate and a fold
+_FOLD_COLUMNS = ("cell_id", "replicate", "fold")
 
 
 class _Kept(NamedTuple):
@@ -87,34 +95,73 @@ class _Fits:
     """The fits of a job, by number."""
 
     def __init__(self, job: Job, task: TrainTask) -> None:
+        criteria: list[Criterion | None] = [*task.tuning.criteria] if task.tuning else [None]
         self.places = [
-            _Place(cell, replicate, fold)
+            _Place(cell, replicate, fold, criterion)
             for cell, replicate in task.block.datasets()
             for fold in range(task.fits_per_dataset)
+            for criterion in criteria
         ]
+        self._methods = dict(zip(criteria, job.asker.methods, strict=True)) if job.asker else {}
+        self._tuning = task.tuning
         self._simulation = Simulation(job.input("datasets"))
         self._runner = FoldRunner(task, read_source(job.input("source")))
         self._needs_warming = job.resources.seconds / len(self.places) < _QUICK_FIT_SECONDS
+        self._lent = StoredTrials([Path(folder) for folder in job.lenders])
+        self._latest: dict[_Fold, list[Trial]] = {}  # for the fold's further criteria
+
+    def note_place(self, number: int) -> None:
+        cell, replicate, fold, criterion = self.places[number]
+        note_place(**cell.axes, replicate=replicate, fold=fold, method=self._methods.get(criterion))
 
     def describe(self, number: int) -> Columns:
         """Return the columns that a fit has even if it fails."""
-        cell, replicate, fold = self.places[number]
+        cell, replicate, fold, criterion = self.places[number]
         true_prior = self._runner.true_prior(self._simulation.dataset(cell, replicate), fold)
-        return {"cell_id": cell.id, "replicate": replicate, "fold": fold, "true_prior": true_prior}
+        keys = {"cell_id": cell.id, "replicate": replicate, "fold": fold, "selected_by": criterion}
+        return keys | {"true_prior": true_prior}
 
     def make(self, number: int, new_stopwatch: Callable[[], Stopwatch] = Stopwatch) -> Outcome:
-        cell, replicate, fold = self.places[number]
-        dataset = self._simulation.dataset(cell, replicate)
+        place = self.places[number]
+        dataset = self._simulation.dataset(place.cell, place.replicate)
 
-        def timed_fit() -> Outcome:
+        def timed_fit(most_candidates: int | None = None) -> tuple[Outcome, Search | None]:
             stopwatch = new_stopwatch()
-            columns = self._runner.run_fold(dataset, fold, stopwatch)
-            return Outcome("ok", stopwatch.seconds, columns)
+            search = self._search(place, dataset, most_candidates)
+            columns = self._runner.run_fold(dataset, place.fold, stopwatch, search)
+            return Outcome("ok", stopwatch.seconds, columns), search
 
         if self._needs_warming:
-            timed_fit()
+            timed_fit(most_candidates=1)
             self._needs_warming = False
-        return with_torch_seeded(timed_fit)
+        outcome, search = with_torch_seeded(timed_fit)
+        if search:
+            self._latest = {(place.cell.id, place.replicate, place.fold): search.trials}
+        return outcome
+
+    def _search(self, place: _Place, dataset: Dataset, most: int | None) -> Search | None:
+        if self._tuning is None or place.criterion is None:
+            return None
+        fold = place.cell.id, place.replicate, place.fold
+        known = [*self._latest.get(fold, []), *self._lent.of(*fold)]
+        return Search(candidates_of(self._tuning, dataset.seed)[:most], place.criterion, known)
+
+
+class StoredTrials:
+    """Those of finished training jobs. They stay in Arrow's form until a fit asks for its own."""
+
+    def __init__(self, folders: list[Path]) -> None:
+        self._by_fold: dict[_Fold, list[pa.ListScalar]] = defaultdict(list)
+        for folder in folders:
+            table, _ = read_parquet(Job.read(folder).stored, [*_FOLD_COLUMNS, "trials"])
+            table = table.filter(table["trials"].is_valid())
+            folds = zip(*(table[name].to_pylist() for name in _FOLD_COLUMNS), strict=True)
+            for fold, trials in zip(folds, table["trials"], strict=True):
+                self._by_fold[fold].append(trials)
+
+    def of(self, cell_id: str, replicate: int, fold: int) -> list[Trial]:
+        stored = self._by_fold.get((cell_id, replicate, fold), [])
+        return [Trial.from_stored(row) for trials in stored for row in trials.as_py()]
 
 
 def _make_all(
@@ -122,8 +169,7 @@ def _make_all(
 ) -> list[Columns]:
     rows = []
     for number in numbers:
-        cell, replicate, fold = fits.places[number]
-        note_place(**cell.axes, replicate=replicate, fold=fold)
+        fits.note_place(number)
         outcome = make(number)
         context.tracker.after_fit()
         if outcome.failure and not context.job.policy.mark_failures:

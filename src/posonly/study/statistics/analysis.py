@@ -11,7 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy.stats import t as student
 
-from posonly.study.config.cells import FIT_KEYS, FIT_NOTES, HALF_METRICS, HALF_SCORES
+from posonly.study.config.cells import (
+    FIT_KEYS,
+    FIT_NOTES,
+    HALF_METRICS,
+    HALF_SCORES,
+    PARAMETER_PREFIX,
+)
 from posonly.study.statistics.plan import SELECTION_FILE, Analysis, Family, Selection, cell_places
 from posonly.study.statistics.tests import adjust, least_p, rank_over_sources, signed_rank_test
 
@@ -155,7 +161,8 @@ def _replicate_means(scores: Path, analysis: Analysis) -> pd.DataFrame:
     A replicate with a failed fit has no mean: its other folds may be the easier ones.
     """
     others = {*analysis.axes, *FIT_KEYS, *FIT_NOTES, *HALF_SCORES}
-    measures = [name for name in pq.read_schema(scores).names if name not in others]
+    names = [name for name in pq.read_schema(scores).names if name not in others]
+    measures = [name for name in names if not name.startswith(PARAMETER_PREFIX)]
     parts = []
     for rows in _fits(scores, analysis, measures):
         replicates = rows.groupby(_REPLICATE_KEYS, sort=False)

@@ -70,6 +70,7 @@ class Analysis:
     families: list[Family]  # the study itself comes first
     selection: Selection | None = None
     lower_is_better: list[str] = field(default_factory=list)  # metrics
+    has_curves: bool = False  # a method has `keep`, so curves.parquet lies beside the scores
 
     def cells_of(self, family: Family) -> list[Coordinates]:
         return [cell for cell in self.cells if family.includes(cell)]
