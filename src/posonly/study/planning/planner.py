@@ -53,6 +53,12 @@ class Planner:
         self._blocks = BlockPlanner(config, self.versions, self._sources)
         self._plans: dict[str, dict[str, Job]] = {}
 
+    def check(self, studies: list[str]) -> None:
+        """Raise one error with every fault of these studies and collections."""
+        for name in studies:
+            self.plan(name)
+            outputs.publications_of(name, self._config)
+
     def plan(self, name: str) -> dict[str, Job]:
         """Return the jobs whose files go into the study's folder, by stage."""
         if name not in self._plans:
