@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from posonly.study.config.cells import AxisValue, Coordinates
+from posonly.study.config.cells import PARAMETER_PREFIX, AxisValue, Coordinates
 
 
 class _Names(NamedTuple):
@@ -28,7 +28,16 @@ _NAMES = {
     "noise_columns": _Names("Noise columns", "number of noise columns added"),
     "shuffle": _Names("Shuffled", "whether the features are shuffled"),
 }
-KNOWN_AXES = list(_NAMES)  # any other is a parameter of a labelling rule
+KNOWN_AXES = list(_NAMES)  # any other is a parameter of a labelling rule, or of a method
+
+PRIOR_SCALE = f"{PARAMETER_PREFIX}prior_scale"
+PRIOR_FROM = f"{PARAMETER_PREFIX}prior_from"
+SELECT_BY = f"{PARAMETER_PREFIX}select_by"
+_NAMES |= {
+    PRIOR_SCALE: _Names("Prior scale", "factor on the prior that is given"),
+    PRIOR_FROM: _Names("Prior given", "origin of the prior that is given"),
+    SELECT_BY: _Names("Criterion", "criterion for tuning"),
+}
 
 
 def sources_of(cells: list[Coordinates]) -> list[str]:
@@ -62,12 +71,12 @@ def present_axes(cells: Iterable[Coordinates]) -> list[str]:
 
 def axis_label(axis: str) -> str:
     """Return a short heading, such as "|P|"."""
-    return _NAMES[axis].label if axis in _NAMES else axis
+    return _NAMES[axis].label if axis in _NAMES else axis.removeprefix(PARAMETER_PREFIX)
 
 
 def axis_meaning(axis: str) -> str:
     """Return the axis in words, such as "number of known positives"."""
-    return _NAMES[axis].meaning if axis in _NAMES else axis
+    return _NAMES[axis].meaning if axis in _NAMES else axis_label(axis)
 
 
 def telling_axes(cell: Coordinates, among: list[Coordinates]) -> list[str]:

@@ -9,7 +9,10 @@ from math import ceil
 from typing import NamedTuple, Self, TypeVar
 
 from posonly._utils.errors import InputError
+from posonly.catalogue import CRITERION_NAMES
 from posonly.study.config.cells import (
+    ORACLES,
+    TRUE_PRIOR,
     AxisValue,
     Bold,
     Coordinates,
@@ -17,13 +20,13 @@ from posonly.study.config.cells import (
     Spread,
     StudyProtocol,
 )
-from posonly.study.report.design import axis_label
+from posonly.study.report.design import PRIOR_FROM, PRIOR_SCALE, SELECT_BY, axis_label, axis_meaning
 from posonly.study.statistics.plan import Analysis, Family
 
 _Item = TypeVar("_Item")
 
 # How an axis's value is shown: alone, in percent, or before a noun.
-_SELF_EXPLAINING = ("source", "case", "scheme", "labelling")
+_SELF_EXPLAINING = ("source", "case", "scheme", "labelling", SELECT_BY, PRIOR_FROM)
 _IN_PERCENT = ("share", "bias")
 _COUNTS = ("n_positives", "n_negatives")
 
@@ -233,11 +236,29 @@ class View:
             return ""
         if axis == "source":
             return self.source_labels[str(value)]
+        if axis == SELECT_BY:
+            name = CRITERION_NAMES[str(value)]
+            return f"{name} (true classes)" if value in ORACLES else name
+        if axis == PRIOR_FROM:
+            return "true prior" if value == TRUE_PRIOR else f"prior from {self._name(str(value))}"
         if isinstance(value, str | bool):
             return str(value)
         if axis in _IN_PERCENT:
             return f"{100 * value:.10g}%"
         return f"{value:,.10g}"
+
+    def _name(self, method: str) -> str:
+        """The method that estimates a prior need not be in the study."""
+        return self.method_label(method) if method in self.methods else method
+
+    def axis_meaning(self, axis: str) -> str:
+        """Return the axis in words, as exactly as this study allows."""
+        origins = {
+            method.prior_from for method in self.methods.values() if axis in method.parameters
+        }
+        if axis == PRIOR_SCALE and origins == {TRUE_PRIOR}:
+            return "prior given, as a multiple of the true one"
+        return axis_meaning(axis)
 
     def setting_label(self, axis: str, value: AxisValue | None) -> str:
         """Return the value with its axis's name where it needs one, such as "|U| = 5,000"."""
@@ -248,6 +269,8 @@ class View:
             return f"{text} {axis_label(axis).lower()}"
         if axis in _IN_PERCENT:
             return f"{axis_label(axis).lower()} {text}"
+        if axis == PRIOR_SCALE:
+            return f"prior \N{MULTIPLICATION SIGN} {text}"
         return f"{axis_label(axis)} = {text}"
 
     def pu_methods(self, family: Family) -> list[str]:
