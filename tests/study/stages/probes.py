@@ -151,3 +151,46 @@ class Drawing(Probe):
         self.draws = [torch.rand(), random.random(), np.random.rand()]  # noqa: NPY002
         super().fit(X, s)
         self.prior_ = np.mean(self.draws)
+
+
+class Keeping(Probe):
+    """It sets `kept_` to whatever it is told."""
+
+    def __init__(self, kept=None, as_array=False):
+        super().__init__()
+        self.kept = np.array(kept) if as_array else kept
+
+    def fit(self, X, s):
+        super().fit(X, s)
+        self.kept_ = self.kept
+        self.n_rows_ = len(s)
+
+
+class Noisy:
+    """Its scores depend on every row and label, on its settings, and on both kinds of seed."""
+
+    def __init__(self, prior=0.5, weight=1.0, random_state=None, fails_above=None):
+        self.prior = prior
+        self.weight = weight
+        self.random_state = random_state
+        self.fails_above = fails_above
+
+    def fit(self, X, s, groups=None):
+        if self.fails_above is not None and self.weight > self.fails_above:
+            raise RuntimeError("too heavy")
+        X = np.asarray(X)
+        own = np.random.default_rng(self.random_state).random()
+        noise = own + np.random.rand() + (0 if groups is None else groups.mean() % 1)  # noqa: NPY002
+        self.centre_ = X[s == 1].mean(axis=0) + noise * self.prior
+        self.threshold_ = np.median(self._closeness(X))
+        return self
+
+    def _closeness(self, X):
+        offsets = np.asarray(X) - self.centre_
+        return self.weight * offsets[:, -1] - np.abs(offsets).mean(axis=1) / 100
+
+    def decision_function(self, X):
+        return self._closeness(X) - self.threshold_
+
+    def predict(self, X):
+        return (self.decision_function(X) > 0) * 1

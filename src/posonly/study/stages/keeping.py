@@ -22,11 +22,12 @@ class Kept(NamedTuple):
 
 
 def kept_of(model: object, attributes: list[str]) -> list[Kept]:
-    """An attribute that is None gives nothing."""
+    """An attribute that is None, or an empty history, gives nothing."""
     kept: list[Kept] = []
     for attribute in attributes:
         value = _attribute(model, attribute)
-        if value is not None:
+        is_empty = isinstance(value, list | tuple | dict) and not value
+        if value is not None and not is_empty:
             kept += _read(attribute, value)
     names = [one.name for one in kept]
     for name in names:

@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from posonly.study.config.cells import CRITERIA, Criterion, Population
 from posonly.study.stages import datasets
 from posonly.study.stages.tasks import Interval, Params, Tuning
 
+_MOST_TRIES_PER_DRAW = 100
+
 Merits = dict[Criterion, float]  # higher is better; NaN where a criterion cannot judge
 
 
@@ -23,9 +26,12 @@ def candidates_of(tuning: Tuning, seed: int) -> list[Params]:
         return tuning.grid
     streams = [_values(name, among, seed) for name, among in tuning.search.items()]
     distinct: dict[str, Params] = {}
-    while len(distinct) < tuning.n_candidates:
-        candidate = dict(zip(tuning.search, map(next, streams), strict=True))
+    # Bounded, since a very narrow interval may hold fewer numbers than there are draws.
+    for values in islice(zip(*streams, strict=True), _MOST_TRIES_PER_DRAW * tuning.n_candidates):
+        candidate = dict(zip(tuning.search, values, strict=True))
         distinct.setdefault(digest(candidate), candidate)
+        if len(distinct) == tuning.n_candidates:
+            break
     return list(distinct.values())
 
 
