@@ -7,12 +7,11 @@ from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic import TypeAdapter
 from threadpoolctl import threadpool_limits
 
 from posonly._utils.errors import InputError, caller_level, first_few, suggest
@@ -34,6 +33,8 @@ from posonly.study.stages.score import apply_metrics
 from posonly.study.stages.tasks import ScoreTask, TrainTask
 from posonly.study.stages.train import StoredTrials
 from posonly.study.stages.tuning import Search, candidates_of
+
+_Task = TypeVar("_Task", ScoreTask, TrainTask)
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def load_fit(
     if "score" not in run.jobs:
         raise InputError(f"{folder} holds no fits. Name the folder of one study.")
     score_job = run.job(study_folder, run.jobs["score"])
-    scoring = TypeAdapter(ScoreTask).validate_python(score_job.task)
+    scoring = _task_of(score_job, ScoreTask)
     if method not in scoring.methods:
         raise InputError(
             f"{run.study} has no method {method!r}. {suggest(method, scoring.methods)}"
@@ -114,6 +115,12 @@ class _Wanted(NamedTuple):
     cell_id: str
     replicate: int
     fold: int
+
+
+def _task_of(job: Job, kind: type[_Task]) -> _Task:
+    from pydantic import TypeAdapter  # late, so that `from posonly import *` needs no extra
+
+    return TypeAdapter(kind).validate_python(job.task)
 
 
 def _cell_id(cells: dict[str, Coordinates], axes: dict[str, object]) -> str:
@@ -151,7 +158,7 @@ def _inputs_with(wanted: _Wanted, scoring: ScoreTask) -> list[int]:
 
 
 def _has_fit(job: Job, wanted: _Wanted) -> bool:
-    block = TypeAdapter(TrainTask).validate_python(job.task).block
+    block = _task_of(job, TrainTask).block
     has_cell = any(cell.id == wanted.cell_id for cell in block.cells)
     return has_cell and block.start <= wanted.replicate < block.stop
 
@@ -166,7 +173,7 @@ class _Replay:
     """The steps of a training job, for one of its fits."""
 
     def __init__(self, job: Job, wanted: _Wanted, scoring: ScoreTask, workspace: Path) -> None:
-        task = TypeAdapter(TrainTask).validate_python(job.task)
+        task = _task_of(job, TrainTask)
         _check_number("fold", wanted.fold, task.fits_per_dataset)
         cell = next(cell for cell in task.block.cells if cell.id == wanted.cell_id)
         record = Record.read(job.folder)
