@@ -9,7 +9,7 @@ import pandas as pd
 from posonly.study.cache.storage import SourceFacts
 from posonly.study.config.cells import Coordinates
 from posonly.study.report.view import PresentTask
-from posonly.study.statistics.plan import SELECTION_FILE, Family, cell_places
+from posonly.study.statistics.plan import MEAN_CURVES_FILE, SELECTION_FILE, Family, cell_places
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +27,11 @@ class Results(PresentTask):
     def choices(self) -> pd.DataFrame:
         """What the selection chose in each fold."""
         return self.frames[SELECTION_FILE]
+
+    @property
+    def mean_curves(self) -> pd.DataFrame:
+        """A row per cell, method, curve and step, if `analysis.has_curves`."""
+        return self.frames[MEAN_CURVES_FILE]
 
     def summary(self, family: Family) -> pd.DataFrame:
         """Return a row per cell and method."""

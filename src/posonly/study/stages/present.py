@@ -21,7 +21,7 @@ _OUTCOME_COLUMNS = ["method", "status", "failure", "chosen"]
 
 
 def run_test(context: Context) -> None:
-    """Write summary.parquet and tests.parquet, for the study and for each comparison."""
+    """Write the summaries and tests of the study and of each comparison, and the mean curves."""
     from posonly.study.statistics.analysis import analyse
 
     job = context.job
@@ -40,7 +40,7 @@ def run_tables(context: Context) -> None:
 
 
 def run_figures(context: Context) -> None:
-    """Write each figure as PNG and PDF, and figures.tex, a document of them all."""
+    """Write each figure as PNG, PDF and LaTeX, and figures.tex, a document of them all."""
     from posonly.study.report.figures import write_figures
 
     write_figures(_read_results(context), context.job.output)

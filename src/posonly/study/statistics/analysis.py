@@ -9,25 +9,37 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from scipy.stats import t as student
 
 from posonly.study.config.cells import (
+    CURVES_FILE,
     FIT_KEYS,
     FIT_NOTES,
     HALF_METRICS,
     HALF_SCORES,
     PARAMETER_PREFIX,
 )
-from posonly.study.statistics.plan import SELECTION_FILE, Analysis, Family, Selection, cell_places
-from posonly.study.statistics.tests import adjust, least_p, rank_over_sources, signed_rank_test
+from posonly.study.statistics.curves import summarise_curves
+from posonly.study.statistics.plan import (
+    MEAN_CURVES_FILE,
+    SELECTION_FILE,
+    Analysis,
+    Family,
+    Selection,
+    cell_places,
+)
+from posonly.study.statistics.tests import (
+    adjust,
+    interval_margin,
+    least_p,
+    rank_over_sources,
+    signed_rank_test,
+)
 
 # A working column, which no axis or metric can be called: the place of a row's cell.
 _CELL = "(cell)"
 _REPLICATE_KEYS = [_CELL, "method", "replicate"]
 _FIT_COUNTS = ["n_fits", "n_failed"]
 _BATCH_ROWS = 50_000  # pandas takes as long to start on a frame as to work through this many
-
-_CONFIDENCE = 0.95  # of the t interval of a mean
 
 # By method, in the analysis's order: a score for each replicate, or NaN. Greater is better.
 _CellScores = dict[str, np.ndarray]
@@ -53,7 +65,8 @@ def analyse(scores: Path, analysis: Analysis) -> dict[str, pd.DataFrame]:
     """Return a frame for each name in `analysis.files`.
 
     `scores` is a parquet file with a row per cell, replicate, fold and method. Its row groups may
-    come in any order, but one method's folds of a replicate must lie in one group.
+    come in any order, but one method's folds of a replicate must lie in one group. Any curves
+    lie beside it.
     """
     cells = _cell_frame(analysis, pq.read_schema(scores))
     means = _replicate_means(scores, analysis).sort_values(_REPLICATE_KEYS)
@@ -62,6 +75,10 @@ def analyse(scores: Path, analysis: Analysis) -> dict[str, pd.DataFrame]:
         frames |= _analyse_family(family, means, cells, analysis)
     if analysis.selection:
         frames[SELECTION_FILE] = _with_axes(_select(scores, analysis.selection, analysis), cells)
+    if analysis.has_curves:
+        failed = means.loc[means["n_failed"] > 0, _REPLICATE_KEYS].itertuples(index=False)
+        curves = summarise_curves(scores.with_name(CURVES_FILE), analysis, set(failed))
+        frames[MEAN_CURVES_FILE] = _with_axes(curves.rename(columns={"cell": _CELL}), cells)
     return frames
 
 
@@ -182,8 +199,7 @@ def _summarise(means: pd.DataFrame, index: pd.MultiIndex) -> pd.DataFrame:
     columns = dict(counts.items())
     for measure in measures:
         found = groups[measure].agg(["mean", "std", "count"]).reindex(index)
-        quantile = student.ppf((1 + _CONFIDENCE) / 2, found["count"] - 1)
-        margin = quantile * found["std"] / np.sqrt(found["count"])
+        margin = interval_margin(found["std"].to_numpy(), found["count"].to_numpy())
         columns[f"{measure}_mean"] = found["mean"]
         columns[f"{measure}_std"] = found["std"]
         columns[f"{measure}_low"] = found["mean"] - margin

@@ -9,6 +9,7 @@ import pandas as pd
 from posonly.study.config.cells import AxisValue, Coordinates, Correction, Pairs
 
 SELECTION_FILE = "selection.parquet"
+MEAN_CURVES_FILE = "mean-curves.parquet"
 _FAMILY_FRAMES = ("summary", "tests", "wins", "ranks")
 
 
@@ -79,7 +80,11 @@ class Analysis:
     def files(self) -> list[str]:
         """The keys of what `analyse` returns: paths relative to the study's folder."""
         files = [family.file(frame) for family in self.families for frame in _FAMILY_FRAMES]
-        return [*files, SELECTION_FILE] if self.selection else files
+        if self.selection:
+            files.append(SELECTION_FILE)
+        if self.has_curves:
+            files.append(MEAN_CURVES_FILE)
+        return files
 
 
 def cell_places(rows: pd.DataFrame, cells: list[Coordinates], axes: list[str]) -> np.ndarray:

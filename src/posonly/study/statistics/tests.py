@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.stats import binomtest, friedmanchisquare, studentized_range
+from scipy.stats import t as student
 
 from posonly.study.config.cells import Correction
 
@@ -19,6 +20,7 @@ from posonly.study.config.cells import Correction
 _MOST_EXACT = 200
 # Means of a few folds are off by some 1e-16 of their size. Real differences are far larger.
 _ROUNDING = 1e-12
+_CONFIDENCE = 0.95  # of the t interval of a mean
 
 _MULTIPLETESTS_METHODS = {"benjamini-yekutieli": "fdr_by", "holm": "holm"}
 _TINY_P = 2.0**-64  # no correction takes it up to 1, and dividing by it is exact
@@ -167,3 +169,9 @@ def _nemenyi(ranks: np.ndarray, alpha: float) -> float:
     n_sources, n_methods = ranks.shape
     quantile = studentized_range.isf(alpha, n_methods, np.inf)
     return float(quantile * math.sqrt(n_methods * (n_methods + 1) / (12 * n_sources)))
+
+
+def interval_margin(std: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """Return half the width of the 95% t interval of a mean. It is NaN for one value."""
+    quantile = student.ppf((1 + _CONFIDENCE) / 2, count - 1)
+    return np.asarray(quantile * std / np.sqrt(count))
