@@ -18,7 +18,7 @@ from typing import NoReturn
 from posonly import __version__
 from posonly._utils.errors import InputError
 from posonly.ranking.options import add_rank
-from posonly.ranking.terminal import Parser, printable
+from posonly.ranking.terminal import Once, Parser, from_options, printable, say
 from posonly.review.options import add_review
 
 _SECONDS_BETWEEN_PROGRESS = 3
@@ -132,7 +132,34 @@ def _parser() -> argparse.ArgumentParser:
     upgrade = commands.add_parser("upgrade", help=about, description=about)
     upgrade.add_argument("folder", type=Path, metavar="DIR")
     upgrade.set_defaults(run=_upgrade)
+
+    about = "write a paper's supplement: a zip with studies' results, and all that rebuilds them"
+    _add_archive(commands.add_parser("archive", help=about, description=about, allow_abbrev=False))
     return parser
+
+
+def _add_archive(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "studies", nargs="+", metavar="STUDY", help="a study or collection: its name, or its folder"
+    )
+    about = "by default STUDY-archive.zip"
+    add("-o", "--output", type=Path, action=Once, metavar="FILE", help=about)
+    add("--overwrite", action="store_true", help="replace that file if it exists")
+    add("--data", action="store_true", help="add your data files, and each row's predictions")
+    about = "add this data file alone; may be repeated"
+    add("--include", type=Path, action="append", default=[], metavar="FILE", help=about)
+    about = "let through what looks private and begins so; may be repeated"
+    add("--allow", action="append", default=[], metavar="TEXT", help=about)
+    parser.set_defaults(run=_archive)
+
+
+def _archive(options: argparse.Namespace) -> None:
+    if find_spec("snakemake") is None:
+        raise InputError("To archive a study, install posonly with its extra `workflow`.")
+    from posonly.study.archive.supplement import Request, write_archive
+
+    say(*write_archive(from_options(Request, options)))
 
 
 def _init(options: argparse.Namespace) -> None:
