@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=config.schema.json
 # The papers' studies and all built-in methods and sources come with posonly. Add your own here,
 # under `studies`, `method_definitions` and `source_definitions`; the manual describes every key.
 version: 3

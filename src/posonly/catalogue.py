@@ -25,6 +25,14 @@ class Variant:
     label: str | None = None  # the entry's, with its placeholders
 
 
+class EntryError(InputError):
+    """An entry's variants cannot be told apart by what it has under this key."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
 MethodEntry = TypedDict(
     "MethodEntry",
     {
@@ -137,14 +145,14 @@ def variants_of(name: str, entry: Entry) -> dict[str, Entry]:
         values = params | keys
         variant = shared | keys | {"params": entry.get("params", {}) | params}
         variant["variant"] = Variant(name, tuple(values), entry.get("label"))
-        if entry.get("label"):
-            variant["label"] = _label(entry["label"], values)
-        if entry.get("latex_label"):
-            variant["latex_label"] = _latex_label(entry["latex_label"], values)
         template = entry.get("variant_id")
+        if entry.get("label") or ("select_by" in keys and not template):
+            variant["label"] = _label(entry.get("label") or name, _in_words(params, keys))
+        if entry.get("latex_label"):
+            variant["latex_label"] = _latex_label(entry["latex_label"], _in_words(params, keys))
         id = _filled(template, values) if template else f"{name}[{_assignments(values, ',')}]"
         if id in variants:
-            raise InputError(f"two variants would have the id {id!r}; see `variant_id`.")
+            raise EntryError("variant_id", f"two variants would have the id {id!r}.")
         variants[id] = variant
     return variants
 
@@ -160,9 +168,14 @@ def _filled(template: str, values: dict[str, object]) -> str:
     return template
 
 
+def _in_words(params: dict[str, object], keys: dict[str, object]) -> dict[str, object]:
+    """A criterion's own name would break LaTeX, with its underscore."""
+    if "select_by" in keys:
+        keys = keys | {"select_by": CRITERION_NAMES[str(keys["select_by"])]}
+    return params | keys
+
+
 def _label(template: str, values: dict[str, object]) -> str:
-    if "select_by" in values:
-        values = values | {"select_by": CRITERION_NAMES[str(values["select_by"])]}
     unnamed = {key: value for key, value in values.items() if f"{{{key}}}" not in template}
     label = _filled(template, values)
     settings = _assignments(unnamed, ", ").replace("select_by=", "by ")
@@ -173,6 +186,6 @@ def _latex_label(template: str, values: dict[str, object]) -> str:
     """Each value keeps its braces, so that all of it is a subscript, say. Nothing is appended."""
     for key, value in values.items():
         if f"{{{key}}}" not in template:
-            raise InputError(f"`latex_label` must hold {{{key}}}, to tell the variants apart.")
+            raise EntryError("latex_label", f"it must hold {{{key}}}, to tell the variants apart.")
         template = template.replace(f"{{{key}}}", f"{{{value_text(value)}}}")
     return template

@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING
 
 from posonly._utils.errors import InputError
 from posonly._utils.io import file_digest
-from posonly.workspace import WORKSPACE_FILES, WORKSPACE_VERSION, install_file
+from posonly.workspace import (
+    SCHEMA_FILE,
+    SCHEMA_TITLE,
+    WORKSPACE_FILES,
+    WORKSPACE_VERSION,
+    install_file,
+    shipped_folder,
+)
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,6 +44,7 @@ _OUTDATED_FILES = {
     },
     2: {"profiles/slurm/config.yaml": "d97ecaa077c5cc7f", "envs/environment.yaml": "never shipped"},
 }
+_MODELINE = f"# yaml-language-server: $schema={SCHEMA_FILE}"
 _KEPT_FOLDER = "before-upgrade"
 # For a file that stays because it was edited: a line that shows it to be outdated, and the advice.
 _ADVICE = [
@@ -69,6 +77,7 @@ def upgrade_workspace(folder: Path) -> list[str]:
         for name in ("workflow/rules", "workflow", "envs"):
             if (folder / name).is_dir() and not any((folder / name).iterdir()):
                 (folder / name).rmdir()
+    lines += _upgrade_schema(folder)
     state = "otherwise up to date" if lines else "up to date"
     return [*lines, f"{folder} is {state}. Its config and results were not touched."]
 
@@ -101,6 +110,21 @@ def _upgrade_file(name: str, folder: Path, is_edited: bool) -> list[str]:
     else:
         path.unlink()
     return [line]
+
+
+def _upgrade_schema(folder: Path) -> list[str]:
+    path = folder / SCHEMA_FILE
+    if not path.exists():
+        install_file(SCHEMA_FILE, folder)
+        return [
+            f"Added {SCHEMA_FILE}. For your editor to use it, begin config.yaml with: {_MODELINE}"
+        ]
+    if file_digest(path) == file_digest(shipped_folder() / SCHEMA_FILE):
+        return []
+    if SCHEMA_TITLE not in path.read_text("utf-8", errors="replace"):
+        return [f"Kept {SCHEMA_FILE}, which is your own."]
+    install_file(SCHEMA_FILE, folder)
+    return [f"Renewed {SCHEMA_FILE}."]
 
 
 def _copy_aside(name: str, folder: Path) -> Path:

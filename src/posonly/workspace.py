@@ -1,4 +1,7 @@
-"""A workspace holds only what is the user's to edit. The rules come with posonly."""
+"""A workspace holds what is the user's to edit, and a schema for their editor.
+
+The rules come with posonly.
+"""
 
 import shutil
 import sys
@@ -8,9 +11,12 @@ from posonly._utils.errors import InputError
 from posonly._utils.io import atomic
 
 WORKSPACE_VERSION = 2
+SCHEMA_FILE = "config.schema.json"
+SCHEMA_TITLE = "A config of posonly"
 WORKSPACE_FILES = (
     "Snakefile",
     "config.yaml",
+    SCHEMA_FILE,
     "profiles/default/config.yaml",
     "profiles/slurm/config.yaml",
 )

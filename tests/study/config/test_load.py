@@ -9,6 +9,7 @@ from posonly._utils.imports import build
 from posonly.study.config.expand import grids_of, keeps_groups_together
 from posonly.study.config.load import make_config, read_config
 from posonly.study.planning.outputs import analysis_of
+from posonly.study.planning.planner import Planner
 from posonly.study.planning.workflow import Workspace
 
 SHIPPED = read_config(ROOT / "config.yaml", {}, [])
@@ -26,7 +27,7 @@ def labelled(**labelling):
         ("replicate", 3, "key replicate: unknown key. Did you mean 'replicates'"),
         ("studies.tiny.alfa", 0.1, "studies.tiny.alfa: unknown key. Did you mean 'alpha'"),
         (f"{CELLS}.sampling.priors", [0.1], "sampling.priors: unknown key. Did you mean 'prior'"),
-        (f"{CELLS}.sampling.prior", [30], r"sampling.prior.0: .* Did you mean 0.3\?"),
+        (f"{CELLS}.sampling.prior", [30], r"sampling.prior: .* Did you mean 0.3\?"),
         (f"{CELLS}.sampling.n_labelled", [900], "n_labelled: 900 is too many.* The most is 299"),
         (
             f"{CELLS}.sampling.n_labelled",
@@ -40,14 +41,18 @@ def labelled(**labelling):
         ("methods", ["ptan"], "key methods: 'ptan' is not in the study tiny"),
         ("methods", "pnb,ptan", r"in brackets: \[a,b\]"),
         ("method_definitions.ptna.label", "x", "needs `class`, .* Did you mean 'ptan'"),
-        ("method_definitions.wpnb.params", {"n_round": 2}, "wpnb: .* Did you mean 'n_rounds'"),
-        ("method_definitions.wpnb.params", {"n_rounds": 0}, "wpnb: n_rounds must be"),
+        (
+            "method_definitions.wpnb.params",
+            {"n_round": 2},
+            "params.n_round: .* Did you mean 'n_rounds'",
+        ),
+        ("method_definitions.wpnb.params", {"n_rounds": 0}, "wpnb.params.n_rounds: .* be"),
         ("method_definitions.wpnb.class", "posonly:BiasedSVM", "Did you mean 'BiasedSVC'"),
-        ("method_definitions.wpnb.class", "gone.py:A", "wpnb: The file gone.py"),
+        ("method_definitions.wpnb.class", "gone.py:A", "wpnb.class: The file gone.py"),
         ("source_definitions.net.max_parent", 2, "net.max_parent: .* mean 'max_parents'"),
         ("tables.font_size", "smal", "font_size: .* Did you mean 'small'"),
         ("source_definitions.net.kind", "netwrok", "net.kind: .* Did you mean 'network'"),
-        ("source_definitions.net.prepare", [{"class": "posonly:Nope"}], "net.prepare: .* 'Nope'"),
+        ("source_definitions.net.prepare", [{"class": "posonly:Nope"}], "prepare.0.class: .*Nope"),
         ("method_definitions.wpnb.threads", 0, "wpnb.threads"),
         ("metric_definitions", {"f1": {"call": "math:sqrt"}}, "f1: math:sqrt cannot be called"),
         (CELLS, labelled(rule="distanse", share=0.5), "rule: .* Did you mean 'distance'"),
@@ -63,13 +68,13 @@ def labelled(**labelling):
         ("version", 4, "key version"),
         (f"{METHOD}.prior_parm", "prior", "wpnb.prior_parm: unknown key. .* 'prior_param'"),
         (f"{METHOD}.prior_param", "n_round", "wpnb.prior_param: .* Did you mean 'n_rounds'"),
-        (f"{METHOD}.prior_scale", [1, 2], "wpnb: `prior_scale` needs `prior_param`"),
-        (f"{METHOD}.grid", {"n_round": [1, 2]}, r"wpnb\[n_round=1\]: .* mean 'n_rounds'"),
+        (f"{METHOD}.prior_scale", [1, 2], "wpnb.prior_scale: .* needs `prior_param`"),
+        (f"{METHOD}.grid", {"n_round": [1, 2]}, "wpnb.grid.n_round: .* mean 'n_rounds'"),
         (f"{METHOD}.grid", {"n_rounds": []}, "wpnb.grid.n_rounds"),
         (f"{METHOD}.select_by", "proxy-auc", "wpnb.select_by.* Did you mean 'proxy_auc'"),
-        (f"{METHOD}.select_by", "lee_liu", "wpnb: `select_by` needs a `grid`"),
-        (METHOD, {"grid": {"n_rounds": [1, 0]}, "select_by": "lee_liu"}, "wpnb: n_rounds must"),
-        (METHOD, {"grid": {"n_rounds": [1, 2]}, "variant_id": "x"}, "wpnb: two variants .* 'x'"),
+        (f"{METHOD}.select_by", "lee_liu", "wpnb.select_by: .* needs a `grid`"),
+        (METHOD, {"grid": {"n_rounds": [1, 0]}, "select_by": "lee_liu"}, "grid.n_rounds: n_rou"),
+        (METHOD, {"grid": {"n_rounds": [1, 2]}, "variant_id": "x"}, "variant_id: two .* 'x'"),
         (METHOD, {"prior_param": "n_bins", "prior_from": "wen"}, "wpnb.prior_from: .* 'wen-nb'"),
         (METHOD, {"prior_param": "n_bins", "prior_from": "optimal"}, "prior_from: .*`supervised`"),
         (METHOD, {"whole_sample": True, "population_param": "x"}, "drop `population_param`"),
@@ -106,7 +111,9 @@ def test_a_wrong_config_is_refused(tmp_path, monkeypatch, key, value, message):
         node = node[int(part)] if part.isdigit() else node.setdefault(part, {})
     node[int(last) if last.isdigit() else last] = value
     with pytest.raises(InputError, match=message):
-        Workspace(make_config(config), PLAIN_RUN).outputs("all")
+        checked = make_config(config)
+        Planner(checked, is_forced=lambda job: False).check(["tiny"])
+        Workspace(checked, PLAIN_RUN).outputs("all")
 
 
 def test_the_grid_is_the_papers():

@@ -8,7 +8,7 @@ from posonly.datasets.sampling import CaseControl
 from posonly.study.cache.jobs import Job, Resources, Stored
 from posonly.study.config.cells import Block, Cell
 from posonly.study.config.load import read_config
-from posonly.study.planning.blocks import _train_task, cover
+from posonly.study.planning.blocks import cover, train_task
 from posonly.study.planning.checks import check_method, needs_check
 from posonly.study.planning.planner import allowed_mem_mb, allowed_minutes, batches_of
 from posonly.study.planning.workflow import progress_line
@@ -80,5 +80,5 @@ def test_only_methods_that_pass_the_check_are_spared_it():
     assert {"ptan", "auto", "upu", "snob-mc-double"} <= set(spared)
     assert {"pnb", "bbe"}.isdisjoint(spared)
     for name in spared:
-        task = _train_task("magic", methods[name], [], config.studies["calvo"], config)
+        task = train_task("magic", methods[name], [], config.studies["calvo"], config)
         check_method(name, task, ["f1"], config)

@@ -6,21 +6,27 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
-from posonly._utils.errors import InputError
-from posonly.catalogue import SWEPT_KEYS, as_one_column, combinations, number_or_text, variants_of
+from posonly.catalogue import (
+    SWEPT_KEYS,
+    EntryError,
+    as_one_column,
+    combinations,
+    number_or_text,
+    variants_of,
+)
 from posonly.datasets.sampling import Alterations, CaseControl, Draw, Rule, SingleSample
 from posonly.study.config import schema
 from posonly.study.config.cells import PARAMETER_PREFIX, Cell, Coordinates
-from posonly.study.config.parsing import parse
+from posonly.study.config.faults import ConfigError, Place, Settings
+from posonly.study.config.parsing import not_a_name, parse
 from posonly.study.config.schema import Config, Study
-from posonly.study.config.shipped import Settings
 
 # Every study stores these, whether or not it tests them.
 USUAL_METRICS = ("f1", "f1_unlabelled", "precision", "recall", "accuracy", "auc")
 
 Families = dict[str, list[str]]  # the ids of each entry's variants
 
-_PRECISION_AT = re.compile(r"precision_at_([1-9]\d*)")
+PRECISION_AT = re.compile(r"precision_at_([1-9]\d*)")
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Grid:
     cells: list[Cell]
     replicates: int
     most_replicates: int  # in one job
-    config_key: str
+    place: Place  # in the config
 
 
 def grids_of(name: str, config: Config) -> list[Grid]:
@@ -41,12 +47,12 @@ def grids_of(name: str, config: Config) -> list[Grid]:
     for number, entry in enumerate(study.cells):
         replicates = config.replicates or entry.replicates or study.replicates
         block = entry.block or study.block
-        key = f"studies.{name}.cells.{number}"
+        place: Place = ("studies", name, "cells", number)
         if not (entry.sampling and entry.labelling):
-            key += ".sampling" if entry.sampling else ".labelling"
+            place += ("sampling" if entry.sampling else "labelling",)
         for source in entry.sources:
             if config.sources is None or source in config.sources:
-                grids.append(Grid(source, cells_of(source, entry), replicates, block, key))
+                grids.append(Grid(source, cells_of(source, entry), replicates, block, place))
     return grids
 
 
@@ -60,7 +66,7 @@ def job_grids_of(name: str, config: Config) -> list[Grid]:
         kind = grid.source, grid.cells[0].axes["scheme"], grid.replicates, grid.most_replicates
         if kind in joined:
             cells = joined[kind].cells + grid.cells
-            joined[kind] = replace(grid, cells=cells, config_key=f"studies.{name}.cells")
+            joined[kind] = replace(grid, cells=cells, place=("studies", name, "cells"))
         else:
             joined[kind] = grid
     return list(joined.values())
@@ -161,32 +167,19 @@ def _single_sample_cells(
         yield Cell(axes, SingleSample(use.rule, use.share, use.bias, draw, use.n_labelled))
 
 
-def expand_methods(entries: Settings) -> tuple[Settings, Families]:
-    """Return an entry for each variant. Entries without a `class` are left out."""
-    expanded: Settings = {}
-    families = {}
-    for name, entry in entries.items():
-        if not isinstance(entry, dict) or "class" not in entry:
-            continue
-        variants = _variants(name, entry)
-        for id in variants:
-            if id in expanded:
-                raise InputError(f"Config key method_definitions.{name}: {id!r} is defined twice.")
-        expanded |= variants
-        families[name] = list(variants)
-    return expanded, families
-
-
-def _variants(name: str, entry: Settings) -> Settings:
-    key = f"method_definitions.{name}"
-    family = parse(schema.WrittenMethod, entry, key)
+def variants_of_entry(name: str, entry: Settings) -> Settings:
+    """Return an entry for each variant, by its id."""
+    place = ("method_definitions", name)
+    family = parse(schema.WrittenMethod, entry, place)
     tidied = entry | family.model_dump(include={"grid", "label", "latex_label", "variant_id"})
     try:
         variants = variants_of(name, tidied)
-    except InputError as error:
-        raise InputError(f"Config key {key}: {error}") from None
-    for variant in variants.values():
-        parse(schema.MethodDefinition, variant, key)  # so that an error names the written key
+    except EntryError as error:
+        raise ConfigError.at((*place, error.key), str(error)) from None
+    for id, variant in variants.items():
+        if not re.search(schema.METHOD_ID, id):
+            raise ConfigError.at((*place, "variant_id"), not_a_name(id))
+        parse(schema.MethodDefinition, variant, place)  # so that a fault names the written key
     return variants
 
 
@@ -245,7 +238,7 @@ def define_precisions_at(config: Config) -> None:
     definitions = config.metric_definitions
     for study in config.studies.values():
         for name in study.tested_metrics:
-            match = _PRECISION_AT.fullmatch(name)
+            match = PRECISION_AT.fullmatch(name)
             if match and name not in definitions:
                 changes = {"params": {"k": int(match[1])}, "label": f"precision at {match[1]}"}
                 definitions[name] = definitions["precision_at_k"].model_copy(update=changes)

@@ -1,27 +1,23 @@
 """One config from its layers: what comes with posonly, config.yaml, and the command line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import product
 from pathlib import Path
-
-import yaml
 
 from posonly._utils.errors import InputError, suggest
 from posonly._utils.imports import separate_imports, unknown_parameters
 from posonly.migration import keep_meaning_of_config
 from posonly.study.config import expand
-from posonly.study.config.cells import (
-    PARAMETER_PREFIX,
-    SCORE_COLUMNS,
-    TAKEN_NAMES,
-    TRUE_PRIOR,
-    Coordinates,
-    axes_of,
-    kept_name,
-)
-from posonly.study.config.parsing import parse, require
-from posonly.study.config.schema import Comparison, Config, Study
-from posonly.study.config.shipped import Settings, built_in_families, read_settings, shipped_layers
+from posonly.study.config.documents import Document, Quoted, read_document
+from posonly.study.config.draft import BrokenConfig, Draft
+from posonly.study.config.faults import ConfigError, Fault, Place, Settings, Written, refuse
+from posonly.study.config.parsing import not_a_name, not_of_kind
+from posonly.study.config.references import PSEUDO_F as PSEUDO_F
+from posonly.study.config.references import check_references, drop_unknown_names
+from posonly.study.config.schema import METHOD_ID, NAME, Config
+from posonly.study.config.shipped import built_in_families, shipped_layers
 
 # The sections of named entries, each with the keys that make an entry a whole definition.
 _DEFINING_KEYS = {
@@ -30,38 +26,55 @@ _DEFINING_KEYS = {
     "metric_definitions": {"call"},
     "studies": {"cells", "methods"},
 }
+SECTIONS = (*_DEFINING_KEYS, "collections")
+_SLIP_LIKENESS = 0.75  # of "clas" to "class", and not of "metrics" to "methods"
 
 _PARAMETER_KEYS = {"params", "grid", "search"}
 _WORDS = {"true": True, "True": True, "false": False, "False": False, "null": None}
 _INTEGER = re.compile(r"[-+]?(0|[1-9]\d*)")
 _FLOAT = re.compile(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?")
 
-Place = tuple[object, ...]  # the keys and positions that lead to a value
-
-PSEUDO_F = "pseudo-f"
-_RESERVED_NAMES = ("all", "stages", PSEUDO_F)
-_RULE_PREFIX = "stage_"
-
 
 def read_config(file: Path | None, overrides: Settings, override_files: Iterable[Path]) -> Config:
     """`overrides` are those of --configfile and --config, as Snakemake has read them."""
-    files = [file, *override_files] if file else list(override_files)
-    return make_config(read_settings(file) if file else {}, overrides, _quoted_places(files))
+    documents = _documents([file, *override_files] if file else override_files)
+    own = documents[0].settings if file else {}
+    for document in documents[1:] if file else documents:
+        if document.repeated_keys:  # Snakemake has dropped all but the last of a section
+            overrides = amended(document.settings, overrides)
+    quoted = frozenset().union(*(document.quoted() for document in documents))
+    repeated = [fault for document in documents for fault in document.repeated_keys]
+    return _checked(Draft(faults=repeated), own, overrides, quoted)
 
 
 def make_config(
-    own: Settings,
-    overrides: Settings | None = None,
-    quoted: frozenset[tuple[Place, str]] = frozenset(),
+    own: Settings, overrides: Settings | None = None, quoted: Quoted = frozenset()
 ) -> Config:
-    settings: Settings = {section: {} for section in _DEFINING_KEYS}
-    for layer in (*shipped_layers(), _with_families_spelt_out(own)):
-        settings = _amended(_without_redefined(settings, layer), layer)
-    overrides = _with_families_spelt_out(overrides or {})
-    settings = _amended(_without_misfits(settings, overrides), overrides)
-    settings, families = _with_variants(_with_typed_params(settings, quoted))
-    _check_amended_names(settings)
-    config = parse(Config, settings)
+    return _checked(Draft(), own, overrides or {}, quoted)
+
+
+def _documents(files: Iterable[Path]) -> list[Document]:
+    documents = []
+    faults = []
+    for file in files:
+        try:
+            documents.append(read_document(file))
+        except ConfigError as error:
+            faults += error.faults
+    refuse(faults)
+    return documents
+
+
+def _checked(draft: Draft, own: Settings, overrides: Settings, quoted: Quoted) -> Config:
+    """Raise every fault that can be found without importing a method or reading a source."""
+    own = _with_sound_sections(_with_typed_params(own, quoted), draft)
+    overrides = _with_sound_sections(_with_typed_params(overrides, quoted), draft)
+    draft.settings = _merged(own, overrides)
+    families = _expand_methods(draft)
+    _check_amended_names(draft)
+    drop_unknown_names(draft, [*families, *built_in_families()])
+    config = draft.validated()
+    config.written = Written(amended(own, overrides), [families, built_in_families()])
     keep_meaning_of_config(config)
     for name in config.studies:  # a user's study keeps a name that a built-in collection has
         config.collections.pop(name, None)
@@ -69,26 +82,70 @@ def make_config(
     expand.name_variants(config, built_in)
     expand.name_variants(config, families)
     expand.define_precisions_at(config)
-    _check_references(config)
+    check_references(config, draft)
+    if draft.faults:
+        raise BrokenConfig(map(config.written.blame, draft.faults), config, draft)
     return config
 
 
-def _amended(settings: Settings, changes: Settings) -> Settings:
+def _merged(own: Settings, overrides: Settings) -> Settings:
+    settings: Settings = {section: {} for section in SECTIONS}
+    shipped = [_with_typed_params(layer, frozenset()) for layer in shipped_layers()]
+    for layer in (*shipped, _with_families_spelt_out(own)):
+        settings = amended(_without_redefined(settings, layer), layer)
+    overrides = _with_families_spelt_out(overrides)
+    return amended(_without_misfits(settings, overrides), overrides)
+
+
+def amended(settings: Settings, changes: Settings, place: Place = ()) -> Settings:
     """Mappings are merged key by key, as Snakemake merges config files. All else is replaced."""
     result = dict(settings)
     for key, value in changes.items():
-        if isinstance(value, dict) and isinstance(result.get(key), dict):
-            result[key] = _amended(result[key], value)
-        elif value is not None or key not in _DEFINING_KEYS:  # a section may be left empty
+        are_mappings = isinstance(value, dict) and isinstance(result.get(key), dict)
+        if are_mappings and not is_range((*place, key)):
+            result[key] = amended(result[key], value, (*place, key))
+        else:
             result[key] = value
     return result
 
 
+def is_range(place: Place) -> bool:
+    """One of a `search` is replaced whole, since two distributions would not make one."""
+    return len(place) == 4 and place[::2] == ("method_definitions", "search")
+
+
+def _with_sound_sections(layer: Settings, draft: Draft) -> Settings:
+    """Return the layer with a mapping for each section, and a proper name for each entry."""
+    sections: dict[str, Settings] = {section: {} for section in SECTIONS}
+    _excuse_misplaced_entries(layer, draft)
+    for section, sound in sections.items():
+        entries = layer.get(section)
+        if not isinstance(entries, dict | None):
+            draft.report([Fault((section,), not_of_kind(entries, "entries by name"))])
+            draft.excuse(section, ".*")
+            continue
+        pattern = METHOD_ID if section == "method_definitions" else NAME
+        for name, entry in (entries or {}).items():
+            if type(name) in (str, int, float) and re.search(pattern, str(name)):
+                sound[str(name)] = entry
+            else:
+                draft.report([Fault((section, name), not_a_name(name))])
+                draft.excuse(section, re.escape(str(name)))
+    return layer | sections
+
+
+def _excuse_misplaced_entries(layer: Settings, draft: Draft) -> None:
+    """The schema refuses a misspelt section, and that says enough about the entries in it."""
+    for key, entries in layer.items():
+        is_misplaced = key not in Config.model_fields or key in ("methods", "sources")
+        if is_misplaced and isinstance(entries, dict):
+            for section, name in product(SECTIONS, entries):
+                draft.excuse(section, rf"{re.escape(str(name))}(\[.+\])?")
+
+
 def _entries(settings: Settings, section: str) -> dict[str, Settings]:
     """Whatever is no mapping is left for the schema to refuse."""
-    entries = settings.get(section)
-    if not isinstance(entries, dict):
-        return {}
+    entries = settings.get(section, {})
     return {name: entry for name, entry in entries.items() if isinstance(entry, dict)}
 
 
@@ -99,33 +156,55 @@ def _with_families_spelt_out(layer: Settings) -> Settings:
         if family in entries and family not in ids and "class" not in entries[family]:
             written = dict(layer["method_definitions"])
             amendment = written.pop(family)
-            spelt_out = _amended(dict.fromkeys(ids, amendment), written)
+            spelt_out = amended(dict.fromkeys(ids, amendment), written, ("method_definitions",))
             layer = layer | {"method_definitions": spelt_out}
     return layer
 
 
-def _with_variants(settings: Settings) -> tuple[Settings, expand.Families]:
-    """An entry without a `class` may amend one variant of another."""
-    written = settings["method_definitions"]
-    if not isinstance(written, dict):
-        return settings, {}
-    variants, families = expand.expand_methods(written)
-    amendments = {name: entry for name, entry in written.items() if name not in families}
-    return settings | {"method_definitions": _amended(variants, amendments)}, families
+def _expand_methods(draft: Draft) -> expand.Families:
+    """Give each variant an entry. One without a `class` may amend a variant of another."""
+    section = "method_definitions"
+    variants: Settings = {}
+    families = {}
+    for name, entry in draft.settings[section].items():
+        if isinstance(entry, dict) and "class" not in entry:
+            continue
+        try:
+            own = expand.variants_of_entry(name, entry)
+            twice = [id for id in own if id in variants]
+            if twice:
+                raise ConfigError.at((section, name), f"{twice[0]!r} is defined twice.")
+        except ConfigError as error:
+            draft.report(error.faults)
+            draft.set_aside((section, name))
+            own = {name: draft.settings[section][name]}
+        variants |= own
+        families[name] = list(own)
+    rest = {name: entry for name, entry in draft.settings[section].items() if name not in families}
+    draft.settings = draft.settings | {section: amended(variants, rest, (section,))}
+    return families
 
 
-def _check_amended_names(settings: Settings) -> None:
+def _check_amended_names(draft: Draft) -> None:
     """An entry that defines nothing was probably meant to amend one whose name is misspelt."""
     for section, keys in _DEFINING_KEYS.items():
-        entries = _entries(settings, section)
-        defined = [name for name, entry in entries.items() if not keys.isdisjoint(entry)]
-        for name in entries:
-            if name not in defined:
-                needed = " and ".join(f"`{key}`" for key in sorted(keys))
-                raise InputError(
-                    f"Config key {section}.{name}: a new entry needs {needed}, "
-                    f"and there is none of that name to amend. {suggest(name, defined)}"
-                )
+        entries = _entries(draft.settings, section)
+        defined = dict.fromkeys(name for name in entries if not keys.isdisjoint(entries[name]))
+        # A family comes before its variants, whose amendments its fault excuses.
+        for name in sorted(entries.keys() - defined.keys()):
+            if not draft.is_excused(section, name):
+                draft.report([_not_defined((section, name), entries[name], keys, list(defined))])
+            draft.set_aside((section, name))
+
+
+def _not_defined(place: Place, entry: Settings, keys: set[str], defined: list[str]) -> Fault:
+    for key in entry:
+        for meant in get_close_matches(str(key), keys, cutoff=_SLIP_LIKENESS):
+            return Fault((*place, key), f"unknown key. Did you mean {meant!r}?")
+    needed = " and ".join(f"`{key}`" for key in sorted(keys))
+    message = f"a new entry needs {needed}, and there is none of that name to amend."
+    is_near_one = get_close_matches(place[-1], defined)
+    return Fault(place, f"{message} {suggest(place[-1], defined)}" if is_near_one else message)
 
 
 def _without_redefined(settings: Settings, layer: Settings) -> Settings:
@@ -161,8 +240,13 @@ def _with_entry(settings: Settings, section: str, name: str, entry: Settings) ->
 def _fitting_class(method: Settings, path: str) -> Settings:
     params = method.get("params") or {}
     population_param = method.get("population_param")
-    with separate_imports():
-        unknown = unknown_parameters(path, [*params, population_param or ""])
+    if not isinstance(params, dict):
+        return method
+    try:
+        with separate_imports():
+            unknown = unknown_parameters(path, [*params, population_param or ""])
+    except (InputError, TypeError):
+        return method  # planning says so, among all other faults
     return method | {
         "params": {name: value for name, value in params.items() if name not in unknown},
         "population_param": None if population_param in unknown else population_param,
@@ -170,40 +254,7 @@ def _fitting_class(method: Settings, path: str) -> Settings:
     }
 
 
-class _Quoted(str):
-    pass
-
-
-class _QuoteKeeper(yaml.SafeLoader):
-    def construct_text(self, node: yaml.ScalarNode) -> str:
-        return _Quoted(node.value) if node.style else node.value
-
-
-_QuoteKeeper.add_constructor("tag:yaml.org,2002:str", _QuoteKeeper.construct_text)
-
-
-def _quoted_places(files: Iterable[Path]) -> frozenset[tuple[Place, str]]:
-    """Return the keys and values that stand in quotes in these files, and so are meant as text."""
-    found: set[tuple[Place, str]] = set()
-    for file in files:
-        with file.open("rb") as stream:
-            found.update(_quoted_in(yaml.load(stream, _QuoteKeeper), ()))
-    return frozenset(found)
-
-
-def _quoted_in(value: object, place: Place) -> Iterator[tuple[Place, str]]:
-    if isinstance(value, _Quoted):
-        yield place, value
-    elif isinstance(value, list):
-        for position, item in enumerate(value):
-            yield from _quoted_in(item, (*place, position))
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield from _quoted_in(key, place)
-            yield from _quoted_in(item, (*place, key))
-
-
-def _with_typed_params(settings: Settings, quoted: frozenset[tuple[Place, str]]) -> Settings:
+def _with_typed_params(layer: Settings, quoted: Quoted) -> Settings:
     """Snakemake's YAML reads 1e-3 as text, and --config leaves all within a mapping as text.
 
     The schema converts the values whose type it knows, but not an estimator's parameters.
@@ -211,17 +262,18 @@ def _with_typed_params(settings: Settings, quoted: frozenset[tuple[Place, str]])
 
     def convert(value: object, place: Place) -> object:
         if isinstance(value, list):
-            return [convert(item, (*place, position)) for position, item in enumerate(value)]
+            return [convert(item, (*place, str(position))) for position, item in enumerate(value)]
         if isinstance(value, dict):
             return {
-                convert(key, place): convert(item, (*place, key)) for key, item in value.items()
+                convert(key, place): convert(item, (*place, str(key)))
+                for key, item in value.items()
             }
-        is_parameter = not _PARAMETER_KEYS.isdisjoint(place)
+        is_parameter = not _PARAMETER_KEYS.isdisjoint(place[2:])
         if isinstance(value, str) and is_parameter and (place, value) not in quoted:
             return _typed(value)
         return value
 
-    return {key: convert(value, (key,)) for key, value in settings.items()}
+    return {key: convert(value, (key,)) for key, value in layer.items()}
 
 
 def _typed(text: str) -> object:
@@ -230,133 +282,3 @@ def _typed(text: str) -> object:
     if _FLOAT.fullmatch(text):
         return float(text)
     return _WORDS.get(text, text)
-
-
-def _check_references(config: Config) -> None:
-    """Check that every name in a config refers to something."""
-    require("sources", config.sources, config.source_definitions)
-    require("methods", config.methods, config.method_definitions)
-    for name in config.method_definitions:
-        _check_prior_from(name, config)
-    for name in config.studies:
-        _check_target("studies", name)
-        _check_study(name, config)
-    for name, collection in config.collections.items():
-        _check_target("collections", name)
-        require(f"collections.{name}.studies", collection.studies, config.studies)
-
-
-def _check_target(section: str, name: str) -> None:
-    if name in _RESERVED_NAMES or name.startswith(_RULE_PREFIX):
-        raise InputError(f"Config key {section}.{name}: the workflow uses that name itself.")
-
-
-def _check_prior_from(name: str, config: Config) -> None:
-    origin = config.method_definitions[name].prior_from
-    if origin == TRUE_PRIOR:
-        return
-    key = f"method_definitions.{name}.prior_from"
-    require(key, [origin], [*config.method_definitions, TRUE_PRIOR])
-    estimator = config.method_definitions[origin]
-    for refused in ("supervised", "prior_param", "select_by", "whole_sample"):
-        if getattr(estimator, refused):
-            raise InputError(
-                f"Config key {key}: {origin!r} has `{refused}`. Name a method that estimates the "
-                "prior from P and U alone."
-            )
-    if estimator.conda not in (None, config.method_definitions[name].conda):
-        raise InputError(f"Config key {key}: {origin!r} runs in its job, so both need one `conda`.")
-
-
-def _check_study(name: str, config: Config) -> None:
-    study = config.studies[name]
-    key = f"studies.{name}"
-    require(f"{key}.methods", study.methods, config.method_definitions)
-    require(f"{key}.metrics", study.metrics, config.metric_definitions)
-    fault = "is not among the study's `methods`"
-    require(f"{key}.reference", study.reference, study.methods, fault)
-    _check_against(key, study.against, study.methods, study.reference)
-    _check_parameter_names(key, study, config)
-    cells = _distinct_cells(key, study, config)
-    _check_axis_types(key, cells)
-    _check_kept_names(study, cells, config)
-    for title, comparison in study.comparisons.items():
-        at = f"{key}.comparisons.{title}"
-        require(f"{at}.metrics", comparison.metrics, config.metric_definitions)
-        _check_comparison(at, comparison, study, cells)
-    if study.selection:
-        require(f"{key}.selection.candidates", study.selection.candidates, study.methods)
-        require(f"{key}.selection.baselines", study.selection.baselines, study.methods)
-    for metric in study.tested_metrics:
-        if metric in (*axes_of(cells), *SCORE_COLUMNS) or metric.startswith(PARAMETER_PREFIX):
-            raise InputError(f"Config key metric_definitions.{metric}: the scores use that name.")
-
-
-def _check_against(key: str, against: str | None, methods: list[str], reference: list[str]) -> None:
-    if against is not None:
-        tested = [method for method in methods if method not in reference]
-        require(f"{key}.against", [against], tested, "is not one of the methods that are tested")
-
-
-def _check_parameter_names(key: str, study: Study, config: Config) -> None:
-    """Each parameter of a labelling rule becomes a column."""
-    for number, entry in enumerate(study.cells):
-        for name in (name for labelling in entry.labelling or [] for name in labelling.params):
-            if _is_taken(name, config):
-                raise InputError(
-                    f"Config key {key}.cells.{number}.labelling.params.{name}: the results have "
-                    "a column of that name already. Rename the rule's parameter."
-                )
-
-
-def _is_taken(column: str, config: Config) -> bool:
-    is_metric = column in config.metric_definitions
-    return column in TAKEN_NAMES or is_metric or column.startswith(PARAMETER_PREFIX)
-
-
-def _check_kept_names(study: Study, cells: list[Coordinates], config: Config) -> None:
-    for method in study.methods:
-        for attribute in config.method_definitions[method].keep:
-            name = kept_name(attribute)
-            if _is_taken(name, config) or name in axes_of(cells):
-                hint = " It is stored anyway, as `estimated_prior`." if name == "prior" else ""
-                raise InputError(
-                    f"Config key method_definitions.{expand.family_of(method, config)}.keep: "
-                    f"{attribute!r} would be the column {name!r}, which is taken.{hint}"
-                )
-
-
-def _distinct_cells(key: str, study: Study, config: Config) -> list[Coordinates]:
-    cells: dict[frozenset[object], Coordinates] = {}
-    for number, entry in enumerate(study.cells):
-        require(f"{key}.cells.{number}.sources", entry.sources, config.source_definitions)
-        for source in entry.sources:
-            for cell in expand.cells_of(source, entry):
-                values = frozenset(cell.axes.items())
-                if values in cells:
-                    raise InputError(f"Config key {key}.cells.{number}: {cell.axes} occurs twice.")
-                cells[values] = cell.axes
-    return list(cells.values())
-
-
-def _check_axis_types(key: str, cells: list[Coordinates]) -> None:
-    for axis in axes_of(cells):
-        if len({isinstance(cell[axis], str) for cell in cells if axis in cell}) > 1:
-            raise InputError(
-                f"Config key {key}.cells: the values of {axis!r} are one column of the results, "
-                "so they must all be numbers, or none."
-            )
-
-
-def _check_comparison(
-    key: str, comparison: Comparison, study: Study, cells: list[Coordinates]
-) -> None:
-    fault = "is not among the study's `methods`, so amend this comparison too"
-    require(f"{key}.methods", comparison.methods, study.methods, fault)
-    require(f"{key}.reference", comparison.reference, study.methods, fault)
-    methods = comparison.methods or study.methods
-    _check_against(key, comparison.against, methods, comparison.reference)
-    require(f"{key}.cells", comparison.cells, dict.fromkeys(axis for c in cells for axis in c))
-    for axis, values in comparison.cells.items():
-        present = dict.fromkeys(cell[axis] for cell in cells if axis in cell)
-        require(f"{key}.cells.{axis}", values, present)

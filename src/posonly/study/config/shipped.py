@@ -2,27 +2,16 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from posonly._utils.errors import InputError
 from posonly.catalogue import read_catalogue, read_families
 from posonly.datasets.sampling import Rule
+from posonly.study.config.documents import read_document
+from posonly.study.config.faults import Settings
 from posonly.workspace import shipped_folder
-
-Settings = dict[str, Any]  # as YAML gives them, not yet validated
 
 
 def read_settings(file: Path) -> Settings:
-    try:
-        with file.open("rb") as stream:
-            settings = yaml.safe_load(stream)
-    except yaml.YAMLError as error:
-        raise InputError(f"{file} is not valid YAML: {error}") from None
-    if not isinstance(settings, dict | None):
-        raise InputError(f"{file} must hold keys with values, such as `seed: 1`.")
-    return settings or {}
+    return read_document(file).settings
 
 
 @cache
@@ -40,7 +29,9 @@ def built_in_families() -> dict[str, list[str]]:
     return {name: list(variants) for name, variants in read_families().items()}
 
 
+@cache
 def shipped_layers() -> list[Settings]:
+    """They are shared, so a caller must not change them."""
     definitions = {
         "method_definitions": read_catalogue(),
         "source_definitions": _definitions()["source_definitions"],

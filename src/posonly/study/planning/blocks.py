@@ -34,13 +34,19 @@ from posonly.study.config.cells import (
     Population,
 )
 from posonly.study.config.expand import Grid, family_of, keeps_groups_together
-from posonly.study.config.parsing import parse, require
-from posonly.study.config.schema import Config, MethodDefinition, Study
-from posonly.study.planning.checks import check_cells, check_method, check_prepare, needs_check
+from posonly.study.config.faults import ConfigError, Place, refuse, unknown_names
+from posonly.study.config.parsing import parse
+from posonly.study.config.schema import FUNCTION, Config, MethodDefinition, Study
+from posonly.study.planning.checks import (
+    check_cells,
+    check_method,
+    check_prepare,
+    needs_check,
+    placed_at,
+)
 from posonly.study.planning.versions import Versions
 from posonly.study.stages import tasks
 
-_FUNCTION = "function"  # the kind of a source that a user's function loads
 _QUICKLY_READ_BYTES = 4_000_000  # so much takes a second or two
 
 _UNFIT_FOR_A_PATH = re.compile(r"[^A-Za-z0-9_.=-]+")
@@ -94,7 +100,7 @@ class Sources:
         job = self.job(name)
         request = self._requests[name]
         paths = {role: file.path for role, file in job.data_files.items() if file.path.is_file()}
-        is_built_in = self._config.source_definitions[name].kind != _FUNCTION
+        is_built_in = self._config.source_definitions[name].kind != FUNCTION
         is_present = paths.keys() == request.files.keys()
         is_small = sum(path.stat().st_size for path in paths.values()) <= _QUICKLY_READ_BYTES
         try:
@@ -108,24 +114,24 @@ class Sources:
 
 
 def _request(name: str, definition: schema.SourceDefinition) -> _Request:
-    key = f"source_definitions.{name}"
-    require(f"{key}.kind", [definition.kind], [*kinds(), _FUNCTION])
+    place: Place = ("source_definitions", name)
+    refuse(unknown_names((*place, "kind"), [definition.kind], [*kinds(), FUNCTION]))
     params = dict(definition.model_extra or {})
     call = loader_path(definition.kind)
-    if definition.kind == _FUNCTION:
-        function = parse(schema.FunctionKind, params, key)
+    is_function = definition.kind == FUNCTION
+    if is_function:
+        function = parse(schema.FunctionKind, params, place, beside=schema.SourceDefinition)
         call = function.call
         params = function.params
     with separate_imports():
-        try:
+        with placed_at((*place, "call" if is_function else "kind")):
             loader = Loader(call)
-        except InputError as error:
-            raise InputError(f"Config key {key}: {error}") from error
-        parse(loader.parameters, params, key)
-        try:
+        if is_function:
+            parse(loader.parameters, params, (*place, "params"))
+        else:
+            parse(loader.parameters, params, place, beside=schema.SourceDefinition)
+        with placed_at(place):
             return _Request(call, params, loader.files(params))
-        except InputError as error:
-            raise InputError(f"Config key {key}: {error}") from error
 
 
 class Part(NamedTuple):
@@ -175,7 +181,7 @@ class BlockPlanner:
             series = draft(NO_BLOCK, directory).key[:_SERIES_LENGTH]
             return self._parts(draft, directory + series, wanted, grid.most_replicates)
         except InputError as error:
-            raise InputError(f"Config key {grid.config_key}: {error}") from error
+            raise ConfigError.at(grid.place, str(error)) from error
 
     def trainings(self, grid: Grid, study_name: str, simulation: Part, name: str) -> list[Part]:
         config = self._config
@@ -183,7 +189,7 @@ class BlockPlanner:
         method = config.method_definitions[name]
         served = _sharing_candidates(name, study, config)
         criteria = [config.method_definitions[variant].select_by for variant in served]
-        task = _train_task(grid.source, method, list(filter(None, criteria)), study, config)
+        task = train_task(grid.source, method, list(filter(None, criteria)), study, config)
         code = list(paths_in([*task.recipes(), task.prepare]))
         inputs = {"source": [self._sources.job(grid.source)], "datasets": [simulation.job]}
         marks_failures = study.on_failure == "mark"
@@ -209,7 +215,7 @@ class BlockPlanner:
                 series = draft(NO_BLOCK, directory).key[:_SERIES_LENGTH]
             parts = self._parts(draft, directory + series, simulation.block, grid.most_replicates)
         except InputError as error:
-            raise InputError(f"Config key method_definitions.{name}: {error}") from error
+            raise ConfigError.at(("method_definitions", name), str(error)) from error
         if self._has_work(parts):
             if task.tuning:
                 self._lend_trials(parts, f"train/{directory}{series}")
@@ -363,7 +369,7 @@ def _drawn_from(among: schema.Range) -> tasks.Interval | list[object]:
     return tasks.Interval(cast(Distribution, distribution), *ends)
 
 
-def _train_task(
+def train_task(
     source: str, method: MethodDefinition, criteria: list[Criterion], study: Study, config: Config
 ) -> tasks.TrainTask:
     tuning = tuning_of(method, criteria)

@@ -1,5 +1,6 @@
 """Find, before any job starts, what would make one fail at once."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,9 +17,10 @@ from posonly.datasets.source import Source
 from posonly.study.cache.watcher.sitecustomize import ignore_local_bytecode
 from posonly.study.config.cells import Cell, Needs
 from posonly.study.config.expand import Grid, keeps_groups_together
+from posonly.study.config.faults import ConfigError, Fault, Place, Settings, refuse
 from posonly.study.config.schema import Config, MethodDefinition, Study
 from posonly.study.config.shipped import labelling_rules
-from posonly.study.stages.tasks import Recipe, TrainTask, with_params
+from posonly.study.stages.tasks import Params, TrainTask, with_params
 
 _METRIC_ARGUMENTS: dict[Needs, tuple[str, ...]] = {
     "calls": ("y_true", "predicted"),
@@ -30,18 +32,31 @@ _METRIC_ARGUMENTS: dict[Needs, tuple[str, ...]] = {
 }
 _ANY_PRIOR = 0.5
 
+# A method's keys whose own keys are parameters of its class, and those whose value is one.
+_PARAMETER_HOLDERS = ("params", "grid", "search")
+_TOLD_PARAMETERS = ("prior_param", "population_param")
+_WORDS_BEFORE_A_NAME = 2  # as in "The 'C' parameter of"
+
 _STAND_IN_SHAPE = (400, 2)  # enough positives for any sensible number of clusters
 
 
 @contextmanager
-def blaming(key: str) -> Iterator[None]:
+def placed_at(place: Place) -> Iterator[None]:
+    """Turn an error that names no key into a fault of this one."""
+    try:
+        yield
+    except ConfigError:
+        raise
+    except (ValueError, TypeError) as error:
+        raise ConfigError.at(place, str(error)) from error
+
+
+@contextmanager
+def blaming(place: Place) -> Iterator[None]:
     """Each check imports a user's code afresh, as its job will."""
     ignore_local_bytecode()
-    try:
-        with separate_imports():
-            yield
-    except (ValueError, TypeError) as error:
-        raise InputError(f"Config key {key}: {error}") from error
+    with placed_at(place), separate_imports():
+        yield
 
 
 def needs_check(method: MethodDefinition) -> bool:
@@ -57,61 +72,118 @@ def _catalogue_classifiers() -> list[MethodDefinition]:
     return [MethodDefinition.model_validate(entry) for entry in classifiers]
 
 
-def check_method(name: str, task: TrainTask, metrics: list[str], config: Config) -> None:
-    """One with a conda environment of its own cannot be imported here."""
+def check_method(name: str, task: TrainTask, metrics: list[str] | None, config: Config) -> None:
+    """One with a conda environment of its own cannot be imported here.
+
+    `metrics` is None if they are not known.
+    """
     if task.conda:
         return
-    key = f"method_definitions.{name}"
-    scores_prior = any(config.metric_definitions[metric].scores_prior for metric in metrics)
-    may_lack_predict = scores_prior and not task.tuning
-    params: dict[str, object] = {}
+    definitions = config.metric_definitions
+    scores_prior = metrics is None or any(definitions[metric].scores_prior for metric in metrics)
+    told: Params = {}
     if task.population_param:
-        _check_parameter(f"{key}.population_param", task.estimator, task.population_param)
-        params[task.population_param] = task.population
+        told[task.population_param] = task.population
     if task.prior and task.prior.param:
-        _check_parameter(f"{key}.prior_param", task.estimator, task.prior.param)
-        params[task.prior.param] = _ANY_PRIOR
-    with blaming(key):
-        for candidate in task.tuning.examples() if task.tuning else [{}]:
-            _check_contract(with_params(task.estimator, candidate | params), may_lack_predict)
+        told[task.prior.param] = _ANY_PRIOR
+    candidates = [one | told for one in task.tuning.examples()] if task.tuning else [told]
+    _check_estimator(name, candidates, config, may_lack_predict=scores_prior and not task.tuning)
     if task.prior and task.prior.estimator:
-        with blaming(f"{key}.prior_from"):
-            _check_contract(task.prior.estimator, may_lack_predict=True)
+        origin = config.method_definitions[name].prior_from
+        try:
+            _check_estimator(origin, [{}], config, may_lack_predict=True)
+        except ConfigError as error:
+            cause = ("method_definitions", name, "prior_from")
+            raise ConfigError(replace(fault, cause=cause) for fault in error.faults) from error
 
 
-def _check_contract(recipe: Recipe, may_lack_predict: bool) -> None:
+def _check_estimator(
+    name: str, candidates: list[Params], config: Config, may_lack_predict: bool
+) -> None:
     from posonly.methods.outputs import check_method_contract  # loads scikit-learn
 
-    check_method_contract(build(recipe), may_lack_predict)
+    place = ("method_definitions", name)
+    method = config.method_definitions[name]
+    keys = {"path", *_PARAMETER_HOLDERS, *_TOLD_PARAMETERS}
+    faults = []
+    with blaming(place):
+        refuse(_name_faults(place, method.model_dump(by_alias=True, include=keys)))
+        for params in candidates:
+            try:
+                check_method_contract(build(with_params(method.recipe(), params)), may_lack_predict)
+            except (ValueError, TypeError) as error:
+                faults.append(Fault((*place, *_parameter_named_in(str(error), method)), str(error)))
+    refuse(faults)
 
 
-def _check_parameter(key: str, recipe: Recipe, name: str) -> None:
-    """A nested one is left for building to check."""
-    path = str(recipe["class"])
-    with blaming(key):
-        if "__" not in name and unknown_parameters(path, [name]):
+def _parameter_named_in(message: str, method: MethodDefinition) -> Place:
+    """An estimator that refuses a value names the parameter, as a rule before any other."""
+    holders = {name: key for key in _PARAMETER_HOLDERS for name in getattr(method, key)}
+    by_last_part = {name.rpartition("__")[2]: name for name in holders}
+    for word in re.findall(r"\w+", message)[:_WORDS_BEFORE_A_NAME]:
+        if word in by_last_part:
+            return holders[by_last_part[word]], by_last_part[word]
+    return ()
+
+
+def check_names(place: Place, entry: Settings) -> None:
+    """Check that an entry's classes exist, and take its parameters. It may be wrong otherwise."""
+    with blaming(place):
+        refuse(_name_faults(place, entry))
+
+
+def _name_faults(place: Place, entry: object) -> Iterator[Fault]:
+    """A nested parameter, such as `estimator__C`, is left for building to check."""
+    if isinstance(entry, list):
+        for position, item in enumerate(entry):
+            yield from _name_faults((*place, position), item)
+    if not isinstance(entry, dict) or not isinstance(path := entry.get("class"), str):
+        return
+    named: dict[Place, str] = {
+        (key,): entry[key] for key in _TOLD_PARAMETERS if isinstance(entry.get(key), str)
+    }
+    for key in _PARAMETER_HOLDERS:
+        for name, value in entry[key].items() if isinstance(entry.get(key), dict) else ():
+            named[key, name] = str(name)
+            yield from _name_faults((*place, key, name), value)
+    try:
+        unknown = unknown_parameters(path, [name for name in named.values() if "__" not in name])
+    except (ValueError, TypeError) as error:
+        yield Fault((*place, "class"), str(error))
+        return
+    for keys, name in named.items():
+        if name in unknown:
             hint = suggest(name, signature(load(path)).parameters)
-            raise InputError(f"{path} has no {name!r}. {hint}")
+            yield Fault((*place, *keys), f"{path} has no {name!r}. {hint}")
 
 
 def check_prepare(source: str, config: Config) -> None:
-    with blaming(f"source_definitions.{source}.prepare"):
-        for step in config.source_definitions[source].prepare:
-            build(step.recipe())
+    place = ("source_definitions", source, "prepare")
+    recipes = [step.recipe() for step in config.source_definitions[source].prepare]
+    with blaming(place):
+        refuse(_name_faults(place, recipes))
+        build(recipes)
 
 
 def check_metric(name: str, study: str, config: Config) -> None:
     metric = config.metric_definitions[name]
     if metric.needs_rows and not config.studies[study].stores_rows:
-        raise InputError(
-            f"Config key studies.{study}.keep_scores: the metric {name!r} needs each row's "
-            f"{metric.needs}, so this must be true."
-        )
-    with blaming(f"metric_definitions.{name}"):
-        _check_call(metric.call, _METRIC_ARGUMENTS[metric.needs], metric.params)
-        # Ours check their parameters on any rows. A user's may need rows that we cannot guess.
-        if is_built_in(metric.call) and metric.params and metric.needs_rows:
-            load(metric.call)(np.array([0, 1]), np.array([0.0, 1.0]), **metric.params)
+        message = f"the metric {name!r} needs each row's {metric.needs}, so this must be true."
+        place = ("studies", study)
+        raise ConfigError.at((*place, "keep_scores"), message, cause=(*place, "metrics"))
+    check_metric_call(name, config)
+
+
+def check_metric_call(name: str, config: Config) -> None:
+    metric = config.metric_definitions[name]
+    place = ("metric_definitions", name)
+    with blaming((*place, "call")):
+        load(metric.call)
+        with placed_at(place):
+            _check_call(metric.call, _METRIC_ARGUMENTS[metric.needs], metric.params)
+            # Ours check their parameters on any rows. A user's may need rows that we cannot guess.
+            if is_built_in(metric.call) and metric.params and metric.needs_rows:
+                load(metric.call)(np.array([0, 1]), np.array([0.0, 1.0]), **metric.params)
 
 
 def is_built_in(path: str) -> bool:
@@ -136,7 +208,7 @@ def check_cells(grid: Grid, source: Source | None, study: Study, config: Config)
     """`source` is None if it is not at hand."""
     is_raw = not config.source_definitions[grid.source].prepare
     rules = {repr(cell.design.rule): cell.design.rule for cell in grid.cells}
-    with blaming(grid.config_key):
+    with blaming(grid.place):
         for rule in filter(None, rules.values()):
             _check_call(rule.call, ("X", "y", "rng"), rule.params)
             if is_built_in(rule.call) and rule.reads == "features" and rule.params:
@@ -145,7 +217,8 @@ def check_cells(grid: Grid, source: Source | None, study: Study, config: Config)
             try:
                 _draw_each(grid, source, study, config)
             except InputError as error:
-                raise InputError(f"on {grid.source}, {error}") from error
+                cause = ("source_definitions", grid.source)
+                raise ConfigError.at(grid.place, f"on {grid.source}, {error}", cause) from error
 
 
 def _try_parameters(rule: Rule, source: Source | None) -> None:

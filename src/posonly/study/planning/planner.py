@@ -17,11 +17,13 @@ from posonly.study.config.expand import (
     methods_of,
     parameters_of,
 )
+from posonly.study.config.faults import ConfigError
 from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.schema import Config
 from posonly.study.planning import outputs
 from posonly.study.planning.blocks import BlockPlanner, Part, Sources, tuning_of
 from posonly.study.planning.checks import check_metric
+from posonly.study.planning.diagnosis import Diagnosis
 from posonly.study.planning.versions import Versions
 from posonly.study.report.view import OverviewTask, PresentTask
 from posonly.study.stages.tasks import MetricTask, PseudoFTask, ScoredMethod, ScoreGroup, ScoreTask
@@ -52,12 +54,33 @@ class Planner:
         self._sources = Sources(config, self.versions)
         self._blocks = BlockPlanner(config, self.versions, self._sources)
         self._plans: dict[str, dict[str, Job]] = {}
+        self._publications: dict[str, list[outputs.Publication]] = {}
 
     def check(self, studies: list[str]) -> None:
-        """Raise one error with every fault of these studies and collections."""
+        """Plan these studies and collections, or else raise one error with all their faults.
+
+        It then has those of the user's other entries too, as the run may have further targets.
+        """
+        errors = {}
         for name in studies:
-            self.plan(name)
-            outputs.publications_of(name, self._config)
+            try:
+                self.publications(name)
+                self.plan(name)
+            except InputError as error:
+                errors[name] = error
+        if errors:
+            diagnosis = Diagnosis(self._config)
+            for name in errors:
+                diagnosis.examine(name)
+            diagnosis.examine_written()
+            for met in errors.values():
+                diagnosis.add(met)
+            raise ConfigError(diagnosis.faults)
+
+    def publications(self, name: str) -> list[outputs.Publication]:
+        if name not in self._publications:
+            self._publications[name] = outputs.publications_of(name, self._config)
+        return self._publications[name]
 
     def plan(self, name: str) -> dict[str, Job]:
         """Return the jobs whose files go into the study's folder, by stage."""
@@ -152,7 +175,7 @@ class Planner:
         settings = self._config.pseudo_f
         assert settings is not None
         if self._config.source_definitions[grid.source].kind != "network":
-            raise InputError(f"Config key pseudo_f.source: {grid.source!r} is not a network.")
+            raise ConfigError.at(("pseudo_f", "source"), f"{grid.source!r} is not a network.")
         parts = self._blocks.simulations(grid, self._config.studies[settings.study])
         task = PseudoFTask([part.block for part in parts], sorted(settings.training_priors))
         inputs = {"source": [self._sources.job(grid.source)], "datasets": [p.job for p in parts]}
