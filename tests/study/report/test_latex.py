@@ -97,6 +97,7 @@ def test_too_few_replicates_leave_nothing_bold(table, scheme):
         [(59, "plain"), (71.5, "plain"), (70.5, "plain")],
     ]
     assert "no test could decide" in latex
+    assert re.findall("^(.).*bold: best", latex, re.M) == ["%"]  # for the author, not for print
 
 
 def test_a_cell_with_too_few_replicates_has_daggers(table):

@@ -10,20 +10,24 @@ from posonly._utils.errors import InputError
 from posonly.study.report.figure_captions import figure_caption
 from posonly.study.report.figure_layout import figure_files, plan_figures
 from posonly.study.report.findings import findings
+from posonly.study.report.fit_tables import tuning_table
 from posonly.study.report.page import write_report
 from posonly.study.report.table_layout import plan_tables
 from posonly.study.report.tables import make_table
-from posonly.study.report.view import MethodView
+from posonly.study.report.view import Budget, Layout, MethodView, TableLayout
+from posonly.study.report.wording import BEST_HINT
 from posonly.study.statistics.plan import Analysis, Family
 
 CASE_CONTROL = {"scheme": "case-control", "n_labelled": 50, "n_unlabelled": 200}
 CELLS = [{"source": source, "prior": p} | CASE_CONTROL for source in "xyz" for p in (0.2, 0.4)]
 CELLS.append({"source": "x", "scheme": "single-sample", "labelling": "easy", "bias": 1})
 METHODS = {
-    "id_tuned": MethodView("<Ours>", select_by="proxy_auc"),
+    "id_tuned": MethodView("<Ours>", select_by="proxy_auc", budget=Budget(2, False, None, 3)),
     "id_told": MethodView("Informed", prior_from="true"),
     "id_flaky": MethodView("Flaky", prior_from="id_told"),
-    "id_oracle": MethodView("Peeking", select_by="oracle", is_oracle=True),
+    "id_oracle": MethodView(
+        "Peeking", select_by="oracle", is_oracle=True, budget=Budget(2, False, None, 3)
+    ),
 }
 TESTED = list(METHODS)[:3]
 STUDY = Family(None, TESTED, ["f1", "brier"], ["id_oracle"])
@@ -117,13 +121,10 @@ def test_the_contents_link_to_every_later_section(page):
     "passage",
     [
         "Bold: the best mean and those not significantly worse (Wilcoxon signed-rank, Benjamini",
-        "Narrowed to three sources.",
         "Y repeats positives",
-        "held-out unlabelled rows",
-        "number of known positives;",
-        "Told the true prior: Informed.",
-        "Told the prior as estimated by Informed: Flaky.",
-        "Tuned by the true classes, for accuracy: Peeking (oracle).",
+        "scored on the unlabelled rows of that one",
+        "The true class prior of the training rows is given to Informed.",
+        "that Informed estimates from the training rows is given to Flaky.",
         "Not tested: Peeking (oracle).",
         "numpy 2.1",
     ],
@@ -139,9 +140,8 @@ def test_every_caption_is_whole(page, results):
     captions = [make_table(results, plan).caption for plan in plan_tables(view, analysis)]
     for family in analysis.families:
         captions += [figure_caption(results, plan) for plan in plan_figures(view, analysis, family)]
-    text = html.unescape(page)
+    text = text_of(page)
     assert [caption for caption in captions if caption not in text] == []
-    assert "<figcaption><details>" in page
 
 
 def test_a_comparison_folds_its_figures_and_tables(page):
@@ -163,6 +163,23 @@ def test_causes_and_choices_are_counted(page):
     assert "<Ours> power = 1 126 75.0% power = 0.5 42 25.0%" in text_of(section(page, "tuning"))
 
 
+def test_a_random_search_s_choices_are_summed_up_by_parameter(results):
+    counts = {1e-3: 1, 0.01: 1, 0.1: 1, 2.5: 5, 100.0: 1}
+    rows = [("id_tuned", "ok", json.dumps({"C": C, "deep": C > 1}), n) for C, n in counts.items()]
+    fits = pd.DataFrame(rows, columns=["method", "status", "chosen", "count"])
+    view = replace(results.view, methods={"id_tuned": MethodView(budget=Budget(9, True, 0.2, 3))})
+    assert [[entry.text for entry in row[1:3]] for row in tuning_table(view, fits).rows] == [
+        ["C: median 2.5, from 0.001 to 100", "9"],
+        ["deep = True", "6"],
+        ["deep = False", "3"],
+    ]
+
+
+def test_the_page_links_to_the_files_that_the_study_has(page):
+    links = re.findall('href="([^#].*?)"', page)
+    assert links == ["protocol.tex", "references.bib", "candidates.parquet"]
+
+
 def test_provenance(page, folder):
     assert "All methods numpy 2.1 <Ours> torch 1, torch 2" in text_of(section(page, "provenance"))
     record = json.loads((folder / "provenance.json").read_text())
@@ -178,7 +195,15 @@ def test_three_replicates_name_no_winner(make_results, tmp_path):
     assert "no test could decide" in verdict
     assert "That takes 8 replicates" in verdict  # 14 tests: 2 / 2**8 * (1 + ... + 1/14) = 0.025
     assert not any(view.label in verdict for view in METHODS.values())
-    assert text_of(page).count("nothing is bold") == 3  # in the table of each source
+    assert text_of(page).count("could decide, so nothing is bold") == 3  # for each source
+    assert "bold: best" in verdict
+
+    view = replace(results.view, layout=Layout(TableLayout(bold="best")))
+    bolded = write(replace(results, view=view), tmp_path)
+    assert text_of(section(bolded, "findings")) == text_of(
+        section(page, "findings").replace(BEST_HINT, "")
+    )
+    assert "<b>" in section(bolded, "tables")
 
 
 def test_a_workspace_extends_the_template(make_results, tmp_path):

@@ -33,10 +33,9 @@ def results(make_results):
 def test_fifteen_methods_fit_the_page(results, tmp_path, font_size):
     write_tables(replace(results, style=TableStyle(font_size=font_size)), tmp_path)
     document = tmp_path / "tables.tex"
-    document.write_text(document.read_text().replace(",graphicx", ""))  # so that nothing shrinks
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", document.name]
     log = subprocess.check_output(command, cwd=tmp_path, text=True, errors="replace")
-    assert not re.search("Overfull|too large|multiply|Missing character", log)
+    assert not re.search("Overfull|too large|multiply|Missing character|posonly Warning", log)
 
     latex = (tmp_path / "tables/x-f1.tex").read_text()
     assert latex.count(r"\begin{table}") > 1
@@ -80,17 +79,63 @@ def test_long_text_takes_several_lines_and_loses_nothing(text):
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
 
 
+# After each table: the width that its float has, and the size of its type.
+MEASURED = (
+    '<% extends "posonly/table.tex" %><% block below %>'
+    r"\typeout{AT \the\linewidth\space\csname f@size\endcsname}"
+    "\n<% endblock %>"
+)
+
+
+def compiled(folder, options, names, settings=""):
+    """Return the log of a paper that inputs the files, and each table's width and size of type."""
+    inputs = "".join(rf"\input{{{name}}}" for name in names)
+    preamble = rf"\documentclass[{options}]{{article}}\usepackage{{booktabs}}{settings}"
+    (folder / "paper.tex").write_text(rf"{preamble}\begin{{document}}{inputs}\end{{document}}")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    log = subprocess.check_output(command, cwd=folder, text=True, errors="replace")
+    return log, [(float(a), float(b)) for a, b in re.findall(r"AT ([\d.]+)pt ([\d.]+)", log)]
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-def test_a_long_table_fits_a_small_paper_of_two_columns(make_results, tmp_path):
+@pytest.mark.parametrize("font_size", ["scriptsize", "normalsize"])
+def test_in_two_columns_only_a_wide_table_spans_both(results, tmp_path, font_size):
+    view = replace(results.view, narrowing_note=f"Narrowed run: methods a[{'NAME=1,' * 20}].")
+    style = TableStyle(font_size=font_size)
+    write_tables(
+        replace(results, view=view, style=style, templates={"table.tex": MEASURED}), tmp_path
+    )
+    log, (*wide, narrow) = compiled(tmp_path, "twocolumn", ["tables/x-f1", "tables/datasets"])
+    assert not re.search("Overfull|too large|posonly Warning", log)
+    assert {width for width, _ in wide} == {469}
+    assert narrow[0] == (229.5 if font_size == "scriptsize" else 469)
+    assert min(size for _, size in wide) >= 7
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_in_a_narrow_text_the_type_stops_at_seven_points(results, tmp_path):
+    small = replace(results, style=TableStyle(2, "footnotesize"), templates={"table.tex": MEASURED})
+    write_tables(small, tmp_path)
+    log, tables = compiled(tmp_path, "onecolumn", ["tables/x-f1"], r"\textwidth=250pt")
+    assert "Overfull" not in log
+    assert "tab:study:x-f1 reaches into the margins" in log
+    assert min(tables) == (250, 7)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_a_long_table_fits_the_height_of_the_text(make_results, tmp_path):
     cells = [CELL | {"prior": number / 100} for number in range(1, 49)]
     results = make_results(cells, ["a", "b"], replicates=2)
     write_tables(replace(results, style=TableStyle(2, "small")), tmp_path)
-    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\textheight=500pt"
-    body = r"\begin{document}\input{tables/x-f1}\end{document}"
-    (tmp_path / "paper.tex").write_text(preamble + body)
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
-    log = subprocess.check_output(command, cwd=tmp_path, text=True, errors="replace")
+    log, _ = compiled(tmp_path, "twocolumn", ["tables/x-f1"])
     assert "too large" not in log
+
+
+def test_a_template_s_caption_has_the_note_too(results, tmp_path):
+    write_tables(replace(results, templates={"table.tex": "<< table.caption >>"}), tmp_path)
+    text = (tmp_path / "tables/x-f1.tex").read_text()
+    assert text.startswith("X: F in percent")
+    assert "Scored on all held-out rows." in text
 
 
 def test_a_workspace_s_template_can_extend_ours(results, tmp_path):

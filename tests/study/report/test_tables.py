@@ -1,15 +1,18 @@
 """What the tables claim, in their marks and captions."""
 
+import re
 from dataclasses import replace
 from math import inf, nan
 
+import pandas as pd
 import pytest
 
+from posonly.study.report.latex import count_words
 from posonly.study.report.table import number_format
 from posonly.study.report.table_layout import plan_tables
 from posonly.study.report.tables import make_table
-from posonly.study.report.view import MethodView, MetricView
-from posonly.study.statistics.plan import Family, Selection
+from posonly.study.report.view import Layout, MethodView, MetricView, TableLayout
+from posonly.study.statistics.plan import Analysis, Family, Selection
 
 CELLS = [
     {"source": source, "scheme": "single-sample", "labelling": "easy", "share": 0.2, "bias": 1.0}
@@ -80,17 +83,23 @@ def test_a_supervised_method_is_marked_and_not_bold(results):
 
 
 @pytest.mark.parametrize(
-    ("fields", "phrase"),
+    ("fields", "in_caption", "in_note"),
     [
-        ({}, "12 replicates of 2-fold cross-validation. Scored on all held-out rows."),
-        ({"scored_rows": "unlabelled"}, "Scored on the held-out unlabelled rows."),
-        ({"protocol": "test-set"}, "12 replicates. Scored on the fixed test set."),
-        ({"protocol": "transductive"}, "12 replicates. Transductive"),
+        ({}, "12 replicates of 2-fold cross-validation.", "Scored on all held-out rows."),
+        (
+            {"scored_rows": "unlabelled"},
+            "12 replicates of",
+            "Scored on the held-out unlabelled rows.",
+        ),
+        ({"protocol": "test-set"}, "12 replicates.", "Scored on the fixed test set."),
+        ({"protocol": "transductive"}, "12 replicates.", "Transductive"),
     ],
 )
-def test_the_caption_gives_the_protocol(results, fields, phrase):
+def test_the_caption_gives_the_protocol(results, fields, in_caption, in_note):
     results = replace(results, view=replace(results.view, **fields))
-    assert phrase in table_of(results, "v-f1").caption
+    table = table_of(results, "v-f1")
+    assert in_caption in table.short_caption
+    assert in_note in table.note
 
 
 def test_ranks_are_bold_only_after_friedman_s_test(results):
@@ -158,3 +167,93 @@ def test_methods_that_share_a_label_are_told_apart(results):
     view = replace(results.view, methods=methods)
     labels = ["S (a)", "S (b)", "T (G)", "T (H)", "Unsupervised (supervised)"]
     assert list(map(view.method_label, methods)) == labels
+
+
+def with_best(results):
+    return replace(results, view=replace(results.view, layout=Layout(TableLayout(bold="best"))))
+
+
+@pytest.mark.parametrize("n_words", [1, 12, 60])
+@pytest.mark.parametrize("bold", ["test", "best"])
+def test_no_label_makes_a_caption_too_long_or_loses_its_rule(results, n_words, bold):
+    def wordy(name):
+        return " ".join([name] * n_words)
+
+    view = replace(
+        results.view,
+        source_labels={name: wordy(name) for name in results.view.source_labels},
+        metrics={name: MetricView(wordy(name)) for name in results.view.metrics},
+        methods={name: replace(m, latex_label=wordy(name)) for name, m in METHODS.items()},
+        comparison_titles={"named": wordy("title")},
+        layout=Layout(TableLayout(spread="deviation", bold=bold)),
+    )
+    results = replace(results, view=view)
+    for plan in plan_tables(view, results.analysis):
+        table = make_table(results, plan)
+        assert count_words(table.short_caption) + len(["Part", "1/2."]) <= 40
+        if plan.kind in ("scores", "by-source", "ranks"):
+            rule = "significance is not implied" if bold == "best" else "significan|o test"
+            assert re.search(rule, table.short_caption)
+        if plan.kind == "scores":
+            assert f"{wordy(plan.sources[0])}: {wordy('f1')} (higher" in table.caption
+            assert (wordy("title") in table.caption) == (plan.family.comparison == "named")
+
+
+def test_the_best_mean_and_rank_are_bold_in_the_table_by_source(results):
+    table = table_of(with_best(results), "by-source-f1")
+    bold = [[table.header[n] for n, entry in enumerate(row) if entry.bold] for row in table.rows]
+    assert bold == [["Ours"]] * 7
+    assert "What sees the true classes is never bold." in table.note
+
+
+def best_of(results_of, scores, metric="f1", methods=None, **family):
+    """`scores` has each method's score in each replicate of one cell. None is a failed fit."""
+    rows = [
+        CELLS[0]
+        | {"method": method, "replicate": replicate, "fold": 0, metric: score}
+        | {"status": "failed" if score is None else "ok"}
+        for method, of_method in scores.items()
+        for replicate, score in enumerate(of_method)
+    ]
+    family = Family(None, **{"tested": list(scores), "metrics": [metric]} | family)
+    analysis = Analysis(list(CELLS[0]), CELLS[:1], list(scores), 0.05, [family])
+    methods = dict.fromkeys(scores, MethodView()) | (methods or {})
+    results = with_best(results_of(pd.DataFrame(rows), analysis, methods=methods))
+    table = table_of(results, f"u-{metric}")
+    return [row[0].text for row in table.rows if row[1].bold], table
+
+
+def test_means_that_are_printed_alike_are_all_bold(results_of):
+    bold, table = best_of(results_of, {"a": [0.8], "b": [0.80004], "c": [0.79994]})
+    assert bold == ["a", "b"]
+    assert table.short_caption.endswith("Bold: the best mean; significance is not implied.")
+    assert table.hint == ""
+
+
+def test_the_lowest_error_is_bold_unless_its_method_had_help(results_of):
+    scores = {"told": [0], "shown": [0.01], "oracle": [0.02], "a": [0.3], "b": [0.2]}
+    bold, table = best_of(
+        results_of,
+        scores,
+        "prior_error",
+        {"oracle": MethodView(select_by="oracle", is_oracle=True)},
+        tested=["told", "oracle", "a", "b"],
+        reference=["shown"],
+        told_the_answer={"prior_error": ["told"]},
+    )
+    assert bold == ["b"]
+    assert "Never bold: shown." in table.note
+    assert "having been told the answer: told." in table.note
+
+
+@pytest.mark.parametrize(("flaky", "is_said"), [(0.9, True), (0.1, False)])
+def test_a_mean_over_fewer_replicates_is_not_bold(results_of, flaky, is_said):
+    bold, table = best_of(results_of, {"a": [0.8, 0.6], "b": [0.5, 0.5], "flaky": [flaky, None]})
+    assert bold == ["a"]
+    assert ("of those with the most replicates" in table.short_caption) == is_said
+
+
+def test_a_method_without_a_rival_is_not_bold(results_of):
+    bold, table = best_of(results_of, {"a": [0.8]})
+    assert bold == []
+    assert "nothing is bold" in table.short_caption

@@ -29,6 +29,7 @@ from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.parsing import require
 from posonly.study.config.schema import Comparison, Config, Study
 from posonly.study.planning.blocks import tuning_of
+from posonly.study.planning.citations import citations_of
 from posonly.study.report import design, view
 from posonly.study.report.figure_layout import figure_files, pseudo_f_figure_files
 from posonly.study.report.latex import check_template, template_names
@@ -120,6 +121,7 @@ def view_of(name: str, config: Config) -> view.View:
         narrowing_note=narrowing_note(name, config),
         comparison_titles={key: entry.title or key for key, entry in study.comparisons.items()},
         layout=_layout(aliases, config, study),
+        citations=citations_of(grids, analysis_of(name, config), config),
         other_axes=_shared_layout_axes(name, config),
         comparison_layouts={
             key: _layout(aliases, config, study, comparison)

@@ -10,6 +10,7 @@ import pandas as pd
 from posonly._utils.errors import plural
 from posonly.study.config.cells import TRUE_PRIOR, Coordinates
 from posonly.study.report import wording
+from posonly.study.report.best_means import bolds_best
 from posonly.study.report.design import cells_from, sources_of, telling_axes
 from posonly.study.report.results import Results
 from posonly.study.report.view import View
@@ -48,6 +49,8 @@ def findings(results: Results, family: Family) -> Findings:
         general += _advantages(view, family)
     if undecided:
         general.append(_too_few_replicates(results, family, undecided))
+    if undecided and not bolds_best(view, family):
+        general.append(wording.BEST_HINT)
     if untested:
         general.append(f"By {_labels(view, untested)}, no two methods could be compared.")
 
@@ -224,7 +227,7 @@ def _cell_label(view: View, cell: Coordinates, among: list[Coordinates]) -> str:
 
 
 def _leaders(results: Results, family: Family, metric: str, tests: pd.DataFrame) -> list[str]:
-    """Name those that are most often bold, with the record of the first."""
+    """Name those that are most often the best or tied with it, with the record of the first."""
     view = results.view
     summary = results.summary(family)
     places = pd.Series(cell_places(summary, results.analysis.cells, results.analysis.axes))

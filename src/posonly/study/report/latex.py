@@ -13,6 +13,8 @@ from posonly.study.report.view import Latex, Text, pieces_of
 
 _LIGATURE = re.compile(r"(?<=[-!?])(?=[-`])")  # "--" would be set as a dash
 _UNSAFE_IN_LABEL = re.compile(r"[^A-Za-z0-9_.-]")
+_LONGEST_UNBROKEN = 24  # characters of a word; a narrow column has room for that many capitals
+_PIECE_OF_WORD = re.compile(rf"[^,=_]{{0,{_LONGEST_UNBROKEN - 1}}}.")
 _PREAMBLE = [
     r"\documentclass{article}",
     r"\usepackage[a4paper,margin=15mm]{geometry}",
@@ -49,6 +51,7 @@ _SPECIAL = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\N{RIGHT DOUBLE QUOTATION MARK}": "''",
     "\N{DAGGER}": r"$\dagger$",
     "\N{DOUBLE DAGGER}": r"$\ddagger$",
+    "\N{SECTION SIGN}": r"$\mathsection$",
     "\N{MINUS SIGN}": "$-$",
     "\N{PLUS-MINUS SIGN}": r"$\pm$",
     "\N{MULTIPLICATION SIGN}": r"$\times$",
@@ -135,6 +138,27 @@ def _greek_letter(unicode_name: str, is_capital: bool) -> str:
     return f"$\\{name}$"
 
 
+def count_words(text: str) -> int:
+    """Count them as plain text or as LaTeX, whichever has more. A `latex_label` may differ."""
+    return max(len(text.split()), len(_escape(text).split()))
+
+
+def _breakable(text: str) -> Text:
+    """Let a line end within a long word, such as a variant's id, which LaTeX cannot hyphenate."""
+    pieces: list[str | Latex] = []
+    for piece in pieces_of(text):
+        if isinstance(piece, Latex):
+            pieces.append(piece)
+            continue
+        for word in re.split(r"(\s)", unicodedata.normalize("NFC", piece)):
+            is_long = len(word) > _LONGEST_UNBROKEN
+            first, *further = _PIECE_OF_WORD.findall(word) if is_long else [word]
+            pieces.append(first)
+            for part in further:
+                pieces += [Latex(r"\allowbreak{}"), part]
+    return Text(text, *pieces)
+
+
 def latex_label(*parts: str | None) -> str:
     """Return a key for `\\label`, such as "tab:calvo:paper:costs". None is left out."""
     return ":".join(_UNSAFE_IN_LABEL.sub(_code_point, part) for part in parts if part)
@@ -191,6 +215,7 @@ def latex_environment(own: Mapping[str, str]) -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters["latex"] = lambda code: Text(code, Latex(code))  # left unescaped
+    environment.filters["breakable"] = _breakable
     return environment
 
 

@@ -10,6 +10,7 @@ from posonly.study.config.cells import Coordinates
 from posonly.study.report import design, wording
 from posonly.study.report.results import Results
 from posonly.study.report.table import NumberFormat, Table, TableEntry, number_format, unmarked
+from posonly.study.report.table_captions import fitted_caption
 from posonly.study.report.view import View
 from posonly.study.statistics.plan import Family, cell_places
 from posonly.study.statistics.tests import adjust, least_p, signed_rank_test
@@ -134,14 +135,19 @@ class _Contest:
             numbers = unmarked(*map(self.show, (pair.own, pair.theirs, pair.lead)))
             verdict = _BEYOND_CHANCE.get(pair.outcome, "no")
             rows.append([*texts, *numbers, TableEntry(verdict, bold=pair.outcome == "loss")])
-        caption = (
+        caption = fitted_caption(
             f"Each cell in which {self.named} is behind by "
-            f"{wording.quantities(self.view, [self.metric])}, the widest gap first. Chance is that "
-            f"of the replicates ({wording.test_used(self.results, self.family)}), and not of "
-            "which rows a source happens to have."
+            f"{wording.quantities(self.view, [self.metric])}, the widest gap first.",
+            "Each cell in which the method is behind.",
+            key="Bold: the gap is significant.",
+            notes=[
+                "Chance is that of the replicates "
+                f"({wording.test_used(self.results, self.family)}), and not of which rows a source "
+                "happens to have."
+            ],
         )
         header = ["Data", "Rival", self.named, "The rival", "Behind by", "Beyond chance?"]
-        return Table("losses", "", caption, header, rows, n_text_columns=2)
+        return Table("losses", "", caption.short, header, rows, 2, note=caption.note)
 
     def _over_sources(self) -> Table | None:
         """A source's cells share its rows, so it counts once, as in the ranks."""
@@ -163,14 +169,18 @@ class _Contest:
             texts = unmarked(case, self.view.method_label(rival), self.show(own), self.show(theirs))
             rows.append([*texts, TableEntry(gap, bold=lead > 0), *unmarked(n_behind, verdict)])
         header = ["Case", "Rival", self.named, "The rival", "Gap", "Behind on", "Beyond chance?"]
-        caption = (
-            f"Means over the sources of {wording.quantities(self.view, [self.metric])}. Bold: "
-            f"{self.named} is behind. Chance is that of the sources, each counted once "
-            f"({wording.test_used(self.results, self.family)})."
+        caption = fitted_caption(
+            f"Means over the sources of {wording.quantities(self.view, [self.metric])}.",
+            "Means over the sources.",
+            key="Bold: the rival has the better mean.",
+            notes=[
+                "Chance is that of the sources, each counted once "
+                f"({wording.test_used(self.results, self.family)})."
+            ],
         )
         first = 0 if has_cases else 1
         rows = [row[first:] for row in rows]
-        return Table("gaps", "", caption, header[first:], rows, n_text_columns=2 - first)
+        return Table("gaps", "", caption.short, header[first:], rows, 2 - first, note=caption.note)
 
     def _verdicts(self, leads: list[np.ndarray]) -> list[str]:
         """Return "yes", "no", or "cannot tell" where even the least p-value would not do."""

@@ -12,22 +12,23 @@ import pandas as pd
 from posonly._utils.errors import plural
 from posonly._utils.io import write_text
 from posonly.files.html import page_environment
+from posonly.study.config.cells import CANDIDATES_FILE, CURVES_FILE
 from posonly.study.report import wording
-from posonly.study.report.design import present_axes
+from posonly.study.report.best_means import NO_SIGNIFICANCE, bolds_best
 from posonly.study.report.figure_captions import figure_caption
 from posonly.study.report.figure_layout import FigurePlan, SourcePlan, plan_figures
 from posonly.study.report.findings import findings
+from posonly.study.report.fit_tables import failures_table, tuning_table
 from posonly.study.report.latex import render, template_loader
 from posonly.study.report.losses import losses
+from posonly.study.report.protocol import protocol_paragraphs
 from posonly.study.report.results import Results
-from posonly.study.report.table import Table, unmarked
-from posonly.study.report.table_layout import TableKind, plan_tables
+from posonly.study.report.table import Table
+from posonly.study.report.table_layout import PROTOCOL, REFERENCES, TableKind, plan_tables
 from posonly.study.report.tables import make_table
 from posonly.study.report.view import CellGroup, View
-from posonly.study.report.wording import join_sentences, listed, method_notes
+from posonly.study.report.wording import join_sentences, listed
 from posonly.study.statistics.plan import Analysis, Family
-
-_MOST_ROWS = 8  # of one method's causes or choices. A cause may quote a number from each fit.
 
 
 def write_report(
@@ -58,10 +59,11 @@ def write_report(
         facts=results.facts,
         study=study,
         comparisons=comparisons,
-        notes=_study_notes(results),
+        notes=protocol_paragraphs(results),
+        files=_files(view),
         failed=_failures_finding(results, fits),
-        failures=_failures_table(view, fits),
-        tuning=_tuning_table(view, fits),
+        failures=failures_table(view, fits),
+        tuning=tuning_table(view, fits),
         training=_training(view, provenance["methods"]),
         provenance=record,
     )
@@ -125,44 +127,23 @@ def _section(results: Results, family: Family, figures_folder: Path) -> dict[str
     }
 
 
-def _study_notes(results: Results) -> list[str]:
-    """Return paragraphs on the protocol, the methods and the sources."""
-    view = results.view
-    cells = results.analysis.cells
-    protocol = [f"Each cell has {wording.replicates(view, cells)}, the same for every method."]
-    protocol += _scored_rows(results)
-    paragraphs = [
-        " ".join(protocol),
-        wording.key_to_axes(present_axes(cells)),
-        _what_methods_know(view),
-        wording.source_notes(results, list(view.source_labels)),
-    ]
-    return [paragraph for paragraph in paragraphs if paragraph]
-
-
-def _scored_rows(results: Results) -> list[str]:
-    """Metrics that are scored otherwise than the first are named."""
-    analysis = results.analysis
-    metrics = dict.fromkeys(metric for family in analysis.families for metric in family.metrics)
-    by_sentence: dict[str, list[str]] = {}
-    for metric in metrics:
-        sentence = wording.scored_rows(results, analysis.cells, [metric])
-        by_sentence.setdefault(sentence, []).append(results.view.metric_label(metric))
-    usual, *others = by_sentence
-    return [usual, *(f"For {', '.join(by_sentence[text])}: {text}" for text in others)]
-
-
-def _what_methods_know(view: View) -> str:
-    told = method_notes(view, list(view.methods))
-    if not told:
-        return "No method is told the true prior or any true class."
-    return f"{told} Beyond that, no method is told the true prior or any true class."
+def _files(view: View) -> dict[str, str]:
+    """Return what each of the files beside the page holds."""
+    files = {PROTOCOL.path: "this text, for a paper", REFERENCES.path: "the works that it cites"}
+    if any(method.select_by for method in view.methods.values()):
+        files[CANDIDATES_FILE] = "every candidate of the tuned methods"
+    if any(method.keep for method in view.methods.values()):
+        files[CURVES_FILE] = "the histories that the methods kept"
+    return files
 
 
 def _notes_on_tests(results: Results, family: Family) -> list[str]:
     """Say what bold means, unless nothing is bold, and which methods were not tested."""
     sentences = [wording.untested_notes(results.view, family, family.shown, family.metrics)]
-    if results.tests(family)["decidable"].any():
+    if bolds_best(results.view, family):
+        rule = f"Bold: the best mean; {NO_SIGNIFICANCE}. The conclusions rest on the tests."
+        sentences.insert(0, rule)
+    elif results.tests(family)["decidable"].any():
         sentences.insert(0, wording.bold_meaning(results, family))
     return [sentence for sentence in sentences if sentence]
 
@@ -183,51 +164,6 @@ def _failures_finding(results: Results, fits: pd.DataFrame) -> str:
         "A mean over fewer replicates counts as the best only if it is also ahead in those pairs.",
         f"With no complete replicate, and so not compared: {gaps}." if gaps else "",
     )
-
-
-def _failures_table(view: View, fits: pd.DataFrame) -> Table | None:
-    failed = fits[fits["status"] != "ok"]
-    causes = [
-        status if pd.isna(cause) else f"{status}: {cause}"
-        for status, cause in zip(failed["status"], failed["failure"], strict=True)
-    ]
-    caption = "Why fits failed. The share is of all the method's fits."
-    return _counts_table(view, failed.assign(text=causes), fits, "Cause", caption)
-
-
-def _tuning_table(view: View, fits: pd.DataFrame) -> Table | None:
-    tuned = fits[(fits["status"] == "ok") & fits["chosen"].notna()]
-    choices = [_settings(chosen) for chosen in tuned["chosen"]]
-    caption = "What each tuned method chose. The share is of its fits that did not fail."
-    return _counts_table(view, tuned.assign(text=choices), tuned, "Choice", caption)
-
-
-def _settings(chosen: str) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in json.loads(chosen).items())
-
-
-def _counts_table(
-    view: View, rows: pd.DataFrame, out_of: pd.DataFrame, heading: str, caption: str
-) -> Table | None:
-    """Count the fits with each `text`, the commonest first."""
-    if rows.empty:
-        return None
-    totals = out_of.groupby("method")["count"].sum()
-    lines = []
-    rules_after = set()
-    for method in view.methods:
-        counts = rows[rows["method"] == method].groupby("text")["count"].sum()
-        counts = counts.sort_values(ascending=False, kind="stable")
-        shown = list(counts.items())
-        if len(shown) > _MOST_ROWS:
-            rest = counts.iloc[_MOST_ROWS - 1 :]
-            shown[_MOST_ROWS - 1 :] = [(f"{len(rest):,} others", rest.sum())]
-        for place, (text, count) in enumerate(shown):
-            label = view.method_label(method) if place == 0 else ""
-            lines.append(unmarked(label, text, f"{count:,}", f"{count / totals[method]:.1%}"))
-        rules_after.add(len(lines) - 1)
-    header = ["Method", heading, "Fits", "Share"]
-    return Table(heading, heading, caption, header, lines, 2, rules_after=rules_after)
 
 
 def _training(view: View, trained: Mapping[str, Any]) -> dict[str, object]:

@@ -1,19 +1,21 @@
-"""Tables of what the tests say: mean scores with the best in bold, and wins, ties and losses."""
+"""Tables of mean scores with the best in bold, and of wins, ties and losses."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
 from math import isnan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from posonly._utils.errors import plural
 from posonly.study.config.cells import AxisValue, Coordinates, Spread
 from posonly.study.report import design, table, wording
+from posonly.study.report.best_means import BestMeans, Mean, bolds_best, never_bold
 from posonly.study.report.results import Results
-from posonly.study.report.table import NumberFormat, Table, TableEntry, capitalised, caption_of
+from posonly.study.report.table import NumberFormat, Table, TableEntry, capitalised
+from posonly.study.report.table_captions import caption_of
 from posonly.study.report.table_layout import METHOD, METRIC, ScoresPlan, TablePlan
 from posonly.study.report.view import View, joined
 from posonly.study.report.wording import join_sentences, listing, untested_notes
@@ -21,36 +23,46 @@ from posonly.study.statistics.plan import cell_places
 
 _SPREADS = {"deviation": " \N{PLUS-MINUS SIGN} standard deviation", "interval": " [95% t interval]"}
 
-_Place = tuple[int, str, str]  # of a cell among the plan's, a method and a metric
+_Place = tuple[int, str, str]  # of one of the plan's places, a series and a metric
 _Key = tuple[AxisValue | None, ...]  # of a row or column; None where an axis does not apply
 
 _OUTCOMES = ["wins", "ties", "losses", "undecided"]
 _FOR_THE_OTHER = {"win": "losses", "tie": "ties", "loss": "wins", "undecided": "undecided"}
 _BEST = "best mean"
+_CELL = "(cell)"  # a working column, which no axis can be called: a place among the plan's cells
+
+
+class _Bolding(NamedTuple):
+    """What bold means in one table."""
+
+    key: str  # for the caption
+    note: str = ""
+    hint: str = ""
 
 
 def scores_table(results: Results, plan: ScoresPlan) -> Table:
-    """Mean scores over any axes, with the best and its ties in bold."""
-    view = results.view
+    """Mean scores over any axes and parameters, with the best in bold."""
+    view = plan.unfolded.view
     giving = results.giving(plan.family, plan.metrics, plan.methods)
     left_out = [method for method in plan.methods if method not in giving]
-    plan = replace(plan, methods=giving)
+    series = [s for s in plan.series if not plan.unfolded.members[s].keys().isdisjoint(giving)]
+    plan = replace(plan, methods=giving, series=series)
     summary = _of_cells(results, results.summary(plan.family), plan)
-    summary = summary[summary["method"].isin(plan.methods)]
-    tests = _of_cells(results, results.tests(plan.family), plan)
-    tests = tests[tests["metric"].isin(plan.metrics)]
-    entries = _score_entries(results, plan, summary, tests)
+    scores = _scores(plan, summary)
+    judge = _by_best_mean if bolds_best(view, plan.family) else _by_tests
+    entries, bolding = judge(results, plan, scores, _score_entries(results, plan, scores))
 
     points = {
-        (cell, method, metric): plan.cells[cell] | {METHOD: method, METRIC: metric}
-        for cell, method, metric in product(range(len(plan.cells)), plan.methods, plan.metrics)
+        (place, name, metric): plan.places[place] | {METHOD: name, METRIC: metric}
+        for place, name, metric in product(range(len(plan.places)), series, plan.metrics)
     }
-    rows = _side_of(plan.placement.rows, points.values())
-    columns = _side_of(plan.placement.columns, points.values())
+    filled = [points[place] for place in entries]
+    rows = _side_of(plan.placement.rows, points.values(), filled)
+    columns = _side_of(plan.placement.columns, points.values(), filled)
     grid = {}
-    for place, point in points.items():
-        grid[_key(rows.names, point), _key(columns.names, point)] = entries[place]
-    assert len(grid) == len(points), "a placement tells all entries apart"
+    for place, entry in entries.items():
+        grid[_key(rows.names, points[place]), _key(columns.names, points[place])] = entry
+    assert len(grid) == len(entries), "a placement tells all entries apart"
     absent = TableEntry(table.NOT_APPLICABLE)
     numbers = [[grid.get((row, column), absent) for column in columns.keys] for row in rows.keys]
 
@@ -60,47 +72,66 @@ def scores_table(results: Results, plan: ScoresPlan) -> Table:
     else:
         headings.append([capitalised(view.metric_label(plan.metrics[0]))])
     span_rows, header = table.nest(headings)
+    everywhere, somewhere = _constant_settings(view, plan)
     caption = caption_of(
         results,
         plan,
-        _opening(view, plan, has_spread=any(entry.spread for entry in entries.values())),
-        wording.scored_rows(results, plan.cells, plan.metrics),
-        _design(view, plan),
-        _verdicts(results, plan, tests),
-        wording.failed_fits(summary),
-        table.key_to_marks(numbers),
-        listing(view, "Without such a value", left_out),
+        *_openings(view, plan, has_spread=any(entry.spread for entry in entries.values())),
+        setting=everywhere,
+        key=bolding.key,
+        notes=[
+            wording.scored_rows(results, plan.cells, plan.metrics),
+            somewhere,
+            wording.key_to_axes([*rows.names, *columns.names, *plan.placement.in_caption]),
+            bolding.note,
+            wording.failed_fits(summary[summary["method"].isin(plan.methods)]),
+            table.key_to_marks(numbers),
+            listing(results.view, "Without such a value", left_out),
+        ],
     )
     texts = _row_headings(view, rows)
-    body = [left + right for left, right in zip(texts, numbers, strict=True)]
-    label = plan.label(view)
-    rules_after = _block_ends(rows)
-    return Table(plan.name, label, caption, header, body, len(rows.names), span_rows, rules_after)
+    return Table(
+        plan.name,
+        plan.label(view),
+        caption.short,
+        header,
+        [left + right for left, right in zip(texts, numbers, strict=True)],
+        len(rows.names),
+        span_rows,
+        _block_ends(rows),
+        note=caption.note,
+        hint=bolding.hint,
+    )
 
 
-def _opening(view: View, plan: ScoresPlan, has_spread: bool) -> str:
+def _openings(view: View, plan: ScoresPlan, has_spread: bool) -> list[str]:
+    """Return ways to say what the table shows, the fullest first."""
     spread = _SPREADS[view.layout_of(plan.family).tables.spread] if has_spread else ""
     what = (
         f"{wording.quantities(view, plan.metrics)}, as the mean{spread} "
-        f"over {wording.replicates(view, plan.cells)}."
+        f"over {wording.replicates(view, plan.places)}."
     )
     subject = _subject(view, plan)
-    return joined([subject, what], ": ") if subject else capitalised(what)
+    briefly = f"mean {wording.listed(map(view.metric_label, plan.metrics))}."
+    openings = [
+        joined([subject, text], ": ") if subject else capitalised(text) for text in (what, briefly)
+    ]
+    return [*openings, "Mean scores over the replicates."]
 
 
 def _subject(view: View, plan: ScoresPlan) -> str:
     """Name the method if no heading does, and the source if there is one."""
     names = []
     if METHOD not in plan.placement.rows + plan.placement.columns:
-        names.append(view.method_label(plan.methods[0]))
+        names.append(view.method_label(plan.series[0]))
     if len(plan.sources) == 1:
         names.append(view.source_labels[plan.sources[0]])
     return joined(names, " on ")
 
 
-def _design(view: View, plan: ScoresPlan) -> str:
-    """Give the axes that are constant, and the key to those that go by a symbol."""
-    axes = design.present_axes(plan.cells)
+def _constant_settings(view: View, plan: ScoresPlan) -> tuple[str, str]:
+    """Return a sentence on those that all its cells have, and one on those that only some have."""
+    axes = design.present_axes(plan.places)
     everywhere, somewhere = [], []
     for axis, value in plan.placement.in_caption.items():
         if axis == "source" or axis not in axes:
@@ -108,55 +139,114 @@ def _design(view: View, plan: ScoresPlan) -> str:
         setting = view.setting_label(axis, value)
         if axis in ("scheme", "labelling"):
             setting += " sampling" if axis == "scheme" else " labelling"
-        if all(axis in cell for cell in plan.cells):
+        if all(axis in cell for cell in plan.places):
             everywhere.append(setting)
         else:
             somewhere.append(setting)
-    named = [*plan.placement.rows, *plan.placement.columns, *plan.placement.in_caption]
-    sentences = []
-    if everywhere:
-        sentences.append(f"With {', '.join(everywhere)}.")
-    if somewhere:
-        sentences.append(f"In the cells that have them: {'; '.join(somewhere)}.")
-    return join_sentences(*sentences, wording.key_to_axes(named))
+    return (
+        f"With {', '.join(everywhere)}." if everywhere else "",
+        f"In the cells that have them: {'; '.join(somewhere)}." if somewhere else "",
+    )
 
 
-def _verdicts(results: Results, plan: ScoresPlan, tests: pd.DataFrame) -> str:
-    family = plan.family
-    if tests.empty:
-        return "No two methods were tested here, so nothing is bold."
-    if not tests["decidable"].any():
-        return (
-            "With so few replicates no test could decide "
-            f"({wording.test_used(results, family)}), so nothing is bold."
-        )
-    sentences = [wording.bold_meaning(results, family)]
-    tested = results.giving(family, plan.metrics, family.tested)
-    if not set(tested) <= set(plan.methods):
-        sentences.append("The tests include methods that other tables show.")
-    sentences.append(untested_notes(results.view, family, plan.methods, plan.metrics))
-    return join_sentences(*sentences)
+_Row = dict[str, Any]  # of the summary, with `_CELL`
+_Scores = list[dict[str, _Row]]  # for each of the plan's places, by series
+_Entries = dict[_Place, TableEntry]
 
 
-def _score_entries(
-    results: Results, plan: ScoresPlan, summary: pd.DataFrame, tests: pd.DataFrame
-) -> dict[_Place, TableEntry]:
-    family = plan.family
-    spread = results.view.layout_of(family).tables.spread
-    has_verdicts = bool(tests["decidable"].any())
+def _scores(plan: ScoresPlan, summary: pd.DataFrame) -> _Scores:
+    """These include the series that other tables show, which may be the best."""
+    unfolded = plan.unfolded
+    records = summary.assign(**{_CELL: summary.index}).to_dict("records")
+    rows = {(row[_CELL], row["method"]): row for row in records}
+    scores = []
+    for place in plan.places:
+        cell = plan.cells.index(unfolded.original_cell(place))
+        methods = {series: unfolded.method_at(place, series) for series in unfolded.members}
+        scores.append({series: rows[cell, method] for series, method in methods.items() if method})
+    return scores
 
+
+def _score_entries(results: Results, plan: ScoresPlan, scores: _Scores) -> _Entries:
+    spread = results.view.layout_of(plan.family).tables.spread
     entries = {}
     for metric in plan.metrics:
         show = table.format_of(results, plan, metric)
-        is_decided = tests[tests["metric"] == metric].groupby(level=0)["decidable"].any().to_dict()
-        for cell, row in summary.iterrows():
-            entry = _entry(row, metric, show, spread)
-            is_tested = cell in is_decided and row["method"] in family.tested_on(metric)
-            if has_verdicts and is_tested and not isnan(row[f"{metric}_mean"]):
-                # A best mean that no test could set apart from any other is not bold.
-                entry = _judged(entry, row[f"{metric}_best"] if is_decided[cell] else None)
-            entries[cell, row["method"], metric] = entry
+        for (place, rows), series in product(enumerate(scores), plan.series):
+            if series in rows:
+                entry = _entry(rows[series], metric, show, spread)
+                repeated = table.REPEATED if plan.unfolded.lacks(series) else ""
+                entries[place, series, metric] = entry._replace(marks=entry.marks + repeated)
     return entries
+
+
+def _by_best_mean(
+    results: Results, plan: ScoresPlan, scores: _Scores, entries: _Entries
+) -> tuple[_Entries, _Bolding]:
+    """Methods meet at the same value of a placed parameter."""
+    view, family, unfolded = results.view, plan.family, plan.unfolded
+    best_means = BestMeans(view, family)
+    bold = set()
+    for metric in plan.metrics:
+        show = table.format_of(results, plan, metric)
+        for place, rows in enumerate(scores):
+            if unfolded.axes and _only_oracles_and_repeats(view, plan, rows):
+                continue
+            means = {
+                row["method"]: Mean(row[f"{metric}_mean"], row["n_replicates"])
+                for row in rows.values()
+            }
+            best = best_means.among(means, metric, show)
+            bold |= {(place, name, metric) for name, row in rows.items() if row["method"] in best}
+    judged = {place: entry._replace(bold=place in bold) for place, entry in entries.items()}
+
+    notes = [never_bold(view, family, plan.methods, plan.metrics)] if best_means.has_bold else []
+    if any(place not in entries for place in bold):
+        notes.append("The best mean may be that of a method in another table.")
+    scope = " among methods at the same parameter values" if unfolded.axes else ""
+    return judged, _Bolding(best_means.key(scope), join_sentences(*notes))
+
+
+def _only_oracles_and_repeats(view: View, plan: ScoresPlan, rows: dict[str, _Row]) -> bool:
+    """Under an oracle's heading, bold on a repeated score would seem to beat the oracles."""
+    own = [row["method"] for series, row in rows.items() if not plan.unfolded.lacks(series)]
+    return bool(own) and all(view.methods[method].is_oracle for method in own)
+
+
+def _by_tests(
+    results: Results, plan: ScoresPlan, scores: _Scores, entries: _Entries
+) -> tuple[_Entries, _Bolding]:
+    """The tests are among all variants in a cell, whatever the values of their parameters."""
+    family = plan.family
+    tests = _of_cells(results, results.tests(family), plan)
+    tests = tests[tests["metric"].isin(plan.metrics)]
+    test_used = f"Test: {wording.test_used(results, family)}."
+    if tests.empty:
+        return entries, _Bolding("No two methods were tested here, so nothing is bold.")
+    if not tests["decidable"].any():
+        key = "With so few replicates no test could decide, so nothing is bold."
+        return entries, _Bolding(key, test_used, wording.BEST_HINT)
+
+    is_decided = tests.groupby([tests.index, "metric"])["decidable"].any().to_dict()
+    judged = dict(entries)
+    for place, series, metric in entries:
+        row = scores[place][series]
+        is_tested = (row[_CELL], metric) in is_decided and row["method"] in family.tested_on(metric)
+        if is_tested and not isnan(row[f"{metric}_mean"]):
+            # A best mean that no test could set apart from any other is not bold.
+            verdict = row[f"{metric}_best"] if is_decided[row[_CELL], metric] else None
+            judged[place, series, metric] = _judged(entries[place, series, metric], verdict)
+
+    scope = " of all variants" if plan.unfolded.axes else ""
+    key = f"Bold: the best mean{scope} and those not significantly worse."
+    notes = [test_used]
+    if family.against is not None or family.pairs == "all":
+        key = f"Bold: the leaders{scope} by significance tests."
+        notes = [wording.bold_meaning(results, family)]
+    if not set(results.giving(family, plan.metrics, family.tested)) <= set(plan.methods):
+        notes.append("The tests include methods that other tables show.")
+    notes.append(untested_notes(results.view, family, plan.methods, plan.metrics))
+    return judged, _Bolding(key, join_sentences(*notes))
 
 
 def _of_cells(results: Results, rows: pd.DataFrame, plan: ScoresPlan) -> pd.DataFrame:
@@ -165,7 +255,7 @@ def _of_cells(results: Results, rows: pd.DataFrame, plan: ScoresPlan) -> pd.Data
     return rows.set_axis(places)[places >= 0]
 
 
-def _entry(row: pd.Series, metric: str, show: NumberFormat, spread: Spread) -> TableEntry:
+def _entry(row: _Row, metric: str, show: NumberFormat, spread: Spread) -> TableEntry:
     if row["n_replicates"] == 0:
         return TableEntry(table.FAILED)
     marks = table.SOME_FAILED if row["n_failed"] else ""
@@ -195,9 +285,10 @@ def _key(names: list[str], point: Coordinates) -> _Key:
     return tuple(point.get(name) for name in names)
 
 
-def _side_of(names: list[str], points: Iterable[Coordinates]) -> _Side:
+def _side_of(names: list[str], points: Iterable[Coordinates], filled: list[Coordinates]) -> _Side:
     """Keys that begin alike become neighbours. Otherwise they keep the order of `points`."""
-    keys = list(dict.fromkeys(_key(names, point) for point in points))
+    needed = {_key(names, point) for point in filled}
+    keys = [key for key in dict.fromkeys(_key(names, point) for point in points) if key in needed]
     depths = range(1, len(names) + 1)
     first_seen: dict[_Key, int] = {}
     for place, key in enumerate(keys):
@@ -304,18 +395,22 @@ def wins_table(results: Results, plan: TablePlan) -> Table:
         f"Wins, ties and losses by {view.metric_label(metric)} in "
         f"{plural(len(plan.cells), 'cell')}, "
         f"each of {wording.replicates(view, plan.cells)}.",
-        wording.scored_rows(results, plan.cells, plan.metrics),
-        counts.meaning,
-        f"A tie is no significant difference ({wording.test_used(results, family)}); "
-        "undecided means too few replicates to reach that level.",
-        "A cell counts only for methods that have a score in it." if has_gaps else "",
-        wording.failed_fits(summary),
+        "Wins, ties and losses over the cells.",
+        setting=counts.meaning,
+        notes=[
+            wording.scored_rows(results, plan.cells, plan.metrics),
+            f"A tie is no significant difference ({wording.test_used(results, family)}); "
+            "undecided means too few replicates to reach that level.",
+            "A cell counts only for methods that have a score in it." if has_gaps else "",
+            wording.failed_fits(summary),
+        ],
     )
     span_rows, header = table.nest([["Method"], *counts.headings])
     rows = [
         table.unmarked(view.method_label(name), *texts) for name, texts in counts.by_method.items()
     ]
-    return Table(plan.name, plan.label(view), caption, header, rows, span_rows=span_rows)
+    label = plan.label(view)
+    return Table(plan.name, label, caption.short, header, rows, 1, span_rows, note=caption.note)
 
 
 def _by_pair(results: Results, plan: TablePlan) -> dict[tuple[str, str], list[int]]:

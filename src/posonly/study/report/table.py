@@ -2,11 +2,12 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
-from math import floor, isfinite, isnan, log10
+from math import ceil, floor, isfinite, isnan, log10
 from statistics import median
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
@@ -14,37 +15,57 @@ import pandas as pd
 
 from posonly.study.report.results import Results
 from posonly.study.report.table_layout import TablePlan
-from posonly.study.report.view import Latex, MetricView, Text, View, joined, pieces_of
-from posonly.study.report.wording import join_sentences, method_notes, notes, title
+from posonly.study.report.view import Latex, MetricView, Text, View, pieces_of
+from posonly.study.report.wording import join_sentences
 
 NOT_APPLICABLE = "n/a"
 MISSING = "\N{EN DASH}"
 FAILED = "failed"
 UNDECIDED = "\N{DAGGER}"
 SOME_FAILED = "\N{DOUBLE DAGGER}"
+REPEATED = "\N{SECTION SIGN}"
 _MEANINGS = {
     UNDECIDED: f"{UNDECIDED}: no test could tell, so no tie is claimed.",
     SOME_FAILED: f"{SOME_FAILED}: some fits failed.",
+    REPEATED: f"{REPEATED}: the method has no such parameter, so its one score is repeated.",
     FAILED: "Failed: a cell has no replicate without a failed fit.",
     MISSING: "A dash: the method gives no such value.",
-    NOT_APPLICABLE: f"{NOT_APPLICABLE}: the study has no such cell.",
+    NOT_APPLICABLE: f"{NOT_APPLICABLE}: not part of the study.",
 }
 
 _LEAST_DIGITS = 2  # significant ones, of a metric that is no percentage
 _MOST_EXTRA_PLACES = 2  # for the sake of a value far below the others
 _MOST_PLACES = 12  # beyond these lies rounding error
 
-# The characters across a page of tables.tex, and the lines down it, that one part may take.
-_ROOM = {
-    "tiny": (150, 80),
-    "scriptsize": (128, 60),
-    "footnotesize": (120, 52),
-    "small": (110, 46),
-    "normalsize": (102, 42),
+
+class _Font(NamedTuple):
+    """In points, in a class of 10 points."""
+
+    digit_width: float
+    line_height: float
+
+
+_FONTS = {
+    "tiny": _Font(3.4, 6),
+    "scriptsize": _Font(4, 8),
+    "footnotesize": _Font(4.25, 9.5),
+    "small": _Font(4.6, 11),
+    "normalsize": _Font(5, 12),
 }
-_LEAST_ROOM_FOR_NUMBERS = 40  # characters, however long the text columns are
+# A part must fit the text of LaTeX's `article` in two columns, which is 469 by 550 points.
+_WIDTH = 465
+_HEIGHT = 445  # that leaves room for the longest caption, and the rules
+_RULE_HEIGHT = 5
+_NOTE_LINE = 62  # characters, across one column
+_LEAST_HEIGHT_FOR_ROWS = 150  # however long the note is
+_LEAST_ROOM_FOR_NUMBERS = 36  # characters, however long the text columns are
+# In digits. Any other character counts as one.
+_CHARACTER_WIDTHS = dict.fromkeys(" .,:;|[]il", 0.6) | dict.fromkeys(
+    ascii_uppercase + "%=mw\N{PLUS-MINUS SIGN}\N{MINUS SIGN}", 1.5
+)
 _COLUMN_GAP = 2
 _LONGEST_LINE = 40  # in a text column
+_SHORTER_LINES = (30, 24, 18, 12)  # if the text columns would leave the numbers no room
 _LONGEST_HEADING_LINE = 12  # unless what stands under it is longer
 _BREAK_IN_ID = re.compile(r"(?<=\w)(?=\[)|(?<=,)(?=[^\d ])")  # such as a[b=1,c=2]
 
@@ -53,7 +74,7 @@ class TableEntry(NamedTuple):
     text: str
     bold: bool = False
     spread: str = ""  # such as "± 1.25"
-    marks: str = ""  # raised, and explained by the caption
+    marks: str = ""  # raised, and explained by the note
     ditto: str = ""  # the text that is left out because the row above has it
 
 
@@ -73,12 +94,19 @@ class Span(NamedTuple):
 class Table:
     name: str
     label: str  # for LaTeX's \ref
-    caption: str
+    short_caption: str
     header: list[str]
     rows: list[list[TableEntry]]
     n_text_columns: int = 1  # these come first, and are aligned left
     span_rows: list[list[Span]] = field(default_factory=list)  # over the header, the top one first
     rules_after: set[int] = field(default_factory=set)  # rows that end a block, counting from 0
+    note: str = ""  # goes under the table
+    hint: str = ""  # for the author, and not for print
+
+    @property
+    def caption(self) -> str:
+        """For a template that sets no note apart."""
+        return join_sentences(self.short_caption, self.note)
 
     def spread_shortfall(self, entry: TableEntry, column: int) -> int:
         """For the template: the digits by which its spread is short of others, to align means."""
@@ -101,13 +129,6 @@ def nest(headings: list[list[str]]) -> tuple[list[list[Span]], list[str]]:
             first += width
         span_rows.append(spans)
     return span_rows, [column[-1] for column in headings]
-
-
-def caption_of(results: Results, plan: TablePlan, *sentences: str) -> str:
-    """Put the family's title before the sentences, and notes on methods and sources after them."""
-    view = results.view
-    ending = [method_notes(view, plan.methods), notes(results, plan.sources)]
-    return join_sentences(title(view, plan.family), *sentences, *ending)
 
 
 def unmarked(*texts: str) -> list[TableEntry]:
@@ -183,45 +204,71 @@ def method_headings(view: View, method: str) -> list[str]:
 
 
 def parts_of(table: Table, font_size: str) -> list[Table]:
-    """Split a table that is too large for a page. The template shrinks what still sticks out.
+    """Split a table that is too large for a page.
 
-    Every part has the text columns and the caption. The first keeps the label. Parts are floats,
-    since a longtable would not compile in a paper of two columns.
+    Every part has the text columns, the caption and the note. The first keeps the label. Parts are
+    floats, since a longtable would not compile in a paper of two columns.
     """
-    n_characters, n_lines = _ROOM[font_size]
+    font = _FONTS[font_size]
+    n_characters = floor(_WIDTH / font.digit_width)
     n_texts = table.n_text_columns
-    widths = [_column_width(table, column) for column in range(len(table.header))]
-    room = max(n_characters - sum(widths[:n_texts]), _LEAST_ROOM_FOR_NUMBERS)
-    heights = [max(len(_lines(entry.text)) for entry in row) for row in table.rows]
+    for line in (_LONGEST_LINE, *_SHORTER_LINES):
+        widths = [_column_width(table, column, line) for column in range(len(table.header))]
+        room = n_characters - sum(widths[:n_texts])
+        if room >= min(sum(widths[n_texts:]), _LEAST_ROOM_FOR_NUMBERS):
+            break
+    heights = []
+    for place, row in enumerate(table.rows):
+        n_lines = max(len(_lines(entry.text, line)) for entry in row)
+        rule = _RULE_HEIGHT if place in table.rules_after else 0
+        heights.append(n_lines * font.line_height + rule)
     parts = []
-    for rows in _even_runs(heights, n_lines):
-        for numbers in _even_runs(widths[n_texts:], room):
+    for rows in _even_runs(heights, _height_for_rows(table, font)):
+        for numbers in _even_runs(widths[n_texts:], max(room, _LEAST_ROOM_FOR_NUMBERS)):
             columns = [*range(n_texts), *(n_texts + number for number in numbers)]
-            parts.append(_part(table, rows, columns, widths))
+            parts.append(_part(table, rows, columns, widths, line))
     if len(parts) == 1:
         return parts
+    has_bold = any(entry.bold for row in table.rows for entry in row)
+    note = join_sentences(
+        table.note, "An entry's rivals may be in another part." if has_bold else ""
+    )
     numbered = []
     for number, part in enumerate(parts, 1):
-        caption = joined([table.caption, f"Part {number} of {len(parts)}."], " ")
+        caption = join_sentences(table.short_caption, f"Part {number}/{len(parts)}.")
         label = table.label if number == 1 else f"{table.label}:part{number}"
-        numbered.append(replace(part, caption=caption, label=label))
+        numbered.append(replace(part, short_caption=caption, label=label, note=note))
     return numbered
 
 
-def _column_width(table: Table, column: int) -> int:
+def _height_for_rows(table: Table, font: _Font) -> float:
+    """Return the points that the headings and the note leave, at the least."""
+    heading_rows = [table.header, *([span.text for span in spans] for spans in table.span_rows)]
+    height = ceil(len(table.note) / _NOTE_LINE) * _FONTS["scriptsize"].line_height
+    for texts in heading_rows:
+        n_lines = max(len(_lines(text, _LONGEST_HEADING_LINE)) for text in texts)
+        height += n_lines * font.line_height + _RULE_HEIGHT
+    return max(_HEIGHT - height, _LEAST_HEIGHT_FOR_ROWS)
+
+
+def _column_width(table: Table, column: int, longest_line: int) -> int:
     """In characters, with its share of each heading that spans it."""
-    entries = [row[column] for row in table.rows]
-    lines = [f"{line} {entry.spread}".rstrip() for entry in entries for line in _lines(entry.text)]
-    lines += _lines(table.header[column], _LONGEST_HEADING_LINE)
-    width = max(map(len, lines))
+    lines = _lines(table.header[column], _LONGEST_HEADING_LINE)
+    for entry in (row[column] for row in table.rows):
+        lines += [f"{line} {entry.spread}".rstrip() for line in _lines(entry.text, longest_line)]
+    width = max(map(_length, lines))
     for span in chain.from_iterable(table.span_rows):
         if span.first <= column + 1 <= span.last:
-            longest = max(map(len, _lines(span.text, _LONGEST_HEADING_LINE)))
+            longest = max(map(_length, _lines(span.text, _LONGEST_HEADING_LINE)))
             width = max(width, longest // span.width)
     return width + _COLUMN_GAP
 
 
-def _even_runs(sizes: list[int], room: int) -> list[list[int]]:
+def _length(line: str) -> int:
+    return round(sum(_CHARACTER_WIDTHS.get(character, 1) for character in line))
+
+
+def _even_runs(sizes: Sequence[float], room: float) -> list[list[int]]:
     """Split their places into the fewest runs of about equal length that each have room."""
     for n_runs in range(1, max(len(sizes), 1) + 1):
         runs = [run.tolist() for run in np.array_split(np.arange(len(sizes)), n_runs)]
@@ -230,7 +277,9 @@ def _even_runs(sizes: list[int], room: int) -> list[list[int]]:
     return runs
 
 
-def _part(table: Table, rows: list[int], columns: list[int], widths: list[int]) -> Table:
+def _part(
+    table: Table, rows: list[int], columns: list[int], widths: list[int], longest_line: int
+) -> Table:
     span_rows = []
     for spans in table.span_rows:
         kept = []
@@ -248,7 +297,7 @@ def _part(table: Table, rows: list[int], columns: list[int], widths: list[int]) 
     body = []
     for row in rows:
         entries = [table.rows[row][column] for column in columns]
-        body.append([_wrapped_entry(entry, is_first=row == rows[0]) for entry in entries])
+        body.append([_wrapped_entry(entry, longest_line, row == rows[0]) for entry in entries])
     rules_after = {row - rows[0] for row in table.rules_after.intersection(rows[:-1])}
     return replace(table, header=header, span_rows=span_rows, rows=body, rules_after=rules_after)
 
@@ -259,13 +308,13 @@ def _heading(text: str, widths: list[int], alignment: str) -> str:
     return _stacked(lines, "b", alignment)
 
 
-def _wrapped_entry(entry: TableEntry, is_first: bool) -> TableEntry:
+def _wrapped_entry(entry: TableEntry, longest_line: int, is_first: bool) -> TableEntry:
     """A part's first row says again which block it is in."""
     text = (entry.text or entry.ditto) if is_first else entry.text
-    return entry._replace(text=_stacked(_lines(text), "t", "l"))
+    return entry._replace(text=_stacked(_lines(text, longest_line), "t", "l"))
 
 
-def _lines(text: str, width: int = _LONGEST_LINE) -> list[str]:
+def _lines(text: str, width: int) -> list[str]:
     """A user's LaTeX stays whole, and so does a word that a text column has room for."""
     if len(text) <= width or any(isinstance(piece, Latex) for piece in pieces_of(text)):
         return [text]

@@ -11,6 +11,7 @@ from posonly._utils.errors import InputError, suggest
 from posonly.study.config.cells import HALF_METRICS, AxisValue, Coordinates
 from posonly.study.report import design
 from posonly.study.report.latex import latex_label
+from posonly.study.report.parameters import Unfolded, as_written, parameter_axes, unfold
 from posonly.study.report.view import OutputFile, TableLayout, View, check_distinct, even_pieces
 from posonly.study.statistics.plan import Analysis, Family, Selection
 
@@ -32,6 +33,8 @@ TableKind = Literal[
 ]
 
 TABLES_DOCUMENT = OutputFile("tables.tex", "A LaTeX document of all the tables.")
+PROTOCOL = OutputFile("protocol.tex", "The protocol in prose, for a paper.")
+REFERENCES = OutputFile("references.bib", "The works that protocol.tex cites.")
 
 # Under the default layout a larger table takes several files. Papers input them by name, so these
 # numbers must not change. Fitting the page is a separate step, within each file.
@@ -85,12 +88,17 @@ class TablePlan:
 
 @dataclass(frozen=True)
 class ScoresPlan(TablePlan):
+    """Its layout is of the `places` and `series`, in which the placed parameters are unfolded."""
+
     placement: Placement
+    unfolded: Unfolded
+    places: list[Coordinates]
+    series: list[str]
 
 
 def table_files(view: View, analysis: Analysis) -> list[OutputFile]:
     """Return exactly the files that `write_tables` writes, whatever the scores."""
-    files = [TABLES_DOCUMENT]
+    files = [TABLES_DOCUMENT, PROTOCOL, REFERENCES]
     for plan in plan_tables(view, analysis):
         files.append(OutputFile(plan.path, plan.description, plan.family.comparison))
     check_distinct(files)
@@ -167,15 +175,17 @@ def _plan_family(view: View, analysis: Analysis, family: Family) -> Iterator[Tab
 def plan_scores(view: View, analysis: Analysis, family: Family) -> list[ScoresPlan]:
     """A table for each panel. By default, single-sample sources also share one for each metric."""
     layout = view.layout_of(family).tables
-    cells = analysis.cells_of(family)
+    placed = [*(layout.rows or []), *(layout.columns or []), *(layout.panels or [])]
+    unfolded = unfold(view, analysis, family, placed)
+    cells = unfolded.analysis.cells_of(unfolded.family)
     sources = design.sources_of(cells)
     gathers = _is_default(layout) and design.all_under("single-sample", cells) and len(sources) > 1
     plans: list[ScoresPlan] = []
-    for panel, its_cells in _panels(_panel_names(layout), cells, family):
-        plans += _plan_panel(view, analysis, family, panel, its_cells, gathered=False)
+    for panel, its_cells in _panels(_panel_names(layout), cells, unfolded.family):
+        plans += _plan_panel(unfolded, family, panel, its_cells, gathered=False)
         if gathers and panel["source"] == sources[-1]:
             of_metric = {METRIC: panel[METRIC]}
-            plans += _plan_panel(view, analysis, family, of_metric, cells, gathered=True)
+            plans += _plan_panel(unfolded, family, of_metric, cells, gathered=True)
     return plans
 
 
@@ -195,24 +205,35 @@ def _panels(
 
 
 def _plan_panel(
-    view: View,
-    analysis: Analysis,
+    unfolded: Unfolded,
     family: Family,
     panel: Coordinates,
     cells: list[Coordinates],
     gathered: bool,
 ) -> Iterator[ScoresPlan]:
+    view = unfolded.view
     layout = view.layout_of(family).tables
     metrics = [str(panel[METRIC])] if METRIC in panel else family.metrics
-    methods = [str(panel[METHOD])] if METHOD in panel else family.shown
+    shown = [str(panel[METHOD])] if METHOD in panel else unfolded.family.shown
+    shown = [series for series in shown if unfolded.methods_in(cells, [series])]
+    if not shown:  # a panel of one series, at a value that only others have
+        return
     placement = place(layout, cells, len(metrics))
-    files = _files(analysis, cells, methods) if _is_default(layout) else [(cells, methods)]
+    files = _files(unfolded.analysis, cells, shown) if _is_default(layout) else [(cells, shown)]
     stem = f"all-sources-{_panel_name(panel)}" if gathered else _panel_name(panel)
-    kind: TableKind = "all-sources" if gathered else "scores"
-    description = _describe(view, panel, cells, metrics)
-    for name, (its_cells, its_methods) in zip(_numbered(stem, len(files)), files, strict=True):
+    for name, (places, series) in zip(_numbered(stem, len(files)), files, strict=True):
         yield ScoresPlan(
-            kind, family, name, description, its_cells, its_methods, metrics, placement
+            kind="all-sources" if gathered else "scores",
+            family=family,
+            name=name,
+            description=_describe(view, panel, cells, metrics),
+            cells=unfolded.original_cells(places),
+            methods=unfolded.methods_in(places, series),
+            metrics=metrics,
+            placement=placement,
+            unfolded=unfolded,
+            places=places,
+            series=series,
         )
 
 
@@ -273,7 +294,7 @@ def _numbered(name: str, n_files: int) -> list[str]:
 
 def _check_layouts(view: View, analysis: Analysis) -> None:
     axes = [*design.KNOWN_AXES, *analysis.axes, *view.other_axes]
-    known = list(dict.fromkeys([METHOD, METRIC, *axes]))
+    known = list(dict.fromkeys([METHOD, METRIC, *axes, *parameter_axes(view)]))
     _check_layout(view.layout.tables, "tables", known)
     for name, layout in view.comparison_layouts.items():
         _check_layout(layout.tables, f"comparisons.{name}.tables", known)
@@ -285,9 +306,8 @@ def _check_layout(layout: TableLayout, key: str, known: list[str]) -> None:
     for place, names in places.items():
         for name in names or []:
             if name not in known:
-                raise InputError(
-                    f"{key}.{place}: there is no axis {name!r}. {suggest(name, known)}"
-                )
+                hint = suggest(name, as_written(known))
+                raise InputError(f"{key}.{place}: there is no axis {name!r}. {hint}")
             if name in placed:
                 raise InputError(
                     f"{key}.{place}: {name!r} is already in {key}.{placed[name]}. Place it once."

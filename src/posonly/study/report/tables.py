@@ -11,14 +11,31 @@ from posonly._utils.errors import plural
 from posonly._utils.io import write_text
 from posonly.study.config.cells import AxisValue, Coordinates
 from posonly.study.report import design, table, wording
+from posonly.study.report.best_means import (
+    BEST_RANK,
+    BestMeans,
+    Mean,
+    bolds_best,
+    contenders,
+    never_bold,
+)
+from posonly.study.report.bibliography import bibliography
 from posonly.study.report.latex import document, latex_environment, render
+from posonly.study.report.protocol import protocol_paragraphs
 from posonly.study.report.results import Results
 from posonly.study.report.score_tables import scores_table, wins_table
-from posonly.study.report.table import Table, TableEntry, capitalised, caption_of, fixed, format_of
-from posonly.study.report.table_layout import TABLES_DOCUMENT, ScoresPlan, TablePlan, plan_tables
+from posonly.study.report.table import Table, TableEntry, capitalised, fixed, format_of
+from posonly.study.report.table_captions import caption_of, fitted_caption
+from posonly.study.report.table_layout import (
+    PROTOCOL,
+    REFERENCES,
+    TABLES_DOCUMENT,
+    ScoresPlan,
+    TablePlan,
+    plan_tables,
+)
 from posonly.study.report.view import CellGroup, View, joined
-from posonly.study.report.wording import join_sentences
-from posonly.study.statistics.plan import cell_places
+from posonly.study.statistics.plan import Family, cell_places
 
 _MOST_LISTED = 4  # values of an axis; of more at equal steps, the middle ones are left out
 _STEP_DECIMALS = 9  # steps that differ only by rounding error are equal
@@ -26,11 +43,14 @@ _STEP_DECIMALS = 9  # steps that differ only by rounding error are equal
 _RANK_PLACES = 2
 _NONE_HIDDEN_LEFT_OUT = "Cells without hidden positives have no such score, and are left out."
 _UNRANKED = TableEntry(table.NOT_APPLICABLE)
+_COSTS = (
+    "Milliseconds per fit by the clock, including any tuning, as the mean over each source's cells."
+)
 _MILLISECONDS = table.NumberFormat(scale=1000, places=1)
 
 
 def write_tables(results: Results, folder: Path) -> None:
-    """Write the files that `table_files` names: one per table, and a document of them all.
+    """Write the files that `table_files` names: the tables, the protocol and its references.
 
     The parts of a table that is too large for a page share its file.
     """
@@ -43,6 +63,9 @@ def write_tables(results: Results, folder: Path) -> None:
         write_text(folder / plan.path, "\n\n".join(texts) + "\n")
         pages.append(rf"\input{{{plan.path}}}")
     write_text(folder / TABLES_DOCUMENT.path, document(pages))
+    protocol = render(environment, "protocol.tex", paragraphs=protocol_paragraphs(results))
+    write_text(folder / PROTOCOL.path, protocol)
+    write_text(folder / REFERENCES.path, bibliography(results.view))
 
 
 def make_table(results: Results, plan: TablePlan) -> Table:
@@ -84,14 +107,15 @@ def _datasets_table(results: Results, plan: TablePlan) -> Table:
         rows.append(table.unmarked(*texts, *counts))
 
     total = sum(group.n_datasets for group in view.cell_groups)
-    caption = join_sentences(
-        f"The {plural(total, 'data set')} drawn from the sources{scheme}.",
-        "A cell is one combination of settings, and has a data set for each replicate.",
-        wording.key_to_axes(axes),
-        wording.notes(results, list(view.source_labels)),
+    subject = f"The {plural(total, 'data set')} drawn from the sources{scheme}."
+    caption = fitted_caption(
+        subject,
+        key="A cell is one combination of settings, and has a data set for each replicate.",
+        notes=[wording.key_to_axes(axes), wording.notes(results, list(view.source_labels))],
     )
     header = [*text_header, "Cells", "Replicates", "Data sets"]
-    return Table(plan.name, plan.label(view), caption, header, rows, len(text_header))
+    label = plan.label(view)
+    return Table(plan.name, label, caption.short, header, rows, len(text_header), note=caption.note)
 
 
 def _axis_settings(view: View, group: CellGroup, axes: list[str]) -> str:
@@ -117,7 +141,7 @@ def _has_equal_steps(values: list[AxisValue]) -> bool:
 
 
 def _means_table(results: Results, plan: TablePlan) -> Table:
-    """Cases or sources by methods. No test is made of a mean over cells: only ranks can be bold."""
+    """Cases or sources by methods. No test is made of a mean over cells, but only of the ranks."""
     view = results.view
     family = plan.family
     (metric,) = plan.metrics
@@ -129,36 +153,56 @@ def _means_table(results: Results, plan: TablePlan) -> Table:
         plan = replace(plan, methods=results.giving(family, plan.metrics, plan.methods))
     groups = counted.groupby([axis, "method"])
     show = format_of(results, plan, metric)
+    best_means = BestMeans(view, family) if bolds_best(view, family) else None
     rows = []
     for value in dict.fromkeys(cell[axis] for cell in plan.cells):
-        of_methods = [groups.get_group((value, method)) for method in plan.methods]
-        means = [table.mean_entry(of_method, metric, show) for of_method in of_methods]
-        rows.append([TableEntry(view.value_label(axis, value)), *means])
-    key = table.key_to_marks(row[1:] for row in rows)
+        by_method = {method: groups.get_group((value, method)) for method in plan.methods}
+        means = {method: _mean_over(cells, metric) for method, cells in by_method.items()}
+        best = best_means.among(means, metric, show) if best_means else set()
+        row = [TableEntry(view.value_label(axis, value))]
+        for method, cells in by_method.items():
+            row.append(table.mean_entry(cells, metric, show)._replace(bold=method in best))
+        rows.append(row)
+    marks = table.key_to_marks(row[1:] for row in rows)
 
-    ranks = results.ranks(family, metric)
-    entries = _rank_entries(ranks)
-    ranking = []
+    entries = _rank_entries(results, family, metric) if axis == "source" else {}
+    key = ""
+    on_bold = []
     rules_after = set()
-    if axis == "source" and entries:
+    if entries:
         rules_after.add(len(rows) - 1)
         rows.append([TableEntry("Mean rank"), *(entries.get(m, _UNRANKED) for m in plan.methods)])
-        verdict = capitalised(_friedman(ranks))
-        ranking = [_how_ranked(results, plan), verdict, _bold_rank_meaning([ranks], results)]
+        key, on_test = _bold_rank_meaning(results, family, [metric])
+        verdict = capitalised(_friedman(results.ranks(family, metric)))
+        on_bold = [_how_ranked(results, plan), verdict, on_test]
+    if best_means and best_means.has_bold:
+        key = best_means.key(" in each row")
+        on_bold.append(never_bold(view, family, plan.methods, plan.metrics))
     caption = caption_of(
         results,
         plan,
         f"{capitalised(wording.quantities(view, plan.metrics))}, as the mean over each {axis}'s "
         f"cells, each of {wording.replicates(view, plan.cells)}.",
-        wording.scored_rows(results, plan.cells, plan.metrics),
-        _NONE_HIDDEN_LEFT_OUT if len(counted) < len(summary) else "",
-        *ranking,
-        wording.failed_fits(summary),
-        key,
+        f"Mean scores over each {axis}'s cells.",
+        key=key,
+        notes=[
+            wording.scored_rows(results, plan.cells, plan.metrics),
+            _NONE_HIDDEN_LEFT_OUT if len(counted) < len(summary) else "",
+            *on_bold,
+            wording.failed_fits(summary),
+            marks,
+        ],
     )
     headings = [table.method_headings(view, method) for method in plan.methods]
     span_rows, header = table.nest([[design.axis_label(axis)], *headings])
-    return Table(plan.name, plan.label(view), caption, header, rows, 1, span_rows, rules_after)
+    label = plan.label(view)
+    return Table(
+        plan.name, label, caption.short, header, rows, 1, span_rows, rules_after, caption.note
+    )
+
+
+def _mean_over(cells: pd.DataFrame, metric: str) -> Mean:
+    return Mean(cells[f"{metric}_mean"].mean(skipna=False), cells["n_replicates"].sum())
 
 
 def _without_undefined(summary: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -177,7 +221,7 @@ def _ranks_table(results: Results, plan: TablePlan) -> Table:
     view = results.view
     family = plan.family
     ranks = {metric: results.ranks(family, metric) for metric in family.metrics}
-    entries = [_rank_entries(of_metric) for of_metric in ranks.values()]
+    entries = [_rank_entries(results, family, metric) for metric in family.metrics]
     first = ranks[family.metrics[0]]
     if _methods_differ(first):
         ordered = first.sort_values("mean_rank", kind="stable")["method"]
@@ -191,32 +235,45 @@ def _ranks_table(results: Results, plan: TablePlan) -> Table:
     for metric, of_metric in ranks.items():
         by_verdict.setdefault(_friedman(of_metric), []).append(view.metric_label(metric))
     verdicts = [f"By {', '.join(labels)}: {verdict}" for verdict, labels in by_verdict.items()]
+    key, on_test = _bold_rank_meaning(results, family, family.metrics)
+    if bolds_best(view, family):
+        on_test = never_bold(view, family, plan.methods, family.metrics)
     caption = caption_of(
         results,
         plan,
         "Mean ranks over the sources, by the mean over each source's cells, "
         f"each of {wording.replicates(view, plan.cells)}.",
-        wording.scored_rows(results, plan.cells, family.metrics),
-        _how_ranked(results, plan),
-        *verdicts,
-        _bold_rank_meaning(list(ranks.values()), results),
-        wording.failed_fits(results.summary(family)),
+        "Mean ranks over the sources.",
+        key=key,
+        notes=[
+            wording.scored_rows(results, plan.cells, family.metrics),
+            _how_ranked(results, plan),
+            *verdicts,
+            on_test,
+            wording.failed_fits(results.summary(family)),
+        ],
     )
     header = ["Method", *(capitalised(view.metric_label(metric)) for metric in family.metrics)]
-    return Table(plan.name, plan.label(view), caption, header, rows)
+    return Table(plan.name, plan.label(view), caption.short, header, rows, note=caption.note)
 
 
 def _methods_differ(ranks: pd.DataFrame) -> bool:
     return bool(ranks["critical_difference"].notna().any())
 
 
-def _rank_entries(ranks: pd.DataFrame) -> dict[str, TableEntry]:
+def _rank_entries(results: Results, family: Family, metric: str) -> dict[str, TableEntry]:
     """A method that is alone has no rank to speak of."""
+    ranks = results.ranks(family, metric).set_index("method")
     if len(ranks) < 2:
         return {}
-    is_bold = ranks["mean_rank"] - ranks["mean_rank"].min() < ranks["critical_difference"]
-    rows = zip(ranks["method"], ranks["mean_rank"], is_bold, strict=True)
-    return {method: TableEntry(fixed(rank, _RANK_PLACES), bold) for method, rank, bold in rows}
+    means = ranks["mean_rank"]
+    texts = means.map(lambda rank: fixed(rank, _RANK_PLACES))
+    if bolds_best(results.view, family):
+        competes = means.index.isin(contenders(results.view, family, metric))
+        is_bold = competes & (texts == fixed(means[competes].min(), _RANK_PLACES))
+    else:
+        is_bold = means - means.min() < ranks["critical_difference"]
+    return {method: TableEntry(text, bool(is_bold[method])) for method, text in texts.items()}
 
 
 def _how_ranked(results: Results, plan: TablePlan) -> str:
@@ -247,12 +304,16 @@ def _friedman(ranks: pd.DataFrame) -> str:
     )
 
 
-def _bold_rank_meaning(ranks: list[pd.DataFrame], results: Results) -> str:
-    if not any(map(_methods_differ, ranks)):
-        return ""
+def _bold_rank_meaning(results: Results, family: Family, metrics: list[str]) -> tuple[str, str]:
+    """Return a sentence for the caption, and one for the note."""
+    if bolds_best(results.view, family):
+        return BEST_RANK, ""
+    if not any(_methods_differ(results.ranks(family, metric)) for metric in metrics):
+        return "No test sets the ranks apart, so nothing is bold.", ""
     return (
-        "Bold: the best rank and those within the critical difference of it "
-        f"(Nemenyi, level {results.analysis.alpha:g})."
+        "Bold: the best rank and those not significantly worse.",
+        "Bold ranks lie within the critical difference of the best "
+        f"(Nemenyi, level {results.analysis.alpha:g}).",
     )
 
 
@@ -280,13 +341,17 @@ def _parts_table(results: Results, plan: TablePlan) -> Table:
         "The candidates for selection by the true classes, with their parameters: "
         f"{wording.quantities(view, family.metrics)}, as the mean over "
         f"{plural(len(cells), 'cell')}, each of {wording.replicates(view, cells)}.",
-        wording.scored_rows(results, cells, family.metrics),
-        wording.failed_fits(summary),
-        table.key_to_marks(row[n_text_columns:] for row in rows),
+        "The candidates for selection by the true classes, with their parameters and mean scores.",
+        notes=[
+            wording.scored_rows(results, cells, family.metrics),
+            wording.failed_fits(summary),
+            table.key_to_marks(row[n_text_columns:] for row in rows),
+        ],
     )
     metrics = [capitalised(view.metric_label(metric)) for metric in family.metrics]
     header = ["Method", *param_names, *metrics]
-    return Table(plan.name, plan.label(view), caption, header, rows, n_text_columns)
+    label = plan.label(view)
+    return Table(plan.name, label, caption.short, header, rows, n_text_columns, note=caption.note)
 
 
 def _selection_table(results: Results, plan: TablePlan) -> Table:
@@ -323,15 +388,19 @@ def _selection_table(results: Results, plan: TablePlan) -> Table:
         f"The best of {len(selection.candidates)} methods by "
         f"{wording.quantities(view, plan.metrics)}, as the mean over "
         f"{wording.replicates(view, cells or results.analysis.cells)}.",
-        "The choice is made by the true classes, which a user of PU methods does not have.",
-        "One half of the scored rows chooses; the other, which did not choose, reports.",
-        "The baselines are on the reporting half." if selection.baselines else "",
-        table.key_to_marks(row[3:] for row in rows),
-        failed,
+        "The best of the candidates.",
+        key="The choice is by the true classes, which real problems lack.",
+        notes=[
+            "One half of the scored rows chooses; the other, which did not choose, reports.",
+            "The baselines are on the reporting half." if selection.baselines else "",
+            table.key_to_marks(row[3:] for row in rows),
+            failed,
+        ],
     )
     texts = ["Source", "Labelling", "Most often chosen"]
     header = [*texts, "Choosing", "Reporting", *map(view.method_label, selection.baselines)]
-    return Table(plan.name, plan.label(view), caption, header, rows, len(texts))
+    label = plan.label(view)
+    return Table(plan.name, label, caption.short, header, rows, len(texts), note=caption.note)
 
 
 def _labelling(view: View, cell: Coordinates, among: list[Coordinates]) -> str:
@@ -364,17 +433,18 @@ def _costs_table(results: Results, plan: TablePlan) -> Table:
     brackets = ""
     if yardstick is not None:
         brackets = joined(["In brackets: the speed-up over ", view.method_label(yardstick), "."])
-    caption = join_sentences(
-        wording.title(view, family),
-        "Milliseconds per fit by the clock, including any tuning, as the mean over each",
-        "source's cells.",
-        brackets,
-        wording.failed_fits(summary),
-        table.key_to_marks(row[1:] for row in rows),
-        wording.notes(results, plan.sources),
+    caption = fitted_caption(
+        _COSTS,
+        title=wording.title(view, family),
+        setting=brackets,
+        notes=[
+            wording.failed_fits(summary),
+            table.key_to_marks(row[1:] for row in rows),
+            wording.notes(results, plan.sources),
+        ],
     )
     header = ["Method", *(view.source_labels[source] for source in plan.sources)]
-    return Table(plan.name, plan.label(view), caption, header, rows)
+    return Table(plan.name, plan.label(view), caption.short, header, rows, note=caption.note)
 
 
 def _yardstick(results: Results, plan: TablePlan) -> str | None:

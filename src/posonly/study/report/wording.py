@@ -1,26 +1,40 @@
 """Sentences that captions and the page share."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
 from posonly._utils.errors import plural
 from posonly.study.config.cells import TRUE_PRIOR, Coordinates
-from posonly.study.report.design import all_under, axis_label, axis_meaning, cells_from, sources_of
+from posonly.study.report.design import (
+    PRIOR_SCALE,
+    SELECT_BY,
+    all_under,
+    axis_label,
+    axis_meaning,
+    cells_from,
+    sources_of,
+)
+from posonly.study.report.parameters import unfold
 from posonly.study.report.results import Results
 from posonly.study.report.view import View, joined
-from posonly.study.statistics.plan import Family
+from posonly.study.statistics.plan import Analysis, Family
 
-_CORRECTIONS = {"benjamini-yekutieli": "Benjamini-Yekutieli", "holm": "Holm"}
+BEST_HINT = "To make the best mean bold, with no test, set `tables: {bold: best}` in the config."
+
+CORRECTIONS = {"benjamini-yekutieli": "Benjamini-Yekutieli", "holm": "Holm"}
 _ALWAYS_ON_UNLABELLED = "f1_unlabelled"
 _LEAST_P_GIVEN = 0.001  # far in its tail, the chi-squared approximation is rough
+_BARE_COMMA = re.compile(r", (?![^()]*\))")  # outside brackets
 _AXES_TO_EXPLAIN = ("n_labelled", "prior", "n_unlabelled", "share")
 
 # What a tuned method selects by.
-_CRITERIA = {
+CRITERIA = {
     "proxy_auc": "proxy AUC",
     "proxy_accuracy": "proxy accuracy",
-    "lee_liu": "Lee-Liu",
+    "lee_liu": "the Lee-Liu score",
     "oracle": "accuracy",
     "oracle_auc": "AUC",
     "oracle_f1": "F",
@@ -54,10 +68,17 @@ def key_to_axes(axes: list[str]) -> str:
     return f"{'; '.join(keys)}."
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], conjunction: str = "and") -> str:
     """Return a phrase such as "a, b and c"."""
-    *others, last = list(names) or [""]
-    return f"{', '.join(others)} and {last}" if others else last
+    *others, last = names = list(names) or [""]
+    separator = _separator(names)
+    before_last = " " if separator == ", " else separator
+    return joined([joined(others, separator), last], f"{before_last}{conjunction} ")
+
+
+def _separator(names: Iterable[str]) -> str:
+    """Commas would not tell "nnPU, linear" from two methods."""
+    return "; " if any(_BARE_COMMA.search(name) for name in names) else ", "
 
 
 def replicates(view: View, cells: list[Coordinates]) -> str:
@@ -79,7 +100,7 @@ def scored_rows(results: Results, cells: list[Coordinates], metrics: list[str]) 
     if not of_rows:
         return "The prior is that of the unlabelled training rows."
     sources = sources_of(cells)
-    exact = [source for source in sources if _is_exact(results, source, cells)]
+    exact = [source for source in sources if is_exact(results, source, cells)]
     only_unlabelled = view.scored_rows == "unlabelled" or of_rows == [_ALWAYS_ON_UNLABELLED]
     sentence = _protocol(view, only_unlabelled)
     if not exact:
@@ -100,7 +121,7 @@ def _on_a_network(view: View, metrics: list[str]) -> str:
     return f"scored on the held-out unlabelled rows{exception}"
 
 
-def _is_exact(results: Results, source: str, cells: list[Coordinates]) -> bool:
+def is_exact(results: Results, source: str, cells: list[Coordinates]) -> bool:
     """A distribution that is sampled for P and U is scored on all its states."""
     if results.view.protocol != "folds":
         return False
@@ -125,7 +146,7 @@ def p_value(value: float) -> str:
 
 
 def test_used(results: Results, family: Family) -> str:
-    correction = _CORRECTIONS[family.correction]
+    correction = CORRECTIONS[family.correction]
     return f"Wilcoxon signed-rank, {correction} correction, level {results.analysis.alpha:g}"
 
 
@@ -224,12 +245,16 @@ def _remarks(view: View, name: str) -> list[str]:
     remarks = []
     if method.supervised:
         remarks.append("Trained on the true classes")
+    if SELECT_BY in method.varied:  # then its label or its heading has the criterion
+        remarks.append("Tuned on the training rows")
     if method.select_by and method.is_oracle:
-        remarks.append(f"Tuned by the true classes, for {_CRITERIA[method.select_by]}")
-    elif method.select_by:
-        remarks.append(f"Tuned on the training rows by {_CRITERIA[method.select_by]}")
+        remarks.append(f"Tuned by the true classes, for {CRITERIA[method.select_by]}")
+    elif method.select_by and SELECT_BY not in method.varied:
+        remarks.append(f"Tuned on the training rows by {CRITERIA[method.select_by]}")
     if method.prior_from:
         scaled = "" if method.prior_scale == 1 else f"{method.prior_scale:g} times"
+        if PRIOR_SCALE in method.varied:  # then its label or its heading has the factor
+            scaled = "a multiple of"
         remarks.append(joined(["Told", scaled, _prior(view, method.prior_from)], " "))
     if method.prior_from and method.whole_sample is False:
         remarks.append("Given the prior of the unlabelled rows alone, whichever rows are scored")
@@ -257,7 +282,40 @@ def untested_notes(view: View, family: Family, methods: list[str], metrics: list
 
 def listing(view: View, remark: str, methods: Iterable[str]) -> str:
     """Return a sentence such as "Not tested: a, b.", or none if there are no methods."""
-    labels = joined(map(view.method_label, methods), ", ")
+    names = names_of(view, methods)
+    labels = joined(names, _separator(names))
     if not labels:
         return ""
     return joined([remark, ": ", labels, "."])
+
+
+def names_of(view: View, methods: Iterable[str]) -> dict[str, list[str]]:
+    """Return the methods by their labels. A family that is there in full goes by one name."""
+    methods = list(methods)
+    if len(methods) < 2:
+        return {view.method_label(name): [name] for name in methods}
+    families: dict[str, list[str]] = {}
+    for name, method in view.methods.items():
+        families.setdefault(method.family or name, []).append(name)
+    labels = {family: _family_label(view, variants) for family, variants in families.items()}
+    names = {}
+    for name in methods:
+        family = view.methods[name].family or name
+        if len(families[family]) == 1 or not set(families[family]) <= set(methods):
+            names[view.method_label(name)] = [name]
+        elif list(labels.values()).count(labels[family]) == 1:
+            names[labels[family]] = families[family]
+        else:
+            names[f"{labels[family]} ({family})"] = families[family]
+    return names
+
+
+def _family_label(view: View, variants: list[str]) -> str:
+    """With all that it varies unfolded, a family is one series, whose label holds no value."""
+    if len(variants) == 1:
+        return view.method_label(variants[0])
+    family = Family(None, variants, metrics=[])
+    no_cells = Analysis(axes=[], cells=[], methods=variants, alpha=1, families=[family])
+    varied = view.methods[variants[0]].varied
+    series = unfold(replace(view, cell_groups=[]), no_cells, family, varied).view
+    return series.method_label(next(iter(series.methods)))
