@@ -9,7 +9,6 @@ from posonly._utils.imports import build
 from posonly.study.config.expand import grids_of, keeps_groups_together
 from posonly.study.config.load import make_config, read_config
 from posonly.study.planning.outputs import analysis_of
-from posonly.study.planning.planner import Planner
 from posonly.study.planning.workflow import Workspace
 
 SHIPPED = read_config(ROOT / "config.yaml", {}, [])
@@ -111,9 +110,7 @@ def test_a_wrong_config_is_refused(tmp_path, monkeypatch, key, value, message):
         node = node[int(part)] if part.isdigit() else node.setdefault(part, {})
     node[int(last) if last.isdigit() else last] = value
     with pytest.raises(InputError, match=message):
-        checked = make_config(config)
-        Planner(checked, is_forced=lambda job: False).check(["tiny"])
-        Workspace(checked, PLAIN_RUN).outputs("all")
+        Workspace(make_config(config), PLAIN_RUN).outputs("all")
 
 
 def test_the_grid_is_the_papers():
