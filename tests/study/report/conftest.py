@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -26,7 +27,9 @@ def metric_view(metric):
     return METRIC_VIEWS.get(metric, MetricView(metric))
 
 
-def results_from(folder, scores, analysis, positives=None, templates=None, **view_fields):
+def results_from(
+    folder, scores, analysis, positives=None, templates=None, curves=None, **view_fields
+):
     """Take a frame of scores through the analysis and its files, as a study does.
 
     Axes that `scores` lacks are null, and without a `status` every fit is ok.
@@ -49,6 +52,10 @@ def results_from(folder, scores, analysis, positives=None, templates=None, **vie
         "cell_groups": [CellGroup(cells, n_replicates) for cells in by_design.values()],
     }
     scores.to_parquet(folder / "scores.parquet", index=False)
+    if curves is not None:
+        with_axes = curves.reindex(columns=curves.columns.union(analysis.axes))
+        with_axes.to_parquet(folder / "curves.parquet")
+        analysis = replace(analysis, has_curves=True)
     for name, frame in analyse(folder / "scores.parquet", analysis).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         frame.to_parquet(folder / name)

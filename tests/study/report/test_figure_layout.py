@@ -58,7 +58,11 @@ def values(plan, name):
 def test_each_source_has_a_figure_under_its_own_name():
     assert [file.path for file in figure_files(*study(CASE_CONTROL))] == [
         "figures.tex",
-        *(f"figures/{n}.{kind}" for n in [*"ab", "critical-difference"] for kind in ("png", "pdf")),
+        *(
+            f"figures/{n}.{kind}"
+            for n in [*"ab", "critical-difference"]
+            for kind in ("png", "pdf", "tex")
+        ),
     ]
 
 
@@ -99,6 +103,11 @@ def test_a_layout_is_followed():
     assert plans["all-sources"].plots.along == ["n_labelled"]
     assert values(plans["all-sources"], "source") == [["a"] * 3, ["b"] * 3]
     assert values(plans["all-sources"], "prior") == [[0.1, 0.2, 0.3]] * 2
+
+
+def test_a_narrow_figure_breaks_its_rows():
+    plan = plans_of(CASE_CONTROL, x="n_labelled", width=3.25)["a"]
+    assert values(plan, "prior") == [[0.1, 0.2], [0.3, None]]
 
 
 def test_an_axis_that_changes_with_x_gets_no_panels():
@@ -145,7 +154,8 @@ def test_any_layout_gives_each_score_one_place_of_its_own(seed):
         rows, columns = rest[: rng.integers(3)], rest[2 : rng.integers(2, 5)]
         n_methods = int(rng.choice([1, 3, 23]))
         x = [x, x, "method", None][rng.integers(4)]
-        plans = plans_of(cells, ["f1", "auc"], n_methods, x=x, rows=rows, columns=columns)
+        layout = {"x": x, "rows": rows, "columns": columns, "width": rng.choice([2, 3.25, 5, 6.5])}
+        plans = plans_of(cells, ["f1", "auc"], n_methods, **layout)
 
         drawn = Counter()
         for plan in plans.values():

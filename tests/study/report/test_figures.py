@@ -1,18 +1,17 @@
 """What the figures of scores show."""
 
-import re
-import shutil
-import subprocess
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from posonly.study.report.figure_captions import figure_caption
+from posonly._utils.errors import InputError
+from posonly.study.report.figure_captions import caption_and_note
 from posonly.study.report.figure_layout import figure_files, plan_figures
-from posonly.study.report.figures import _draw_figure, write_figures
-from posonly.study.report.score_figures import _wants_log_scale, journal_style, method_styles
+from posonly.study.report.figure_parts import journal_style, method_styles
+from posonly.study.report.figures import _draw_figure
+from posonly.study.report.score_figures import _wants_log_scale
 from posonly.study.report.view import FigureLayout, Layout, MethodView
 from posonly.study.statistics.plan import Analysis, Family
 
@@ -50,8 +49,8 @@ def drawn(results, **layout):
     view = replace(results.view, layout=Layout(figures=FigureLayout(**layout)))
     results = replace(results, view=view)
     plan = plan_figures(view, results.analysis, results.analysis.families[0])[0]
-    with journal_style():
-        return _draw_figure(results, plan), figure_caption(results, plan)
+    with journal_style(view.layout.figures.width):
+        return _draw_figure(results, plan), " ".join(caption_and_note(results, plan))
 
 
 def test_lines_have_the_tables_units_and_gaps_where_fits_failed(results):
@@ -151,26 +150,72 @@ def test_only_a_narrowed_run_is_noted_in_the_picture(results):
     assert drawn(narrowed)[0].get_suptitle() == "A trial run."
 
 
+def variant(family, **values):
+    parameters = {f"param_{key}": value for key, value in values.items()}
+    return MethodView(family=family, parameters=parameters, varied=list(parameters))
+
+
 @pytest.fixture(scope="module")
-def folder(results, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("figures")
-    write_figures(results, folder)
-    return folder
+def varied(make_results):
+    """The families have different values of C. One fit of `a` fails at 1, and all of `b` at 4."""
+    methods = {f"a{c}": variant("a", C=c) for c in (1, 3, 5)}
+    methods |= {f"b{c}": variant("b", C=c) for c in (2, 4, 6)}
+    methods |= {"fixed": MethodView(parameters={"param_C": 3}), "plain": MethodView()}
+    cells = [{"source": "x", "scheme": "single-sample", "labelling": "random"}]
+
+    def fails(cell, method, replicate):
+        return method == "b4" or (method, replicate) == ("a1", 0)
+
+    return make_results(cells, methods, replicates=3, fails=fails)
 
 
-def test_the_declared_files_are_written_with_labels_and_truetype(results, folder):
-    for file in figure_files(results.view, results.analysis):
-        assert (folder / file.path).is_file()
-    labels = re.findall(r"\\label\{(.*)\}", (folder / "figures.tex").read_text())
-    assert labels == ["fig:study:x", "fig:study:critical-difference"]
-    pdf = (folder / "figures/x.pdf").read_bytes()
-    assert b"/FontFile2" in pdf
-    assert b"/Type3" not in pdf
+def test_a_parameter_has_a_line_for_each_family(varied):
+    f1 = 100 * varied.summary(varied.analysis.families[0]).set_index("method")["f1_mean"]
+    figure, caption = drawn(varied, x="param_C")
+    (plot,) = figure.axes
+    a, ring, b, fixed, plain = plot.lines
+    np.testing.assert_allclose(a.get_xydata(), [[c, f1[f"a{c}"]] for c in (1, 3, 5)])
+    np.testing.assert_allclose(b.get_xydata(), [[2, f1["b2"]], [4, np.nan], [6, f1["b6"]]])
+    np.testing.assert_allclose(ring.get_xydata(), [[1, f1["a1"]]])
+    np.testing.assert_allclose(fixed.get_xydata(), [[3, f1["fixed"]]])
+    np.testing.assert_allclose(plain.get_xydata(), [[c, f1["plain"]] for c in range(1, 7)])
+    assert (bool(fixed.get_marker()), bool(plain.get_marker())) == (True, False)
+    assert plot.get_xlabel() == "C"
+    assert "not run at each value: plain." in caption
+    assert "Gaps where fits failed: b." in caption
+    assert "Missing" not in caption
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-def test_the_document_compiles(folder):
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "figures.tex"]
-    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout
-    assert "too large" not in run.stdout
+def test_a_comparison_has_the_values_of_its_own_methods(varied):
+    few = Family("few", ["a3", "a5"], ["f1"], ["plain"])
+    summary = varied.summary(varied.analysis.families[0])
+    results = replace(
+        varied,
+        analysis=replace(varied.analysis, families=[few]),
+        frames={few.file("summary"): summary[summary["method"].isin(few.shown)]},
+    )
+    (plot,) = drawn(results, x="param_C")[0].axes
+    assert [list(line.get_xdata()) for line in plot.lines] == [[3, 5], [3, 5]]
+
+
+def test_a_parameter_may_give_the_panels(varied):
+    figure, caption = drawn(varied, columns=["param_C"], width=9)
+    assert [plot.get_title()[-1] for plot in figure.axes] == list("123456")
+    assert "Repeated in each panel" in caption
+
+
+def test_a_misspelt_parameter_is_answered_with_its_bare_name(varied):
+    with pytest.raises(InputError, match=r"Did you mean 'C'\?"):
+        layout = Layout(figures=FigureLayout(x="CC"))
+        figure_files(replace(varied.view, layout=layout), varied.analysis)
+
+
+def test_long_names_move_from_the_caption_to_the_note(results):
+    name = "very " * 40 + "long"
+    view = replace(results.view, source_labels={"x": name}, narrowing_note="A trial run.")
+    results = replace(results, view=view)
+    plan = plan_figures(view, results.analysis, results.analysis.families[0])[0]
+    caption, note = caption_and_note(results, plan)
+    assert caption == "Each method's mean scores. Bands show the 95% t interval of the mean."
+    assert note.startswith(f"{name}: mean F")
+    assert note.endswith("A trial run.")

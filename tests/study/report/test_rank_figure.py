@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from posonly.study.report.figure_captions import figure_caption
+from posonly.study.report.figure_captions import caption_and_note
 from posonly.study.report.figure_layout import plan_figures
 from posonly.study.report.figures import _groups_within, _rank_figure
 
@@ -41,10 +41,15 @@ def drawn(results, n_sources, friedman_p, critical_difference):
         n_sources=n_sources, friedman_p=friedman_p, critical_difference=critical_difference
     )
     results = replace(results, frames=results.frames | {family.file("ranks"): ranks})
-    (plot,) = _rank_figure(results, family).axes
+    figure = _rank_figure(results, family, 6.5)
+    (plot,) = figure.axes
     bars = [list(line.get_xdata()) for line in plot.lines if line.get_linewidth() > 2]
     plan = plan_figures(results.view, results.analysis, family)[-1]
-    return bars, plot.get_xlabel(), figure_caption(results, plan)
+    return (
+        bars,
+        plot.get_xlabel() or figure.get_supxlabel(),
+        " ".join(caption_and_note(results, plan)),
+    )
 
 
 def test_bars_follow_friedmans_test(results):
@@ -67,7 +72,7 @@ def test_without_a_rejection_there_are_no_bars_but_a_reason(results, n_sources, 
 
 def test_the_caption_says_what_the_ranks_leave_out(results):
     plan = plan_figures(results.view, results.analysis, results.analysis.families[0])[-1]
-    caption = figure_caption(results, plan)
+    caption = " ".join(caption_and_note(results, plan))
     assert "over 1 source;" in caption
     assert "no score there: 1 cell." in caption
     assert "Not ranked: optimal (supervised)." in caption

@@ -1,39 +1,60 @@
-"""Which figures a study has, their names, and their panels. No score is needed."""
+"""Which figures a study has, their names, and their panels. Only curves need the results.
 
+Widths and heights are in inches. Text is not measured here, so its size is a generous guess.
+"""
+
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import ceil, isfinite
 from typing import Literal
 
+import pandas as pd
+
 from posonly._utils.errors import InputError, suggest
 from posonly.study.config.cells import AxisValue, Coordinates
 from posonly.study.report import design
+from posonly.study.report.parameters import Unfolded, as_written, parameter_axes, unfold
+from posonly.study.report.results import Results
 from posonly.study.report.view import FigureLayout, OutputFile, View, check_distinct, even_pieces
-from posonly.study.statistics.plan import Analysis, Family
+from posonly.study.statistics.plan import Analysis, Family, cell_places
 
 # Lines along a numeric axis; the methods' points side by side for each cell; a row for each
 # method in a single cell; a row for each method and a column for each cell.
 Kind = Literal["lines", "points", "dots", "heat map"]
 
-_MOST_POINTS = 90  # more markers than this would touch, even across the whole page
+FULL_WIDTH = 6.5  # the text of a journal's page; in a narrower figure, panels are rearranged
+MOST_HEIGHT = 6.4  # leaves room on a page for the caption and the note
+SCALE_WIDTH = 0.68  # a scale's numbers and title
+LEGEND_KEY_WIDTH = 0.48  # a sample of the line, and the gaps around it
+_NAMES_WIDTH = 2.4  # the most that methods' names take beside their rows,
+_NAMES_SHARE = 0.6  # and their greatest share of the figure
+_CHARACTER_WIDTH = 1 / 15
+_LINE_HEIGHT = 0.14
+_LEAST_PANEL_WIDTH = 1.2  # with the gap beside it
+_LEAST_PANEL_HEIGHT = 1.4  # with its title and scale
+_LEAST_NAMED_WIDTH = 0.15  # of a place along a plot, whose name then stands on end
+
+_MOST_POINTS = 90  # more markers than this would touch, across the full width
 _MOST_LINES = 15  # more methods than this are spread over several plots,
 _LINES_WHEN_SPREAD = 8  # with up to this many in each
 _PREFERRED_X = ("prior", "share", "bias")  # of axes that give equally long lines
+_MOST_SIZE_RATIO = 30  # of curves that share a scale
 
 # What stays legible on one page.
 _MOST_ROWS = 4
 _MOST_COLUMNS = 4
 _MOST_WRAPPED = 3  # columns, where the number is ours to choose
 _MOST_TEXT_LINES = 50  # of methods' names, down a page
-_LINE_LENGTH = 36  # characters of a name, roughly
 _TEXT_LINES_AROUND = 5  # a plot's title and scale
 _LEAST_PLACE_WIDTH = 8  # in points side by side, so that a cell's name fits below them
 _MOST_SQUARES = 16  # of heat maps, across a page, each with room for its number
 
 FIGURES_DOCUMENT = OutputFile("figures.tex", "A LaTeX document of all the figures.")
 PSEUDO_F_METHODS = ("pnb", "ptan")
-_FORMATS = ("png", "pdf")  # those of `save_figure`
+_PICTURES = ("png", "pdf")  # those of `save_figure`
+_UNSAFE = re.compile(r"[^a-z0-9_.]+")  # in the names of files, where a curve's name goes
 _MOST_PANELS = 6  # with more, each metric gets a figure of its own
 
 
@@ -50,9 +71,7 @@ class Plots:
     def method_sets(self) -> list[list[int]]:
         """The methods that share a plot, by their place among those shown."""
         methods = list(range(self.n_methods))
-        if self.kind == "lines" and self.n_methods > _MOST_LINES:
-            return even_pieces(methods, _LINES_WHEN_SPREAD)
-        return [methods]
+        return _spread_out(methods) if self.kind == "lines" else [methods]
 
     @property
     def cells(self) -> list[Coordinates]:
@@ -78,7 +97,7 @@ class Plots:
 
 @dataclass(frozen=True)
 class Panel:
-    metric: str
+    metric: str  # or a curve's name
     cells: list[Coordinates]
     methods: list[int]  # by their place among those shown
 
@@ -97,7 +116,7 @@ _Key = tuple[int, ...]  # of a row or column of the grid
 
 @dataclass(frozen=True)
 class FigurePlan:
-    """A figure. One that is no `SourcePlan` is the critical-difference diagram."""
+    """A figure. One that is no `GridPlan` is the critical-difference diagram."""
 
     family: Family
     name: str
@@ -111,8 +130,8 @@ class FigurePlan:
 
 
 @dataclass(frozen=True)
-class SourcePlan(FigurePlan):
-    """The scores on one source, or on all if the layout places `source`."""
+class GridPlan(FigurePlan):
+    """Panels of one source, or of all if the layout places `source`."""
 
     plots: Plots  # also those of the figures that this one continues, or that continue it
     grid: Grid
@@ -130,26 +149,44 @@ class SourcePlan(FigurePlan):
         return [cell for panel in self.panels for cell in panel.cells]
 
 
+@dataclass(frozen=True)
+class SourcePlan(GridPlan):
+    """The scores. Its cells and methods are those of `unfolded`."""
+
+    unfolded: Unfolded = field(compare=False)
+
+    def is_level(self, series: str) -> bool:
+        """Does the series lack the parameter along the plots?"""
+        return any(axis in self.plots.along for axis in self.unfolded.lacks(series))
+
+
+@dataclass(frozen=True)
+class CurvePlan(GridPlan):
+    """The kept curves, with one cell in each panel."""
+
+
 def figure_files(view: View, analysis: Analysis) -> list[OutputFile]:
-    """Return exactly the files that `write_figures` writes, whatever the scores."""
+    """Return the files that `write_figures` writes whatever the results: all but the curves."""
     files = [FIGURES_DOCUMENT]
     for family in analysis.families:
         _check_figure_layout(view, analysis, family)
         for plan in plan_figures(view, analysis, family):
-            files += _in_each_format(plan.stem, plan.description, family.comparison)
+            for suffix in (*_PICTURES, "tex"):
+                path = f"{plan.stem}.{suffix}"
+                files.append(OutputFile(path, plan.description, family.comparison))
     check_distinct(files)
     return files
 
 
 def plan_figures(view: View, analysis: Analysis, family: Family) -> list[FigurePlan]:
-    cells = analysis.cells_of(family)
-    sources = design.sources_of(cells)
+    """Return those that need no results: the scores, and then the ranks."""
     layout = view.layout_of(family).figures
-    together = "source" in [layout.x, *_placed_in_grid(layout)]
-    labels = [view.method_label(method) for method in family.shown]
+    unfolded = unfold(view, analysis, family, [layout.x, *_placed_in_grid(layout)])
+    cells = unfolded.analysis.cells_of(family)
+    sources = design.sources_of(cells)
     plans: list[FigurePlan] = []
-    for some_cells in design.grouped(cells, [] if together else ["source"]):
-        first, *further = _plan_scores(view, family, some_cells, labels)
+    for some_cells in _by_source(cells, layout):
+        first, *further = _plan_scores(unfolded, family, some_cells)
         plans.append(first)
         for plan in further:
             # A source that happens to have this name keeps it.
@@ -161,45 +198,114 @@ def plan_figures(view: View, analysis: Analysis, family: Family) -> list[FigureP
     return plans
 
 
+def _by_source(cells: list[Coordinates], layout: FigureLayout) -> list[list[Coordinates]]:
+    together = "source" in [layout.x, *_placed_in_grid(layout)]
+    return design.grouped(cells, [] if together else ["source"])
+
+
+def _base_name(cells: list[Coordinates]) -> str:
+    sources = design.sources_of(cells)
+    return sources[0] if len(sources) == 1 else "all-sources"
+
+
+def _numbered(name: str, earlier: list[str]) -> str:
+    """Return the name with its part's number, and add it to the `earlier` ones."""
+    earlier.append(name)
+    part = earlier.count(name)
+    return name if part == 1 else f"{name}-part{part}"
+
+
 def _plan_scores(
-    view: View, family: Family, cells: list[Coordinates], labels: list[str]
+    unfolded: Unfolded, family: Family, cells: list[Coordinates]
 ) -> Iterator[SourcePlan]:
     """The first figure has the bare name. A further one adds its scheme, metric or part."""
+    view = unfolded.view
     layout = view.layout_of(family).figures
-    sources = design.sources_of(cells)
+    labels = [view.method_label(series) for series in unfolded.family.shown]
     # The schemes have different axes, so they share a figure only along one that is asked for.
     together = layout.x is not None and "scheme" in [layout.x, *_placed_in_grid(layout)]
     schemes = design.grouped(cells, [] if together or layout.x == "case" else ["scheme"])
     names: list[str] = []
     for of_scheme in schemes:
-        base = sources[0] if len(sources) == 1 else "all-sources"
+        base = _base_name(cells)
         if of_scheme is not schemes[0]:
             base += f"-{of_scheme[0]['scheme']}"
-        for plots in _share_out(of_scheme, layout, len(labels)):
-            for metrics in _metrics_by_figure(view, family, plots):
+        shares = _share_out(of_scheme, layout, len(labels))
+        for plots in (piece for share in shares for piece in _cut(share, layout.width, labels)):
+            for metrics in _metrics_by_figure(family.metrics, plots, layout):
                 name = base if metrics[0] == family.metrics[0] else f"{base}-{metrics[0]}"
-                for grid in _arrange(plots, metrics, layout, labels):
-                    names.append(name)
-                    part = names.count(name)
-                    numbered = name if part == 1 else f"{name}-part{part}"
-                    yield _source_plan(view, family, numbered, plots, grid)
+                panels = [Panel(*key) for key in product(metrics, plots.groups, plots.method_sets)]
+                for grid in _arrange(plots, panels, layout, labels):
+                    sources, shown = _sources_and_metrics(grid)
+                    scores = ", ".join(map(view.metric_label, shown))
+                    about = f"{view.sources_label(sources)}: each method's mean {scores}."
+                    numbered = _numbered(name, names)
+                    yield SourcePlan(family, numbered, about, sources, plots, grid, unfolded)
 
 
-def _metrics_by_figure(view: View, family: Family, plots: Plots) -> list[list[str]]:
-    if "metric" in _placed_in_grid(view.layout_of(family).figures):
-        return [family.metrics]
-    n_panels = len(family.metrics) * len(plots.groups) * len(plots.method_sets)
+def _metrics_by_figure(metrics: list[str], plots: Plots, layout: FigureLayout) -> list[list[str]]:
+    if "metric" in _placed_in_grid(layout):
+        return [metrics]
+    n_panels = len(metrics) * len(plots.groups) * len(plots.method_sets)
     if plots.kind != "heat map" and (n_panels <= _MOST_PANELS or len(plots.groups) == 1):
-        return [family.metrics]
-    return [[metric] for metric in family.metrics]
+        return [metrics]
+    return [[metric] for metric in metrics]
 
 
-def _source_plan(view: View, family: Family, name: str, plots: Plots, grid: Grid) -> SourcePlan:
+def _sources_and_metrics(grid: Grid) -> tuple[list[str], list[str]]:
     panels = [panel for row in grid for panel in row if panel]
     sources = design.sources_of([cell for panel in panels for cell in panel.cells])
-    metrics = ", ".join(dict.fromkeys(view.metric_label(panel.metric) for panel in panels))
-    description = f"{view.sources_label(sources)}: each method's mean {metrics}."
-    return SourcePlan(family, name, description, sources, plots, grid)
+    return sources, list(dict.fromkeys(panel.metric for panel in panels))
+
+
+def plan_curves(results: Results, family: Family) -> list[CurvePlan]:
+    """Only training tells whether `keep` gives curves, so these are not among `figure_files`."""
+    view = results.view
+    if not results.analysis.has_curves:
+        return []
+    layout = view.layout_of(family).figures
+    taken = [plan.name for plan in plan_figures(view, results.analysis, family)]
+    kept = results.mean_curves[results.mean_curves["method"].isin(family.shown)]
+    plans = []
+    for cells in _by_source(results.analysis.cells_of(family), layout):
+        places = cell_places(kept, cells, results.analysis.axes)
+        rows = kept[places >= 0]
+        if rows.empty:
+            continue
+        groups = [[cells[place]] for place in sorted(set(places) - {-1})]
+        sets = {
+            str(name): _of_one_size(own, family) for name, own in rows.groupby("curve", sort=False)
+        }
+        labels = [view.method_label(method) for method in rows["method"].unique()]
+        plots = Plots("lines", [], groups, len(labels))
+        for number, curves in enumerate(_metrics_by_figure(list(sets), plots, layout)):
+            name = f"curves-{_base_name(cells)}"
+            if number:
+                name += f"-{_UNSAFE.sub('-', curves[0].lower())}"
+            panels = [Panel(c, group, own) for c in curves for group in groups for own in sets[c]]
+            for grid in _arrange(plots, panels, layout, labels):
+                sources, shown = _sources_and_metrics(grid)
+                about = f"{view.sources_label(sources)}: each method's mean {', '.join(shown)}."
+                plans.append(CurvePlan(family, _numbered(name, taken), about, sources, plots, grid))
+    return plans
+
+
+def _of_one_size(curve: pd.DataFrame, family: Family) -> list[list[int]]:
+    """Return the methods that share a panel. A far larger curve would flatten the others."""
+    sizes = curve["mean"].abs().groupby(curve["method"]).median().fillna(0).sort_values()
+    sets: list[list[int]] = []
+    least = 0.0
+    for method, size in sizes.items():
+        if not sets or size > _MOST_SIZE_RATIO * least > 0:
+            sets.append([])
+            least = 0
+        least = least or size
+        sets[-1].append(family.shown.index(str(method)))
+    return [piece for methods in sorted(map(sorted, sets)) for piece in _spread_out(methods)]
+
+
+def _spread_out(methods: list[int]) -> list[list[int]]:
+    return even_pieces(methods, _LINES_WHEN_SPREAD) if len(methods) > _MOST_LINES else [methods]
 
 
 def pseudo_f_figure_files(sizes: Iterable[int]) -> list[OutputFile]:
@@ -211,7 +317,8 @@ def pseudo_f_figure_files(sizes: Iterable[int]) -> list[OutputFile]:
                 f"Actual F and pseudo F against the training prior: {method.upper()}, "
                 f"{size:,} known positives."
             )
-            files += _in_each_format(pseudo_f_stem(method, size), description)
+            stem = pseudo_f_stem(method, size)
+            files += [OutputFile(f"{stem}.{suffix}", description) for suffix in _PICTURES]
     return files
 
 
@@ -219,14 +326,11 @@ def pseudo_f_stem(method: str, size: int) -> str:
     return f"figures/{method}-{size}"
 
 
-def _in_each_format(stem: str, description: str, comparison: str | None = None) -> list[OutputFile]:
-    return [OutputFile(f"{stem}.{suffix}", description, comparison) for suffix in _FORMATS]
-
-
 def _check_figure_layout(view: View, analysis: Analysis, family: Family) -> None:
     """Refuse a layout of figures that cannot be followed."""
     layout = view.layout_of(family).figures
-    axes = list(dict.fromkeys([*design.KNOWN_AXES, *analysis.axes, *view.other_axes]))
+    axes = [*design.KNOWN_AXES, *analysis.axes, *parameter_axes(view), *view.other_axes]
+    taken = design.varying_axes(analysis.cells, analysis.axes)
     block = "figures"
     if family.comparison is not None and view.layout_of(family).figures != view.layout.figures:
         block = f"comparisons.{family.comparison}.figures"
@@ -239,9 +343,11 @@ def _check_figure_layout(view: View, analysis: Analysis, family: Family) -> None
     for key, names, valid in entries:
         for name in names:
             if name not in valid:
-                raise InputError(f"{key} cannot be {name!r}. {suggest(name, valid)}")
+                hint = suggest(name, as_written(valid, taken))
+                raise InputError(f"{key} cannot be {name!r}. {hint}")
             if name in placed:
-                raise InputError(f"{name!r} is placed twice: in {placed[name]} and in {key}.")
+                (written,) = as_written([name], taken)
+                raise InputError(f"{written!r} is placed twice: in {placed[name]} and in {key}.")
             placed[name] = key
 
 
@@ -253,11 +359,11 @@ def _share_out(cells: list[Coordinates], layout: FigureLayout, n_methods: int) -
     """Cells that lack the layout's `x` are drawn apart, along an axis of their own."""
     varying = design.varying_axes(cells, design.present_axes(cells))
     if layout.x == "method":
-        return [_plots(cells, [], n_methods)]
+        return [_plots(cells, [], layout, n_methods)]
     with_x = [cell for cell in cells if layout.x in cell]
     if layout.x is None or not design.varying_axes(with_x, [layout.x]):
         free = [axis for axis in varying if axis not in _placed_in_grid(layout)]
-        return [_plots(cells, _choose_along(cells, free), n_methods)]
+        return [_plots(cells, _choose_along(cells, free), layout, n_methods)]
     shares = [_plots_along_x(with_x, layout.x, layout, n_methods)]
     others = [cell for cell in cells if layout.x not in cell]
     if others:
@@ -270,18 +376,45 @@ def _plots_along_x(cells: list[Coordinates], x: str, layout: FigureLayout, n_met
     x_tells_all_apart = len(design.grouped(cells, [x])) == len(cells)
     if x_tells_all_apart and _is_numeric(cells, x) and not _placed_in_grid(layout):
         return Plots("lines", [x], [cells], n_methods)
-    return _plots(cells, _along_x(cells, x, layout), n_methods)
+    return _plots(cells, _along_x(cells, x, layout), layout, n_methods)
 
 
-def _plots(cells: list[Coordinates], along: list[str], n_methods: int) -> Plots:
+def _plots(
+    cells: list[Coordinates], along: list[str], layout: FigureLayout, n_methods: int
+) -> Plots:
     groups = _groups_along(cells, along)
     if not along:
         return Plots("dots", along, groups, n_methods)
     if len(along) == 1 and _is_numeric(cells, along[0]):
         return Plots("lines", along, groups, n_methods)
-    if len(design.grouped(cells, along)) * n_methods <= _MOST_POINTS:
+    if len(design.grouped(cells, along)) * n_methods <= _most_points(layout.width):
         return Plots("points", along, groups, n_methods)
     return Plots("heat map", along, groups, n_methods)
+
+
+def _most_points(width: float) -> int:
+    return round(_MOST_POINTS * (width - SCALE_WIDTH) / (FULL_WIDTH - SCALE_WIDTH))
+
+
+def names_width(width: float) -> float:
+    """Return the most that methods' names take beside their rows, in a figure of this width."""
+    return min(_NAMES_WIDTH, _NAMES_SHARE * width)
+
+
+def _cut(plots: Plots, width: float, labels: list[str]) -> list[Plots]:
+    """Places whose names would overlap go into further figures."""
+    if plots.kind in ("lines", "dots"):
+        return [plots]
+    room = width - SCALE_WIDTH
+    if plots.kind == "heat map":
+        room = width - min(names_width(width), _CHARACTER_WIDTH * max(map(len, labels)))
+        room -= SCALE_WIDTH if width >= FULL_WIDTH else _LEAST_NAMED_WIDTH  # the colour bar's place
+    pieces = []
+    places = design.grouped(plots.cells, plots.along)
+    for some in even_pieces(places, int(room / _LEAST_NAMED_WIDTH)):
+        groups = [[c for c in group if any(c in place for place in some)] for group in plots.groups]
+        pieces.append(replace(plots, groups=[group for group in groups if group]))
+    return pieces
 
 
 def _choose_along(cells: list[Coordinates], free: list[str]) -> list[str]:
@@ -322,17 +455,22 @@ def is_number(value: AxisValue | None) -> bool:
 
 
 def _arrange(
-    plots: Plots, metrics: list[str], layout: FigureLayout, method_labels: list[str]
+    plots: Plots, panels: list[Panel], layout: FigureLayout, labels: list[str]
 ) -> list[Grid]:
-    """Return a grid for each page."""
-    panels = [Panel(*parts) for parts in product(metrics, plots.groups, plots.method_sets)]
-    names = ["metric", *plots.across, "method"]
+    """Return a grid for each page. `labels` are the methods'."""
+    # Panels that share a scale stay together. For curves, that takes the same methods.
+    names = (
+        ["metric", *plots.across, "method"] if plots.along else ["metric", "method", *plots.across]
+    )
     asked_rows = [name for name in layout.rows or [] if name in names]
     asked_columns = [name for name in layout.columns or [] if name in names]
     grid = _grid(panels, *_place(panels, names, asked_rows, asked_columns))
-    most_rows, most_columns = _room(plots, method_labels)
+    most_rows = _most_rows(plots, layout.width, labels)
+    most_columns = _most_columns(plots)
     has_holes = len(panels) < len(grid) * len(grid[0])
-    if not asked_rows and (len(grid) == 1 or (has_holes and not asked_columns)):
+    if layout.width < FULL_WIDTH:
+        grid = _narrowed(grid, plots, layout.width, keeps_rows=bool(asked_rows) or not has_holes)
+    elif not asked_rows and (len(grid) == 1 or (has_holes and not asked_columns)):
         grid = _wrap(grid, most_columns if asked_columns else min(most_columns, _MOST_WRAPPED))
     pages = []
     for some_rows in even_pieces(grid, most_rows):
@@ -340,6 +478,45 @@ def _arrange(
             page = [[row[number] for number in numbers] for row in some_rows]
             pages.append([row for row in page if any(row)])
     return [page for page in pages if page]
+
+
+def _narrowed(grid: Grid, plots: Plots, width: float, keeps_rows: bool) -> Grid:
+    """Break rows that are too long for the width, as little as will do."""
+    candidates = [grid] if keeps_rows else []
+    for n_columns in range(min(len(grid[0]), _most_columns(plots)), 0, -1):
+        parts = [[row] for row in grid] if keeps_rows else [grid]
+        rows = [row for part in parts for row in _wrap(part, n_columns)]
+        longest = max(map(len, rows))
+        candidates.append([row + [None] * (longest - len(row)) for row in rows])
+    fitting = (own for own in candidates if _least_width(own, plots, width) <= width)
+    return next(fitting, candidates[-1])
+
+
+def _least_width(grid: Grid, plots: Plots, width: float) -> float:
+    panel = _LEAST_PANEL_WIDTH
+    if plots.kind == "points":
+        n_points = plots.n_places * max(plots.n_methods, _LEAST_PLACE_WIDTH)
+        panel = max(panel, n_points * FULL_WIDTH / _MOST_POINTS)
+    if plots.kind == "heat map":
+        panel = max(panel, plots.n_places * FULL_WIDTH / _MOST_SQUARES)
+    if plots.kind in ("dots", "heat map"):
+        return names_width(width) + len(grid[0]) * panel
+    return n_scales(grid, plots) * SCALE_WIDTH + len(grid[0]) * panel
+
+
+def scale_of(panel: Panel, plots: Plots) -> tuple[str, int]:
+    """Panels with the same key share a scale. Curves have one for each set of methods."""
+    return panel.metric, 0 if plots.along else panel.methods[0]
+
+
+def n_scales(grid: Grid, plots: Plots) -> int:
+    """Return how many columns have an upright scale. A panel shares a like one to its left."""
+    columns = set()
+    for row in grid:
+        keys = [panel and scale_of(panel, plots) for panel in row]
+        changes = enumerate(zip([None, *keys], keys, strict=False))
+        columns |= {column for column, (before, key) in changes if key and key != before}
+    return len(columns)
 
 
 def _place(
@@ -378,18 +555,29 @@ def _grid(panels: list[Panel], rows: list[str], columns: list[str]) -> Grid:
     ]
 
 
-def _room(plots: Plots, method_labels: list[str]) -> tuple[int, int]:
-    """Return how many rows and columns of such plots stay legible on a page."""
+def _most_columns(plots: Plots) -> int:
+    """Return how many such plots stay legible across the full width."""
     if plots.kind == "lines":
-        return _MOST_ROWS, _MOST_COLUMNS
+        return _MOST_COLUMNS
     if plots.kind == "points":
         n_points = plots.n_places * max(plots.n_methods, _LEAST_PLACE_WIDTH)
-        return _MOST_ROWS, _within(_MOST_POINTS // n_points, _MOST_WRAPPED)
-    n_lines = plots.n_methods * ceil(max(map(len, method_labels)) / _LINE_LENGTH)
-    rows = _within(_MOST_TEXT_LINES // (n_lines + _TEXT_LINES_AROUND), _MOST_ROWS)
+        return _within(_MOST_POINTS // n_points, _MOST_WRAPPED)
     if plots.kind == "dots":
-        return rows, _MOST_WRAPPED
-    return rows, _within(_MOST_SQUARES // plots.n_places, _MOST_WRAPPED)
+        return _MOST_WRAPPED
+    return _within(_MOST_SQUARES // plots.n_places, _MOST_WRAPPED)
+
+
+def _most_rows(plots: Plots, width: float, labels: list[str]) -> int:
+    """Return how many such plots stay legible down a page."""
+    longest = _CHARACTER_WIDTH * max(map(len, labels))
+    if plots.kind in ("dots", "heat map"):
+        n_lines = plots.n_methods * ceil(round(longest / names_width(width), 6))
+        return _within(_MOST_TEXT_LINES // (n_lines + _TEXT_LINES_AROUND), _MOST_ROWS)
+    if width >= FULL_WIDTH:
+        return _MOST_ROWS
+    names_in_a_row = max(1, width // (longest + LEGEND_KEY_WIDTH))
+    legend = _LINE_HEIGHT * ceil(len(labels) / names_in_a_row)
+    return _within(int((MOST_HEIGHT - legend) / _LEAST_PANEL_HEIGHT), _MOST_ROWS)
 
 
 def _within(number: int, most: int) -> int:

@@ -1,14 +1,7 @@
-"""A figure of scores: a grid of panels with their marks and scales, and a legend.
+"""A figure of scores: a grid of panels with their marks and scales. Lengths are in inches."""
 
-Text is measured and wrapped here, since matplotlib wraps only at the figure's edge, and takes a
-label with two dollar signs for mathematics when it does. Widths and heights are in inches.
-"""
-
-import textwrap
-from collections import Counter
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from math import ceil
+from math import radians, sin
 
 import numpy as np
 from matplotlib import colormaps
@@ -17,88 +10,35 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from posonly.files.plots import plot_style
-from posonly.study.config.cells import Coordinates
-from posonly.study.report.design import axis_label, axis_meaning, bias_goes_without_saying, grouped
+from posonly.study.report import figure_parts as parts
+from posonly.study.report.design import axis_label, grouped
 from posonly.study.report.figure_captions import PanelScores
-from posonly.study.report.figure_layout import Kind, SourcePlan, is_number
+from posonly.study.report.figure_layout import FULL_WIDTH, SCALE_WIDTH, SourcePlan, names_width
+from posonly.study.report.figure_parts import (
+    LINE_HEIGHT,
+    MethodStyle,
+    method_line,
+    n_lines,
+    settings_label,
+    text_width,
+    wrapped,
+)
 from posonly.study.report.view import View
 
-WIDTH = 6.5  # the text of a journal's page
-_FONT_SIZE = 8  # points, at that width
-LINE_HEIGHT = 0.145
-_DPI = 150  # of the PNG, which is for screens
-_POINTS_PER_INCH = 72
-_LEGEND_KEY_WIDTH = 0.6  # a sample of the line, and the gaps around it
-_LEGEND_NAME_WIDTH = 2.55  # so that there is room for two columns
-
-_SCALE_WIDTH = 0.55  # a scale's numbers and title
-_NAMES_WIDTH = 2.4  # the most that methods' names take beside their rows
-_PANEL_HEIGHTS = (2.2, 1.85, 1.45, 1.05)  # by the number of rows
-_PANEL_GAP = 0.15
-_MARGIN_HEIGHT = 0.65  # for a panel's title and scale
-
 _HEAT_COLOURS = colormaps["viridis"]  # its lightness rises steadily, so it reads in grey
-_MARKER_SIZE = 3.5
-_STAR_SIZE = 5  # a star looks smaller than other markers of its size
-_GROUP_WIDTH = 0.8  # of the points of one cell, as a share of the gap between cells
-_BAND_OPACITY = 0.16
-_ALL_BANDS_OPACITY = 1.2  # shared among many bands, so that where they overlap stays pale
 _DARK_BELOW = 0.55  # the part of the heat colours on which white text is the clearer
+_COLOUR_BAR_HEIGHT = 0.6  # with its numbers and title, below a narrow heat map
+_GROUP_WIDTH = 0.8  # of the points of one cell, as a share of the gap between cells
+_LEAST_ROWS_HEIGHT = 1  # of a panel with a row for each method
 
 _LEAST_LOG_RATIO = 10  # of the largest value to the smallest
 _TICK_GAP = 0.06  # between neighbouring labels
+_TICK_WIDTH = 0.5  # of a score on a level scale, with its gap
+_SLANT = 40  # degrees
 _SLANTED_WIDTH = 1.3  # of a label that does not fit upright
-
-_Dashes = tuple[float, tuple[float, ...]]
-
-# There is one more marker than there are colours, so a marker comes back in another colour.
-_MARKERS = "os^Dv<>*"
-_DASHES: tuple[_Dashes, ...] = ((0, ()), (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (2, 1.2)))
-_REFERENCE_MARKERS = "x+1234"
-_REFERENCE_COLOURS = ("black", "0.45")
-_REFERENCE_DASHES: _Dashes = (0, (1, 1.5))
-
-
-@dataclass(frozen=True)
-class MethodStyle:
-    colour: str
-    marker: str
-    fill: str
-    dashes: _Dashes
-
-
-def method_styles(view: View) -> dict[str, MethodStyle]:
-    """Marker, fill and dashes tell up to 32 methods apart with no colour at all.
-
-    Methods that share a heading, such as one wrapper over two classifiers, share colour and marker.
-    """
-    references = [method for method in view.methods if view.methods[method].sees_true_classes]
-    others = [method for method in view.methods if method not in references]
-    styles = {}
-    for number, method in enumerate(references):
-        colour = _REFERENCE_COLOURS[number % len(_REFERENCE_COLOURS)]
-        marker = _REFERENCE_MARKERS[number % len(_REFERENCE_MARKERS)]
-        styles[method] = MethodStyle(colour, marker, colour, _REFERENCE_DASHES)
-
-    headings = list(dict.fromkeys(map(view.method_heading, others)))
-    # Where headings are shared, dashes are kept for telling the sharers apart.
-    dashes_step = 1 if len(headings) == len(others) else 0
-    uses: Counter[str] = Counter()
-    for method in others:
-        number = headings.index(view.method_heading(method))
-        colour = f"C{number}"  # of the palette in `plot_style`, which repeats
-        marker = _MARKERS[number % len(_MARKERS)]
-        fill = "white" if uses[marker] % 2 else colour
-        dashes = _DASHES[(uses[marker] + dashes_step * number) % len(_DASHES)]
-        styles[method] = MethodStyle(colour, marker, fill, dashes)
-        uses[marker] += 1
-    return styles
 
 
 @dataclass(frozen=True)
@@ -136,81 +76,86 @@ class _Sheet:
         return low - margin, high + margin
 
 
-def source_figure(view: View, plan: SourcePlan, scores: list[PanelScores]) -> Figure:
-    sheet = _make_sheet(view, plan, scores)
-    n_rows = len(plan.grid)
-    figure = Figure(figsize=(WIDTH, n_rows * (sheet.height + _MARGIN_HEIGHT)))
-    places = figure.add_gridspec(n_rows, len(plan.grid[0]))
-    remaining = iter(scores)
-    for row, panels in enumerate(plan.grid):
-        metric_before = None
-        for column, panel in enumerate(panels):
-            if panel is None:
-                metric_before = None
-                continue
-            plot = figure.add_subplot(places[row, column])
-            is_lowest = row == n_rows - 1 or plan.grid[row + 1][column] is None
-            _draw_panel(plot, sheet, next(remaining))
-            _drop_repeats(plot, plan.plots.kind, panel.metric, metric_before, is_lowest)
-            metric_before = panel.metric
-    _add_key(figure, sheet)
+def source_figure(plan: SourcePlan, scores: list[PanelScores], width: float) -> Figure:
+    view = plan.unfolded.view
+    kind = plan.plots.kind
+    scored = np.vstack([panel.scored for panel in scores])
+    columns = np.flatnonzero(scored.any(axis=0)).tolist()
+    methods = {column: plan.unfolded.family.shown[column] for column in columns}
+    all_styles = parts.method_styles(view, list(filter(plan.is_level, plan.unfolded.family.shown)))
+    styles = {column: all_styles[method] for column, method in methods.items()}
+    names = [view.method_label(method) for method in methods.values()]
+
+    figure = Figure(figsize=(width, 1))
+    further = _add_key(figure, plan, scores, styles, names)
+    if kind in ("lines", "points"):
+        size = parts.upright_size(plan, width, further)
+    else:
+        names = [wrapped(name, names_width(width)) for name in names]
+        size = _size_beside_names(plan, width, names)
+    if kind == "heat map" and width < FULL_WIDTH:
+        further += len(plan.grid) * _COLOUR_BAR_HEIGHT
+    sheet = _Sheet(view, plan, scores, styles, names, *size)
+    slots = parts.add_plots(figure, plan)
+    x_title = _x_title(plan)
+    for slot, of_panel in zip(slots, scores, strict=True):
+        slot.plot.set_xlabel(wrapped(x_title, sheet.width))
+        _draw_panel(slot.plot, sheet, of_panel)
+        _drop_repeats(slot, plan)
+    if kind in ("lines", "points"):
+        parts.share_x_title(slots, x_title, sheet.width)
+    parts.set_height(figure, [slot.plot for slot in slots], sheet.height, further)
     return figure
 
 
-def _make_sheet(view: View, plan: SourcePlan, scores: list[PanelScores]) -> _Sheet:
-    scored = np.vstack([panel.scored for panel in scores])
-    columns = np.flatnonzero(scored.any(axis=0)).tolist()
-    methods = {column: plan.family.shown[column] for column in columns}
-    all_styles = method_styles(view)
-    styles = {column: all_styles[method] for column, method in methods.items()}
-    names = [view.method_label(method) for method in methods.values()]
+def _size_beside_names(plan: SourcePlan, width: float, names: list[str]) -> tuple[float, float]:
     n_columns = len(plan.grid[0])
-    if plan.plots.kind in ("lines", "points"):
-        n_scales = max(len({panel.metric for panel in row if panel}) for row in plan.grid)
-        taken = n_scales * _SCALE_WIDTH
-        height = _PANEL_HEIGHTS[len(plan.grid) - 1]
-    else:
-        names = [wrapped(name, _NAMES_WIDTH) for name in names]
-        taken = max(map(_text_width, names), default=0) + _SCALE_WIDTH
-        height = max(len(names) * (0.8 * n_lines(names) + 0.2) * LINE_HEIGHT, 1)
-    width = (WIDTH - taken) / n_columns - _PANEL_GAP
-    return _Sheet(view, plan, scores, styles, names, width, height)
+    room = width - max(map(text_width, names), default=0) - parts.MARGIN
+    if plan.plots.kind == "heat map" and width >= FULL_WIDTH:
+        room -= n_columns * SCALE_WIDTH
+    height = len(names) * (0.85 * n_lines(names) + 0.15) * LINE_HEIGHT
+    return room / n_columns - parts.PANEL_GAP, max(height, _LEAST_ROWS_HEIGHT)
 
 
-def _drop_repeats(
-    plot: Axes, kind: Kind, metric: str, metric_before: str | None, is_lowest: bool
-) -> None:
+def _drop_repeats(slot: parts.Slot, plan: SourcePlan) -> None:
     """Leave out labels that the panel to the left, or the one below, has as well."""
+    kind = plan.plots.kind
     if kind in ("dots", "heat map"):
-        plot.tick_params(labelleft=metric_before is None)
-    elif metric == metric_before:
-        plot.tick_params(labelleft=False)
-        plot.set_ylabel("")
-    if kind == "lines" and not is_lowest:
-        plot.set_xlabel("")
+        slot.plot.tick_params(labelleft=slot.left is None)
+    else:
+        slot.drop_repeated_scale(plan)
+    if kind != "dots" and not slot.is_in_last_row:
+        slot.plot.set_xlabel("")
     if kind in ("points", "heat map"):
-        plot.tick_params(labelbottom=is_lowest)
+        slot.plot.tick_params(labelbottom=slot.below is None)
 
 
-def _add_key(figure: Figure, sheet: _Sheet) -> None:
-    kind = sheet.plan.plots.kind
+def _add_key(
+    figure: Figure,
+    plan: SourcePlan,
+    scores: list[PanelScores],
+    styles: dict[int, MethodStyle],
+    names: list[str],
+) -> float:
+    """Return its height."""
+    kind = plan.plots.kind
     nowhere = np.array([])
     keys: list[Artist] = []
-    names = []
+    labels = []
     if kind in ("lines", "points"):
-        for style, name in zip(sheet.styles.values(), sheet.names, strict=True):
-            keys.append(method_line(style, nowhere, nowhere, joined=kind == "lines"))
-            names.append(name)
-    if kind != "heat map" and any(scores.partly_failed.any() for scores in sheet.scores):
+        for style, name in zip(styles.values(), names, strict=True):
+            keys.append(method_line(style, nowhere, nowhere, kind == "lines" or not style.marker))
+            labels.append(name)
+    if kind != "heat map" and any(panel.partly_failed.any() for panel in scores):
         keys.append(_failure_rings(nowhere, nowhere))
-        names.append("some fits failed")
-    add_legend(figure, keys, names)
+        labels.append("some fits failed")
+    return parts.add_legend(figure, keys, labels)
 
 
 def _draw_panel(plot: Axes, sheet: _Sheet, scores: PanelScores) -> None:
     """Draw one panel: its title, marks and scales."""
     plots = sheet.plan.plots
-    title = _settings_label(sheet.view, scores.panel.cells[0], plots.across)
+    title = settings_label(sheet.view, scores.panel.cells[0], plots.across)
     plot.set_title(wrapped(title, sheet.width), y=1)
     if plots.kind == "lines":
         _draw_lines(plot, sheet, scores)
@@ -227,11 +172,12 @@ def _draw_panel(plot: Axes, sheet: _Sheet, scores: PanelScores) -> None:
 def _draw_lines(plot: Axes, sheet: _Sheet, scores: PanelScores) -> None:
     """Methods that belong to other panels lie behind in grey."""
     (axis,) = sheet.plan.plots.along
-    x = np.array([float(cell[axis]) for cell in scores.panel.cells])
-    order = np.argsort(x)
-    x = x[order]
-    opacity = min(_BAND_OPACITY, _ALL_BANDS_OPACITY / len(scores.panel.methods))
+    all_x = np.array([float(cell[axis]) for cell in scores.panel.cells])
+    ascending = np.argsort(all_x)
+    opacity = parts.band_opacity(len(scores.panel.methods))
     for column, style in sheet.styles.items():
+        order = ascending[scores.was_run[ascending, column]]  # another family's value is no gap
+        x = all_x[order]
         mean, low, high = (part[order, column] for part in (scores.mean, scores.low, scores.high))
         if column not in scores.panel.methods:
             plot.add_line(Line2D(x, mean, color="0.8", linewidth=0.5, zorder=0.8))
@@ -244,11 +190,13 @@ def _draw_lines(plot: Axes, sheet: _Sheet, scores: PanelScores) -> None:
         alone = has_spread[1:-1] & ~has_spread[:-2] & ~has_spread[2:]
         if alone.any():
             plot.vlines(x[alone], low[alone], high[alone], color=style.colour, linewidth=0.8)
-        _ring(plot, x, mean, scores.partly_failed[order, column], style.colour)
+        failed = scores.partly_failed[order, column]
+        if not style.marker:
+            failed[1:] = False
+        _ring(plot, x, mean, failed, style.colour)
 
     values = [float(cell[axis]) for cell in sheet.plan.plots.cells]
     _set_numeric_scale(plot, sheet.view, axis, values, sheet.width)
-    plot.set_xlabel(wrapped(_axis_title(axis, values), sheet.width))
     _set_scores_upright(plot, sheet, scores.panel.metric)
 
 
@@ -257,14 +205,29 @@ def _draw_points(plot: Axes, sheet: _Sheet, scores: PanelScores) -> None:
     for place in range(1, sheet.plan.plots.n_places, 2):
         plot.axvspan(place - 0.5, place + 0.5, color="0.96", linewidth=0, zorder=0)
     places = _set_cells(plot, sheet, scores)
-    for number, (column, style) in enumerate(sheet.styles.items()):
-        x = places + _GROUP_WIDTH * ((number + 0.5) / len(sheet.styles) - 0.5)
+    marked = [column for column, style in sheet.styles.items() if style.marker]
+    for column, style in sheet.styles.items():
+        if column not in marked:
+            _draw_level(plot, sheet, scores, column)
+            continue
+        x = places + _GROUP_WIDTH * ((marked.index(column) + 0.5) / len(marked) - 0.5)
         mean = scores.mean[:, column]
         plot.add_line(method_line(style, x, mean, joined=False))
         low = scores.low[:, column]
         plot.vlines(x, low, scores.high[:, column], color=style.colour, linewidth=0.8)
         _ring(plot, x, mean, scores.partly_failed[:, column], style.colour)
     _set_scores_upright(plot, sheet, scores.panel.metric)
+
+
+def _draw_level(plot: Axes, sheet: _Sheet, scores: PanelScores, column: int) -> None:
+    """A method that lacks the parameter has one score, which spans all the places."""
+    style = sheet.styles[column]
+    x = np.array([-0.4, sheet.plan.plots.n_places - 0.6])
+    mean, low, high = (part[[0, 0], column] for part in (scores.mean, scores.low, scores.high))
+    plot.add_line(method_line(style, x, mean, joined=True))
+    opacity = parts.band_opacity(len(sheet.styles))
+    plot.fill_between(x, low, high, color=style.colour, alpha=opacity, linewidth=0)
+    _ring(plot, x[:1], mean[:1], scores.partly_failed[:1, column], style.colour)
 
 
 def _draw_dots(plot: Axes, sheet: _Sheet, scores: PanelScores) -> None:
@@ -279,7 +242,7 @@ def _draw_dots(plot: Axes, sheet: _Sheet, scores: PanelScores) -> None:
     metric = scores.panel.metric
     _set_methods(plot, sheet)
     plot.set_xlim(sheet.limits(metric))
-    plot.xaxis.set_major_locator(MaxNLocator(max(4, int(2 * sheet.width)), steps=[1, 2, 5, 10]))
+    plot.xaxis.set_major_locator(_level_ticks(sheet.width))
     plot.set_xlabel(_metric_title(sheet.view, metric, sheet.width))
     plot.grid()
 
@@ -297,14 +260,33 @@ def _draw_heat_map(plot: Axes, sheet: _Sheet, scores: PanelScores) -> None:
     failed[:, places] = scores.partly_failed.T[list(sheet.styles)]
     all_means = np.vstack([other.mean for other in sheet.of_metric(metric)])
     scale = Normalize(np.nanmin(all_means), np.nanmax(all_means))
-    bar = plot.figure.colorbar(ScalarMappable(scale, _HEAT_COLOURS), ax=plot, pad=0.02)
-    bar.set_label(_metric_title(sheet.view, metric, sheet.height))
+    _add_colour_bar(plot, sheet, metric, scale)
     numbers = np.char.mod(f"%.{_decimals(all_means)}f", means)
     longest = max(numbers[np.isfinite(means)], key=len)
     texts = np.where(failed, "*", "")
-    if _text_width(f"{longest}*") <= sheet.width / shape[1]:
+    if text_width(f"{longest}*" if failed.any() else longest) <= sheet.width / shape[1]:
         texts = np.char.add(numbers, texts)
+    is_level = [not style.marker for style in sheet.styles.values()]
+    texts[is_level, 1:] = ""  # it was measured once
     _draw_squares(plot, means, texts, scale)
+
+
+def _add_colour_bar(plot: Axes, sheet: _Sheet, metric: str, scale: Normalize) -> None:
+    """In a narrow figure it goes below."""
+    colours = ScalarMappable(scale, _HEAT_COLOURS)
+    figure = plot.figure
+    assert isinstance(figure, Figure)
+    if figure.get_figwidth() >= FULL_WIDTH:
+        bar = figure.colorbar(colours, ax=plot, pad=0.02)
+        bar.set_label(_metric_title(sheet.view, metric, sheet.height))
+    else:
+        ticks = _level_ticks(sheet.width)
+        bar = figure.colorbar(colours, ax=plot, pad=0.01, location="bottom", ticks=ticks)
+        bar.set_label(_metric_title(sheet.view, metric, sheet.width))
+
+
+def _level_ticks(width: float) -> MaxNLocator:
+    return MaxNLocator(max(3, int(width / _TICK_WIDTH)), steps=[1, 2, 5, 10])
 
 
 def _decimals(means: np.ndarray) -> int:
@@ -318,7 +300,9 @@ def _set_cells(plot: Axes, sheet: _Sheet, scores: PanelScores) -> np.ndarray:
     plots = sheet.plan.plots
     groups = grouped(plots.cells, plots.along)
     along = plots.named_along
-    labels = [_settings_label(sheet.view, group[0], along) or "none" for group in groups]
+    labels = [settings_label(sheet.view, group[0], along) or "none" for group in groups]
+    if _is_along_parameter(sheet.plan):
+        labels = [sheet.view.value_label(along[0], group[0][along[0]]) for group in groups]
     _set_text_scale(plot, labels, sheet.width)
     cells = scores.panel.cells
     return np.array([[cell in group for group in groups].index(True) for cell in cells])
@@ -336,25 +320,9 @@ def _set_scores_upright(plot: Axes, sheet: _Sheet, metric: str) -> None:
     plot.grid(axis="y")
 
 
-def method_line(style: MethodStyle, x: np.ndarray, y: np.ndarray, joined: bool) -> Line2D:
-    """NaN breaks the line."""
-    return Line2D(
-        x,
-        y,
-        color=style.colour,
-        linestyle=style.dashes if joined else "none",
-        linewidth=1,
-        marker=style.marker,
-        markersize=_STAR_SIZE if style.marker == "*" else _MARKER_SIZE,
-        markerfacecolor=style.fill,
-        markeredgewidth=0.8,
-        zorder=3,
-    )
-
-
 def _failure_rings(x: np.ndarray, y: np.ndarray, colour: str = "black") -> Line2D:
     rings = Line2D(x, y, color=colour, linestyle="none", marker="o", fillstyle="none", zorder=4)
-    rings.set(markersize=2.3 * _MARKER_SIZE, markeredgewidth=0.8)
+    rings.set(markersize=2.3 * parts.MARKER_SIZE, markeredgewidth=0.8)
     return rings
 
 
@@ -367,7 +335,8 @@ def _draw_squares(plot: Axes, means: np.ndarray, texts: np.ndarray, scale: Norma
         if np.isnan(mean) or not text:
             continue
         colour = "white" if scale(mean) < _DARK_BELOW else "black"
-        plot.text(column, row, text, ha="center", va="center", size=7, c=colour, in_layout=False)
+        label = plot.text(column, row, text, ha="center", va="center", in_layout=False)
+        label.set(size=parts.SMALL_FONT_SIZE, color=colour)
 
 
 def _ring(plot: Axes, x: np.ndarray, y: np.ndarray, failed: np.ndarray, colour: str) -> None:
@@ -375,30 +344,33 @@ def _ring(plot: Axes, x: np.ndarray, y: np.ndarray, failed: np.ndarray, colour: 
         plot.add_line(_failure_rings(x[failed], y[failed], colour))
 
 
-def _settings_label(view: View, cell: Coordinates, axes: list[str]) -> str:
-    """No line breaks between a number and its name."""
-    settings = []
-    for axis in axes:
-        is_implied = axis == "bias" and "labelling" in axes and bias_goes_without_saying(cell)
-        if axis in cell and not is_implied:
-            space = "\N{NO-BREAK SPACE}" if is_number(cell[axis]) else " "
-            settings.append(view.setting_label(axis, cell[axis]).replace(" ", space))
-    return ", ".join(settings)
-
-
 def _metric_title(view: View, metric: str, width: float) -> str:
     shown = view.metrics[metric]
     name = f"{shown.label} (%)" if shown.percent else shown.label
     direction = "higher is better" if shown.greater_is_better else "lower is better"
-    if _text_width(f"{name}, {direction}") <= width:
+    if text_width(f"{name}, {direction}") <= width:
         return f"{name}, {direction}"
     return f"{wrapped(name, width)}\n{direction}"
 
 
-def _axis_title(axis: str, values: list[float]) -> str:
-    title = axis_meaning(axis)
-    if axis_label(axis) != title and axis_label(axis).lower() not in title.lower().split():
-        title += f", {axis_label(axis)}"
+def _is_along_parameter(plan: SourcePlan) -> bool:
+    return len(plan.plots.along) == 1 and plan.plots.along[0] in plan.unfolded.axes
+
+
+def _x_title(plan: SourcePlan) -> str:
+    """Cells side by side need none, since their names hold those of their axes."""
+    plots = plan.plots
+    if plots.kind != "lines" and not _is_along_parameter(plan):
+        return ""
+    (axis,) = plots.along
+    title = plan.unfolded.view.axis_meaning(axis)
+    if plots.kind != "lines":
+        return title
+    label = axis_label(axis)
+    is_symbol = label != title and label.lower() not in title.lower().split()
+    if is_symbol and not _is_along_parameter(plan):
+        title += f",{parts.NO_BREAK}{label}"
+    values = [float(cell[axis]) for cell in plots.cells]
     return f"{title} (log scale)" if _wants_log_scale(values) else title
 
 
@@ -428,7 +400,7 @@ def _set_numeric_scale(
         plot.xaxis.set_minor_locator(NullLocator())
     plot.set_xlim(*(np.exp(ends) if is_log else ends))
 
-    label_width = max(_text_width(view.value_label(axis, float(value))) for value in distinct)
+    label_width = max(text_width(view.value_label(axis, float(value))) for value in distinct)
     least_gap = (label_width + _TICK_GAP) / width * np.ptp(ends)
     kept = [0]
     for number, place in enumerate(places):
@@ -446,74 +418,17 @@ def _set_numeric_scale(
 
 
 def _set_text_scale(plot: Axes, labels: list[str], width: float) -> None:
-    """The labels stand at 0, 1 and so on. They slant if a word is wider than its place."""
-    room = width / len(labels) - _TICK_GAP
+    """The labels stand at 0, 1 and so on: level if each word fits, or else slanted or on end."""
+    gap = width / len(labels)
     places = range(len(labels))
-    if all(_text_width(word) <= room for label in labels for word in label.split(" ")):
-        plot.set_xticks(places, [wrapped(label, room) for label in labels])
+    slanted = [wrapped(label, _SLANTED_WIDTH) for label in labels]
+    # The first slanted label reaches out to the left, which a narrow plot cannot afford.
+    may_slant = width >= 2 * max(map(text_width, slanted))
+    if all(text_width(word) <= gap - _TICK_GAP for label in labels for word in label.split(" ")):
+        plot.set_xticks(places, [wrapped(label, gap - _TICK_GAP) for label in labels])
+    elif may_slant and n_lines(slanted) * LINE_HEIGHT <= gap * sin(radians(_SLANT)):
+        plot.set_xticks(places, slanted, rotation=_SLANT, ha="right", rotation_mode="anchor")
     else:
-        slanted = [wrapped(label, _SLANTED_WIDTH) for label in labels]
-        plot.set_xticks(places, slanted, rotation=40, ha="right", rotation_mode="anchor")
+        plot.set_xticks(places, slanted if n_lines(slanted) * LINE_HEIGHT <= gap else labels)
+        plot.tick_params(axis="x", labelrotation=90)
     plot.set_xlim(-0.5, len(labels) - 0.5)
-
-
-def journal_style() -> AbstractContextManager[None]:
-    return plot_style(_FONT_SIZE, _DPI)
-
-
-def _text_width(text: str) -> float:
-    font = FontProperties(size=_FONT_SIZE)
-    widths = [
-        text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]
-        for line in text.splitlines()
-    ]
-    return max(widths, default=0) / _POINTS_PER_INCH
-
-
-def wrapped(text: str, width: float) -> str:
-    """Break it into lines no wider than `width`."""
-    lines = text
-    n_characters = len(text)
-    while n_characters > 1 and (actual := _text_width(lines)) > width:
-        n_characters = max(1, min(n_characters - 1, int(n_characters * width / actual) + 1))
-        lines = textwrap.fill(text, n_characters)
-    return lines
-
-
-def n_lines(texts: list[str]) -> int:
-    """Return how many lines the tallest has."""
-    return max((len(text.splitlines()) for text in texts), default=0)
-
-
-def add_legend(figure: Figure, keys: list[Artist], names: list[str]) -> None:
-    """Put it below the plots, and make the figure taller by as much."""
-    if not keys:
-        return
-    names = [wrapped(name, _LEGEND_NAME_WIDTH) for name in names]
-    most_columns = int(WIDTH // (max(map(_text_width, names)) + _LEGEND_KEY_WIDTH))
-    n_rows = ceil(len(names) / most_columns)
-    legend = figure.legend(
-        keys,
-        ["name"] * len(keys),
-        loc="outside lower center",
-        ncols=ceil(len(names) / n_rows),
-        handlelength=3.2,
-        handletextpad=0.5,
-        columnspacing=1.2,
-        labelspacing=0.3,
-    )
-    # Set afterwards, since some releases of matplotlib drop a name that starts with "_".
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(name)
-    _heighten(figure, legend.get_window_extent().height / figure.dpi)
-
-
-def add_warning(figure: Figure, warning: str) -> None:
-    """Put it above the plots, and make the figure taller by as much."""
-    text = wrapped(warning, WIDTH - 0.3)
-    figure.suptitle(text, size=_FONT_SIZE, color="0.3")
-    _heighten(figure, n_lines([text]) * LINE_HEIGHT)
-
-
-def _heighten(figure: Figure, inches: float) -> None:
-    figure.set_figheight(figure.get_figheight() + inches)
