@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from posonly._utils.errors import InputError
-from posonly.study.report.figure_captions import figure_caption
+from posonly.study.report.figure_captions import caption_and_note
 from posonly.study.report.figure_layout import figure_files, plan_figures
 from posonly.study.report.findings import findings
 from posonly.study.report.fit_tables import tuning_table
@@ -139,7 +139,8 @@ def test_every_caption_is_whole(page, results):
     view, analysis = results.view, results.analysis
     captions = [make_table(results, plan).caption for plan in plan_tables(view, analysis)]
     for family in analysis.families:
-        captions += [figure_caption(results, plan) for plan in plan_figures(view, analysis, family)]
+        for plan in plan_figures(view, analysis, family):
+            captions += caption_and_note(results, plan)
     text = text_of(page)
     assert [caption for caption in captions if caption not in text] == []
 

@@ -176,18 +176,6 @@ def document(pages: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def figure_environment(path: str, caption: str, label: str) -> str:
-    """`label` comes from `latex_label`."""
-    lines = [
-        r"\begin{figure}\centering",
-        rf"\includegraphics[width=\linewidth]{{{path}}}",
-        rf"\caption{{{_escape(caption)}}}",
-        rf"\label{{{label}}}",
-        r"\end{figure}",
-    ]
-    return "\n".join(lines)
-
-
 def template_names() -> list[str]:
     """Return the names of the files that a workspace's `templates/` folder may hold."""
     return sorted(path.name for path in _BUILT_IN_TEMPLATES.iterdir())

@@ -15,8 +15,8 @@ from posonly.files.html import page_environment
 from posonly.study.config.cells import CANDIDATES_FILE, CURVES_FILE
 from posonly.study.report import wording
 from posonly.study.report.best_means import NO_SIGNIFICANCE, bolds_best
-from posonly.study.report.figure_captions import figure_caption
-from posonly.study.report.figure_layout import FigurePlan, SourcePlan, plan_figures
+from posonly.study.report.figure_captions import caption_and_note
+from posonly.study.report.figure_layout import FigurePlan, SourcePlan, plan_curves, plan_figures
 from posonly.study.report.findings import findings
 from posonly.study.report.fit_tables import failures_table, tuning_table
 from posonly.study.report.latex import render, template_loader
@@ -73,8 +73,13 @@ def write_report(
 @dataclass(frozen=True)
 class Item:
     title: str
-    caption: str
+    short_caption: str
+    note: str
     content: Table | bytes  # a figure is PNG
+
+    @property
+    def caption(self) -> str:
+        return join_sentences(self.short_caption, self.note)
 
 
 @dataclass(frozen=True)
@@ -95,9 +100,8 @@ def _section(results: Results, family: Family, figures_folder: Path) -> dict[str
         items = []
         for plan in plans:
             png = (figures_folder / f"{plan.stem}.png").read_bytes()
-            items.append(
-                Item(plan.description.removesuffix("."), figure_caption(results, plan), png)
-            )
+            caption = caption_and_note(results, plan)
+            items.append(Item(plan.description.removesuffix("."), *caption, png))
         return Group(items)
 
     def tables(*kinds: TableKind) -> Group:
@@ -105,7 +109,8 @@ def _section(results: Results, family: Family, figures_folder: Path) -> dict[str
         for plan in table_plans:
             if plan.kind in kinds:
                 table = make_table(results, plan)
-                items.append(Item(plan.description.removesuffix("."), table.caption, table))
+                title = plan.description.removesuffix(".")
+                items.append(Item(title, table.short_caption, table.note, table))
         return Group(items)
 
     return {
@@ -114,7 +119,9 @@ def _section(results: Results, family: Family, figures_folder: Path) -> dict[str
         "against": family.against and view.method_label(family.against),
         "losses": losses(results, family),
         "notes": _notes_on_tests(results, family),
+        "figure_width": view.layout_of(family).figures.width,
         "score_figures": figures(p for p in figure_plans if isinstance(p, SourcePlan)),
+        "curve_figures": figures(plan_curves(results, family)),
         "rank_figures": figures(p for p in figure_plans if not isinstance(p, SourcePlan)),
         "datasets": tables("datasets"),
         "cases": tables("by-case"),

@@ -343,7 +343,7 @@ def _criteria(view: View, tuned: list[str]) -> list[str]:
         if len(by_criterion) == 1:
             opening = "The criterion is"
         elif Counter(view.methods[name].family for name in methods) == every_family:
-            opening = "One variant of each method chooses by"
+            opening = "One variant of each tuned method chooses by"
         else:
             opening = joined(["For ", _names(view, methods), ", the criterion is"])
         name = cited(view, wording.CRITERIA[criterion], f"criterion:{criterion}")
