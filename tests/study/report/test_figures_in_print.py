@@ -94,7 +94,7 @@ def test_all_text_can_be_read(crowded, name, width, x):
 def test_so_can_that_of_pseudo_f():
     rows = pd.DataFrame(product([0.1, 0.3, 0.5], [0.2, 0.6]), columns=["prior", "training_prior"])
     curves = rows.assign(replicate=0, f1=0.5, pseudo_f=0.4)
-    with journal_style(COLUMN):
+    with matplotlib.rc_context({"xtick.labelsize": 5}), journal_style(COLUMN):
         assert faults(_pseudo_f_figure(curves, "PNB on a network", COLUMN)) == []
 
 
@@ -113,7 +113,7 @@ def paper(make_results, tmp_path_factory):
     methods = {"m0": METHODS["m0"], "optimal": MethodView(supervised=True)}
     results = at_width(make_results(PRIORS, methods, replicates=2), COLUMN)
     folder = tmp_path_factory.mktemp("paper")
-    with matplotlib.rc_context({"savefig.bbox": "tight", "xtick.labelsize": 5}):
+    with matplotlib.rc_context({"savefig.bbox": "tight"}):
         write_figures(results, folder / "results")
     write_figures(at_width(results, 6.5), folder / "wide")
     return folder

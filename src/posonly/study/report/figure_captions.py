@@ -108,11 +108,6 @@ def panel_curves(results: Results, plan: CurvePlan) -> list[dict[str, pd.DataFra
     return curves
 
 
-def figure_caption(results: Results, plan: FigurePlan) -> str:
-    """Return it without its note."""
-    return caption_and_note(results, plan).short
-
-
 def caption_and_note(results: Results, plan: FigurePlan) -> Caption:
     if isinstance(plan, SourcePlan):
         said = _on_scores(results, plan)

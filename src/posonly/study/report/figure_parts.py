@@ -82,10 +82,12 @@ _LEVEL_DASHES: tuple[_Dashes, ...] = (
 @contextmanager
 def journal_style(width: float) -> Iterator[None]:
     """Whatever a matplotlibrc says, the page is as wide as the figure and all text has one size."""
-    sizes = ["axes.labelsize", "xtick.labelsize", "ytick.labelsize", "legend.fontsize"]
     with plot_style(SMALL_FONT_SIZE if width < FULL_WIDTH else _FONT_SIZE, _DPI):
-        matplotlib.rcParams.update(dict.fromkeys([*sizes, "figure.labelsize"], "medium"))
-        matplotlib.rcParams.update({"savefig.bbox": "standard", "axes.formatter.useoffset": False})
+        for group in ("axes", "xtick", "ytick", "figure"):
+            matplotlib.rc(group, labelsize="medium")
+        matplotlib.rc("legend", fontsize="medium")
+        matplotlib.rc("axes.formatter", useoffset=False)
+        matplotlib.rc("savefig", bbox="standard")
         yield
 
 
