@@ -217,6 +217,10 @@ def style_of(name: str, config: Config) -> view.TableStyle:
     return view.TableStyle(**{key: value for key, value in keys.items() if key in _STYLE_KEYS})
 
 
+def figure_width(name: str, config: Config) -> float:
+    return _layout({}, config, config.studies[name]).figures.width
+
+
 def _layout(aliases: dict[str, str], *levels: Config | Study | Comparison) -> view.Layout:
     tables = _spelt_out(_innermost([level.tables for level in levels]), aliases)
     figures = _spelt_out(_innermost([level.figures for level in levels]), aliases)

@@ -177,7 +177,8 @@ class Planner:
         if self._config.source_definitions[grid.source].kind != "network":
             raise ConfigError.at(("pseudo_f", "source"), f"{grid.source!r} is not a network.")
         parts = self._blocks.simulations(grid, self._config.studies[settings.study])
-        task = PseudoFTask([part.block for part in parts], sorted(settings.training_priors))
+        width = outputs.figure_width(settings.study, self._config)
+        task = PseudoFTask([part.block for part in parts], sorted(settings.training_priors), width)
         inputs = {"source": [self._sources.job(grid.source)], "datasets": [p.job for p in parts]}
         return self._place("pseudo_f", PSEUDO_F, task, inputs)
 

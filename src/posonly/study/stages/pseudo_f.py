@@ -38,7 +38,7 @@ def run_pseudo_f(context: Context) -> None:
     curves = pd.concat(parts)
     table = pa.Table.from_pandas(curves, preserve_index=False)
     write_parquet(job.output / "curves.parquet", table, context.provenance())
-    write_pseudo_f_figures(curves, job.output)
+    write_pseudo_f_figures(curves, job.output, task.width)
 
 
 def _curves(dataset: Dataset, source: Source, priors: np.ndarray) -> Iterator[pd.DataFrame]:

@@ -183,3 +183,4 @@ class ScoreTask:
 class PseudoFTask:
     blocks: list[Block]  # what to take from each of the job's simulations
     training_priors: list[float]
+    width: float  # of the figures, in inches
