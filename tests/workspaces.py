@@ -16,6 +16,7 @@ import posonly
 from posonly.workspace import init_workspace
 
 ROOT = Path(__file__).parents[1]
+LOGS = ".snakemake/log/*.log"
 
 OWN_METHOD = """\
 import os
@@ -69,6 +70,12 @@ def tiny_config():
     }
 
 
+class Output(str):
+    """What a run printed. `log` is what Snakemake wrote to its file meanwhile."""
+
+    log = ""
+
+
 class Workspace:
     def __init__(self, folder):
         self.folder = folder
@@ -120,19 +127,20 @@ class Workspace:
             env.pop(name, None)
         return env
 
-    def start(self, *arguments, wrapper=(), cwd=None, **env):
+    def start(self, *arguments, wrapper=(), cwd=None, stdout=subprocess.PIPE, **env):
         return subprocess.Popen(
             [*wrapper, sys.executable, "-m", "snakemake", *arguments],
             cwd=cwd or self.folder,
             env=self._environment(env),
             text=True,
-            stdout=subprocess.PIPE,
+            stdout=stdout,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
 
     def run(self, *arguments, succeeds=True, fresh=False, wrapper=(), cwd=None, **env):
         """Return the output. With `fresh`, Snakemake gets a new Python in place of a fork."""
+        earlier_logs = set(self.folder.glob(LOGS))
         sets_up_python = any(name.startswith("PYTHON") for name in env)
         if fresh or wrapper or sets_up_python:
             process = self.start(*arguments, wrapper=wrapper, cwd=cwd, **env)
@@ -141,10 +149,16 @@ class Workspace:
         else:
             code, output = run_snakemake(arguments, cwd or self.folder, self._environment(env))
         assert (code == 0) == succeeds, output
+        output = Output(output)
+        output.log = "".join(log.read_text() for log in set(self.folder.glob(LOGS)) - earlier_logs)
         return output
 
+    def dry_run(self, *arguments, **env):
+        """Return the reasons, and then Snakemake's list of the jobs."""
+        return self.run(*arguments, "--dry-run", "--printshellcmds", **env)
+
     def planned(self, *arguments):
-        return jobs_in(self.run("--dry-run", *arguments))
+        return jobs_in(self.dry_run(*arguments))
 
     def scores(self, results="results"):
         return pd.read_parquet(self.folder / results / "tiny/scores.parquet").drop(
@@ -174,9 +188,14 @@ def shared_workspace(tmp_path_factory, name, prepare):
 
 def jobs_in(output):
     """The titles of the jobs that ran, without the study's name. Copying files is left out."""
-    titles = re.findall(r"^Job \d+: (.*)$", output, re.M)
+    titles = re.findall(r"^Job \d+: (.*)$", output.log or output, re.M)
     return {title.removesuffix(" tiny") for title in titles if not title.startswith("publish")}
 
 
 def published_in(output):
-    return set(re.findall(r"^Job \d+: publish (\w+)", output, re.M))
+    return set(re.findall(r"^Job \d+: publish (\w+)", output.log or output, re.M))
+
+
+def reasons_in(output):
+    """Each line that gives a cause and what it touches."""
+    return re.findall(r"^  (\S.* -> .*)$", output, re.M)

@@ -43,4 +43,4 @@ onstart:
 
 
 invocation.default_to("all")
-invocation.after_execution(current_run.end)
+invocation.report_to(current_run)

@@ -1,4 +1,4 @@
-from workspaces import Workspace
+from workspaces import Workspace, jobs_in, reasons_in
 
 
 def test_a_collection_has_a_front_page_that_follows_its_studies(tmp_path):
@@ -17,4 +17,7 @@ def test_a_collection_has_a_front_page_that_follows_its_studies(tmp_path):
     assert workspace.planned("front") == set()
 
     workspace.configure(lambda config: config["studies"]["tiny"].update(against="wpnb"))
-    assert "write the overview of front" in workspace.planned("front")
+    output = workspace.dry_run("front")
+    assert "write the overview of front" in jobs_in(output)
+    touched = "tests, tables, figures, report and overview"
+    assert reasons_in(output) == [f"studies.tiny.against changed from own to wpnb -> {touched}"]

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 from pandas.testing import assert_frame_equal
-from workspaces import jobs_in
+from workspaces import jobs_in, reasons_in
 
 from posonly.study.stages.context import signal_family
 
@@ -26,9 +26,15 @@ def test_resuming_after_sigkill(workspace, finished):
     os.killpg(process.pid, signal.SIGKILL)  # the group that this test started
     process.communicate()
     assert (workspace.folder / "results/tiny/UNFINISHED.txt").exists()
-    workspace.run("--unlock")
+    assert "Directory cannot be locked" in workspace.run(succeeds=False)
+    assert "Unlocked" in workspace.run("--unlock")
     expected = {f"train own on {source}, replicates 0-1" for source in ("net", "table")}
-    assert jobs_in(workspace.run(SCORES)) == expected | {"score"}
+    output = workspace.run(SCORES)
+    assert jobs_in(output) == expected | {"score"}
+    assert reasons_in(output) == [
+        "Changed: helper.py -> 40 fits",
+        "Left unfinished by an earlier run -> 40 fits",
+    ]
     assert_frame_equal(workspace.scores(), finished.scores(), check_exact=True)
 
 
@@ -141,7 +147,8 @@ def test_failures_are_named_and_other_jobs_finish(workspace):
     output = workspace.run(succeeds=False, POSONLY_DATA="")
     place = "At source=net, scheme=case-control, n_labelled=50, prior=0.3"
     assert f"train own on net, replicates 0-1: {place}" in output
-    assert "RuntimeError: no luck" in output
+    assert output.count("RuntimeError: no luck") == 1
+    assert "To download into data/: nursery/nursery.data." in output
     assert "data/magic/magic04.data has the SHA-256 checksum" in output
     assert "static/public/76/nursery.zip. Put it at data/nursery/nursery.data" in output
     assert list(workspace.folder.glob("results/stages/train/net/pnb/*/counts.parquet"))
@@ -156,6 +163,8 @@ def test_a_truncated_stage_is_made_again_and_a_garbled_one_is_named(workspace, f
     garbled.write_bytes(garbled.read_bytes()[::-1])
     output = workspace.run(SCORES, succeeds=False)
     assert len(jobs_in(output) - {"score"}) == 1
+    short = truncated.relative_to(workspace.folder)
+    assert reasons_in(output) == [f"Missing or cut short: {short} -> 20 fits"]
     assert f"{garbled.relative_to(workspace.folder)} is damaged" in output
     garbled.unlink()
     workspace.run(SCORES)
@@ -178,11 +187,15 @@ def test_a_crash_names_its_method_and_cell(workspace, death, cause):
         "        super().fit(X, s)\n",
     )
     workspace.use({"dying": {"class": "dying.py:Dying"}})
-    last_lines = workspace.run(succeeds=False).splitlines()[-2:]
+    last_lines = workspace.run(succeeds=False).splitlines()[-4:]
     cell = "source=table, scheme=case-control, n_labelled=50, prior=0.6, n_unlabelled=200"
     place = f"At {cell}, replicate=0, fold=2"
     assert last_lines[0].startswith(f"FAILED: train dying on table, replicates 0-1: {place}")
     assert cause in last_lines[0]
+    assert last_lines[1].startswith(
+        "  To look at that fit: posonly.load_fit('results/tiny', 'dying'"
+    )
+    assert (workspace.folder / last_lines[2].removeprefix("Snakemake's full log is ")).is_file()
 
 
 def test_a_full_disk_is_named(workspace):

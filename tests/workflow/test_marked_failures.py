@@ -45,6 +45,8 @@ def test_failed_fits_are_marked_counted_and_retried_alone(workspace):
 
     output = workspace.run(CRASH="1")
     assert "4 of its 16 fits failed (moody: 4 failed)." in output
+    cell = "source='table', scheme='case-control', n_labelled=30, prior=0.3, n_unlabelled=200"
+    assert f"posonly.load_fit('results/tiny', 'moody', {cell}, replicate=0, fold=0)" in output
     assert not (results / "UNFINISHED.txt").exists()
     table = (results / "tables/table-f1.tex").read_text()
     assert table.startswith("% ours")
@@ -57,6 +59,7 @@ def test_failed_fits_are_marked_counted_and_retried_alone(workspace):
 
     output = workspace.run("results/tiny/scores.parquet", "--config", "retry_failed=true")
     assert jobs_in(output) == {"train moody on table, replicates 0-1", "score"}
+    assert "Failed before, and retry_failed is set -> 4 fits" in output
     assert (workspace.folder / "fits.txt").read_text() == "." * 8
     assert set(pd.read_parquet(results / "scores.parquet").status) == {"ok"}
 

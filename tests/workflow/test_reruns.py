@@ -6,7 +6,7 @@ import time
 
 import pytest
 from pandas.testing import assert_frame_equal
-from workspaces import jobs_in, published_in
+from workspaces import jobs_in, published_in, reasons_in
 
 PRESENTATION = {"write the tables of", "draw the figures of", "write the report of"}
 AGGREGATION = {"score", "test", *PRESENTATION}
@@ -94,12 +94,46 @@ FILE_CHANGES = {
     "data": ("my data.csv", "0,0,a", "1,0,a", {"read the source table"} | simulating(["table"])),
 }
 
+TESTS_ONWARDS = "tests, tables, figures and report"
+SCORES_ONWARDS = f"scores, {TESTS_ONWARDS}"
+OURS = "posonly changed, in"
+REASONS = {  # a method has 40 fits: 2 sources, 2 priors, 2 replicates and 5 folds
+    "parameter": "method_definitions.wpnb.params.n_rounds changed from unset to 2 -> 40 fits",
+    "method added": "New method pnb -> 40 fits",
+    "source added": "New source synthetic-2 -> 40 fits",
+    "block added": "More replicates (2 before, 4 now) -> 80 fits",
+    "fewer replicates": f"replicates changed from unset to 1 -> {SCORES_ONWARDS}",
+    "level": f"studies.tiny.alpha changed from 0.01 to 0.05 -> {TESTS_ONWARDS}",
+    "style": "tables.decimals changed from 2 to 1 -> tables",
+    "resources": None,
+    "value removed": (
+        f"studies.tiny.cells.0.sampling.prior changed from [0.3, 0.6] to [0.6] -> {SCORES_ONWARDS}"
+    ),
+    "seed": "seed changed from 2012 to 1 -> 80 fits",
+    "imported kernel": f"{OURS} methods/bayes/networks.py -> 40 fits",
+    "code loaded before the watcher": f"{OURS} _utils/errors.py -> 80 fits",
+    "message": "Changed: own.py -> 40 fits",
+    "export": f"{OURS} __init__.pyi -> 40 fits",
+    "figures' code": f"{OURS} study/report/score_figures.py -> figures and report",
+    "imported local file": "Changed: helper.py -> 40 fits",
+    "metric": f"{OURS} study/metrics.py -> {SCORES_ONWARDS}",
+    "template": f"{OURS} study/report/templates/table.tex -> tables",
+    "sampler": f"{OURS} datasets/sampling.py -> 80 fits",
+    "data": "Changed: my data.csv -> 40 fits",
+}
+
+
+def assert_planned(workspace, jobs, reason):
+    output = workspace.dry_run()
+    assert jobs_in(output) == jobs
+    assert reasons_in(output) == ([reason] if reason else [])
+
 
 @pytest.mark.parametrize("name", CONFIG_CHANGES)
 def test_config_changes(workspace, name):
     change, expected = CONFIG_CHANGES[name]
     workspace.configure(change)
-    assert workspace.planned() == expected
+    assert_planned(workspace, expected, REASONS[name])
 
 
 @pytest.mark.parametrize("name", FILE_CHANGES)
@@ -108,7 +142,7 @@ def test_file_changes_even_without_snakemakes_records(workspace, name):
     workspace.edit(*edit)
     os.utime(workspace.folder / edit[0], (0, 0))
     shutil.rmtree(workspace.folder / ".snakemake")
-    assert workspace.planned() == expected
+    assert_planned(workspace, expected, REASONS[name])
 
 
 def test_dates_comments_and_unused_code_change_nothing(workspace):
@@ -133,6 +167,7 @@ def test_a_reverted_change_is_not_left_stale(workspace):
     shutil.rmtree(workspace.folder / ".snakemake")
     output = workspace.run()
     assert (jobs_in(output), published_in(output)) == (set(), {"tables"})
+    assert reasons_in(output) == ["tables.decimals changed from 0 to 2 -> uses the stored tables"]
     assert table.read_text() == before
 
 
@@ -141,7 +176,12 @@ def test_deleted_emptied_and_truncated_files_are_made_again(workspace, finished)
     (folder / "figures/net.png").unlink()
     (folder / "tables/net-f1.tex").write_text("")
     os.truncate(folder / "report.html", 1000)
-    assert published_in(workspace.run()) == {"figures", "tables", "report"}
+    output = workspace.run()
+    assert published_in(output) == {"figures", "tables", "report"}
+    assert reasons_in(output) == [
+        "Deleted, cut short or edited: results/tiny/figures/net.png, results/tiny/report.html, "
+        "results/tiny/tables/net-f1.tex -> copies the tables, figures and report again"
+    ]
     for name in ("figures/net.png", "tables/net-f1.tex", "report.html"):
         assert (folder / name).read_bytes() == (
             finished.folder / "results/tiny" / name
@@ -218,7 +258,12 @@ def test_a_new_built_in_takes_one_module_and_one_entry_and_trains_nothing_else(w
         study(config)["cells"].append({"sources": ["halves"], "labelling": labelling})
 
     workspace.configure(use_them)
-    trained = {job for job in jobs_in(workspace.run(SCORES)) if job.startswith("train")}
+    output = workspace.run(SCORES)
+    assert reasons_in(output)[-2:] == [
+        "New source halves -> 20 fits",
+        "New method floor -> 20 fits",
+    ]
+    trained = {job for job in jobs_in(output) if job.startswith("train")}
     assert (
         trained
         == (training(["own", "floor"], ["halves"]) | training(["floor"], ["table"])) - AGGREGATION
@@ -240,7 +285,10 @@ def test_a_narrowed_run_reuses_keeps_and_says_so(workspace, finished):
 
 
 def test_a_cache_serves_each_job_its_own_output(workspace, finished):
-    workspace.run("second/tiny/scores.parquet", "--config", "results=second", "cache=cache")
+    output = workspace.run(
+        "second/tiny/scores.parquet", "--config", "results=second", "cache=cache"
+    )
+    assert "The shared cache may have these fits" in output
     logs = list((workspace.folder / "second/stages").glob("[st][oir]*/**/log.txt"))
     assert len(logs) == 8  # of the sources, simulations and trainings
     assert all("copied from the cache" in log.read_text() for log in logs)

@@ -58,7 +58,9 @@ def test_a_real_cluster_gets_fair_requests_and_loses_no_finished_work(workspace,
         "2 1500M 9:00": 1,  # five minutes, and four times the 60 s that are expected
         "2 3000M 27:00": 1,
     }, output
+    assert output.count("FAILED") == 1  # after its last attempt, and not the job that got through
     assert "FAILED: train failing on net, replicates 0-1: At source=net" in output
+    assert "1 failed" in output
 
     del methods["failing"]
     workspace.use(methods, source="net")
@@ -68,23 +70,36 @@ def test_a_real_cluster_gets_fair_requests_and_loses_no_finished_work(workspace,
 
 
 def test_the_papers_grid_goes_to_a_cluster_in_few_submissions(workspace):
-    options = ("--dry-run", "--profile", "profiles/slurm", "--until", "stage_train")
-    output = workspace.run("calvo", *options, POSONLY_DATA="")
+    options = ("--profile", "profiles/slurm", "--until", "stage_train")
+    output = workspace.dry_run("calvo", *options, POSONLY_DATA="")
     sizes = [int(size) for size in re.findall(r"train a batch of (\d+) jobs", output)]
     alone = re.findall(r"^Job \d+: train [\w-]+ on ", output, re.M)
     assert sum(sizes) + len(alone) == 9 * 13
     assert 5 < len(sizes) + len(alone) < 20
 
 
-def test_ctrl_c_leaves_no_job_on_the_cluster(workspace):
-    commands = dict.fromkeys(("sacct", "sacctmgr", "scontrol", "sinfo", "squeue", "sshare"), "")
-    commands["sbatch"] = "echo $$ >> submitted; sleep 3; echo $$"
-    commands["scancel"] = 'echo "$@" >> cancelled'
-    for name, script in commands.items():
+def path_with_commands(workspace, **scripts):
+    """Slurm's other commands do nothing."""
+    silent = dict.fromkeys(("sacct", "sacctmgr", "scontrol", "sinfo", "squeue", "sshare"), "")
+    for name, script in (silent | scripts).items():
         workspace.write(f"bin/{name}", f"#!/bin/sh\n{script}\n")
         (workspace.folder / "bin" / name).chmod(0o755)
+    return os.pathsep.join([str(workspace.folder / "bin"), os.environ["PATH"]])
+
+
+def test_a_refused_job_is_told_once_with_slurms_words(workspace):
+    path = path_with_commands(workspace, sbatch="echo 'invalid partition' >&2; exit 1")
+    workspace.edit("helper.py", "0.22", "0.3")
+    options = ("--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", "1")
+    output = workspace.run(*options, succeeds=False, PATH=path)
+    (line,) = [line for line in output.splitlines() if "invalid partition" in line]
+    assert line.startswith("FAILED: train a batch of 2 jobs: SLURM sbatch failed.")
+
+
+def test_ctrl_c_leaves_no_job_on_the_cluster(workspace):
+    sbatch = "echo $$ >> submitted; sleep 3; echo $$"
+    path = path_with_commands(workspace, sbatch=sbatch, scancel='echo "$@" >> cancelled')
     workspace.use({f"own-{n}": {"class": "own.py:Own", "params": {"fail_at": n}} for n in range(6)})
-    path = os.pathsep.join([str(workspace.folder / "bin"), os.environ["PATH"]])
     process = workspace.start(
         *("--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", "6"),
         *("--config", "batch_minutes=0"),

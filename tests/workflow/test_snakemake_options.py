@@ -44,6 +44,7 @@ def test_until_stops_at_a_rule(workspace):
     output = workspace.run("--until", "stage_simulate", "--config", "seed=3")
     assert jobs_in(output) == {f"simulate {name}, replicates 0-1" for name in ("net", "table")}
     assert published_in(output) == set()
+    assert "This run stops short of these fits." in output
 
 
 def test_running_from_elsewhere(workspace, tmp_path):
@@ -68,7 +69,10 @@ def test_looking_writes_and_downloads_nothing(workspace, option):
     online = {"POSONLY_OFFLINE": "", "POSONLY_DATA": "", "https_proxy": "none://"}
     shutil.rmtree(workspace.folder / "results")
     output = workspace.run("calvo", option, "--config", "sources=magic", "methods=pnb", **online)
-    assert "stage_train" in output or "stages/train/magic/pnb" in output
+    assert {"--dry-run": "To train", "--dag": "stage_train"}.get(
+        option, "train/magic/pnb"
+    ) in output
+    assert ("To train" in output) == (option == "--dry-run")
     assert "Cannot get" not in output
     assert not (workspace.folder / "data").exists()
     assert not (workspace.folder / "results").exists()

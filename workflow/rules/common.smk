@@ -6,6 +6,7 @@ from pathlib import Path
 from posonly._utils.errors import InputError
 from posonly.study.cache.last_run import GivenConfig
 from posonly.study.config.load import read_config
+from posonly.study.config.problems import with_lines
 from posonly.study.planning.planner import allowed_mem_mb, allowed_minutes
 from posonly.study.planning.workflow import (
     Run,
@@ -27,7 +28,7 @@ def plain_errors():
     try:
         yield
     except InputError as error:
-        sys.exit(str(error))
+        sys.exit(with_lines(error, GIVEN_CONFIG))
 
 
 def own_config():
@@ -38,10 +39,11 @@ def own_config():
     return None
 
 
+GIVEN_CONFIG = GivenConfig.of(own_config(), config, invocation.config_files())
 with plain_errors():
     workspace = Workspace(read_config(own_config(), config, invocation.config_files()), invocation)
 
-current_run = Run(workspace, GivenConfig.of(own_config(), config, invocation.config_files()))
+current_run = Run(workspace, GIVEN_CONFIG)
 STAGES = str(workspace.stages)
 ENVIRONMENT = str(conda_file(Path(workflow.basedir)))
 POSONLY = stage_command(invocation.uses_conda())

@@ -1,12 +1,17 @@
 # What Snakemake's documented interface cannot do. Nothing else leans on its internals.
 import atexit
+import logging
 from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
 import snakemake
+from snakemake.common import NOTHING_TO_BE_DONE_MSG
+from snakemake_interface_logger_plugins.common import LogEvent
 
+from posonly.study.planning.console import Manner
+from posonly.study.planning.workflow import Scheduled
 from posonly.study.stages import interrupts
 
 
@@ -94,15 +99,118 @@ class SnakemakeInvocation:
 
             executor.cancel = cancel_all
 
-    def after_execution(self, function):
+    def executes(self):
+        """A dry run does, and --dag, --report or --unlock does not. It is known after parsing."""
+        return self._get("executor_plugin") is not None
+
+    def manner(self):
+        flags = ("printshellcmds", "verbose", "debug_dag", "show_failed_logs")
+        asks_for_log = any(self._get(f"output_settings.{flag}") for flag in flags)
+        quiet = {topic.name for topic in self._get("output_settings.quiet") or ()}
+        return Manner(
+            is_dry_run=self._get("dryrun"),
+            is_brief=not asks_for_log and self._stream_handler() is not None,
+            shows_reasons=quiet.isdisjoint({"ALL", "REASON", "RULES"}),
+            shows_progress=quiet.isdisjoint({"ALL", "PROGRESS"}),
+            submits_jobs=self.submits_jobs(),
+        )
+
+    def jobs_to_run(self):
+        return {self._get("dag.jobid")(job): job for job in self._get("dag.needrun_jobs")()}
+
+    def _stream_handler(self):
+        """There is none if a plugin given by --logger has the console."""
+        handlers = self._get("logger_manager.logger.handlers")
+        return next((one for one in handlers if one.name == "DefaultStreamHandler"), None)
+
+    def report_to(self, run):
         """Unlike `onsuccess`, this also serves a run that finds nothing to do."""
+        if not self._get("is_main_process"):
+            return
+        listener = LogListener(run, self._stream_handler())
+        self._get("logger_manager.logger").addFilter(listener.hear)
 
-        def call_if_executed():
-            if self._get("executor_plugin") is not None and not self._get("dryrun"):
-                function()
+        def end():
+            if self.executes() and not self._get("dryrun"):
+                logs = self._get("logger_manager.get_logfile")()
+                run.end(logs[0] if logs and listener.has_errors else None)
 
-        if self._get("is_main_process"):
-            atexit.register(call_if_executed)
+        atexit.register(end)
+
+
+class LogListener:
+    """Tells the run what Snakemake logs. In a brief run, it keeps the routine off the console."""
+
+    # Snakemake's and its plugins' modules begin so. Those in deployment/ create environments.
+    LIBRARY = str(Path(snakemake.__file__).parent)
+    DEPLOYMENT = f"{LIBRARY}/deployment/"
+    WORTH_SAYING = (NOTHING_TO_BE_DONE_MSG, "Will exit after finishing")
+    CLOSING_ERRORS = ("Exiting because a job execution failed", "At least one job did not complete")
+
+    def __init__(self, run, stream_handler):
+        self.has_errors = False
+        self._run = run
+        self._handler = stream_handler
+        self._jobs = {}
+        self._warnings = set()
+        if stream_handler:
+            stream_handler.addFilter(self._is_left_to_snakemake)
+
+    def hear(self, record):
+        """As a filter of the logger, this sees each record whatever --quiet says."""
+        event = getattr(record, "event", None)
+        console = self._run.console
+        self.has_errors |= record.levelno >= logging.ERROR
+        if record.msg == NOTHING_TO_BE_DONE_MSG:
+            self._run.find_nothing_to_do()
+        elif console is None:
+            if event == LogEvent.RUN_INFO and invocation.executes():
+                self._announce()
+        elif event == LogEvent.JOB_INFO:
+            console.job_started(record.jobid)
+        elif event == LogEvent.JOB_FINISHED:
+            console.job_finished(record.job_id)
+        elif event == LogEvent.JOB_ERROR and record.jobid in self._jobs:
+            job = self._jobs[record.jobid]
+            is_final = job.attempt > job.restart_times
+            console.job_failed(record.jobid, is_final, record.rule_msg, record.log)
+        return True
+
+    def _announce(self):
+        self._jobs = invocation.jobs_to_run()
+        scheduled = {
+            id: Scheduled(job.rule.name, job.wildcards_dict.get("job"))
+            for id, job in self._jobs.items()
+        }
+        self._run.announce(invocation.manner(), scheduled)
+
+    def _is_left_to_snakemake(self, record):
+        is_header = getattr(record, "event", None) == LogEvent.WORKFLOW_STARTED
+        is_preamble = is_header or (record.module == "api" and record.levelno == logging.INFO)
+        if not (invocation.executes() or is_preamble) or not invocation.manner().is_brief:
+            return True
+        if self._is_routine(record):
+            return False
+        if self._run.console is None:
+            return True
+        self._run.console.say(self._handler.format(record))
+        return False
+
+    def _is_routine(self, record):
+        """The errors that are left out here are told by the run, in its own words."""
+        text = str(record.msg)
+        if record.levelno < logging.WARNING:
+            is_users = not record.pathname.startswith(self.LIBRARY)
+            is_slow = record.pathname.startswith(self.DEPLOYMENT)
+            return not (is_users or is_slow or text.startswith(self.WORTH_SAYING))
+        if record.levelno == logging.WARNING:
+            is_repeated = text in self._warnings
+            self._warnings.add(text)
+            return is_repeated
+        if getattr(record, "event", None) == LogEvent.JOB_ERROR:
+            return record.rule_name.startswith("stage_")
+        is_of_a_stage = "CalledProcessError" in text and "-m posonly.study.stages" in text
+        return is_of_a_stage or any(words in text for words in self.CLOSING_ERRORS)
 
 
 invocation = SnakemakeInvocation()

@@ -100,6 +100,11 @@ def portable_name(path: Path) -> str:
     return os.path.relpath(path)
 
 
+def path_of(name: str) -> Path:
+    """Undo `portable_name`."""
+    return PACKAGE / name.removeprefix(_IN_PACKAGE) if is_posonlys(name) else Path(name)
+
+
 def is_posonlys(name: str) -> bool:
     """Is this the `portable_name` of a file within the package?"""
     return name.startswith(_IN_PACKAGE)
@@ -120,8 +125,11 @@ class PresentFiles:
     def match(self, recorded: Mapping[str, Fingerprint]) -> bool:
         return all(self._is_unchanged(name, then) for name, then in recorded.items())
 
+    def changed(self, recorded: Mapping[str, Fingerprint]) -> list[str]:
+        return [name for name, then in recorded.items() if not self._is_unchanged(name, then)]
+
     def _is_unchanged(self, name: str, then: Fingerprint) -> bool:
-        path = PACKAGE / name.removeprefix(_IN_PACKAGE) if is_posonlys(name) else Path(name)
+        path = path_of(name)
         if then.left_out:
             return folder_fingerprint(names_in(str(path)), then.left_out).content == then.content
         content = self._bytes(path).content

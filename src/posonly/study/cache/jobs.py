@@ -9,6 +9,7 @@ import json
 import logging
 import shutil
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -16,7 +17,7 @@ from typing import Literal, NamedTuple, Self
 
 from posonly._utils.errors import InputError
 from posonly._utils.io import atomic, digest, file_digest, from_json, to_json, write_text
-from posonly.study.cache.fingerprints import Fingerprint, PresentFiles
+from posonly.study.cache.fingerprints import Fingerprint, PresentFiles, byte_fingerprint
 
 Status = Literal["ok", "failed", "timeout"]
 
@@ -117,6 +118,8 @@ class Job:
     # It does not try again a candidate that they have tried.
     lenders: list[str] = field(default_factory=list)
     asker: Asker | None = None
+    # For each import path in its task, the version or place that went into the key.
+    origins: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -175,9 +178,18 @@ class Job:
         return self.folder / "failure.txt"
 
     @property
+    def warnings(self) -> Path:
+        """This holds a line for each thing that the user should hear of, though the job is done."""
+        return self.folder / "warnings.txt"
+
+    @property
     def builds_on(self) -> list[Path]:
         """The folders of the earlier jobs whose work it takes over."""
         return [Path(folder) for folder in (self.resumes, *self.lenders) if folder]
+
+    def member_jobs(self) -> list[Self]:
+        """Return a batch's jobs, or else this one."""
+        return [self.read(Path(folder)) for folder in self.members] or [self]
 
     def input(self, role: str) -> Stored:
         (only,) = self.inputs[role]
@@ -326,11 +338,32 @@ def _files(record: Record) -> dict[str, str]:
     return {name.partition("/")[2]: sha256 for name, sha256 in record.written.items()}
 
 
+def unpublished(record: Record, study_folder: Path) -> Iterator[Path]:
+    """Yield the files of the study's folder that are missing, or are not the job's."""
+    for name, sha256 in _files(record).items():
+        if byte_fingerprint(study_folder / name).content != sha256:
+            yield study_folder / name
+
+
 def is_published(record: Record, study_folder: Path) -> bool:
+    return not any(unpublished(record, study_folder))
+
+
+def was_published(record: Record, stage: str, study_folder: Path) -> bool:
+    """Were this job's files the last of its stage to be copied, whatever became of them?"""
+    return _listed(stage, study_folder) == _files(record)
+
+
+def _listing(stage: str, study_folder: Path) -> Path:
+    """This list decides nothing about reruns. It tells our leftovers from a user's own files."""
+    return study_folder / ".jobs" / f"{stage}.done"
+
+
+def _listed(stage: str, study_folder: Path) -> dict[str, str]:
     try:
-        return all(file_digest(study_folder / name) == sha for name, sha in _files(record).items())
-    except OSError:
-        return False
+        return json.loads(_listing(stage, study_folder).read_text(encoding="utf-8"))["files"]
+    except (OSError, ValueError, KeyError):
+        return {}
 
 
 def publish(job: Job, study_folder: Path) -> None:
@@ -340,13 +373,11 @@ def publish(job: Job, study_folder: Path) -> None:
         if file_digest(job.output / name) != sha256:
             raise InputError(f"{job.output / name} is damaged. Delete it and run again.")
         _copy_file(job.output / name, study_folder / name)
-    # This list decides nothing about reruns. It tells our leftovers from a user's own files.
-    listing = study_folder / ".jobs" / f"{job.stage}.done"
-    with suppress(OSError, ValueError, KeyError):
-        for name, sha256 in json.loads(listing.read_text(encoding="utf-8"))["files"].items():
+    with suppress(OSError):
+        for name, sha256 in _listed(job.stage, study_folder).items():
             if name not in files:
                 _remove_unless_edited(study_folder, name, sha256)
-    write_text(listing, json.dumps({"files": files}, indent=1))
+    write_text(_listing(job.stage, study_folder), json.dumps({"files": files}, indent=1))
 
 
 def _remove_unless_edited(study_folder: Path, name: str, sha256: str) -> None:

@@ -28,12 +28,13 @@ class Versions:
     def __init__(self, config: Config, is_forced: Callable[[Job], bool]) -> None:
         self.root = Path(config.results, "stages")
         self.jobs: dict[Path, Job] = {}  # those placed, by folder
+        self.left_forced: set[Path] = set()  # the folders of those that an earlier run forced
+        self.files = PresentFiles()
         self._cache = Path(config.cache) if config.cache else None
         self._is_forced = is_forced
         self._by_stem: dict[Path, Job] = {}
         self._records: dict[Path, Record] = {}  # of the placed jobs that are finished
         self._index = FolderIndex()
-        self._files = PresentFiles()
 
     def draft(
         self,
@@ -50,9 +51,10 @@ class Versions:
         """
         stored = {role: [job.stored for job in jobs] for role, jobs in inputs.items()}
         input_keys = {role: [job.key for job in jobs] for role, jobs in inputs.items()}
-        key = digest([stage, task, input_keys, _origins_of(code or [])])
+        origins = _origins_of(code or [])
+        key = digest([stage, task, input_keys, origins])
         stem = f"{stage}/{name}{key}"
-        job = Job(stage, title, key, task, stored, self.root / stem)
+        job = Job(stage, title, key, task, stored, self.root / stem, origins=origins)
         if self._cache and stage in _SHARED_STAGES:
             job.cache_stem = str(self._cache / stem)
         return job
@@ -62,10 +64,13 @@ class Versions:
         stem = draft.folder
         if stem not in self._by_stem:
             found = self.finished_version(draft)
-            forced = self._is_forced(found or draft) or self._was_left_forced(stem)
+            is_forced_now = self._is_forced(found or draft)
+            forced = is_forced_now or self._was_left_forced(stem)
             record = Record.read(found.folder) if found else None
             if found is None or record is None or forced:
                 job = replace(draft, folder=self._unused_folder(stem), forced=forced)
+                if forced and not is_forced_now:
+                    self.left_forced.add(job.folder)
             elif record.tally.settles(draft.policy):
                 job = found
                 self._records[job.folder] = record
@@ -88,6 +93,16 @@ class Versions:
                 return replace(draft, folder=folder)
         return None
 
+    def other_versions(self, job: Job) -> list[Path]:
+        """Return the other folders with the placed job's key, the newest first."""
+        folders = self._newest_first(job.folder.with_suffix(""))
+        return [folder for folder in folders if folder != job.folder]
+
+    def is_cached(self, job: Job) -> bool:
+        """Has the shared cache a result with this job's key, made with the present code?"""
+        stem = job.folder.with_suffix("").relative_to(self.root)
+        return not job.forced and bool(self.cached_folders(str(stem)))
+
     def still_valid(self, stem: str, like: Job) -> list[Job]:
         """Return the finished jobs whose path within stages/ begins so, and that hold.
 
@@ -104,7 +119,7 @@ class Versions:
         record = Record.read(folder)
         if record is None or not record.is_whole(folder):
             return False
-        return record.holds_for(job, inputs, self._files)
+        return record.holds_for(job, inputs, self.files)
 
     def finished_folders(self, stem: str) -> list[Path]:
         """Return the folders in the results whose path within stages/ begins so."""
@@ -115,7 +130,7 @@ class Versions:
         folders = []
         for folder in self._index.folders(self._cache / stem) if self._cache else []:
             record = Record.read(folder)
-            if record and self._files.match(record.reads):
+            if record and self.files.match(record.reads):
                 folders.append(folder)
         return folders
 

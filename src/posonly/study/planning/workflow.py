@@ -1,16 +1,15 @@
 """What the rules call: which files a target needs, and the start and end of a run."""
 
-import csv
 import os
 import shlex
 import sys
-import threading
 import time
-from collections import Counter, defaultdict
-from collections.abc import Collection
-from contextlib import ExitStack, chdir, suppress
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol, TextIO
 
 from tqdm import tqdm
 
@@ -23,27 +22,28 @@ from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.parsing import require
 from posonly.study.config.schema import Config
 from posonly.study.planning import outputs
+from posonly.study.planning.console import Console, Manner
+from posonly.study.planning.edits import save_settings, settings_of
+from posonly.study.planning.failures import failed_fits
 from posonly.study.planning.outputs import Publication
 from posonly.study.planning.planner import Planner, batches_of, expected_seconds
+from posonly.study.planning.progress import Step
+from posonly.study.planning.reasons import UNFINISHED_FILE, Reasons
 from posonly.study.stages.fork_server import fork_server
-from posonly.study.stages.interrupts import IGNORE_CTRL_C, interrupted, run_lock
+from posonly.study.stages.interrupts import IGNORE_CTRL_C, IN_RUN_VARIABLE, interrupted, run_lock
 from posonly.workspace import shipped_folder
 
 _CONDA_FILE = "envs/environment.yaml"
 _STAGES = "-P -m posonly.study.stages"
 
 _LEAST_JOBS_FOR_A_SERVER = 3  # of training; fewer do not repay its start
-_UNFINISHED_FILE = "UNFINISHED.txt"
 _UNFINISHED = (
     "The last run of this study has not finished. Any tables, figures and report here are from "
     "an earlier run, and may not match the present config, code or data.\n"
 )
 
-_SECONDS_BETWEEN_LINES = 10
 # A line and not a bar, which Snakemake's own lines would run into.
 _LINE = "Training: {desc}, {percentage:.0f}% of the work, {elapsed} gone, about {remaining} left"
-
-_VERBS = {"failed": "failed", "timeout": "timed out"}
 
 
 class Invocation(Protocol):
@@ -63,12 +63,31 @@ class Invocation(Protocol):
     def uses_conda(self) -> bool: ...
 
 
+class Scheduled(NamedTuple):
+    """A job that Snakemake is going to run."""
+
+    rule: str
+    name: str | None  # its wildcard `job`
+
+
+@contextmanager
+def _users_code_silenced() -> Iterator[None]:
+    """Planning imports it. What it prints then is printed again into its jobs' logs."""
+    with redirect_stdout(_sink()), redirect_stderr(_sink()):
+        yield
+
+
+@cache
+def _sink() -> TextIO:
+    """It stays open, since a module may keep the stream that it found."""
+    return Path(os.devnull).open("w", encoding="utf-8")
+
+
 class Workspace:
     """A study is planned when a rule first asks for it."""
 
     def __init__(self, config: Config, invocation: Invocation) -> None:
         self.config = config
-        self.publications = outputs.all_publications(config)
         self.invocation = invocation
         self._planner = Planner(config, self._is_forced)
         self._versions = self._planner.versions
@@ -77,6 +96,10 @@ class Workspace:
         self.jobs: dict[Path, Job] = {}  # all that are planned, batches too, by folder
         self._batch_of: dict[Path, Job] = {}  # by a member's output
 
+    @cached_property
+    def publications(self) -> list[Publication]:
+        return outputs.all_publications(self.config)
+
     @property
     def targets(self) -> list[str]:
         return [*self.config.studies, *self.config.collections, PSEUDO_F]
@@ -84,7 +107,10 @@ class Workspace:
     def outputs(self, target: str) -> list[str]:
         """Return the files of a target's studies. A wrong config is refused here."""
         paths = []
-        for study in self._studies(target):
+        studies = self._studies(target)
+        with _users_code_silenced():
+            self._planner.check(studies)
+        for study in studies:
             self._plan(study)
             for publication in outputs.publications_of(study, self.config):
                 paths += publication.paths
@@ -119,12 +145,37 @@ class Workspace:
         submitted = [self._batch_of.get(job.output, job) for job in to_train]
         return list({job.folder: job for job in submitted}.values())
 
+    def steps(self, scheduled: dict[int, Scheduled]) -> dict[int, Step]:
+        """Leave out the targets, which are names for files and do nothing."""
+        publications = {publication.rule: publication for publication in self.publications}
+        steps = {}
+        for id, (rule, name) in scheduled.items():
+            if rule in publications:
+                own = publications[rule]
+                steps[id] = Step(rule, self._plans[own.study][own.stage], copies=True)
+            elif rule not in ("all", *self.targets):
+                folder = self.stages / rule.removeprefix("stage_") / str(name)
+                steps[id] = Step(rule, self.jobs.get(folder))
+        return steps
+
+    def reasons(self, steps: Collection[Step]) -> list[str]:
+        """Return the lines that say why a run takes these steps."""
+        made = [step.job for step in steps if step.job and not step.copies]
+        scheduled = {job.folder for job in made}
+        scheduled |= {Path(member) for job in made for member in job.members}
+        copied = {step.job.folder for step in steps if step.job and step.copies}
+        with _users_code_silenced():
+            return Reasons(self.config, self._versions, scheduled, copied).lines()
+
     def note_run(self, given: GivenConfig) -> None:
-        """Leave in each planned study's folder what `load_fit` and an archive start from."""
+        """Leave what `load_fit`, an archive and the next run's reasons start from."""
         for study, jobs in self._plans.items():
             folder = Path(self.config.results, study)
             with suppress(InputError):  # the results themselves do not need it
                 LastRun.of(folder, jobs, given).save(folder)
+                settings = settings_of(study, self.config)
+                for job in jobs.values():
+                    save_settings(settings, job.folder)
 
     def stale_stages(self, replan: bool = False) -> dict[str, list[str]]:
         """For each planned study, the stages whose files in its folder are not current."""
@@ -135,7 +186,8 @@ class Workspace:
         stale = {}
         for study, planned in self._plans.items():
             try:
-                jobs = planner.plan(study) if replan else planned
+                with _users_code_silenced():
+                    jobs = planner.plan(study) if replan else planned
             except InputError:  # a file was broken during the run
                 stale[study] = list(planned)
                 continue
@@ -167,7 +219,8 @@ class Workspace:
 
     def _plan(self, study: str) -> dict[str, Job]:
         if study not in self._plans:
-            self._plans[study] = self._planner.plan(study)
+            with _users_code_silenced():
+                self._plans[study] = self._planner.plan(study)
             new = [job for job in self._versions.jobs.values() if job.folder not in self.jobs]
             for job in self._to_train(new):
                 _check_environment(job, self.invocation.uses_conda())
@@ -193,6 +246,8 @@ class Workspace:
         rules = {f"stage_{job.stage}", f"stage_{job.stage}_batch"}
         if not rules.isdisjoint(self.invocation.forced_rules()):
             return True
+        if not self.invocation.forced_files():
+            return False
         files = {str(job.output)}
         for publication in self.publications:
             if job.folder.parent == self.stages / publication.stage / publication.study:
@@ -235,15 +290,26 @@ def stage_command(in_conda: bool) -> str:
 
 
 class Run:
-    """The start and the end of a run that executes jobs. Before its start, nothing is written."""
+    """A run or dry run, once Snakemake has its jobs. Before its start, nothing is written."""
 
     def __init__(self, workspace: Workspace, given: GivenConfig) -> None:
+        self.console: Console | None = None  # None until there is something to do
         self._workspace = workspace
         self._given = given
         self._results = Path(workspace.config.results)
         self._directory = Path.cwd()  # Snakemake has left it again by the end
         self._has_started = False
+        self._is_idle = False
         self._resources = ExitStack()
+
+    def announce(self, manner: Manner, scheduled: dict[int, Scheduled]) -> None:
+        """Say why these jobs run. This comes before the start, which overwrites the evidence."""
+        steps = self._workspace.steps(scheduled)
+        reasons = self._workspace.reasons(steps.values()) if manner.shows_reasons else []
+        self.console = Console(manner, steps, reasons)
+
+    def find_nothing_to_do(self) -> None:
+        self._is_idle = True
 
     def start(self) -> None:
         """Write the jobs' files, and mark the folders that are not up to date."""
@@ -253,9 +319,10 @@ class Run:
             job.failure.unlink(missing_ok=True)
         for study, stale in self._workspace.stale_stages().items():
             if stale:
-                write_text(self._results / study / _UNFINISHED_FILE, _UNFINISHED)
+                write_text(self._results / study / UNFINISHED_FILE, _UNFINISHED)
         self._workspace.note_run(self._given)
         self._backdate_inputs()
+        os.environ[IN_RUN_VARIABLE] = "1"
         invocation = self._workspace.invocation
         if not invocation.submits_jobs():
             self._resources.enter_context(run_lock())
@@ -263,30 +330,36 @@ class Run:
         in_own_python = not invocation.submits_jobs() and not invocation.uses_conda()
         if len(to_train) >= _LEAST_JOBS_FOR_A_SERVER and in_own_python:
             self._resources.enter_context(fork_server())
-        _show_progress(to_train)
 
-    def end(self) -> None:
-        """Say what failed and where the results are, also if there was nothing to do."""
+    def end(self, log: str | None) -> None:
+        """Say what failed and where the results are. `log` is Snakemake's, if it has errors."""
         self._resources.close()
         if interrupted.is_set():
             return
         with chdir(self._directory):
-            if self._has_started:
-                self._list_failures()
-            else:
+            if self.console:
+                self.console.end()
+            if log:
+                print(f"Snakemake's full log is {os.path.relpath(log)}", file=sys.stderr)
+            if self._is_idle:
                 self._workspace.note_run(self._given)
-            # Planned anew, so that an edit made during the run is noticed too.
-            for study, stale in self._workspace.stale_stages(replan=self._has_started).items():
-                folder = self._results / study
-                if stale:
-                    line = f"{folder}/ is unfinished. Not up to date: {', '.join(stale)}."
-                else:
-                    (folder / _UNFINISHED_FILE).unlink(missing_ok=True)
-                    hint = "" if study == PSEUDO_F else ": open report.html"
-                    line = f"Results are in {folder}/{hint}"
-                print(line, file=sys.stderr)
-                if not stale and self._marks_failures(study):
-                    print(_failure_count(folder / "scores.parquet"), file=sys.stderr)
+            if self._is_idle or self._has_started:
+                self._tell_results()
+
+    def _tell_results(self) -> None:
+        # Planned anew, so that an edit made during the run is noticed too.
+        for study, stale in self._workspace.stale_stages(replan=self._has_started).items():
+            folder = self._results / study
+            if stale:
+                line = f"{folder}/ is unfinished. Not up to date: {', '.join(stale)}."
+            else:
+                (folder / UNFINISHED_FILE).unlink(missing_ok=True)
+                hint = "" if study == PSEUDO_F else ": open report.html"
+                line = f"Results are in {folder}/{hint}"
+            print(line, file=sys.stderr)
+            if not stale and self._marks_failures(study):
+                axes = outputs.analysis_of(study, self._workspace.config).axes
+                print(failed_fits(folder, axes), file=sys.stderr)
 
     def _backdate_inputs(self) -> None:
         """Snakemake fails a job whose input is dated ahead, as one from another machine may be."""
@@ -298,11 +371,6 @@ class Run:
     def _marks_failures(self, name: str) -> bool:
         study = self._workspace.config.studies.get(name)
         return study is not None and study.on_failure == "mark"
-
-    def _list_failures(self) -> None:
-        for job in self._workspace.jobs.values():
-            with suppress(OSError):
-                print(f"{job.failure.read_text('utf-8')} (see {job.log})", file=sys.stderr)
 
 
 def progress_line(jobs: list[Job], spent: dict[Path, float], elapsed: float) -> str:
@@ -323,51 +391,6 @@ def progress_line(jobs: list[Job], spent: dict[Path, float], elapsed: float) -> 
         to_do += pace * (expected_seconds(own) - expected_seconds(finished))
     count = f"{len(spent)} of {len(jobs)} jobs"
     return tqdm.format_meter(done, done + to_do, elapsed, prefix=count, bar_format=_LINE)
-
-
-def _seconds_spent(job: Job) -> float | None:
-    """Snakemake writes a job's benchmark when it has succeeded, wherever it ran."""
-    try:
-        with job.benchmark.open(newline="") as file:
-            return float(next(csv.DictReader(file, delimiter="\t"))["s"])
-    except (OSError, StopIteration, KeyError, TypeError, ValueError):
-        return None
-
-
-def _show_progress(jobs: list[Job]) -> None:
-    """Print a line now and then, from a thread that ends with the run."""
-
-    def report() -> None:
-        start = time.monotonic()
-        spent: dict[Path, float] = {}
-        while len(spent) < len(jobs):
-            time.sleep(_SECONDS_BETWEEN_LINES)
-            waiting = {job.folder: _seconds_spent(job) for job in jobs if job.folder not in spent}
-            news = {folder: seconds for folder, seconds in waiting.items() if seconds}
-            if news:
-                spent |= news
-                print(progress_line(jobs, spent, time.monotonic() - start), file=sys.stderr)
-
-    threading.Thread(target=report, daemon=True).start()
-
-
-def _failure_count(scores: Path) -> str:
-    """The count of failed fits with which a run ends."""
-    import pyarrow.parquet as pq  # late, since few studies need it
-
-    with pq.ParquetFile(scores) as file:
-        fits = file.read(["method", "status", "failure"], use_threads=False)
-    outcomes = Counter(zip(fits["method"].to_pylist(), fits["status"].to_pylist(), strict=True))
-    failures = {key: count for key, count in outcomes.items() if key[1] != "ok"}
-    if not failures:
-        return f"None of its {len(fits):,} fits failed."
-    parts = [f"{method}: {n:,} {_VERBS[status]}" for (method, status), n in failures.items()]
-    ((cause, _),) = Counter(fits["failure"].drop_null().to_pylist()).most_common(1)
-    return (
-        f"{sum(failures.values()):,} of its {len(fits):,} fits failed ({'; '.join(parts)}).\n"
-        f"The report has every cause. The commonest: {cause}\n"
-        "To repeat just these fits, add --config retry_failed=true"
-    )
 
 
 def is_dated_ahead(path: Path) -> bool:

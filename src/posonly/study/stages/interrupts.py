@@ -24,11 +24,17 @@ Result = TypeVar("Result")
 # For a shell to run before Python, which would print a traceback if interrupted as it starts.
 IGNORE_CTRL_C = "trap '' INT;"
 
+# Set for the jobs of a run, which leave the console to it and write what they have to say in files.
+IN_RUN_VARIABLE = "POSONLY_IN_RUN"
+
 _LOCK_VARIABLE = "POSONLY_RUN_LOCK"  # names a file that a local run keeps locked while it lasts
-_INTERRUPTED = b"Interrupted. Run again to go on; finished jobs are kept.\n"
+_INTERRUPTED = "Interrupted. Run again to go on; finished jobs are kept.\n"
 _LONGEST_WAIT = 0.1  # in seconds
 
+ERASE_LINE = "\r\x1b[K"
+
 interrupted = threading.Event()  # by Ctrl-C
+line_is_open = threading.Event()  # the terminal's last line shows progress, and has no end yet
 
 
 def quieten_interrupts() -> None:
@@ -78,8 +84,9 @@ def _note_interrupt(*_: object) -> None:
     sys.excepthook = lambda *_: None
     if not interrupted.is_set():
         interrupted.set()
-        with suppress(OSError):
-            os.write(2, _INTERRUPTED)  # sys.stderr may be in the middle of a write
+        erase = ERASE_LINE if line_is_open.is_set() else ""
+        with suppress(OSError):  # not by sys.stderr, which may be in the middle of a write
+            os.write(2, f"{erase}{_INTERRUPTED}".encode())
 
 
 def _stop_at_once(*_: object) -> None:

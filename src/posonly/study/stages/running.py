@@ -3,6 +3,7 @@
 import atexit
 import faulthandler
 import gc
+import io
 import json
 import logging
 import os
@@ -18,7 +19,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TextIO, cast
 
 from posonly._utils.errors import InputError
 from posonly._utils.io import write_text
@@ -29,7 +30,7 @@ from posonly.study.cache.tracking import Tracker
 from posonly.study.stages import context
 from posonly.study.stages.context import Context, last_place, signal_family
 from posonly.study.stages.fork_server import thread_limits
-from posonly.study.stages.interrupts import has_run_lock, wait_for_end_of_run
+from posonly.study.stages.interrupts import IN_RUN_VARIABLE, has_run_lock, wait_for_end_of_run
 
 _RSS_UNITS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10  # bytes there, else kilobytes
 _PRESENTING = ("test", "tables", "figures", "report", "overview")  # these share a module
@@ -37,6 +38,7 @@ _KNOWN_PATH = re.compile(r"(posonly|sklearn)[.:]")  # these leave no file open
 
 _interrupted = threading.Event()  # by Ctrl-C, or by the end of the run
 _signalling = threading.Lock()
+_console = sys.stderr  # as it was before it went to the job's log
 
 
 def carry_out(action: str, job_file: Path, threads: int, study_folder: Path) -> bool:
@@ -49,16 +51,18 @@ def carry_out(action: str, job_file: Path, threads: int, study_folder: Path) -> 
     try:
         jobs.publish(job, study_folder)
     except InputError as error:
-        sys.exit(f"FAILED: publish to {study_folder}: {error}")
+        _tell(job.failure, f"FAILED: publish to {study_folder}: {error}")
+        return False
     return True
 
 
 def _run_batch(batch: Job, threads: int) -> bool:
     """Run each member that is not finished. A failure costs no other member its result."""
     succeeded = True
-    for folder in map(Path, batch.members):
-        if Record.read(folder) is None:
-            arguments = ["run", str(Job.read(folder).file), f"--threads={threads}"]
+    for job in batch.member_jobs():
+        if Record.read(job.folder) is None:
+            print(job.title, flush=True)
+            arguments = ["run", str(job.file), f"--threads={threads}"]
             member = subprocess.run([sys.executable, "-P", "-m", __package__, *arguments])
             succeeded = succeeded and member.returncode == 0
     return succeeded
@@ -67,6 +71,7 @@ def _run_batch(batch: Job, threads: int) -> bool:
 def _supervise(job: Job, threads: int) -> bool:
     """Return whether the job succeeded."""
     job.failure.unlink(missing_ok=True)
+    job.warnings.unlink(missing_ok=True)
     (job.folder / jobs.RECORD_FILE).unlink(missing_ok=True)
     os.environ.update(thread_limits(threads))
     scratch = Path(tempfile.mkdtemp(prefix="posonly-"))
@@ -127,6 +132,8 @@ def _work(job: Job, journal: Path) -> int:
     logging.raiseExceptions = False  # a full disk must not hide the failure's message
     with suppress(OSError):
         log = job.log.open("w", encoding="utf-8")
+        if IN_RUN_VARIABLE in os.environ:
+            _print_into(log)
         logging.basicConfig(stream=log, format="%(message)s", level=logging.INFO)
         faulthandler.enable(log)
     logging.captureWarnings(True)
@@ -139,6 +146,15 @@ def _work(job: Job, journal: Path) -> int:
         _report(job, context.describe_error(error))
         return 1
     return 0
+
+
+def _print_into(log: TextIO) -> None:
+    """This holds for compiled code too, and for the programs that a method starts."""
+    global _console
+    _console = os.fdopen(os.dup(sys.stderr.fileno()), "w")
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(log.fileno(), stream.fileno())
+        cast(io.TextIOWrapper, stream).reconfigure(line_buffering=True)  # it may be killed
 
 
 def _compute(job: Job, inputs: list[str], tracker: Tracker) -> None:
@@ -160,18 +176,26 @@ def _compute(job: Job, inputs: list[str], tracker: Tracker) -> None:
                 reads[name] = UNSETTLED
     record = Record.of(job, reads, inputs, tally)
     record.save(job.folder)
-    for name, fingerprint in record.reads.items():
-        if fingerprint is UNSETTLED:
-            _warn(job, f"{name} changed while it ran, so the next run will repeat it.")
+    warnings = [
+        f"{name} changed while it ran, so the next run will repeat it."
+        for name, fingerprint in record.reads.items()
+        if fingerprint is UNSETTLED
+    ]
     try:
         jobs.copy_to_cache(job, record)
     except InputError as error:  # the result itself is safe
-        _warn(job, f"It is not in the cache. {error}")
+        warnings.append(f"It is not in the cache. {error}")
+    if warnings:
+        _tell(job.warnings, "\n".join(f"WARNING: {job.title}: {text}" for text in warnings))
 
 
-def _warn(job: Job, message: str) -> None:
-    logging.warning(message)
-    print(f"WARNING: {job.title}: {message}", file=sys.stderr)
+def _tell(file: Path, text: str) -> None:
+    """A run shows the file's text, also if the job was on another machine."""
+    with suppress(InputError):  # as on a full disk
+        write_text(file, text)
+        if IN_RUN_VARIABLE in os.environ:
+            return
+    print(text, file=_console, flush=True)
 
 
 def _report(job: Job, cause: str) -> None:
@@ -183,10 +207,7 @@ def _report(job: Job, cause: str) -> None:
     where = ", ".join(f"{name}={value}" for name, value in place.items())
     if where:
         cause = f"At {where}: {cause}"
-    text = " ".join(f"FAILED: {job.title}: {cause}".split()) + advice
-    print(text, file=sys.stderr)
-    with suppress(InputError):
-        write_text(job.failure, text)
+    _tell(job.failure, " ".join(f"FAILED: {job.title}: {cause}".split()) + advice)
 
 
 def _end_worker(job: Job, exit_code: int) -> NoReturn:
