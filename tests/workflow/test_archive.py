@@ -66,6 +66,7 @@ def settings(folder, lab):
         "cells": [{"sources": "ward", "sampling": {"n_labelled": 20, "prior": 0.3}}],
         "methods": ["near", "twin", "failing"],
         "folds": 2,
+        "title": "src",  # a text that names a folder does not put it on Python's path
         "predictions": True,
         "on_failure": "mark",
     }

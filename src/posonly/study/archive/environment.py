@@ -26,7 +26,7 @@ from posonly.study.cache.jobs import Job, Record
 from posonly.study.cache.provenance import distributions
 from posonly.study.cache.storage import PROVENANCE_FIELD
 from posonly.study.cache.watcher.sitecustomize import PACKAGE
-from posonly.workspace import WORKSPACE_VERSION, shipped_folder
+from posonly.workspace import SCHEMA_FILE, WORKSPACE_VERSION, shipped_folder
 
 SNAKEFILE = f"""\
 from posonly import workflow_rules
@@ -35,7 +35,7 @@ from posonly import workflow_rules
 include: workflow_rules(workspace_version={WORKSPACE_VERSION})
 """
 PROFILE = "profiles/default/config.yaml"
-_SHIPPED = ("envs/environment.yaml", PROFILE, "studies", "workflow")
+_SHIPPED = ("envs/environment.yaml", PROFILE, SCHEMA_FILE, "studies", "workflow")
 # In a checkout these are also the author's workspace, with other studies or a cluster's account.
 _NOT_SHIPPED = ("config.yaml", "profiles/slurm/config.yaml")
 _DERIVED_SUFFIXES = (".pyc", ".nbi", ".nbc", ".nblock", ".orig", "~")

@@ -17,9 +17,9 @@ from posonly.study.stages.tasks import SourceTask
 _EXTERNAL = "external"  # for what lay outside the workspace, in numbered folders
 _CODE_SUFFIXES = {
     *(".py", ".pyi", ".pyx", ".pxd", ".r", ".jl", ".m", ".sh", ".pl", ".js", ".java"),
-    *(".c", ".cc", ".cpp", ".cu", ".h", ".hpp", ".f90", ".rs", ".stan", ".sql", ".mplstyle"),
+    *(".c", ".cc", ".cpp", ".cu", ".h", ".hpp", ".f90", ".rs", ".stan", ".sql"),
 }
-_SETTINGS_SUFFIXES = {".yaml", ".yml", ".toml", ".ini", ".cfg"}
+_SETTINGS_SUFFIXES = {".yaml", ".yml", ".toml", ".ini", ".cfg", ".mplstyle"}
 _IMPORT_PATH = re.compile(r"(?P<file>.+\.py)(?P<name>:\w+)")
 _MODULE_PATH = re.compile(r"([A-Za-z_]\w*)[\w.]*(:\w+|\.[A-Z]\w*)")  # unlike a file's name
 
@@ -38,9 +38,9 @@ class OwnFiles:
     def __init__(self, runs: list[FinishedRun], texts: list[str]) -> None:
         self._workspace = Path.cwd()
         sources = dict(_source_files(runs))
-        read = dict(_files_read(runs))
-        self.credentials = sorted(path for path in read if holds_credentials(path))
-        read = {path: read[path] for path in sorted(read.keys() - set(self.credentials))}
+        used = dict(sorted([*_files_read(runs), *sources.items()]))
+        self.credentials = list(filter(holds_credentials, used))
+        read = {path: sha256 for path, sha256 in used.items() if path not in self.credentials}
         by_sources = {path for path, _ in _files_read(runs, stage="source")}
         conda = {_absolute(job.resources.conda or "") for run in runs for job, _ in run.records}
         self.conda_files = conda & read.keys()
@@ -52,16 +52,17 @@ class OwnFiles:
         self._texts = {path: path.read_text("utf-8", errors="replace") for path in code}
         self.imported = _imported_names(code, texts)
 
-        named = {text: path for text in texts if (path := _named_path(text, [*read, *sources]))}
+        named = {text: path for text in texts if (path := _named_path(text, list(used)))}
         homes = [path.parent if path in code else path for path in named.values()]
         self._named = set(named.values())
-        import_roots = self._import_roots(code, [self._workspace, *homes])
+        searched = [self._workspace, *(path.parent for path in code if path in self._named)]
+        import_roots = self._import_roots(code, searched)
         self._roots = _outermost([*homes, *import_roots], self._workspace)
 
         self.python_path = [self._place(root) for root in import_roots]
         self.code = {self._place(path): path for path in code}
-        data = {path: sha256 for path, sha256 in (read | sources).items() if path not in code}
-        self.data = [self._data_file(path, sha256) for path, sha256 in sorted(data.items())]
+        data = {path: sha256 for path, sha256 in read.items() if path not in code}
+        self.data = [self._data_file(path, sha256) for path, sha256 in data.items()]
         # By each text of the config that names a file otherwise than from within the workspace.
         self.moved = {
             text: self._place(path) + _split(text)[1]
@@ -145,7 +146,7 @@ def _files_read(runs: list[FinishedRun], stage: str | None = None) -> Iterator[t
 
 def _is_code(path: Path, is_read_by_source: bool) -> bool:
     """In doubt a file is data, which stays out. Settings outside the workspace are a library's."""
-    if path.suffix.lower() in _SETTINGS_SUFFIXES:
+    if path.suffix.lower() in _SETTINGS_SUFFIXES or path.name == "matplotlibrc":
         return not is_read_by_source and path.is_relative_to(Path.cwd())
     with path.open("rb") as file:
         return path.suffix.lower() in _CODE_SUFFIXES or file.read(2) == b"#!"

@@ -96,19 +96,15 @@ def holds_credentials(path: Path) -> bool:
 
 
 def machine_folders() -> list[Path]:
-    mirror = os.environ.get("POSONLY_DATA")
-    return [Path.home(), Path(sys.prefix), Path(sys.base_prefix), PACKAGE, *_present([mirror])]
-
-
-def _present(names: Iterable[str | None]) -> list[Path]:
-    return [Path(name).absolute() for name in names if name]
+    names = [sys.prefix, sys.base_prefix, os.environ.get("POSONLY_DATA")]
+    return [Path.home(), PACKAGE, *(Path(name).absolute() for name in names if name)]
 
 
 class Screen:
     """Finds private text. What begins with one of the `allowed` texts passes."""
 
     def __init__(self, folders: Iterable[Path], allowed: Collection[str] = ()) -> None:
-        self._allowed = tuple(text.lower() for text in allowed)
+        self._allowed = tuple(text.lower() for text in allowed if text)
         known = {str(one) for folder in folders for one in (folder, folder.resolve())}
         starts = [_as_start(name) for name in sorted(known - _COMMON_FOLDERS, reverse=True)]
         paths = re.compile(f"(?:{'|'.join([*starts, _ANY_HOME])}){_REST_OF_PATH}")

@@ -11,8 +11,8 @@ from posonly.study.archive.settings import Layers, studies_of
 from posonly.study.cache.fingerprints import PresentFiles, is_manifest, is_posonlys
 from posonly.study.cache.jobs import Job, Record
 from posonly.study.cache.last_run import LastRun
+from posonly.study.config.documents import read_document
 from posonly.study.config.schema import Config
-from posonly.study.config.shipped import read_settings
 from posonly.study.planning.planner import Planner
 
 _USUAL_RESULTS = Config.model_fields["results"].default
@@ -49,7 +49,8 @@ def files_of(job: Job) -> dict[str, str]:
 
 def find_folder(study: str) -> Path:
     """A name is looked up in the results of the workspace in the working directory."""
-    settings = read_settings(Path("config.yaml")) if Path("config.yaml").is_file() else {}
+    own = Path("config.yaml")
+    settings = read_document(own).settings if own.is_file() else {}
     results = Path(str(settings.get("results", _USUAL_RESULTS)))
     for folder in (Path(study), results / study):
         if LastRun.find(folder):

@@ -4,7 +4,6 @@ It keeps its two layers, since an entry of config.yaml replaces the built-in one
 one of --configfile amends it.
 """
 
-import json
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -16,10 +15,11 @@ import yaml
 
 from posonly._utils.errors import InputError
 from posonly.study.cache.last_run import GivenConfig
+from posonly.study.config.documents import Quoted, parse_document
 from posonly.study.config.expand import family_of
+from posonly.study.config.faults import Settings
 from posonly.study.config.load import PSEUDO_F, read_config
 from posonly.study.config.schema import Config
-from posonly.study.config.shipped import Settings
 from posonly.study.planning import outputs
 
 # These say where and how to run, and bear on no result.
@@ -33,18 +33,13 @@ _SECTIONS = (
     *("method_definitions", "metric_definitions", "source_definitions"),
 )
 _PARAMETER_KEYS = {"params", "grid", "search"}
-_JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
+_NO_TEXT = re.compile(r"[Tt]rue|[Ff]alse|null|[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _TEXT_TAG = "tag:yaml.org,2002:str"
 _LINE_WIDTH = 100
 
 
 class _Quoted(str):
     """A parameter in quotes is text, even if it looks like a number."""
-
-
-class _Loader(yaml.SafeLoader):
-    def construct_text(self, node: yaml.ScalarNode) -> str:
-        return _Quoted(node.value) if node.style else node.value
 
 
 class _Dumper(yaml.SafeDumper):
@@ -55,7 +50,6 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-_Loader.add_constructor(_TEXT_TAG, _Loader.construct_text)
 _Dumper.add_representer(_Quoted, _Dumper.represent_quoted)
 
 
@@ -66,10 +60,10 @@ class Layers:
 
     @classmethod
     def given(cls, given: GivenConfig) -> Self:
-        written = {name: yaml.load(text, _Loader) or {} for name, text in given.texts.items()}
-        files = [written[name] for name in given.override_files]
-        own = written[given.file] if given.file else {}
-        return cls(own, _as_written(given.overrides, files, is_parameter=False))
+        documents = {name: parse_document(name, text) for name, text in given.texts.items()}
+        quoted = frozenset().union(*(document.quoted() for document in documents.values()))
+        own = documents[given.file].settings if given.file else {}
+        return cls(_as_written(own, (), quoted), _as_written(given.overrides, (), quoted))
 
     def config(self) -> Config:
         """Return what the workflow makes of the files that `as_yaml` writes."""
@@ -139,34 +133,24 @@ def studies_of(name: str, config: Config) -> list[str]:
     return [*outputs.members_of(name, config), name] if name in config.collections else [name]
 
 
-def _as_written(value: Any, written: list[Any], is_parameter: bool) -> Any:
-    """Give an override the quotes that it has in its files. `written` has their values for it.
+def _as_written(value: Any, place: tuple[str, ...], quoted: Quoted) -> Any:
+    """Give each text the quotes that it has in its file.
 
-    --config leaves numbers within a mapping as text, which YAML would write in quotes.
+    --config leaves a parameter's number as text, which YAML would write in quotes.
     """
     if isinstance(value, list):
-        lists = [one for one in written if isinstance(one, list)]
-        return [
-            _as_written(item, [one[position] for one in lists if position < len(one)], is_parameter)
-            for position, item in enumerate(value)
-        ]
+        return [_as_written(item, (*place, str(n)), quoted) for n, item in enumerate(value)]
     if isinstance(value, dict):
-        mappings = [one for one in written if isinstance(one, dict)]
-        keys = [key for one in mappings for key in one]
         return {
-            _as_written(key, keys, is_parameter): _as_written(
-                item,
-                [one[key] for one in mappings if key in one],
-                is_parameter or key in _PARAMETER_KEYS,
-            )
+            _as_written(key, place, quoted): _as_written(item, (*place, str(key)), quoted)
             for key, item in value.items()
         }
-    if any(isinstance(one, _Quoted) and one == value for one in written):
+    if not isinstance(value, str):
+        return value
+    if (place, value) in quoted:
         return _Quoted(value)
-    if is_parameter and value in ("True", "False"):
-        return value == "True"
-    is_scalar = is_parameter and isinstance(value, str) and _JSON_SCALAR.fullmatch(value)
-    return json.loads(value) if is_scalar else value
+    is_parameter = not _PARAMETER_KEYS.isdisjoint(place[2:])
+    return yaml.safe_load(value) if is_parameter and _NO_TEXT.fullmatch(value) else value
 
 
 def _texts_in(value: object) -> Iterator[str]:

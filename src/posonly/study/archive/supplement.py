@@ -264,8 +264,8 @@ def _pruned_layers(finished: list[FinishedRun]) -> dict[str, Layers]:
         if not run.is_made_by(shared[run.name]):
             if not run.is_made_by(pruned[run.name]):
                 raise InputError(
-                    f"Cannot archive {run.name}: its config would give other jobs once it is "
-                    "written anew. Move what you gave to --config into a file, and run it again."
+                    f"Cannot archive {run.name}: its jobs depend on entries of the config that "
+                    "it does not name. Delete the unused ones, and run it again."
                 )
             raise InputError(
                 f"No config.yaml gives both {run.name} and the other studies as they were run. "
