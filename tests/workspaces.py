@@ -188,6 +188,7 @@ def shared_workspace(tmp_path_factory, name, prepare):
 
 def jobs_in(output):
     """The titles of the jobs that ran, without the study's name. Copying files is left out."""
+    assert "To list them" not in output, "a brief dry run names no job; use `dry_run`"
     titles = re.findall(r"^Job \d+: (.*)$", output.log or output, re.M)
     return {title.removesuffix(" tiny") for title in titles if not title.startswith("publish")}
 

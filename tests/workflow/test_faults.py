@@ -212,7 +212,7 @@ def test_a_full_disk_is_named(workspace):
 
 def test_a_wrong_config_starts_no_job(workspace):
     output = workspace.run("--config", "seed=5", "methods=[wpbn]", succeeds=False)
-    assert "Config key methods: 'wpbn' is not valid. Did you mean 'wpnb'?" in output
+    assert "--config: methods: 'wpbn' is not valid. Did you mean 'wpnb'?" in output
     assert jobs_in(output) == set()
     assert "Traceback" not in output
 

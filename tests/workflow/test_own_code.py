@@ -49,7 +49,7 @@ def test_a_helper_behind_sys_path_and_an_opened_file_are_tracked(workspace):
     add_methods(workspace, files)
     workspace.run(SCORES)
     workspace.write("far/away.py", "ANSWER = 1")
-    assert trained(workspace.run(SCORES, "--dry-run")) == {"path"}
+    assert trained(workspace.dry_run(SCORES)) == {"path"}
     workspace.write("answer.txt", "1")
     assert trained(workspace.run(SCORES)) == {"path", "file"}
     assert answers(workspace) == {"path": 1, "file": 1}
@@ -70,7 +70,7 @@ def test_each_method_gets_its_own_neighbours(workspace):
     workspace.run(SCORES)
     assert answers(workspace) == {"no": 0, "yes": 1}
     workspace.write("no/utils.py", "NO = 1 - 1")
-    assert trained(workspace.run(SCORES, "--dry-run")) == {"no"}
+    assert trained(workspace.dry_run(SCORES)) == {"no"}
 
 
 def test_a_file_replaced_by_one_of_the_same_size_and_date_runs_anew(workspace):
@@ -112,7 +112,7 @@ def test_a_package_that_is_installed_again_at_the_same_version_is_run_anew(works
         workspace.run(SCORES, PYTHONPATH=path)
         assert answers(workspace) == {"named": answer, "imported": answer}
     install(1)
-    assert trained(workspace.run(SCORES, "--dry-run", PYTHONPATH=path)) == set()
+    assert trained(workspace.dry_run(SCORES, PYTHONPATH=path)) == set()
 
 
 def test_a_stub_that_lazy_imports_read_is_tracked(workspace):
@@ -133,7 +133,7 @@ def test_a_folder_in_which_the_job_writes_counts_by_its_other_files(workspace):
     answer = f"{n_parts} > 1; open('parts/last.log', 'w')"
     add_methods(workspace, {"globber": ("a.py", "from glob import glob", answer)})
     workspace.run(SCORES)
-    assert trained(workspace.run(SCORES, "--dry-run")) == set()
+    assert trained(workspace.dry_run(SCORES)) == set()
     workspace.write("parts/b.txt", "0")
     workspace.run(SCORES)
     assert answers(workspace) == {"globber": 1}

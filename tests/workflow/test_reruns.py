@@ -60,8 +60,8 @@ FILE_CHANGES = {
     ),
     "code loaded before the watcher": (
         "src/posonly/_utils/errors.py",
-        "{noun}s",
-        "{noun}z",
+        "Did you mean",
+        "Do you mean",
         {"read the source net", "read the source table"} | simulating(),
     ),
     "message": ("own.py", "no luck", "bad luck", training(["own"])),

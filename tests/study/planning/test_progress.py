@@ -64,7 +64,7 @@ def test_many_causes_take_a_few_lines():
         return Effects({Fits(Path(job), frozenset(), 10)})
 
     ours = {Cause(Kind.POSONLY, f"{n:02}.py"): touching(str(n % 2)) for n in range(40)}
-    assert cause_lines(ours) == ["  posonly changed, in 00.py, 01.py, 02.py and 37 more -> 20 fits"]
+    assert cause_lines(ours) == ["  posonly changed, in 40 of its files -> 20 fits"]
     lines = cause_lines({Cause(Kind.KEY, f"k{n}"): touching(str(n)) for n in range(30)})
     assert len(lines) == 10
     assert lines[-1] == "  21 more causes -> 210 fits"

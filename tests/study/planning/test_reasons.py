@@ -53,6 +53,7 @@ READS = {  # by the name of the job's directory, or by its stage
     "score": ["metric.py"],
 }
 MINE = {"class": "mine.py:Mine"}
+INK = {"rule": "rule.py:weights", "name": "ink", "share": [0.4, 0.6]}
 # Each method has 8 fits: 2 shares, 2 replicates and 2 folds.
 CONFIG = {
     "source_definitions": {
@@ -72,7 +73,7 @@ CONFIG = {
             "cells": [
                 {
                     "sources": ["rows"],
-                    "labelling": {"rule": "rule.py:weights", "name": "ink", "share": [0.4, 0.6]},
+                    "labelling": INK,
                 }
             ],
             "methods": ["plain", "told", "drawn", "gridded"],
@@ -248,6 +249,14 @@ def test_a_wider_search_reuses_its_candidates(key, value, change, n_fits):
         ({f"{IT}.methods": ["plain", "spare"]}, ["New method spare -> 8 fits"]),
         ({f"{IT}.cells.0.sources": ["rows", "more"]}, ["New source more -> 32 fits"]),
         ({f"{LABELLING}.share": [0.4, 0.5, 0.6]}, ["New cells with share=0.5 -> 16 fits"]),
+        (
+            {LABELLING: [INK, {"rule": "rule.py:other", "name": "pen", "share": 0.4}]},
+            ["New cells with labelling=pen -> 16 fits"],
+        ),
+        (
+            {f"{IT}.methods": ["plain"]},
+            [f"{IT}.methods changed from [plain, told, drawn, gridded] to [plain] -> {SCORES}"],
+        ),
         ({f"{IT}.replicates": 5}, ["More replicates (2 before, 5 now) -> 48 fits"]),
         ({f"{PLAIN}.{key}": 2 for key in ("threads", "mem_mb", "seconds_per_fit", "timeout")}, []),
     ],

@@ -147,7 +147,10 @@ def _joint(causes: list[Cause], effects: dict[Cause, Effects]) -> Effects:
 
 def _wording(causes: list[Cause]) -> str:
     """Where the variants of a method give one key several values, none is shown."""
-    names = first_few(dict.fromkeys(cause.name for cause in causes), _MOST_NAMES)
+    distinct = dict.fromkeys(cause.name for cause in causes)
+    names = first_few(distinct, _MOST_NAMES)
+    if causes[0].kind is Kind.POSONLY and len(distinct) > _MOST_NAMES:  # as after an upgrade
+        names = f"{len(distinct):,} of its files"
     details = {cause.detail for cause in causes if cause.detail}
     detail = details.pop() if len(details) == 1 else ""
     return causes[0].kind.value.format(names=names, detail=detail)
