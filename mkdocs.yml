@@ -61,6 +61,7 @@ nav:
       - statistics.md
       - tables.md
       - figures.md
+      - archive.md
       - config.md
       - reruns.md
       - clusters.md

@@ -113,13 +113,16 @@ def test_in_two_columns_only_a_wide_table_spans_both(results, tmp_path, font_siz
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-def test_in_a_narrow_text_the_type_stops_at_seven_points(results, tmp_path):
+def test_in_too_narrow_a_text_it_warns_and_shrinks_if_it_can(results, tmp_path):
     small = replace(results, style=TableStyle(2, "footnotesize"), templates={"table.tex": MEASURED})
     write_tables(small, tmp_path)
-    log, tables = compiled(tmp_path, "onecolumn", ["tables/x-f1"], r"\textwidth=250pt")
-    assert "Overfull" not in log
-    assert "tab:study:x-f1 reaches into the margins" in log
-    assert min(tables) == (250, 7)
+    for graphicx in (r"\usepackage{graphicx}", ""):
+        log, tables = compiled(
+            tmp_path, "onecolumn", ["tables/x-f1"], rf"{graphicx}\textwidth=250pt"
+        )
+        assert ("Overfull" in log) == (not graphicx)
+        assert "tab:study:x-f1 is too wide for type of 7 points" in log.replace("\n", "")
+        assert min(tables) == (250, 7)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")

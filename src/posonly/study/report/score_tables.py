@@ -360,6 +360,8 @@ def _headings_of_column(
             headings += table.method_headings(view, str(point[name]))
         elif name == METRIC:
             headings.append(capitalised(view.metric_label(str(point[name]))))
+        elif name == design.SELECT_BY:
+            headings += ["Tuned by", view.value_label(name, point[name])]
         elif is_implied and can_be_joined:  # a level of its own would divide nothing
             headings[-1] += f", {view.setting_label(name, point[name])}"
         else:
