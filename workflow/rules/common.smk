@@ -5,8 +5,8 @@ from pathlib import Path
 
 from posonly._utils.errors import InputError
 from posonly.study.cache.last_run import GivenConfig
-from posonly.study.config.load import read_config
 from posonly.study.config.problems import with_lines
+from posonly.study.planning.diagnosis import read_checked_config
 from posonly.study.planning.planner import allowed_mem_mb, allowed_minutes
 from posonly.study.planning.workflow import (
     Run,
@@ -41,7 +41,8 @@ def own_config():
 
 GIVEN_CONFIG = GivenConfig.of(own_config(), config, invocation.config_files())
 with plain_errors():
-    workspace = Workspace(read_config(own_config(), config, invocation.config_files()), invocation)
+    checked_config = read_checked_config(own_config(), config, invocation.config_files())
+    workspace = Workspace(checked_config, invocation)
 
 current_run = Run(workspace, GIVEN_CONFIG)
 STAGES = str(workspace.stages)

@@ -206,7 +206,7 @@ def test_a_key_that_is_written_twice_is_refused_with_both_lines():
         ("seed: 1\nmethods: *gone", "config.yaml:2: not valid YAML: found undefined alias"),
         ("seed: 1\nresults: a\x07", "config.yaml:2: the character U+0007"),
         ("- seed", "config.yaml:1: the file must hold keys"),
-        (STUDY.encode("utf-16"), "config.yaml: the file must be saved as UTF-8"),
+        (f"{STUDY}sed: 1".encode("utf-16"), "config.yaml:8: sed: unknown"),
         ("# é".encode("latin-1"), "config.yaml: the file must be saved as UTF-8"),
         (f"{STUDY}sed: 1".replace("\n", "\r\n").encode("utf-8-sig"), "config.yaml:8: sed: unknown"),
     ],

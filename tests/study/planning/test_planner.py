@@ -11,7 +11,6 @@ from posonly.study.config.load import read_config
 from posonly.study.planning.blocks import cover, train_task
 from posonly.study.planning.checks import check_method, needs_check
 from posonly.study.planning.planner import allowed_mem_mb, allowed_minutes, batches_of
-from posonly.study.planning.workflow import progress_line
 
 CELLS = [Cell({"prior": n / 10}, CaseControl(10, 10, n / 10)) for n in range(1, 6)]
 
@@ -63,14 +62,6 @@ def test_a_retry_asks_for_more():
     ten_minutes = job("a", 600, mem_mb=700)
     assert [allowed_minutes(ten_minutes, attempt) for attempt in (1, 2, 3)] == [45, 135, 405]
     assert [allowed_mem_mb(ten_minutes, attempt) for attempt in (1, 2, 3)] == [700, 1400, 2800]
-
-
-def test_the_time_left_weighs_jobs_by_cost_and_by_their_sources_pace():
-    jobs = [job("a", 8, "slow"), job("b", 18, "slow"), job("c", 48, "other")]
-    # With start-up, a took five times its 10 s. So b should take 5 x 20 s, and c its own 50 s.
-    assert progress_line(jobs, {Path("a"): 50}, 60).endswith(
-        "1 of 3 jobs, 25% of the work, 01:00 gone, about 03:00 left"
-    )
 
 
 def test_only_methods_that_pass_the_check_are_spared_it():

@@ -22,6 +22,7 @@ from posonly.study.archive.privacy import Screen, machine_folders
 from posonly.study.archive.results import PREDICTIONS_FILE, Cleaner
 from posonly.study.archive.runs import FinishedRun
 from posonly.study.archive.settings import Layers, as_yaml, joined
+from posonly.study.cache.last_run import config_text
 from posonly.study.config.expand import grids_of, methods_of, parameters_of
 from posonly.study.planning.outputs import own_templates
 from posonly.study.report.table_layout import plan_tables
@@ -336,5 +337,5 @@ def _edited_configs(finished: list[FinishedRun]) -> Iterator[str]:
     for run in finished:
         for name, text in run.last_run.config.texts.items():
             path = Path(name)
-            if path.is_file() and path.read_text("utf-8-sig", errors="replace") != text:
+            if path.is_file() and config_text(path, errors="replace") != text:
                 yield _shown(path)

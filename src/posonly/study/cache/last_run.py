@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from json import detect_encoding
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,11 @@ from posonly.study.cache.jobs import Job, Stored
 
 _FILE = ".jobs/last-run.json"
 _FORMAT_VERSION = 1
+
+
+def config_text(file: Path, errors: str = "strict") -> str:
+    """YAML tells UTF-8 from UTF-16 by the same rule as JSON."""
+    return file.read_text(detect_encoding(file.read_bytes()), errors)
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class GivenConfig:
     @classmethod
     def of(cls, file: Path | None, overrides: dict[str, Any], override_files: list[Path]) -> Self:
         files = [file, *override_files] if file else override_files
-        texts = {str(path): path.read_text("utf-8-sig", errors="replace") for path in files}
+        texts = {str(path): config_text(path, errors="replace") for path in files}
         return cls(str(file) if file else None, list(map(str, override_files)), texts, overrides)
 
 

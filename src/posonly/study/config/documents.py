@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from posonly.study.cache.last_run import config_text
 from posonly.study.config.faults import ConfigError, Fault, Origin, Place, Settings
 
 Quoted = frozenset[tuple[Place, str]]
@@ -30,7 +31,7 @@ class Document:
 def read_document(file: Path) -> Document:
     name = short_name(file)
     try:
-        return parse_document(name, file.read_text(encoding="utf-8-sig"))
+        return parse_document(name, config_text(file))
     except UnicodeDecodeError:
         raise _unreadable(name, None, "the file must be saved as UTF-8.") from None
 

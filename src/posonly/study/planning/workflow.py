@@ -4,14 +4,11 @@ import os
 import shlex
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol, TextIO
-
-from tqdm import tqdm
 
 from posonly._utils.errors import InputError
 from posonly._utils.io import write_text
@@ -26,7 +23,7 @@ from posonly.study.planning.console import Console, Manner
 from posonly.study.planning.edits import save_settings, settings_of
 from posonly.study.planning.failures import failed_fits
 from posonly.study.planning.outputs import Publication
-from posonly.study.planning.planner import Planner, batches_of, expected_seconds
+from posonly.study.planning.planner import Planner, batches_of
 from posonly.study.planning.progress import Step
 from posonly.study.planning.reasons import UNFINISHED_FILE, Reasons
 from posonly.study.stages.fork_server import fork_server
@@ -41,9 +38,6 @@ _UNFINISHED = (
     "The last run of this study has not finished. Any tables, figures and report here are from "
     "an earlier run, and may not match the present config, code or data.\n"
 )
-
-# A line and not a bar, which Snakemake's own lines would run into.
-_LINE = "Training: {desc}, {percentage:.0f}% of the work, {elapsed} gone, about {remaining} left"
 
 
 class Invocation(Protocol):
@@ -112,7 +106,7 @@ class Workspace:
             self._planner.check(studies)
         for study in studies:
             self._plan(study)
-            for publication in outputs.publications_of(study, self.config):
+            for publication in self._planner.publications(study):
                 paths += publication.paths
         return paths
 
@@ -371,26 +365,6 @@ class Run:
     def _marks_failures(self, name: str) -> bool:
         study = self._workspace.config.studies.get(name)
         return study is not None and study.on_failure == "mark"
-
-
-def progress_line(jobs: list[Job], spent: dict[Path, float], elapsed: float) -> str:
-    """`spent` has the seconds of finished jobs, by folder.
-
-    Sources differ far more than the methods' rough costs say, so each has its own pace.
-    """
-    by_source = defaultdict(list)
-    for job in jobs:
-        by_source[job.inputs["source"][0]].append(job)
-    done = sum(spent.values())
-    to_do = 0.0
-    for own in by_source.values():
-        finished = [job for job in own if job.folder in spent]
-        pace = 1.0
-        if finished:
-            pace = sum(spent[job.folder] for job in finished) / expected_seconds(finished)
-        to_do += pace * (expected_seconds(own) - expected_seconds(finished))
-    count = f"{len(spent)} of {len(jobs)} jobs"
-    return tqdm.format_meter(done, done + to_do, elapsed, prefix=count, bar_format=_LINE)
 
 
 def is_dated_ahead(path: Path) -> bool:
