@@ -47,8 +47,12 @@ def config_of(name):
 
 
 def seconds_of_job(folder):
-    command = [sys.executable, "-m", "snakemake", "results/it/candidates.parquet", "--cores=1"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    """A brief run comes first, so that no kernel is left to compile."""
+    command = [sys.executable, "-m", "snakemake", "--cores=1"]
+    brief = ["results=brief", "replicates=1", "method_definitions={searched: {draws: 1}}"]
+    runs = [["brief/it/scores.parquet", "--config", *brief], ["results/it/scores.parquet"]]
+    for arguments in runs:
+        subprocess.run([*command, *arguments], cwd=folder, check=True, capture_output=True)
     (usage,) = folder.glob("results/stages/train/*/*/*/usage.json")
     return json.loads(usage.read_text())["cpu_seconds"]
 
@@ -93,4 +97,5 @@ def measure(name):
 
 
 if __name__ == "__main__":
-    show(pd.DataFrame({name: measure(name) for name in sys.argv[1:] or METHODS}).T, digits=2)
+    rows = [{"method": name} | measure(name) for name in sys.argv[1:] or METHODS]
+    show(pd.DataFrame(rows), digits=2)

@@ -90,14 +90,7 @@ def proxy_accuracy_score(
     check_between("prior", prior, 0, 1)
     check_choice("target", target, ("unlabelled", "all"))
     labelled, is_predicted = _read_predictions(s, predicted)
-    recall = is_predicted[labelled].mean()
-    if target == "all":
-        share_positive = labelled.mean() + prior * (~labelled).mean()
-        share_predicted = is_predicted.mean()
-    else:
-        share_positive = prior
-        share_predicted = is_predicted[~labelled].mean()
-    return float(2 * share_positive * recall + 1 - share_predicted)
+    return proxy_accuracy(labelled, is_predicted, prior, target)
 
 
 def estimated_recall(s: ArrayLike, predicted: ArrayLike) -> float:
@@ -249,6 +242,23 @@ def lee_liu(recall: float, share_predicted: float) -> float:
     if share_predicted > 0:
         return float(recall**2 / share_predicted)
     return 0.0
+
+
+def proxy_accuracy(
+    labelled: np.ndarray, is_predicted: np.ndarray, prior: float, target: str
+) -> float:
+    """`proxy_accuracy_score` of two masks, unchecked."""
+    n_rows = len(labelled)
+    n_known = np.count_nonzero(labelled)
+    n_predicted = np.count_nonzero(is_predicted)
+    n_found = np.count_nonzero(is_predicted & labelled)
+    if target == "all":
+        share_positive = (n_known + prior * (n_rows - n_known)) / n_rows
+        share_predicted = n_predicted / n_rows
+    else:
+        share_positive = prior
+        share_predicted = (n_predicted - n_found) / (n_rows - n_known)
+    return float(2 * share_positive * n_found / n_known + 1 - share_predicted)
 
 
 class Shares(NamedTuple):

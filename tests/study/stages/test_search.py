@@ -8,10 +8,11 @@ import pytest
 from scipy.stats import kstest
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
+from posonly import lee_liu_score, proxy_accuracy_score, proxy_auc_score
 from posonly._utils.errors import InputError
 from posonly.study.stages.datasets import hold_out_units
 from posonly.study.stages.tasks import Interval, Tuning
-from posonly.study.stages.tuning import Search, Trial, candidates_of, oracle_merits
+from posonly.study.stages.tuning import Search, Trial, candidates_of, oracle_merits, proxy_merits
 
 N_FOLDS = 4
 SEARCH = {"threshold": {"uniform": [-1, 2]}, "sign": [-1, 1]}
@@ -83,6 +84,21 @@ def test_the_hold_out_takes_its_share_of_p_and_of_u():
 def test_one_known_positive_cannot_be_shared_out():
     with pytest.raises(InputError, match="`validation` share"):
         hold_out_units(np.arange(50) < 1, np.arange(50), 0.2)
+
+
+@pytest.mark.parametrize("population", ["all", "unlabelled"])
+def test_the_proxies_agree_with_the_scorers(population):
+    rng = np.random.default_rng(0)
+    s = rng.random(60) < 0.3
+    scores = np.round(s + rng.normal(size=60))
+    certain = np.where(scores == scores.max(), np.inf, scores)
+    assert proxy_merits(scores > 0, certain, s, 0.2, population) == pytest.approx(
+        {
+            "proxy_auc": proxy_auc_score(s, scores),
+            "proxy_accuracy": proxy_accuracy_score(s, scores > 0, prior=0.2, target=population),
+            "lee_liu": lee_liu_score(s, scores > 0),
+        }
+    )
 
 
 def test_the_oracles_agree_with_scikit_learn():

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from posonly._utils.io import digest, from_json, to_json
-from posonly.metrics import lee_liu_score, proxy_accuracy_score, proxy_auc_score
+from posonly.metrics import lee_liu, proxy_accuracy
 from posonly.study import counts
 from posonly.study.config.cells import CRITERIA, Criterion, Population
 from posonly.study.stages import datasets
@@ -64,13 +64,12 @@ def validation_masks(tuning: Tuning, labelled: np.ndarray, units: np.ndarray) ->
 def proxy_merits(
     predicted: np.ndarray, scores: np.ndarray, s: np.ndarray, prior: float, population: Population
 ) -> Merits:
-    """Judge by known positives and unlabelled rows."""
-    # A method may be certain of a row. The greatest numbers keep its place in the ranking.
-    finite = np.nan_to_num(scores)
+    """Judge by known positives and unlabelled rows. The scorers' checks would slow quick fits."""
+    recall = np.count_nonzero(predicted & s) / np.count_nonzero(s)
     return {
-        "proxy_auc": proxy_auc_score(s, finite),
-        "proxy_accuracy": proxy_accuracy_score(s, predicted, prior=prior, target=population),
-        "lee_liu": lee_liu_score(s, predicted),
+        "proxy_auc": counts.auc(scores, s, ~s),
+        "proxy_accuracy": proxy_accuracy(s, predicted, prior, population),
+        "lee_liu": lee_liu(recall, np.count_nonzero(predicted) / len(s)),
     }
 
 
