@@ -16,6 +16,7 @@ from workspaces import ROOT
 from posonly import cli
 from posonly._utils.errors import InputError
 from posonly.study.archive import environment, privacy
+from posonly.study.archive.own_files import _is_code
 from posonly.study.archive.privacy import Screen, holds_credentials
 from posonly.study.archive.settings import Layers, as_yaml
 from posonly.study.cache.last_run import GivenConfig
@@ -47,7 +48,10 @@ def screen():
         f'os.environ["HF_TOKEN"] = "{TOKEN}"',
         f'os.environ.get("HF_TOKEN", "{TOKEN}")',
         f'login("ghp_{TOKEN}")',
+        f'login("hf_{"Zx" * 17}")',
+        f'Client("sk-proj-a_{TOKEN}")',
         f'{{"Authorization": "Bearer {TOKEN}"}}',
+        f'{{"Authorization": "Basic {TOKEN}=="}}',
         'connect(password="hunter")',
     ],
 )
@@ -64,6 +68,8 @@ password = os.environ["DB_PASSWORD"]
 url = f"https://{{user}}:{{password}}@host.example/home/page/data"
 words = Vectorizer(token_pattern=r"\\w+", pad_token="[PAD]", tokenizer="bert-base-uncased-2")
 sample_token = "{TOKEN}"
+methods = ["sk-random-forest-500-trees", "hf_distilbert_base_uncased_l2"]
+"Basic scikit-learn==1.5 wrapper, with basic cross-validation-10fold."
 print(a /b/c, "data/x.csv", file=open("/dev/null"))
 """
     screen.check({"m.py": code.encode()}, {})
@@ -105,6 +111,13 @@ def test_files_of_credentials_are_known_by_name():
     secret = [".env", "a/.env.local", ".netrc", "id_rsa", "api_key.txt", "secrets.yaml", ".aws/x"]
     others = ["environment.yaml", "tokens.txt", "keys.py", "secrets.py", "monkey.csv"]
     assert [name for name in secret + others if holds_credentials(Path(name))] == secret
+
+
+def test_a_dump_of_a_database_is_data(tmp_path):
+    files = [tmp_path / "patients.sql", tmp_path / "load.R"]
+    for file in files:
+        file.touch()
+    assert [_is_code(file, is_read_by_source=True) for file in files] == [False, True]
 
 
 OWN = """

@@ -15,9 +15,10 @@ from posonly.study.cache.watcher.sitecustomize import is_local
 from posonly.study.stages.tasks import SourceTask
 
 _EXTERNAL = "external"  # for what lay outside the workspace, in numbered folders
+# Not .sql, which is as often a dump of a database as a query.
 _CODE_SUFFIXES = {
     *(".py", ".pyi", ".pyx", ".pxd", ".r", ".jl", ".m", ".sh", ".pl", ".js", ".java"),
-    *(".c", ".cc", ".cpp", ".cu", ".h", ".hpp", ".f90", ".rs", ".stan", ".sql"),
+    *(".c", ".cc", ".cpp", ".cu", ".h", ".hpp", ".f90", ".rs", ".stan"),
 }
 _SETTINGS_SUFFIXES = {".yaml", ".yml", ".toml", ".ini", ".cfg", ".mplstyle"}
 _IMPORT_PATH = re.compile(r"(?P<file>.+\.py)(?P<name>:\w+)")

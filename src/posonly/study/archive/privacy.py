@@ -34,12 +34,16 @@ _CREDENTIAL_FILE = re.compile(
 _QUOTE = r"""\\?["']"""
 _ASSIGNED = rf"(?:{_QUOTE})?\]?(?: *: *str)? *[:=] *"
 _RANDOM_TEXT = r"(?=[\w+/.=-]*\d)[\w+/=-][\w+/.=-]{11,}"  # unlike the "[PAD]" of a `pad_token`
+_BASE64 = r"(?=[a-z+/]*[\d=])[a-z\d+/]{10,}={0,2}(?![\w-])"
 _LITERAL = r"""[^\s\\"'{$<][^\\"'\n]*"""  # and no placeholder
 _PASSWORD_WORDS = ("password", "passwd", "passphrase", "secret")
 _PASSWORD = rf"(?<![\w-])[\w-]*?(?:{'|'.join(_PASSWORD_WORDS)})"
 _KEY_WORDS = ("token", "key")
 _KEY = r"(?<![\w-])[\w-]*?(?:token|(?:api|access|secret|private|licen[cs]e)[_-]?key)"
-_TOKEN_STARTS = ("ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "hf_", "sk-", "xoxb-", "pypi-")
+_TOKEN_STARTS = ("ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-")
+# Methods' ids begin like these too, as in "sk-forest-500-trees", but they are made of short words.
+_SHORT_STARTS = ("sk-", "pypi-")
+_UNBROKEN_TEXT = r"(?=[\w-]*\d)(?=[\w-]*[a-z\d]{20})[\w-]+"
 # Each pattern has its clues. Its group `secret` is what a message must not repeat.
 _SECRETS = {
     r"://[^/\s:@]*:(?P<secret>[^/\s@{$%<][^/\s@]*)@": ("://",),
@@ -47,8 +51,11 @@ _SECRETS = {
     r"[?&](?:\w*token|\w*key|sig|[\w-]*signature|auth)=(?P<secret>[\w%+/.=-]{8,})": ("=",),
     r"/t/(?P<secret>[a-z]{2}-[0-9a-f-]{36})": ("/t/",),  # in the address of a conda channel
     r"-----BEGIN [A-Z ]*(?P<secret>PRIVATE) KEY": ("-----begin",),
-    rf"\b(?:Bearer|Basic) (?P<secret>{_RANDOM_TEXT})": ("bearer", "basic"),
-    rf"\b(?:{'|'.join(_TOKEN_STARTS)})(?P<secret>(?=[\w-]*\d)[\w-]{{20,}})": _TOKEN_STARTS,
+    rf"\bBearer (?P<secret>{_RANDOM_TEXT})": ("bearer",),
+    rf"(?:{_QUOTE}|Authorization: *)Basic (?P<secret>{_BASE64})": ("basic",),  # and no plain word
+    rf"\b(?:{'|'.join(_TOKEN_STARTS)})(?P<secret>[\w-]{{20,}})": _TOKEN_STARTS,
+    rf"\b(?:{'|'.join(_SHORT_STARTS)})(?P<secret>{_UNBROKEN_TEXT})": _SHORT_STARTS,
+    r"\bhf_(?P<secret>[a-z\d]{30,})": ("hf_",),  # Hugging Face's may have no digit
     r"\b(?-i:AKIA|AIza)(?P<secret>[\w-]{16,35})\b": ("akia", "aiza"),
     rf"{_PASSWORD}{_ASSIGNED}{_QUOTE}(?P<secret>{_LITERAL}){_QUOTE}": _PASSWORD_WORDS,
     rf"{_KEY}(?:{_ASSIGNED}|{_QUOTE}, *){_QUOTE}(?P<secret>{_RANDOM_TEXT})": _KEY_WORDS,
@@ -168,8 +175,9 @@ def _secrets(patterns: Mapping[str, Collection[str]]) -> list[_Pattern]:
 
 def _as_start(folder: str) -> str:
     """A folder with a single name could as well be the end of an address."""
-    is_short = folder.count("/") == 1
-    return r"(?<![\w.~<-])" * is_short + re.escape(folder)
+    if folder.count("/") == 1:
+        return rf"(?<![\w.~<-]){re.escape(folder)}"
+    return re.escape(folder)
 
 
 def _is_here(path: str) -> bool:

@@ -119,7 +119,7 @@ def as_yaml(settings: Settings) -> str:
     )
 
 
-def joined(layers: list[Settings]) -> Settings:
+def merged(layers: list[Settings]) -> Settings:
     """Return one config.yaml with the entries of all these."""
     whole: Settings = {}
     for layer in layers:

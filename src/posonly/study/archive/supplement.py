@@ -21,7 +21,7 @@ from posonly.study.archive.own_files import DataFile, OwnFiles
 from posonly.study.archive.privacy import Screen, machine_folders
 from posonly.study.archive.results import PREDICTIONS_FILE, Cleaner
 from posonly.study.archive.runs import FinishedRun
-from posonly.study.archive.settings import Layers, as_yaml, joined
+from posonly.study.archive.settings import Layers, as_yaml, merged
 from posonly.study.cache.last_run import config_text
 from posonly.study.config.expand import grids_of, methods_of, parameters_of
 from posonly.study.planning.outputs import own_templates
@@ -222,7 +222,8 @@ class _Supplement:
         if _uses_conda(run):
             words += ["--sdm", "conda"]
         path = os.pathsep.join(self._own.python_path)
-        return f"PYTHONPATH={shlex.quote(path)} " * bool(path) + shlex.join(words)
+        command = shlex.join(words)
+        return f"PYTHONPATH={shlex.quote(path)} {command}" if path else command
 
     def _withheld(self) -> list[DataFile]:
         return [file for file in self._own.data if file not in self._packed]
@@ -233,7 +234,8 @@ class _Supplement:
 
     def _notes(self) -> Iterator[str]:
         withheld = [_shown(file.path) for file in self._withheld() if file.place]
-        withheld += [PREDICTIONS_FILE] * self._lacks_predictions()
+        if self._lacks_predictions():
+            withheld.append(PREDICTIONS_FILE)
         if withheld:
             yield f"Left out as data, which --data adds: {first_few(withheld)}."
         if elsewhere := [_shown(file.path) for file in self._own.data if not file.place]:
@@ -259,7 +261,7 @@ def _config_file(run: FinishedRun) -> str:
 def _pruned_layers(finished: list[FinishedRun]) -> dict[str, Layers]:
     """The studies share one config.yaml, and each has its own overrides."""
     pruned = {run.name: run.layers.pruned(run.name, run.config) for run in finished}
-    own = joined([layers.own for layers in pruned.values()])
+    own = merged([layers.own for layers in pruned.values()])
     shared = {name: Layers(own, layers.overrides) for name, layers in pruned.items()}
     for run in finished:
         if not run.is_made_by(shared[run.name]):
