@@ -181,7 +181,7 @@ def test_a_parameter_has_a_line_for_each_family(varied):
     np.testing.assert_allclose(plain.get_xydata(), [[c, f1["plain"]] for c in range(1, 7)])
     assert (bool(fixed.get_marker()), bool(plain.get_marker())) == (True, False)
     assert plot.get_xlabel() == "C"
-    assert "not run at each value: plain." in caption
+    assert "do not vary this parameter: plain." in caption
     assert "Gaps where fits failed: b." in caption
     assert "Missing" not in caption
 

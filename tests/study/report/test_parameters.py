@@ -94,6 +94,8 @@ def test_oracles_and_estimated_priors_are_named_for_what_they_are(make_results):
     results = make_results(CELLS, methods, replicates=2)
     by_scale = unfolded(results, SCALE).view
     assert [by_scale.methods[name].is_oracle for name in by_scale.methods] == [False, True]
+    labels = [by_scale.method_label(name) for name in by_scale.methods]
+    assert labels == ["M (by proxy AUC)", "M (by oracle AUC)"]
     assert "true one" not in by_scale.axis_meaning(SCALE)
     by_criterion = unfolded(results, "param_select_by").view
     assert by_criterion.value_label("param_select_by", "oracle_auc") == "oracle AUC (true classes)"

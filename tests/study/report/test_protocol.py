@@ -142,8 +142,8 @@ def test_every_entry_passes_bibtex(study, tmp_path):
             [
                 "P has 50 rows and U has 5,000 others, of which a share p of 0.1 or 0.3 is",
                 "For C and D, a random search of 6 candidates is judged on a held-out 20% of",
-                "they all have the same budget",
-                "chooses by AUC on the true classes: an oracle",
+                "All tuned methods thus have the same budget",
+                "Another variant of each chooses by oracle AUC, which uses the true classes",
                 "none of these tests can reach that level",
             ],
         ),
@@ -170,11 +170,22 @@ def test_every_entry_passes_bibtex(study, tmp_path):
             ],
         ),
         (["pnb"], {"protocol": "test-set"}, ["fixed test set", "No method is told", "No test of"]),
+        (["misled"], {}, ["The method is A in 3 variants."]),
     ],
 )
 def test_the_protocol_says_what_was_done(study, methods, keys, phrases):
     text = " ".join(protocol_paragraphs(study(methods, **keys)))
     assert [phrase for phrase in phrases if phrase not in text] == []
+
+
+def test_the_protocol_does_not_blame_the_replicates_for_a_lack_of_scores(make_results):
+    view, analysis = planned(["pnb", "tice"], replicates=12)
+    results = make_results(
+        analysis.cells, view.methods, families=analysis.families, estimators=["tice"]
+    )
+    tests = protocol_paragraphs(replace(results, view=view))[-1]
+    assert "No two methods have scores to compare" in tests
+    assert "so few replicates" not in tests
 
 
 def tables_of(results):
@@ -220,7 +231,7 @@ def test_choosing_by_the_true_classes_is_marked_and_never_bold(study):
     assert table.header[-2:] == ["proxy AUC", "oracle AUC (true classes)"]
     assert sum(row[-2].bold for row in table.rows) == 2
     assert not any(row[-1].bold for row in table.rows)
-    assert "Tuned by the true classes, for AUC: C (by oracle AUC), D" in table.note
+    assert "Tuned by the true classes: C (by oracle AUC), D" in table.note
 
 
 def test_a_misspelt_parameter_is_refused():

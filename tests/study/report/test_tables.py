@@ -203,7 +203,18 @@ def test_the_best_mean_and_rank_are_bold_in_the_table_by_source(results):
     table = table_of(with_best(results), "by-source-f1")
     bold = [[table.header[n] for n, entry in enumerate(row) if entry.bold] for row in table.rows]
     assert bold == [["Ours"]] * 7
-    assert "What sees the true classes is never bold." in table.note
+    assert "Methods that see the true classes are never bold." in table.note
+
+
+def test_a_rank_without_a_rival_is_not_bold(make_results):
+    families = [Family(None, ["a", "upper"], ["f1"])]
+    results = make_results(
+        CELLS, {name: METHODS[name] for name in ("a", "upper")}, families=families
+    )
+    for name in ("by-source-f1", "ranks"):
+        table = table_of(with_best(results), name)
+        assert not any(entry.bold for row in table.rows for entry in row)
+        assert table.short_caption.endswith("so nothing is bold.")
 
 
 def best_of(results_of, scores, metric="f1", methods=None, **family):

@@ -12,6 +12,7 @@ from posonly.study.statistics.plan import Family
 
 NO_SIGNIFICANCE = "significance is not implied"
 BEST_RANK = f"Bold: the best mean rank; {NO_SIGNIFICANCE}."
+NO_RIVALS = "No two methods compete for the best mean, so nothing is bold."
 
 
 class Mean(NamedTuple):
@@ -24,7 +25,7 @@ def bolds_best(view: View, family: Family) -> bool:
 
 
 def contenders(view: View, family: Family, metric: str) -> list[str]:
-    """A method that sees true classes is none, even where the study tests it."""
+    """Return those that may be bold. One that sees true classes may not, even if it is tested."""
     return [name for name in view.pu_methods(family) if name in family.tested_on(metric)]
 
 
@@ -33,7 +34,7 @@ def never_bold(view: View, family: Family, methods: list[str], metrics: list[str
     references = [method for method in others if not view.methods[method].sees_true_classes]
     sentences = [listing(view, "Never bold", references)]
     if references != others:
-        sentences.append("What sees the true classes is never bold.")
+        sentences.append("Methods that see the true classes are never bold.")
     for metric in metrics:
         left_out = {*others, *contenders(view, family, metric)}
         remark = f"Never bold by {view.metric_label(metric)}, having been told the answer"
@@ -74,6 +75,6 @@ class BestMeans:
     def key(self, scope: str = "") -> str:
         """`scope` goes on from "the best mean"."""
         if not self.has_bold:
-            return "No two methods compete for the best mean, so nothing is bold."
+            return NO_RIVALS
         among = ", of those with the most replicates" if self.has_passed_over else ""
         return f"Bold: the best mean{scope}{among}; {NO_SIGNIFICANCE}."

@@ -183,9 +183,9 @@ def _on_lacking(plan: SourcePlan, drawn: list[str]) -> str:
             continue
         how = "Repeated in each panel"
         if axis in plan.plots.along:
-            how = "Repeated along the row" if plan.plots.kind == "heat map" else "Level lines"
+            how = "Repeated along the row" if plan.plots.kind == "heat map" else "Horizontal lines"
         who = listed(names) if len(names) <= _MOST_NAMED else plural(len(names), "method")
-        sentences.append(f"{how}, as references that were not run at each value: {who}.")
+        sentences.append(f"{how}, for methods that do not vary this parameter: {who}.")
     return join_sentences(*sentences)
 
 
@@ -218,7 +218,7 @@ def _on_curves(results: Results, plan: CurvePlan) -> _Sentences:
     further = [_on_settings(view, plan), _on_true_classes(view, drawn)]
     if (rows["n_running"] < rows["n_fits"]).any():
         further.append(
-            "A fit that has stopped counts with its last value; an upright stroke marks where the "
+            "A fit that has stopped counts with its last value; a vertical stroke marks where the "
             "first one stops."
         )
     keeping = [

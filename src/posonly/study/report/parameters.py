@@ -27,9 +27,9 @@ from math import inf, isnan
 
 import pandas as pd
 
-from posonly.catalogue import variants_of
+from posonly.catalogue import CRITERION_NAMES, variants_of
 from posonly.study.config.cells import PARAMETER_PREFIX, AxisValue, Coordinates
-from posonly.study.report.design import axis_label
+from posonly.study.report.design import SELECT_BY, axis_label
 from posonly.study.report.results import Results
 from posonly.study.report.view import MethodView, View
 from posonly.study.statistics.plan import Analysis, Family, cell_places
@@ -180,7 +180,10 @@ def _series_of(name: str, method: MethodView, axes: list[str]) -> tuple[str, str
     placed = [_key(axis) for axis in method.varied if axis in axes]
     others = {_key(axis): [method.parameters[axis]] for axis in method.varied if axis not in axes}
     label = _without(method.family_label or method.family, placed, list(others))
-    ((series, entry),) = variants_of(method.family, {"label": label, "grid": others}).items()
+    (series,) = variants_of(method.family, {"grid": others})
+    if _key(SELECT_BY) in others:  # in words, as in a variant's own label
+        others[_key(SELECT_BY)] = [CRITERION_NAMES[str(method.parameters[SELECT_BY])]]
+    (entry,) = variants_of(method.family, {"label": label, "grid": others}).values()
     return series, entry["label"] or method.family
 
 

@@ -8,6 +8,7 @@ from math import prod
 from typing import TypeVar
 
 from posonly._utils.errors import plural
+from posonly.catalogue import CRITERION_NAMES
 from posonly.study.config.cells import TRUE_PRIOR, Coordinates
 from posonly.study.report import design, wording
 from posonly.study.report.best_means import bolds_best
@@ -33,7 +34,6 @@ _RULES = {
     "exchanged": "takes those that the source does not mark as known",
 }
 _BUILT_IN_RULE = re.compile(r"posonly\.datasets\.labelling\.(\w+):weights")
-_TRUTH = "the true prior or the class of any unlabelled row"
 _OWN_RULE = "is defined for this study"
 
 
@@ -123,7 +123,7 @@ def _labelling(view: View) -> list[str]:
     for group in view.cell_groups:
         for cell, drawn in zip_longest(group.cells, group.designs):
             name = str(cell.get("labelling", "random"))
-            rule = drawn and drawn["rule"]
+            rule = drawn["rule"] if drawn else None
             rule_id = _BUILT_IN_RULE.sub(r"\1", rule["call"]) if isinstance(rule, dict) else name
             names_by_rule.setdefault(rule_id, {})[name] = None
             if "bias" in cell and rule_id != "random":
@@ -141,7 +141,7 @@ def _labelling(view: View) -> list[str]:
     sentences = [_sentence("A rule chooses the known positives:", joined(clauses, "; "))]
     if any(cell["bias"] != 1 for cell in biased):
         bias = _values(view, biased, "bias")
-        sentences.append(f"The rule picks a part of P, the bias ({bias}), and chance the rest.")
+        sentences.append(f"The rule picks {bias} of P (the bias), and the rest is drawn at random.")
     return sentences
 
 
@@ -173,10 +173,10 @@ def _extent(view: View, cells: list[Coordinates]) -> str:
     if len(counts) > 1:
         replicates = f"{counts[0]} to {replicates}"
     if len(cells) == 1:
-        return f"This one setting has {replicates}."
+        return f"There is one setting, or cell, with {replicates}."
     n_combinations = prod(len(design.grouped(cells, [axis])) for axis in design.present_axes(cells))
     some = "" if n_combinations == len(cells) else " Not every combination is run."
-    return f"There are {len(cells):,} settings, each with {replicates}.{some}"
+    return f"There are {len(cells):,} settings, or cells, each with {replicates}.{some}"
 
 
 def _scoring(results: Results) -> list[str]:
@@ -187,24 +187,24 @@ def _scoring(results: Results) -> list[str]:
             f"Each data set is split into {view.folds} folds, stratified by label and class. A "
             f"method is fitted to all folds but one and scored on {rows} of that one, against "
             "their true classes, and a replicate's score is the mean over its folds. All methods "
-            "meet the same data sets and folds."
+            "get the same data sets and folds."
         )
     elif view.protocol == "test-set":
         how = (
             "Data sets are made of a source's training rows. A method is fitted to a whole data "
-            "set, and scored on the source's fixed test set. All methods meet the same data sets."
+            "set, and scored on the source's fixed test set. All methods get the same data sets."
         )
     else:
         how = (
             "The evaluation is transductive: a method is fitted to a whole data set, and scored "
             "against the true classes of its unlabelled rows, by out-of-fold predictions if it "
-            "makes those or is cross-fitted. All methods meet the same data sets."
+            "makes those or is cross-fitted. All methods get the same data sets."
         )
     families = results.analysis.families
     metrics = list(dict.fromkeys(metric for family in families for metric in family.metrics))
     reported = f"We report {listed(map(view.metric_label, metrics))}."
     if any(view.metrics[metric].of_prior for metric in metrics):
-        reported += " An estimated prior is judged by that of the unlabelled training rows."
+        reported += " An estimated prior is compared with that of the unlabelled training rows."
     return [how, reported, _exact_scores(results, metrics)]
 
 
@@ -234,7 +234,7 @@ def _methods(view: View) -> str:
     for name, methods in wording.names_of(view, view.methods).items():
         label = name if len(methods) == 1 else f"{name} in {len(methods)} variants"
         labels.append(cited(view, label, *(f"method:{method}" for method in methods)))
-    opening = "The method is" if len(view.methods) == 1 else "The methods are"
+    opening = "The method is" if len(labels) == 1 else "The methods are"
     return _sentence(opening, listed(labels))
 
 
@@ -251,13 +251,13 @@ def _knowledge(results: Results) -> list[str]:
         opening = "The scored population, all rows or the unlabelled ones, is named to"
         sentences.append(_sentence(opening, _names(view, aware)))
     methods = view.methods.values()
-    if not any(method.sees_true_classes or method.prior_from == TRUE_PRIOR for method in methods):
-        sentences.append(f"No method is told {_TRUTH}.")
-    elif any(method.is_oracle for method in methods):
-        sentences.append(f"Otherwise, the oracles below aside, no method is told {_TRUTH}.")
-    else:
-        sentences.append(f"Otherwise, no method is told {_TRUTH}.")
-    return sentences
+    exceptions = []
+    if any(method.supervised or method.prior_from == TRUE_PRIOR for method in methods):
+        exceptions.append("this")
+    if any(method.is_oracle for method in methods):
+        exceptions.append("the oracle tuning below")
+    subject = f"Apart from {listed(exceptions)}, no method" if exceptions else "No method"
+    return [*sentences, f"{subject} is told the true prior or the class of any unlabelled row."]
 
 
 def _on_prior(view: View, origin: str, told: list[str]) -> list[str]:
@@ -292,13 +292,8 @@ def _on_whole_samples(results: Results) -> list[str]:
     if design.all_under("case-control", results.analysis.cells):
         return []
     sentences = []
-    exceptions = [
-        name
-        for name, method in view.methods.items()
-        if method.prior_from
-        and (method.whole_sample is False or method.population_param or method.supervised)
-    ]
     takers = [name for name, method in view.methods.items() if method.prior_from]
+    exceptions = [name for name in takers if not _may_get_whole_sample(view.methods[name])]
     scores_all_rows = view.scored_rows == "all" or view.protocol == "test-set"
     if scores_all_rows and takers != exceptions:
         rule = (
@@ -311,6 +306,12 @@ def _on_whole_samples(results: Results) -> list[str]:
         opening = "A single sample's P is set against all its training rows, and not just U, for"
         sentences.append(_sentence(opening, _names(view, asked)))
     return sentences
+
+
+def _may_get_whole_sample(method: MethodView) -> bool:
+    if method.whole_sample is not None:
+        return method.whole_sample
+    return not (method.population_param or method.supervised)
 
 
 def _tuning(results: Results) -> list[str]:
@@ -327,7 +328,7 @@ def _tuning(results: Results) -> list[str]:
     if len(budgets) > 1:
         sentences.append("These budgets differ, so the methods are not tuned on equal terms.")
     elif len(wording.names_of(view, tuned)) > 1:
-        sentences.append("So they all have the same budget.")
+        sentences.append("All tuned methods thus have the same budget.")
     sentences += _criteria(view, tuned)
     sentences.append("The best candidate is then fitted to the whole training set.")
     if len(tuned) < len(view.methods):
@@ -339,17 +340,19 @@ def _criteria(view: View, tuned: list[str]) -> list[str]:
     by_criterion = _grouped(view, lambda method: method.select_by)
     every_family = Counter({view.methods[name].family or name for name in tuned})
     sentences = []
+    variant = "One variant of each tuned method"
     for criterion, methods in by_criterion.items():
         if len(by_criterion) == 1:
             opening = "The criterion is"
         elif Counter(view.methods[name].family for name in methods) == every_family:
-            opening = "One variant of each tuned method chooses by"
+            opening = f"{variant} chooses by"
+            variant = "Another variant of each"
         else:
             opening = joined(["For ", _names(view, methods), ", the criterion is"])
-        name = cited(view, wording.CRITERIA[criterion], f"criterion:{criterion}")
+        name = cited(view, CRITERION_NAMES[criterion], f"criterion:{criterion}")
         nature = ", which needs no known negatives"
         if view.methods[methods[0]].is_oracle:
-            nature = " on the true classes: an oracle, which no real problem provides"
+            nature = ", which uses the true classes, and so is not available in practice"
         sentences.append(_sentence(opening, joined([name, nature])))
     return sentences
 
@@ -374,7 +377,7 @@ def _selection(results: Results) -> str:
     return (
         f"Separately, the best of {plural(len(selection.candidates), 'method')} is chosen by the "
         "true classes of one half of each held-out fold's scored rows, and reported on the other "
-        "half; no real problem allows that choice."
+        "half; that choice is not available in practice."
     )
 
 
@@ -406,7 +409,9 @@ def _tests(results: Results) -> list[str]:
         sentences.append(_sentence("The tests leave out", _names(view, study.reference)))
     if any(any(family.told_the_answer.values()) for family in tested):
         sentences.append("A method that is given the true prior is not tested on its estimate.")
-    if not any(results.tests(family)["decidable"].any() for family in tested):
+    if all(results.tests(family).empty for family in tested):
+        sentences.append("No two methods have scores to compare, so none of these tests is made.")
+    elif not any(results.tests(family)["decidable"].any() for family in tested):
         sentences.append("With so few replicates, none of these tests can reach that level.")
     if "test:friedman" in view.citations:
         friedman = cited(view, "Friedman's test", "test:friedman")

@@ -27,7 +27,7 @@ REPEATED = "\N{SECTION SIGN}"
 _MEANINGS = {
     UNDECIDED: f"{UNDECIDED}: no test could tell, so no tie is claimed.",
     SOME_FAILED: f"{SOME_FAILED}: some fits failed.",
-    REPEATED: f"{REPEATED}: the method has no such parameter, so its one score is repeated.",
+    REPEATED: f"{REPEATED}: not varied for this method, so its one score is repeated.",
     FAILED: "Failed: a cell has no replicate without a failed fit.",
     MISSING: "A dash: the method gives no such value.",
     NOT_APPLICABLE: f"{NOT_APPLICABLE}: not part of the study.",
@@ -230,9 +230,7 @@ def parts_of(table: Table, font_size: str) -> list[Table]:
     if len(parts) == 1:
         return parts
     has_bold = any(entry.bold for row in table.rows for entry in row)
-    note = join_sentences(
-        table.note, "An entry's rivals may be in another part." if has_bold else ""
-    )
+    note = join_sentences(table.note, "Bold is decided over all parts." if has_bold else "")
     numbered = []
     for number, part in enumerate(parts, 1):
         caption = join_sentences(table.short_caption, f"Part {number}/{len(parts)}.")

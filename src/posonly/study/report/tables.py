@@ -13,6 +13,7 @@ from posonly.study.config.cells import AxisValue, Coordinates
 from posonly.study.report import design, table, wording
 from posonly.study.report.best_means import (
     BEST_RANK,
+    NO_RIVALS,
     BestMeans,
     Mean,
     bolds_best,
@@ -269,11 +270,12 @@ def _rank_entries(results: Results, family: Family, metric: str) -> dict[str, Ta
     means = ranks["mean_rank"]
     texts = means.map(lambda rank: fixed(rank, _RANK_PLACES))
     if bolds_best(results.view, family):
-        competes = means.index.isin(contenders(results.view, family, metric))
-        is_bold = competes & (texts == fixed(means[competes].min(), _RANK_PLACES))
+        rivals = means[means.index.isin(contenders(results.view, family, metric))]
+        best = texts[rivals.idxmin()] if len(rivals) > 1 else None
+        bold = [method for method in rivals.index if texts[method] == best]
     else:
-        is_bold = means - means.min() < ranks["critical_difference"]
-    return {method: TableEntry(text, bool(is_bold[method])) for method, text in texts.items()}
+        bold = list(means.index[means - means.min() < ranks["critical_difference"]])
+    return {method: TableEntry(text, method in bold) for method, text in texts.items()}
 
 
 def _how_ranked(results: Results, plan: TablePlan) -> str:
@@ -307,7 +309,9 @@ def _friedman(ranks: pd.DataFrame) -> str:
 def _bold_rank_meaning(results: Results, family: Family, metrics: list[str]) -> tuple[str, str]:
     """Return a sentence for the caption, and one for the note."""
     if bolds_best(results.view, family):
-        return BEST_RANK, ""
+        entries = [_rank_entries(results, family, metric) for metric in metrics]
+        has_bold = any(entry.bold for of_metric in entries for entry in of_metric.values())
+        return (BEST_RANK if has_bold else NO_RIVALS), ""
     if not any(_methods_differ(results.ranks(family, metric)) for metric in metrics):
         return "No test sets the ranks apart, so nothing is bold.", ""
     return (

@@ -159,7 +159,7 @@ class CellGroup:
 
     cells: list[Coordinates]
     replicates: int
-    # How each cell is simulated. This is only recorded, in provenance.json.
+    # How each cell is simulated, for provenance.json and the protocol's labelling rules.
     designs: list[dict[str, object]] = field(default_factory=list)
 
     @property

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from posonly._utils.errors import plural
+from posonly.catalogue import CRITERION_NAMES
 from posonly.study.config.cells import TRUE_PRIOR, Coordinates
 from posonly.study.report.design import (
     PRIOR_SCALE,
@@ -29,16 +30,6 @@ _ALWAYS_ON_UNLABELLED = "f1_unlabelled"
 _LEAST_P_GIVEN = 0.001  # far in its tail, the chi-squared approximation is rough
 _BARE_COMMA = re.compile(r", (?![^()]*\))")  # outside brackets
 _AXES_TO_EXPLAIN = ("n_labelled", "prior", "n_unlabelled", "share")
-
-# What a tuned method selects by.
-CRITERIA = {
-    "proxy_auc": "proxy AUC",
-    "proxy_accuracy": "proxy accuracy",
-    "lee_liu": "the Lee-Liu score",
-    "oracle": "accuracy",
-    "oracle_auc": "AUC",
-    "oracle_f1": "F",
-}
 
 
 def title(view: View, family: Family) -> str:
@@ -70,7 +61,8 @@ def key_to_axes(axes: list[str]) -> str:
 
 def listed(names: Iterable[str], conjunction: str = "and") -> str:
     """Return a phrase such as "a, b and c"."""
-    *others, last = names = list(names) or [""]
+    names = list(names) or [""]
+    *others, last = names
     separator = _separator(names)
     before_last = " " if separator == ", " else separator
     return joined([joined(others, separator), last], f"{before_last}{conjunction} ")
@@ -184,13 +176,9 @@ def join_sentences(*sentences: str) -> str:
 
 
 def notes(results: Results, sources: list[str]) -> str:
-    return join_sentences(source_notes(results, sources), results.view.narrowing_note)
-
-
-def source_notes(results: Results, sources: list[str]) -> str:
     """A line that several sources' notes share is given once."""
     lines = [line for source in sources for line in source_note(results, source).splitlines()]
-    return join_sentences(*dict.fromkeys(lines))
+    return join_sentences(*dict.fromkeys(lines), results.view.narrowing_note)
 
 
 def source_note(results: Results, source: str) -> str:
@@ -247,10 +235,13 @@ def _remarks(view: View, name: str) -> list[str]:
         remarks.append("Trained on the true classes")
     if SELECT_BY in method.varied:  # then its label or its heading has the criterion
         remarks.append("Tuned on the training rows")
-    if method.select_by and method.is_oracle:
-        remarks.append(f"Tuned by the true classes, for {CRITERIA[method.select_by]}")
-    elif method.select_by and SELECT_BY not in method.varied:
-        remarks.append(f"Tuned on the training rows by {CRITERIA[method.select_by]}")
+        if method.is_oracle:
+            remarks.append("Tuned by the true classes")
+    elif method.select_by:
+        judged_on = (
+            "the true classes of the training rows" if method.is_oracle else "the training rows"
+        )
+        remarks.append(f"Tuned on {judged_on} by {CRITERION_NAMES[method.select_by]}")
     if method.prior_from:
         scaled = "" if method.prior_scale == 1 else f"{method.prior_scale:g} times"
         if PRIOR_SCALE in method.varied:  # then its label or its heading has the factor
