@@ -249,7 +249,7 @@ def proxy_accuracy(
 ) -> float:
     """`proxy_accuracy_score` of two masks, unchecked."""
     n_rows = len(labelled)
-    n_known = np.count_nonzero(labelled)
+    n_known = int(np.count_nonzero(labelled))
     n_predicted = np.count_nonzero(is_predicted)
     n_found = np.count_nonzero(is_predicted & labelled)
     if target == "all":

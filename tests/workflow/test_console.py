@@ -10,9 +10,10 @@ from contextlib import suppress
 from posonly.study.stages.interrupts import ERASE_LINE
 
 COLUMNS = 30
+# It is named as ours are, and must not be taken for one.
 OWN_RULE = """
 
-rule mine:
+rule stage_mine:
     output:
         "mine.txt",
     shell:
@@ -70,8 +71,8 @@ def test_ctrl_c_takes_the_place_of_the_progress_line(workspace):
 def test_an_error_in_a_users_own_rule_is_shown(workspace):
     with (workspace.folder / "Snakefile").open("a") as file:
         file.write(OWN_RULE)
-    output = workspace.run("mine", succeeds=False)
-    assert "Error in rule mine" in output
+    output = workspace.run("stage_mine", succeeds=False)
+    assert "Error in rule stage_mine" in output
     assert "\nmy own words\n" in output
     assert "Snakemake's full log is .snakemake/log/" in output
 

@@ -10,7 +10,7 @@ import snakemake
 from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from posonly.study.planning.console import Manner
+from posonly.study.planning.console import ConsoleOptions
 from posonly.study.planning.workflow import Scheduled
 from posonly.study.stages import interrupts
 
@@ -103,11 +103,11 @@ class SnakemakeInvocation:
         """A dry run does, and --dag, --report or --unlock does not. It is known after parsing."""
         return self._get("executor_plugin") is not None
 
-    def manner(self):
+    def console_options(self):
         flags = ("printshellcmds", "verbose", "debug_dag", "show_failed_logs")
         asks_for_log = any(self._get(f"output_settings.{flag}") for flag in flags)
         quiet = {topic.name for topic in self._get("output_settings.quiet") or ()}
-        return Manner(
+        return ConsoleOptions(
             is_dry_run=self._get("dryrun"),
             is_brief=not asks_for_log and self._stream_handler() is not None,
             shows_reasons=quiet.isdisjoint({"ALL", "REASON", "RULES"}),
@@ -182,12 +182,12 @@ class LogListener:
             id: Scheduled(job.rule.name, job.wildcards_dict.get("job"))
             for id, job in self._jobs.items()
         }
-        self._run.announce(invocation.manner(), scheduled)
+        self._run.announce(invocation.console_options(), scheduled)
 
     def _is_left_to_snakemake(self, record):
         is_header = getattr(record, "event", None) == LogEvent.WORKFLOW_STARTED
         is_preamble = is_header or (record.module == "api" and record.levelno == logging.INFO)
-        if not (invocation.executes() or is_preamble) or not invocation.manner().is_brief:
+        if not (invocation.executes() or is_preamble) or not invocation.console_options().is_brief:
             return True
         if self._is_routine(record):
             return False
@@ -208,7 +208,8 @@ class LogListener:
             self._warnings.add(text)
             return is_repeated
         if getattr(record, "event", None) == LogEvent.JOB_ERROR:
-            return record.rule_name.startswith("stage_")
+            console = self._run.console
+            return console is not None and console.tells_failure_of(record.jobid)
         is_of_a_stage = "CalledProcessError" in text and "-m posonly.study.stages" in text
         return is_of_a_stage or any(words in text for words in self.CLOSING_ERRORS)
 

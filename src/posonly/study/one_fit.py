@@ -252,8 +252,7 @@ def _finished(job: Job, role: str) -> Stored:
 
 
 def _warn_of_edits(record: Record) -> None:
-    files = PresentFiles()
-    edited = [name for name, then in record.reads.items() if not files.match({name: then})]
+    edited = PresentFiles().changed(record.reads)
     if edited:
         names = dict.fromkeys("posonly" if is_posonlys(name) else name for name in edited)
         warnings.warn(

@@ -95,3 +95,17 @@ def test_variants_by_criterion_have_readable_names():
     definitions = methods({"a": entry, "b": named})
     assert definitions["a[select_by=proxy_auc]"].label == "a (by proxy AUC)"
     assert definitions["b-proxy_auc"].latex_label == "$B$, {proxy AUC}"
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"), [("draw", SEARCHED), ("step", {"keep": "loss_"}), ("low", {"keep": "loss_"})]
+)
+def test_a_rules_parameter_cannot_be_a_column_of_the_candidates_or_curves(name, keys):
+    def config(method):
+        labelling = {"rule": "x:rule", "share": 0.5, "params": {name: [1, 2]}}
+        study = {"cells": [{"sources": "gaussians", "labelling": labelling}], "methods": "a"}
+        return make_config({"method_definitions": {"a": method}, "studies": {"it": study}})
+
+    assert "it" in config({"class": "x:A"}).studies
+    with pytest.raises(InputError, match=f"params.{name}: the results have a column of that name"):
+        config({"class": "x:A"} | keys)

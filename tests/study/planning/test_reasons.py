@@ -20,6 +20,7 @@ from posonly.study.cache.jobs import FitTally, Job, Record
 from posonly.study.cache.last_run import GivenConfig
 from posonly.study.config.load import make_config
 from posonly.study.planning import versions
+from posonly.study.planning.edits import changed_key
 from posonly.study.planning.progress import Step
 from posonly.study.planning.workflow import Workspace
 from posonly.study.stages.context import Context
@@ -189,6 +190,7 @@ KEYS = [
     (f"{TOLD}.prior_from", "plain", "from 'true' to plain", "8 fits"),
     (f"{PLAIN}.keep", ["size_"], "from [] to [size_]", "8 fits"),
     (f"{DRAWN}.validation", 0.3, "from unset to 0.3", "8 fits"),
+    (f"{DRAWN}.tuning_folds", 3, "from unset to 3", "8 fits"),
     (f"{PLAIN}.timeout", 1e-9, "from unset to 1.0e-09", "8 fits"),
     (f"{IT}.scored_rows", "unlabelled", "from all to unlabelled", "24 fits"),
     (f"{IT}.folds", 3, "from 2 to 3", "48 fits"),
@@ -285,6 +287,12 @@ def test_what_is_new_and_what_changes_nothing(edits, lines):
 def test_a_file_is_one_cause(name, text, line):
     append(name, text)
     assert why() == ([line] if line else [])
+
+
+def test_a_long_list_is_said_to_be_reordered_only_if_it_is():
+    widths = [100] * 10 + [50]
+    assert changed_key(("widths",), widths, widths[::-1]).detail == " in its order"
+    assert changed_key(("widths",), widths, [*widths, 50]).detail == ""
 
 
 def test_a_template_is_named():

@@ -52,7 +52,7 @@ def test_a_history_may_number_its_steps_and_skip_values():
 
 def test_a_short_history_is_still_one():
     assert kept([0.9]) == [Kept("loss", False, [1], [0.9])]
-    assert kept(None) == kept([]) == kept({}) == []
+    assert kept(None) == kept([]) == kept({}) == kept(np.array([])) == kept(pd.DataFrame()) == []
 
 
 @pytest.mark.parametrize("value", ["adam", "12", np.ones((2, 2)), [[1], [1, 2]], {"a": 1}, len])

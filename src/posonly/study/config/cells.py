@@ -61,6 +61,12 @@ TAKEN_NAMES: tuple[str, ...] = (
 # These have one row for each candidate of a fit, and for each point of its curves.
 CANDIDATES_FILE = "candidates.parquet"
 CURVES_FILE = "curves.parquet"
+# These stand beside the axes only in a study that tunes, or that keeps curves and their means.
+CANDIDATE_COLUMNS: tuple[str, ...] = ("draw", "params", *CRITERIA, "is_chosen")
+CURVE_COLUMNS: tuple[str, ...] = (
+    *("curve", "step", "value"),
+    *("n_running", "n_not_finite", "mean", "std", "low", "high"),
+)
 
 
 def kept_name(attribute: str) -> str:

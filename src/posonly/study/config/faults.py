@@ -1,6 +1,5 @@
 """What is wrong with a config, and at which key."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -10,8 +9,9 @@ from posonly._utils.errors import InputError, suggest
 Settings = dict[str, Any]  # as YAML gives them, not yet validated
 Place = tuple[Any, ...]  # the keys and positions that lead to a value
 
-_KEY_IN_MESSAGE = re.compile(r"Config key (\S+): (.*)", re.DOTALL)
 _MAKING_KEYS = ("class", "params", "grid", "search")  # what a method is built from
+# The lengths of the places of a method's entry, of one of its keys, and of a parameter under that.
+_ENTRY_DEPTH, _KEY_DEPTH, _PARAMETER_DEPTH = 2, 3, 4
 
 
 class Origin(NamedTuple):
@@ -60,11 +60,7 @@ class ConfigError(InputError):
 
 
 def faults_of(error: InputError) -> list[Fault]:
-    """A plain error may name its key as a fault does."""
-    if isinstance(error, ConfigError):
-        return error.faults
-    named = _KEY_IN_MESSAGE.fullmatch(str(error))
-    return [Fault(tuple(named[1].split(".")), named[2]) if named else Fault((), str(error))]
+    return error.faults if isinstance(error, ConfigError) else [Fault((), str(error))]
 
 
 def refuse(faults: Iterable[Fault]) -> None:
@@ -130,7 +126,7 @@ class Written:
             written.sort(key=lambda entry: not any(self.has((*entry, key)) for key in _MAKING_KEYS))
         spellings = [keys, ["grid", *keys[1:]]] if keys[:1] == ["params"] else [keys]
         places = [(*entry, *spelling) for entry in written for spelling in spellings]
-        for depth in (len(fault.place), 4, 3, 2):
+        for depth in (len(fault.place), _PARAMETER_DEPTH, _KEY_DEPTH, _ENTRY_DEPTH):
             for place in places:
                 if self.has(place[:depth]):
                     return replace(fault, place=place)

@@ -59,9 +59,12 @@ def parse(
 
 
 def require(
-    key: str, names: Iterable[object] | None, valid: Collection[object], fault: str = "is not valid"
+    key: str,
+    names: Iterable[object] | None,
+    valid: Collection[object],
+    complaint: str = "is not valid",
 ) -> None:
-    refuse(unknown_names(tuple(key.split(".")), names, valid, fault))
+    refuse(unknown_names(tuple(key.split(".")), names, valid, complaint))
 
 
 def not_a_name(text: object) -> str:

@@ -53,7 +53,6 @@ class _Spot:
 
 def with_lines(error: InputError, given: GivenConfig) -> str:
     """Return what the user is told: a line for each fault, in the order of the files."""
-    files = [given.file, *given.override_files] if given.file else given.override_files
     root = _all_layers(given)
     told: dict[object, tuple[Origin | None, str]] = {}
     for fault in faults_of(error):
@@ -65,7 +64,7 @@ def with_lines(error: InputError, given: GivenConfig) -> str:
         identity = (node, fault.place[-1], fault.item or fault.message) if node else line
         told.setdefault(identity, (origin, line))
 
-    sources = [*(short_name(Path(file)) for file in files), _COMMAND_LINE.source]
+    sources = [*(short_name(Path(file)) for file in given.texts), _COMMAND_LINE.source]
 
     def order(entry: tuple[Origin | None, str]) -> tuple[int, int]:
         origin, _ = entry

@@ -5,6 +5,8 @@ from itertools import islice
 
 from posonly.study.config import expand
 from posonly.study.config.cells import (
+    CANDIDATE_COLUMNS,
+    CURVE_COLUMNS,
     PARAMETER_PREFIX,
     SCORE_COLUMNS,
     TAKEN_NAMES,
@@ -119,12 +121,12 @@ class _StudyCheck:
 
     def faults(self) -> Iterator[Fault]:
         study, place = self._study, self._place
-        yield from self._strangers((*place, "reference"), study.reference)
+        yield from self._unlisted((*place, "reference"), study.reference)
         yield from self._against_faults(place, study.against, study.methods, study.reference)
         if study.selection:
             for key in ("candidates", "baselines"):
                 names = getattr(study.selection, key)
-                yield from self._strangers((*place, "selection", key), names)
+                yield from self._unlisted((*place, "selection", key), names)
         yield from self._parameter_faults()
         cells: dict[frozenset[object], Coordinates] = {}
         yield from self._gather_cells(cells)
@@ -133,7 +135,7 @@ class _StudyCheck:
             at = (*place, "comparisons", title)
             yield from self._comparison_faults(at, comparison, list(cells.values()))
 
-    def _strangers(
+    def _unlisted(
         self,
         place: Place,
         names: list[str] | None,
@@ -159,16 +161,16 @@ class _StudyCheck:
         if against is not None:
             tested = [method for method in methods if method not in reference]
             complaint = "is not one of the methods that are tested"
-            yield from self._strangers((*place, "against"), [against], tested, complaint)
+            yield from self._unlisted((*place, "against"), [against], tested, complaint)
 
     def _comparison_faults(
         self, place: Place, comparison: Comparison, cells: list[Coordinates]
     ) -> Iterator[Fault]:
         complaint = "is not among the study's `methods`, so amend this comparison too"
-        strangers = list(self._strangers((*place, "methods"), comparison.methods, None, complaint))
-        yield from strangers
-        yield from self._strangers((*place, "reference"), comparison.reference, None, complaint)
-        if not strangers:
+        unlisted = list(self._unlisted((*place, "methods"), comparison.methods, None, complaint))
+        yield from unlisted
+        yield from self._unlisted((*place, "reference"), comparison.reference, None, complaint)
+        if not unlisted:
             methods = comparison.methods or self._study.methods
             yield from self._against_faults(
                 place, comparison.against, methods, comparison.reference
@@ -187,13 +189,17 @@ class _StudyCheck:
     def _parameter_faults(self) -> Iterator[Fault]:
         """Each parameter of a labelling rule becomes a column."""
         message = "the results have a column of that name already. Rename the rule's parameter."
+        methods = [self._config.method_definitions[name] for name in self._study.methods]
+        further = CANDIDATE_COLUMNS if any(method.select_by for method in methods) else ()
+        further += CURVE_COLUMNS if any(method.keep for method in methods) else ()
         for number, entry in enumerate(self._study.cells):
             place = (*self._place, "cells", number, "labelling")
             is_list = isinstance(value_at(self._draft.settings, place), list)
             for position, labelling in enumerate(entry.labelling or []):
                 at = (*place, position) if is_list else place
-                for name in filter(self._is_taken, labelling.params):
-                    yield Fault((*at, "params", name), message)
+                for name in labelling.params:
+                    if self._is_taken(name) or name in further:
+                        yield Fault((*at, "params", name), message)
 
     def _gather_cells(self, cells: dict[frozenset[object], Coordinates]) -> Iterator[Fault]:
         """Fill `cells`, and yield a fault for each entry that repeats one."""

@@ -70,6 +70,8 @@ Attribute = Annotated[str, Field(pattern=r"^(\w+\.)*_*[^\W_]\w*$")]
 Folder = Annotated[str, Field(pattern=r"^[^{}]+$")]  # Snakemake reads braces as wildcards
 
 FUNCTION = "function"  # the kind of a source that a user's function loads
+PLACING_KEYS = frozenset({"x", "rows", "columns", "panels"})  # of a layout: those that name axes
+STYLE_KEYS = frozenset({"decimals", "font_size"})  # of `tables`: those that change nothing else
 _USUAL_CRITERION: choices.Criterion = "proxy_auc"  # of a search: it needs no negatives and no prior
 _USUAL_VALIDATION = 0.2
 _MOST_DRAWS = 10_000

@@ -10,13 +10,13 @@ from posonly.study.config.faults import Settings
 from posonly.workspace import shipped_folder
 
 
-def read_settings(file: Path) -> Settings:
+def _read_settings(file: Path) -> Settings:
     return read_document(file).settings
 
 
 @cache
 def _definitions() -> Settings:
-    return read_settings(Path(__file__).with_name("definitions.yaml"))
+    return _read_settings(Path(__file__).with_name("definitions.yaml"))
 
 
 @cache
@@ -38,4 +38,4 @@ def shipped_layers() -> list[Settings]:
         "metric_definitions": _definitions()["metric_definitions"],
     }
     studies = sorted((shipped_folder() / "studies").glob("*.yaml"))
-    return [definitions, *map(read_settings, studies)]
+    return [definitions, *map(_read_settings, studies)]

@@ -11,7 +11,7 @@ from posonly.study.cache.watcher.sitecustomize import PACKAGE
 from posonly.study.config.schema import Config
 from posonly.study.planning.causes import Cause, Kind
 from posonly.study.planning.edits import UNSET, Edits, changed_key, differences, settings_of
-from posonly.study.planning.history import Earlier, Extent, History, plain_task, without_criterion
+from posonly.study.planning.history import Earlier, Extent, History, method_of, plain_task
 from posonly.study.planning.versions import Versions
 
 Causes = frozenset[Cause]
@@ -24,8 +24,11 @@ _RULE_KEYS = {("call",): "rule", ("params", "groups"): "groups"}  # by their pla
 _METADATA = ".dist-info"
 
 
-def fate(earlier: Earlier) -> Causes:
-    """Say why a job that was planned has no result."""
+def is_after_training(job: Job) -> bool:
+    return job.stage not in (*DATA_STAGES, "train")
+
+
+def why_no_result(earlier: Earlier) -> Causes:
     if earlier.failed:
         return frozenset({Cause(Kind.FAILED)})
     if earlier.was_lost:
@@ -40,8 +43,10 @@ class Comparer:
     """
 
     def __init__(self, config: Config, versions: Versions, history: History) -> None:
-        self.of_scope: set[Cause] = set()  # those found so far that say what a study comprises
-        self.of_stored_fits: set[Cause] = set()  # and that exchange fits for other stored ones
+        # Of the causes found so far, those that change a study's methods, cells or replicates,
+        self.scope_causes: set[Cause] = set()
+        # and those that make it use other fits, which are stored already.
+        self.stored_fit_causes: set[Cause] = set()
         self.edits = cache(self._edits)
         self._config = config
         self._versions = versions
@@ -54,7 +59,7 @@ class Comparer:
         was_left = job.folder in self._versions.left_forced
         return Cause(Kind.LEFT_FORCED if was_left else Kind.FORCED)
 
-    def fewest(
+    def fewest_changes(
         self, job: Job, earlier: Earlier | None, study: str, noted_in: Path | None
     ) -> Causes:
         """An edit is no cause if a stored version of the job had it already."""
@@ -62,7 +67,7 @@ class Comparer:
         for version in map(self._history.at, self._versions.other_versions(job)):
             if version.record:
                 own = self.changes(job, version, study, None)
-                if causes is None or frozenset() < own < causes:
+                if causes is None or (own and own < causes):
                     causes = own
         return causes or frozenset()
 
@@ -89,7 +94,7 @@ class Comparer:
             fields = {found.key[0] for found in differences(*tasks)}
             causes |= self._of_task(then, job, fields, self.edits(study, noted_in))
         causes |= self._of_inputs(then, record, job, study, noted_in)
-        awaits = any(self._versions.record(one) is None for one in self._inputs(job))
+        awaits = any(self._versions.record(one) is None for one in self._versions.inputs_of(job))
         if causes or (awaits and job.stage not in _BLOCK_STAGES):
             return frozenset(causes)
         return frozenset(self._of_unexplained(job, fields, self.edits(study, noted_in)))
@@ -99,9 +104,8 @@ class Comparer:
         if not fields:
             return set()
         if job.stage == "source":
-            return edits.of_source(
-                _source_of(job), unless=set(before["own_files"]) & set(now["own_files"])
-            )
+            file_keys = set(before["own_files"]) & set(now["own_files"])
+            return edits.of_source(_source_of(job), unless=file_keys)
         if job.stage == "simulate":
             return edits.of_data_sets(fields, _source_of(job)) | set(_of_rules(before, now, edits))
         if job.stage == "train":
@@ -111,7 +115,7 @@ class Comparer:
             return causes
         causes = edits.of_stage(job.stage, fields)
         if fields & _SCOPE_FIELDS and job.stage != "test":
-            self.of_scope |= edits.of_scope()
+            self.scope_causes |= edits.of_scope()
             causes |= edits.of_scope()
         for (name,), old, new in differences(before.get("templates", {}), now.get("templates", {})):
             causes.add(_of_users_file(str(Path(self._config.templates, name)), old, new))
@@ -122,14 +126,11 @@ class Comparer:
         if job.stage in _BLOCK_STAGES and fields <= {"block"}:
             if fields:
                 return {Cause(Kind.REGROUPED)}
-        elif fields and job.stage not in (*DATA_STAGES, "train") and edits.of_scope():
+        elif fields and is_after_training(job) and edits.of_scope():
             return edits.of_scope()
         elif fields:
             return {Cause(Kind.OTHER, job.stage, f", in {', '.join(sorted(fields - {'block'}))}")}
         return {Cause(Kind.REMADE, job.stage)} if self._versions.record(job) else set()
-
-    def _inputs(self, job: Job) -> list[Job]:
-        return [self._versions.jobs[stored.path.parent] for stored in job.all_inputs()]
 
     def _of_inputs(
         self, then: Job, record: Record, job: Job, study: str, noted_in: Path
@@ -137,18 +138,19 @@ class Comparer:
         """Training and the later stages have causes of their own, while they have yet to run."""
         folders = [self._history.folder_of(stored.path) for stored in then.all_inputs()]
         causes: set[Cause] = set()
-        for one in self._inputs(job):
+        for one in self._versions.inputs_of(job):
             present = self._versions.record(one)
-            if present.content in record.inputs if present else one.stage not in DATA_STAGES:
+            is_unchanged = present is not None and present.content in record.inputs
+            has_own_causes = present is None and one.stage not in DATA_STAGES
+            if is_unchanged or has_own_causes:
                 continue
-            is_later = one.stage not in (*DATA_STAGES, "train")
             for earlier in self._counterparts(one, folders):
-                if is_later:
+                if is_after_training(one):
                     causes |= self.changes(one, earlier, one.folder.parent.name, None)
                     continue
                 found = self.changes(one, earlier, study, noted_in)
                 if one.stage == "train":
-                    self.of_stored_fits |= found
+                    self.stored_fit_causes |= found
                 causes |= found
         return causes
 
@@ -160,19 +162,14 @@ class Comparer:
             earlier = self._history.at(folder)
             if job.stage in _BLOCK_STAGES and earlier.job and earlier.extent:
                 extent = Extent.of(self._task(job.folder))
-                if not extent.overlaps(earlier.extent) or _method_of(earlier.job) != _method_of(
-                    job
-                ):
+                is_same_method = method_of(earlier.job) == method_of(job)
+                if not (is_same_method and extent.overlaps(earlier.extent)):
                     continue
             yield earlier
 
 
 def _source_of(job: Job) -> str:
     return job.folder.parents[1 if job.stage == "train" else 0].name
-
-
-def _method_of(job: Job) -> str | None:
-    return without_criterion(job.asker.methods[0]) if job.asker else None
 
 
 def _of_file(name: str, then: Fingerprint) -> Cause:
@@ -207,7 +204,8 @@ def _of_origins(then: Job, job: Job) -> Iterator[Cause]:
         if before == now:
             continue
         module = path.partition(":")[0].partition(".")[0]
-        (name, _, old), (present_name, _, new) = before.rpartition(" "), now.rpartition(" ")
+        name, _, old = before.rpartition(" ")  # as in "scikit-learn 1.8.0"
+        present_name, _, new = now.rpartition(" ")
         if module == "posonly":
             yield Cause(Kind.POSONLY, "__init__.pyi")
         elif name and name == present_name:

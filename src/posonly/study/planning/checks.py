@@ -52,7 +52,7 @@ def placed_at(place: Place) -> Iterator[None]:
 
 
 @contextmanager
-def blaming(place: Place) -> Iterator[None]:
+def _importing_for(place: Place) -> Iterator[None]:
     """Each check imports a user's code afresh, as its job will."""
     ignore_local_bytecode()
     with placed_at(place), separate_imports():
@@ -106,7 +106,7 @@ def _check_estimator(
     method = config.method_definitions[name]
     keys = {"path", *_PARAMETER_HOLDERS, *_TOLD_PARAMETERS}
     faults = []
-    with blaming(place):
+    with _importing_for(place):
         refuse(_name_faults(place, method.model_dump(by_alias=True, include=keys)))
         for params in candidates:
             try:
@@ -128,7 +128,7 @@ def _parameter_named_in(message: str, method: MethodDefinition) -> Place:
 
 def check_names(place: Place, entry: Settings) -> None:
     """Check that an entry's classes exist, and take its parameters. It may be wrong otherwise."""
-    with blaming(place):
+    with _importing_for(place):
         refuse(_name_faults(place, entry))
 
 
@@ -160,7 +160,7 @@ def _name_faults(place: Place, entry: object) -> Iterator[Fault]:
 def check_prepare(source: str, config: Config) -> None:
     place = ("source_definitions", source, "prepare")
     recipes = [step.recipe() for step in config.source_definitions[source].prepare]
-    with blaming(place):
+    with _importing_for(place):
         refuse(_name_faults(place, recipes))
         build(recipes)
 
@@ -177,7 +177,7 @@ def check_metric(name: str, study: str, config: Config) -> None:
 def check_metric_call(name: str, config: Config) -> None:
     metric = config.metric_definitions[name]
     place = ("metric_definitions", name)
-    with blaming((*place, "call")):
+    with _importing_for((*place, "call")):
         load(metric.call)
         with placed_at(place):
             _check_call(metric.call, _METRIC_ARGUMENTS[metric.needs], metric.params)
@@ -208,7 +208,7 @@ def check_cells(grid: Grid, source: Source | None, study: Study, config: Config)
     """`source` is None if it is not at hand."""
     is_raw = not config.source_definitions[grid.source].prepare
     rules = {repr(cell.design.rule): cell.design.rule for cell in grid.cells}
-    with blaming(grid.place):
+    with _importing_for(grid.place):
         for rule in filter(None, rules.values()):
             _check_call(rule.call, ("X", "y", "rng"), rule.params)
             if is_built_in(rule.call) and rule.reads == "features" and rule.params:

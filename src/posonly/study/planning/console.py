@@ -12,7 +12,7 @@ _MOST_WARNINGS = 5  # of jobs
 
 
 @dataclass(frozen=True)
-class Manner:
+class ConsoleOptions:
     """What the command line asks for."""
 
     is_dry_run: bool = False
@@ -25,28 +25,28 @@ class Manner:
 class Console:
     """It is told of Snakemake's jobs by their ids, from several threads."""
 
-    def __init__(self, manner: Manner, steps: dict[int, Step], reasons: list[str]) -> None:
-        self._manner = manner
+    def __init__(self, options: ConsoleOptions, steps: dict[int, Step], reasons: list[str]) -> None:
+        self._options = options
         self._steps = steps
         self._progress = Progress(list(steps.values()))
-        redraws = manner.is_brief and not manner.submits_jobs and can_redraw()
+        redraws = options.is_brief and not options.submits_jobs and can_redraw()
         self._display = Display(self._progress, redraws)
-        self._shows_progress = manner.shows_progress and bool(steps) and not manner.is_dry_run
+        self._shows_progress = options.shows_progress and bool(steps) and not options.is_dry_run
         self._started: dict[int, float] = {}
         self._failures: list[Failure] = []
         self._warned: set[str] = set()  # what the warnings that were shown say
         self._n_further_warnings = 0
-        if manner.shows_reasons:
+        if options.shows_reasons:
             self._tell_reasons(reasons)
         if self._shows_progress:
             self._display.start()
 
     def _tell_reasons(self, reasons: list[str]) -> None:
-        if not self._manner.is_dry_run:
+        if not self._options.is_dry_run:
             for line in reasons:
                 self.say(line)
             return
-        if self._manner.is_brief:
+        if self._options.is_brief:
             jobs = plural(len(self._steps), "job")
             reasons = [*reasons, f"This was a dry run of {jobs}. To list them, add -p."]
         print("\n".join(reasons), flush=True)  # where Snakemake prints a dry run
@@ -54,8 +54,12 @@ class Console:
     def say(self, text: str) -> None:
         self._display.say(text)
 
+    def tells_failure_of(self, id: int) -> bool:
+        """That of a user's own rule is left to Snakemake."""
+        return id in self._steps and self._steps[id].job is not None
+
     def job_started(self, id: int) -> None:
-        if id in self._steps and not self._manner.is_dry_run:
+        if id in self._steps and not self._options.is_dry_run:
             self._started[id] = time.monotonic()
             if self._steps[id].job is None:
                 self._display.make_way(+1)

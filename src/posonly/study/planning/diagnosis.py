@@ -31,7 +31,6 @@ from posonly.study.planning import checks, outputs
 from posonly.study.planning.blocks import Sources, train_task
 from posonly.study.planning.versions import Versions
 
-_PLACING_KEYS = {"tables": ("rows", "columns", "panels"), "figures": ("x", "rows", "columns")}
 _CELLS_OWN_AXES = (*COMMON_AXES, *DRAW_AXES, *schema.AlterEntry.model_fields, "case", "unit")
 
 
@@ -215,10 +214,10 @@ def _layout_keys(name: str, config: Config) -> Iterator[_LayoutKey]:
         for title, comparison in study.comparisons.items()
     ]
     for prefix, place, level in [*levels, ("", ("studies", name), study), ("", (), config)]:
-        for block, keys in _PLACING_KEYS.items():
+        for block in ("tables", "figures"):
             entry = getattr(level, block)
-            for key in keys:
-                if getattr(entry, key):
+            for key, axes in entry:
+                if key in schema.PLACING_KEYS and axes:
                     yield _LayoutKey(f"{prefix}{block}.{key}", (*place, block, key), entry)
 
 

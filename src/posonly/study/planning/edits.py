@@ -20,7 +20,7 @@ from posonly._utils.io import digest, from_json, to_json, write_text
 from posonly.study.config.cells import TRUE_PRIOR
 from posonly.study.config.expand import USUAL_METRICS, family_of, methods_of
 from posonly.study.config.load import PSEUDO_F
-from posonly.study.config.schema import Config, Study
+from posonly.study.config.schema import PLACING_KEYS, STYLE_KEYS, Config, Study
 from posonly.study.planning.causes import Cause, Kind
 
 Settings = dict[str, Any]
@@ -39,7 +39,6 @@ _TOP_KEYS = {"seed", "replicates", "sources", "methods", "tables", "figures", "p
 _RUNNING = "running"  # no key of a config: the methods that narrowing leaves
 _LISTS_OF_METHODS = ("methods", "reference", "candidates", "baselines")
 _LAYOUTS = ("tables", "figures")
-_PLACING_KEYS = {"x", "rows", "columns", "panels"}
 
 # For each key, the fields of a simulating or training task that are worked out from it.
 _FIELDS_OF_STUDY_KEY = {
@@ -60,15 +59,14 @@ _FIELDS_OF_METHOD_KEY = {
     "keep": {"attributes"},
 }
 _PRIOR_ESTIMATOR_KEYS = ("class", "params", "takes_groups")
-_SHOWN_OF_A_SOURCE = ("label", "cite")
+_SHOWN_OF_A_SOURCE = ("label",)
 
 # These say what is scored. They also bear on training, but by what is new there.
 _SCOPE_KEYS = {"cells", "methods", "sources", "replicates"}
 _SCORING_KEYS = {"metrics", "scored_rows", "on_failure", "predictions"}
 _TESTING_KEYS = {"alpha", "pairs", "against", "correction", "reference", "test_upper_bounds"}
 _TESTING_KEYS |= {"selection", "metrics", "comparisons"}
-_STYLE_KEYS = {"decimals", "font_size"}  # of `tables`
-_NOT_IN_A_RESULT = {"threads", "gpus", "mem_mb", "seconds_per_fit", "timeout", "family"}
+_NOT_IN_A_RESULT = {"threads", "mem_mb", "seconds_per_fit", "timeout", "family"}
 _NOT_IN_A_RESULT |= {"block", "jobs_by_rule", "jobs_by_entry"}
 _PRESENTING = frozenset({"tables", "figures", "report", "overview"})
 
@@ -116,7 +114,8 @@ def _changed_list(name: str, then: list[Any], now: list[Any]) -> Cause:
         items = [str(item) for item in these if item not in those]
         if items:
             detail += f", now {word} {first_few(items, _MOST_ITEMS)}"
-    return Cause(Kind.KEY, name, detail or " in its order")
+    is_reordered = sorted(map(digest, then)) == sorted(map(digest, now))
+    return Cause(Kind.KEY, name, " in its order" if is_reordered else detail)
 
 
 def _written(value: object) -> str:
@@ -193,6 +192,8 @@ def _method_settings(families: set[str], config: Config) -> Settings:
             own = _dumped(variant, exclude={"variant"})
             own["family"] = family
             own["search"] = {key: way.get("choice", way) for key, way in own["search"].items()}
+            if "tuning_folds" not in variant.model_fields_set:
+                del own["tuning_folds"]  # to write even its default makes a search cross-validate
             if len(criteria) > 1:
                 own["select_by"] = criteria
             settings[name] = own
@@ -294,9 +295,9 @@ class Edits:
     def of_rule(self, name: str, then: Any, now: Any) -> Cause:
         """`name` is a key of some labelling, whose cells have changed so."""
         own = [found for found in self._all if "labelling" in found.key and found.key[-1] == name]
-        return (
-            changed_key(*own[0]) if len(own) == 1 else changed_key(("labelling", name), then, now)
-        )
+        if len(own) == 1:
+            return changed_key(*own[0])
+        return changed_key(("labelling", name), then, now)
 
     def of_labelling(self, name: object) -> set[Cause]:
         """Return the keys that have given one of the study's labellings this name."""
@@ -315,14 +316,16 @@ class Edits:
         methods = self._now[_METHODS]
         family = methods[method]["family"]
         variants = set(_families(methods)[family])
-        amended = {d.key[1] for d in self._all if d.key[0] == _METHODS and d.key[2:] == key}
-        return family if variants & self._then[_METHODS].keys() <= amended else method
+        lasting = variants & self._then[_METHODS].keys()
+        of_methods = [found.key for found in self._all if found.key[0] == _METHODS]
+        amended = {changed[1] for changed in of_methods if changed[2:] == key}
+        return family if lasting <= amended else method
 
     def _is_overruled(self, key: Key) -> bool:
         """Does another key decide in this one's place?"""
         studies = self._now["studies"]
         if key[0] in _LAYOUTS:
-            deciding = _PLACING_KEYS if key[1] in _PLACING_KEYS else {key[1]}
+            deciding = PLACING_KEYS if key[1] in PLACING_KEYS else {key[1]}
             return all(deciding & study[key[0]].keys() for study in studies.values())
         if key[0] == _SOURCES:
             return key[1] not in self._now.get("sources", [key[1]])
@@ -372,7 +375,7 @@ def _stages_of_study_key(key: Key) -> Collection[str]:
         if key[2] in (*_LAYOUTS, "title"):
             return _PRESENTING
         return {"score", "test"} if key[2] == "metrics" else {"test"}
-    if key[0] == "tables" and key[-1] in _STYLE_KEYS:
+    if key[0] == "tables" and key[-1] in STYLE_KEYS:
         return {"tables"}
     stages = {"score"} if key[0] in _SCORING_KEYS else set()
     if key[0] in _TESTING_KEYS:

@@ -23,8 +23,13 @@ def axes_key(axes: Coordinates) -> Axes:
 
 
 def without_criterion(method: str) -> str:
-    """The variants of a tuned method that differ only in that are trained as one."""
+    """A tuned method's variants are trained as one if only their criterion differs."""
     return _CRITERION.sub("", method)
+
+
+def method_of(job: Job) -> str:
+    """Return that of a training job, whatever its criteria. Other jobs have an empty one."""
+    return without_criterion(job.asker.methods[0]) if job.asker else ""
 
 
 def plain_task(job: Job) -> dict[str, Any]:
@@ -83,7 +88,7 @@ class Group(NamedTuple):
     trainings: list[Path]  # between them, they have those of several cells
 
 
-class Design:
+class Scoring:
     """Which training jobs a scoring job takes each method's fits from."""
 
     def __init__(self, score: Job, history: "History") -> None:
@@ -110,16 +115,16 @@ class History:
         self._stages = stages
         self.at = cache(Earlier)
         self.folders = cache(self._folders)
-        self._design = cache(self._read_design)
+        self._scoring = cache(self._read_scoring)
 
     def folder_of(self, output: Path) -> Path:
         """Return where the job with this output is now. The results may have been moved."""
         depth = 4 if output.name == "counts.parquet" else 3  # a training job's has its method too
         return self._stages.joinpath(*output.parent.parts[-depth:])
 
-    def designs(self, study: str) -> Iterator[Design]:
+    def scorings(self, study: str) -> Iterator[Scoring]:
         """The latest comes first."""
-        return filter(None, map(self._design, self.folders(study, "score")))
+        return filter(None, map(self._scoring, self.folders(study, "score")))
 
     def _folders(self, study: str, stage: str) -> list[Path]:
         """The last run's comes first, and then the others as they were last used."""
@@ -130,9 +135,9 @@ class History:
             folders.insert(0, directory / Path(run.jobs[stage]).name)
         return list(dict.fromkeys(folders))
 
-    def _read_design(self, folder: Path) -> Design | None:
+    def _read_scoring(self, folder: Path) -> Scoring | None:
         score = self.at(folder).job
         try:
-            return Design(score, self) if score else None
+            return Scoring(score, self) if score else None
         except (KeyError, TypeError):  # another release wrote it
             return None

@@ -25,9 +25,10 @@ from posonly.study.config.expand import (
     narrowing_note,
     parameters_of,
 )
+from posonly.study.config.faults import ConfigError
 from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.parsing import require
-from posonly.study.config.schema import Comparison, Config, Study
+from posonly.study.config.schema import PLACING_KEYS, STYLE_KEYS, Comparison, Config, Study
 from posonly.study.planning.blocks import tuning_of
 from posonly.study.planning.citations import citations_of
 from posonly.study.report import design, view
@@ -37,8 +38,6 @@ from posonly.study.report.table_layout import table_files
 from posonly.study.report.view import OutputFile
 from posonly.study.statistics.plan import Analysis, Family, Selection
 
-_STYLE_KEYS = {"decimals", "font_size"}
-_PLACING_KEYS = {"x", "rows", "columns", "panels"}
 _RESERVED_IN_LAYOUTS = ("source", "method", "metric")
 _SUFFIXES = (".tex", ".html")
 
@@ -214,7 +213,7 @@ def _cell_group(grid: Grid) -> view.CellGroup:
 
 def style_of(name: str, config: Config) -> view.TableStyle:
     keys = _innermost([config.tables, config.studies[name].tables])
-    return view.TableStyle(**{key: value for key, value in keys.items() if key in _STYLE_KEYS})
+    return view.TableStyle(**{key: value for key, value in keys.items() if key in STYLE_KEYS})
 
 
 def figure_width(name: str, config: Config) -> float:
@@ -224,13 +223,13 @@ def figure_width(name: str, config: Config) -> float:
 def _layout(aliases: dict[str, str], *levels: Config | Study | Comparison) -> view.Layout:
     tables = _spelt_out(_innermost([level.tables for level in levels]), aliases)
     figures = _spelt_out(_innermost([level.figures for level in levels]), aliases)
-    without_style = {key: value for key, value in tables.items() if key not in _STYLE_KEYS}
+    without_style = {key: value for key, value in tables.items() if key not in STYLE_KEYS}
     return view.Layout(view.TableLayout(**without_style), view.FigureLayout(**figures))
 
 
 def _spelt_out(keys: dict[str, Any], aliases: dict[str, str]) -> dict[str, Any]:
     spelt = dict(keys)
-    for key in _PLACING_KEYS & keys.keys():
+    for key in PLACING_KEYS & keys.keys():
         if isinstance(keys[key], list):
             spelt[key] = [aliases.get(name, name) for name in keys[key]]
         else:
@@ -242,8 +241,8 @@ def _innermost(entries: list[BaseModel]) -> dict[str, Any]:
     """Later entries go over earlier ones. One that places any axis places them all."""
     keys: dict[str, Any] = {}
     for entry in entries:
-        if entry.model_fields_set & _PLACING_KEYS:
-            keys = {key: value for key, value in keys.items() if key not in _PLACING_KEYS}
+        if entry.model_fields_set & PLACING_KEYS:
+            keys = {key: value for key, value in keys.items() if key not in PLACING_KEYS}
         keys |= entry.model_dump(exclude_unset=True)
     return keys
 
@@ -343,7 +342,7 @@ def _family(
 
 def pseudo_f_grid(config: Config) -> Grid:
     if config.pseudo_f is None:
-        raise InputError("Config key pseudo_f: give its `study` and `source`.")
+        raise ConfigError.at(("pseudo_f",), "give its `study` and `source`.")
     name = config.pseudo_f.study
     require("pseudo_f.study", [name], config.studies)
     grids = grids_of(name, config.model_copy(update={"sources": None}))
@@ -351,10 +350,8 @@ def pseudo_f_grid(config: Config) -> Grid:
     grid = next(grid for grid in grids if grid.source == config.pseudo_f.source)
     axes = [cell.axes for cell in grid.cells]
     if any("labelling" in cell for cell in axes) or len({c["n_unlabelled"] for c in axes}) > 1:
-        raise InputError(
-            f"Config key pseudo_f.study: {name!r} does not use `sampling` alone on that source, "
-            "with one `n_unlabelled`."
-        )
+        message = f"{name!r} does not use `sampling` alone on that source, with one `n_unlabelled`."
+        raise ConfigError.at(("pseudo_f", "study"), message)
     return grid
 
 

@@ -13,6 +13,7 @@ from math import floor
 from tqdm import tqdm
 
 from posonly.study.cache.jobs import Job
+from posonly.study.planning.changes import DATA_STAGES
 from posonly.study.planning.planner import expected_seconds
 from posonly.study.stages.interrupts import ERASE_LINE, interrupted, line_is_open
 
@@ -44,12 +45,12 @@ class Step:
             return _COPY_SECONDS
         if self.job and self.trains:
             return expected_seconds([self.job])
-        is_data = self.job and self.job.stage in ("source", "simulate")
+        is_data = self.job and self.job.stage in DATA_STAGES
         return _DATA_SECONDS if is_data else _OTHER_SECONDS
 
     @property
-    def kin(self) -> object:
-        """Sources differ far more than the methods' rough costs say, so each has its own pace."""
+    def group(self) -> object:
+        """The steps of a group share a pace. Sources differ far more than methods' costs say."""
         if self.job and self.trains:
             return self.job.inputs["source"][0]
         return "copies" if self.copies else self.rule
@@ -63,28 +64,28 @@ class Progress:
         self._n_done = 0
         self._n_failed = 0
         self._percent = 0
-        self._training = {step.kin for step in steps if step.trains}
-        self._to_do: Counter[object] = Counter()  # expected seconds, by kin
+        self._training = {step.group for step in steps if step.trains}
+        self._to_do: Counter[object] = Counter()  # expected milliseconds, by group
         self._done: Counter[object] = Counter()  # likewise
         self._spent: Counter[object] = Counter()  # what those took
         for step in steps:
-            self._to_do[step.kin] += _milliseconds(step.expected_seconds)
+            self._to_do[step.group] += _milliseconds(step.expected_seconds)
 
     def finish(self, step: Step, seconds: float) -> None:
         self._n_done += 1
-        self._to_do[step.kin] -= _milliseconds(step.expected_seconds)
-        self._done[step.kin] += _milliseconds(step.expected_seconds)
-        self._spent[step.kin] += _milliseconds(seconds)
+        self._to_do[step.group] -= _milliseconds(step.expected_seconds)
+        self._done[step.group] += _milliseconds(step.expected_seconds)
+        self._spent[step.group] += _milliseconds(seconds)
 
     def fail(self, step: Step) -> None:
         self._n_failed += 1
-        self._to_do[step.kin] -= _milliseconds(step.expected_seconds)
+        self._to_do[step.group] -= _milliseconds(step.expected_seconds)
 
     def line(self, elapsed: float, is_last: bool = False) -> str:
         """The first steps say little of the time left, so it waits for a training job's end."""
         spent = self._spent.total()
-        left = sum(self._pace(kin) * expected for kin, expected in self._to_do.items())
-        has_pace = any(self._done[kin] for kin in self._training or self._done)
+        left = sum(self._pace(group) * expected for group, expected in self._to_do.items())
+        has_pace = any(self._done[group] for group in self._training or self._done)
         if self._n_done == self._n_steps:
             self._percent = 100
         elif has_pace:
@@ -96,15 +97,16 @@ class Progress:
             parts.append(f"about {tqdm.format_interval(max(1, elapsed * left / spent))} left")
         return ", ".join([*parts, f"{tqdm.format_interval(elapsed)} gone"])
 
-    def _pace(self, kin: object) -> float:
-        """A source that has not been timed yet is taken to be like those that have."""
-        is_guessed = kin in self._training and not self._done[kin]
-        alike = self._training if is_guessed else {kin}
+    def _pace(self, group: object) -> float:
+        """Return time spent over time expected. An untimed source gets that of the timed ones."""
+        is_guessed = group in self._training and not self._done[group]
+        alike = self._training if is_guessed else {group}
         expected = sum(self._done[other] for other in alike)
         return sum(self._spent[other] for other in alike) / expected if expected else 1.0
 
 
 def _milliseconds(seconds: float) -> int:
+    """Whole numbers, so that what is left to do comes to exactly 0."""
     return max(1, round(1000 * seconds))
 
 

@@ -20,16 +20,22 @@ from posonly.study.config.cells import AxisValue
 from posonly.study.config.expand import family_of
 from posonly.study.config.schema import Config
 from posonly.study.planning.causes import Cause, Effects, Fits, Kind, cause_lines, heading
-from posonly.study.planning.changes import DATA_STAGES, Causes, Comparer, fate
+from posonly.study.planning.changes import (
+    DATA_STAGES,
+    Causes,
+    Comparer,
+    is_after_training,
+    why_no_result,
+)
 from posonly.study.planning.edits import UNSET, changed_key
 from posonly.study.planning.history import (
     Axes,
-    Design,
     Earlier,
     Extent,
     History,
+    Scoring,
+    method_of,
     plain_task,
-    without_criterion,
 )
 from posonly.study.planning.versions import Versions
 from posonly.study.stages.tasks import SourceTask, TrainTask
@@ -63,13 +69,13 @@ class Reasons:
         for job in versions.jobs.values():
             if job.stage == "score":
                 self._explain_training(_study_of(job), job)
-            if job.folder in scheduled and job.stage not in (*DATA_STAGES, "train"):
+            if job.folder in scheduled and is_after_training(job):
                 self._made.add(job.stage)
                 for cause in self._why_made(job):
                     self._effects[cause].made.add(job.stage)
             elif job.folder in copied:
                 self._explain_copy(job, Path(config.results, _study_of(job)))
-        for cause in self._comparer.of_stored_fits & self._effects.keys():
+        for cause in self._comparer.stored_fit_causes & self._effects.keys():
             self._effects[cause].reused.add("train")
 
     def lines(self) -> list[str]:
@@ -97,41 +103,42 @@ class Reasons:
         return list(dict.fromkeys(names))
 
     def _explain_training(self, study: str, score: Job) -> None:
-        inputs = (self._versions.jobs[stored.path.parent] for stored in score.inputs["counts"])
+        inputs = self._versions.inputs_of(score)
         to_train = [job for job in inputs if self._versions.record(job) is None]
         if not to_train:
             return
-        novelty = _Novelty(study, Design(score, self._history), self._history, self._comparer)
+        novelty = _Novelty(study, Scoring(score, self._history), self._history, self._comparer)
         for job in to_train:
-            if job.folder not in self._n_fits:  # or it is another study's too
-                counts = (
-                    _repeats(job, self._config)
-                    if job.resumes
-                    else self._fit_counts(job, study, novelty)
-                )
-                self._n_fits[job.folder] = counts.total()
-                for causes, number in counts.items():
-                    for cause in causes | self._circumstances(job, study):
-                        self._effects[cause].fits.add(Fits(job.folder, causes, number))
+            if job.folder in self._n_fits:  # another study shares it, and has counted it
+                continue
+            if job.resumes:
+                counts = _repeats(job, self._config)
+            else:
+                counts = self._fit_counts(job, study, novelty)
+            self._n_fits[job.folder] = counts.total()
+            for causes, number in counts.items():
+                for cause in causes | self._circumstances(job, study):
+                    self._effects[cause].fits.add(Fits(job.folder, causes, number))
 
     def _fit_counts(self, job: Job, study: str, novelty: "_Novelty") -> Counter[Causes]:
         """Within a job, some data sets may be new and others trained before."""
         task = cast(TrainTask, job.task)
         n_fits = task.fits_per_dataset * (len(task.tuning.criteria) if task.tuning else 1)
         extent = Extent.of(plain_task(job))
-        method = without_criterion(job.asker.methods[0]) if job.asker else ""
+        method = method_of(job)
         counts: Counter[Causes] = Counter()
         for axes in extent.cells:
             left = set(extent.replicates)
             never_finished: dict[int, Causes] = {}
-            for design, earlier, replicates in self._planned_before(study, method, axes, left):
+            for scoring, earlier, replicates in self._planned_before(study, method, axes, left):
                 if earlier.record or _is_lost_version(earlier, job):
-                    causes = self._comparer.fewest(job, earlier, study, design.folder)
+                    causes = self._comparer.fewest_changes(job, earlier, study, scoring.folder)
                     counts[causes] += n_fits * len(replicates)
                     left -= replicates
                 else:
-                    never_finished = dict.fromkeys(replicates, fate(earlier)) | never_finished
-            stale = self._comparer.fewest(job, None, study, None) if left else frozenset()
+                    for replicate in replicates:
+                        never_finished.setdefault(replicate, why_no_result(earlier))
+            stale = self._comparer.fewest_changes(job, None, study, None) if left else frozenset()
             for replicate in left:
                 known = stale or never_finished.get(replicate)
                 counts[known or novelty.causes(method, axes, replicate)] += n_fits
@@ -139,10 +146,13 @@ class Reasons:
 
     def _planned_before(
         self, study: str, method: str, axes: Axes, left: set[int]
-    ) -> Iterator[tuple[Design, Earlier, set[int]]]:
-        """Yield the study's earlier jobs with any of the replicates left, the latest first."""
-        for design in self._history.designs(study):
-            for group in design.groups.get((method, axes), []):
+    ) -> Iterator[tuple[Scoring, Earlier, set[int]]]:
+        """Yield the study's earlier jobs with any of the replicates left, the latest first.
+
+        The caller takes replicates out of `left` as it goes, so old runs are seldom read.
+        """
+        for scoring in self._history.scorings(study):
+            for group in scoring.groups.get((method, axes), []):
                 trainings = [self._history.at(folder) for folder in group.trainings]
                 for earlier in sorted(trainings, key=lambda one: one.job is None):
                     replicates = left.intersection(group.replicates)
@@ -150,29 +160,29 @@ class Reasons:
                         has_cell = axes in earlier.extent.cells
                         replicates &= set(earlier.extent.replicates if has_cell else ())
                     if replicates:
-                        yield design, earlier, replicates
+                        yield scoring, earlier, replicates
             if not left:
                 return
 
     def _why_made(self, job: Job) -> Causes:
-        """Training that comes before it is no cause to tell of."""
+        """Return a later stage's causes, without those of any training that it waits for."""
         if job.folder not in self._of_later_job:
             study = _study_of(job)
-            inputs = [self._versions.jobs[stored.path.parent] for stored in job.all_inputs()]
+            inputs = self._versions.inputs_of(job)
             awaited = [one for one in inputs if self._versions.record(one) is None]
             earlier = self._latest(job)
-            causes = set(self._comparer.fewest(job, earlier, study, None))
+            causes = set(self._comparer.fewest_changes(job, earlier, study, None))
             if any(one.stage == "train" for one in awaited):  # their causes say what is new
-                causes -= self._comparer.of_scope
+                causes -= self._comparer.scope_causes
             for one in awaited:
-                if one.stage not in (*DATA_STAGES, "train"):
+                if is_after_training(one):
                     causes |= self._why_made(one)
             if job.forced or not awaited:
                 causes |= self._circumstances(job, study)
             if not causes and not any(one.stage not in DATA_STAGES for one in awaited):
                 folders = self._history.folders(study, job.stage)
                 new = {Cause(Kind.NEW_STUDY, study)}
-                causes |= fate(self._history.at(folders[0])) if folders else new
+                causes |= why_no_result(self._history.at(folders[0])) if folders else new
             self._of_later_job[job.folder] = frozenset(causes)
         return self._of_later_job[job.folder]
 
@@ -181,12 +191,12 @@ class Reasons:
         if job.forced:
             return frozenset({self._comparer.forcing(job)})
         if job.stage == "train":
-            design = next(self._history.designs(study), None)
-            planned = design.trainings if design else []
+            scoring = next(self._history.scorings(study), None)
+            planned = scoring.trainings if scoring else []
         else:
             planned = self._history.folders(study, job.stage)[:1]
         earlier = self._history.at(job.folder)
-        return fate(earlier) if earlier.job and job.folder in planned else frozenset()
+        return why_no_result(earlier) if earlier.job and job.folder in planned else frozenset()
 
     def _latest(self, job: Job) -> Earlier | None:
         """Return the job of the same study and stage that a run last finished or used."""
@@ -212,7 +222,7 @@ class Reasons:
 
 
 def _study_of(job: Job) -> str:
-    """It is of a stage after training."""
+    """Only a job after training has a study of its own."""
     return job.folder.parent.name
 
 
@@ -230,9 +240,7 @@ def _repeats(job: Job, config: Config) -> Counter[Causes]:
     except InputError:  # the job will say so
         outcomes = []
     method = family_of(job.asker.methods[0], config) if job.asker else ""
-    then, now = (
-        UNSET if one.policy.timeout is None else one.policy.timeout for one in (earlier, job)
-    )
+    then, now = earlier.policy.timeout or UNSET, job.policy.timeout or UNSET
     limit = changed_key(("method_definitions", method, "timeout"), then, now)
     counts: Counter[Causes] = Counter()
     for outcome in outcomes:
@@ -254,15 +262,15 @@ def _missing_downloads(job: Job) -> list[str]:
 class _Novelty:
     """What is new about fits that no earlier run of a study planned."""
 
-    def __init__(self, study: str, now: Design, history: History, comparer: Comparer) -> None:
+    def __init__(self, study: str, now: Scoring, history: History, comparer: Comparer) -> None:
         self._study = study
         self._now = now
         self._comparer = comparer
         self._causes = cache(self._find)
-        self._before = cache(lambda: list(history.designs(study)))
+        self._before = cache(lambda: list(history.scorings(study)))
 
     def causes(self, method: str, axes: Axes, replicate: int) -> Causes:
-        had = max((design.replicates.get(axes, 0) for design in self._before()), default=0)
+        had = max((scoring.replicates.get(axes, 0) for scoring in self._before()), default=0)
         if 0 < had <= replicate:
             counts = f"{had} before, {self._now.replicates[axes]} now"
             return self._of_method(method) | {Cause(Kind.NEW_REPLICATES, counts)}
@@ -275,11 +283,11 @@ class _Novelty:
         return causes or frozenset({Cause(Kind.NEW_COMBINATION)})
 
     def _of_method(self, method: str) -> Causes:
-        is_known = any(method in design.methods for design in self._before())
+        is_known = any(method in scoring.methods for scoring in self._before())
         return frozenset(() if is_known else {Cause(Kind.NEW_METHOD, method)})
 
     def _of_cell(self, axes: Axes) -> set[Cause]:
-        known = {cell for design in self._before() for cell in design.replicates}
+        known = {cell for scoring in self._before() for cell in scoring.replicates}
         if axes in known:
             return set()
         values = dict(axes)

@@ -82,6 +82,9 @@ class Versions:
             self._by_stem[stem].policy = draft.policy
         return self._by_stem[stem]
 
+    def inputs_of(self, job: Job) -> list[Job]:
+        return [self.jobs[stored.path.parent] for stored in job.all_inputs()]
+
     def record(self, job: Job) -> Record | None:
         """Return None if the placed job has yet to run."""
         return self._records.get(job.folder)

@@ -19,7 +19,7 @@ from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.parsing import require
 from posonly.study.config.schema import Config
 from posonly.study.planning import outputs
-from posonly.study.planning.console import Console, Manner
+from posonly.study.planning.console import Console, ConsoleOptions
 from posonly.study.planning.edits import save_settings, settings_of
 from posonly.study.planning.failures import failed_fits
 from posonly.study.planning.outputs import Publication
@@ -203,9 +203,9 @@ class Workspace:
         studies = [config.studies[name] for name in with_members if name in config.studies]
         sources = [source for study in studies for entry in study.cells for source in entry.sources]
         methods = [method for study in studies for method in study.methods]
-        fault = f"is not in the study {' or '.join(names)}"
-        require("sources", config.sources, dict.fromkeys(sources), fault)
-        require("methods", config.methods, dict.fromkeys(methods), fault)
+        complaint = f"is not in the study {' or '.join(names)}"
+        require("sources", config.sources, dict.fromkeys(sources), complaint)
+        require("methods", config.methods, dict.fromkeys(methods), complaint)
         left = [name for name in with_members if outputs.is_left_by_narrowing(name, config)]
         if not left:
             raise InputError("Config keys sources and methods: no study has both.")
@@ -296,11 +296,11 @@ class Run:
         self._is_idle = False
         self._resources = ExitStack()
 
-    def announce(self, manner: Manner, scheduled: dict[int, Scheduled]) -> None:
+    def announce(self, options: ConsoleOptions, scheduled: dict[int, Scheduled]) -> None:
         """Say why these jobs run. This comes before the start, which overwrites the evidence."""
         steps = self._workspace.steps(scheduled)
-        reasons = self._workspace.reasons(steps.values()) if manner.shows_reasons else []
-        self.console = Console(manner, steps, reasons)
+        reasons = self._workspace.reasons(steps.values()) if options.shows_reasons else []
+        self.console = Console(options, steps, reasons)
 
     def find_nothing_to_do(self) -> None:
         self._is_idle = True

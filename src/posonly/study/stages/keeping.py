@@ -26,14 +26,19 @@ def kept_of(model: object, attributes: list[str]) -> list[Kept]:
     kept: list[Kept] = []
     for attribute in attributes:
         value = _attribute(model, attribute)
-        is_empty = isinstance(value, list | tuple | dict) and not value
-        if value is not None and not is_empty:
+        if not _is_empty(value):
             kept += _read(attribute, value)
     names = [one.name for one in kept]
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"two attributes of `keep` hold {name!r}; keep only one of them.")
     return kept
+
+
+def _is_empty(value: object) -> bool:
+    if isinstance(value, list | tuple | dict):
+        return not value
+    return value is None or 0 in getattr(value, "shape", ())
 
 
 def _attribute(model: object, path: str) -> object:
