@@ -175,10 +175,10 @@ def test_what_a_child_prints_counts(tmp_path):
 def test_imports_still_work_after_a_check_of_each_of_thousands_of_methods():
     program = """
 import sys
-from posonly.study.planning.checks import blaming
+from posonly.study.planning.checks import _importing_for
 
 for _ in range(2 * sys.getrecursionlimit()):
-    with blaming("methods"):
+    with _importing_for(("methods",)):
         pass
 assert "wave" not in sys.modules
 import wave

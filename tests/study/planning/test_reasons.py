@@ -92,7 +92,7 @@ LABELLING = f"{IT}.cells.0.labelling"
 SHOWN = "tables, figures and report"
 TESTS = f"tests, {SHOWN}"
 SCORES = f"scores, {TESTS}"
-REUSED = "Candidates that were tried before are reused in these fits."
+REUSED = "In these fits, any candidate that was tried before is reused."
 
 
 def edited(edits):
@@ -250,6 +250,7 @@ def test_a_wider_search_reuses_its_candidates(key, value, change, n_fits):
     [
         ({f"{IT}.methods": ["plain", "spare"]}, ["New method spare -> 8 fits"]),
         ({f"{IT}.cells.0.sources": ["rows", "more"]}, ["New source more -> 32 fits"]),
+        ({f"{LABELLING}.share": [0.5, 0.7]}, ["New cells with share=0.5 or share=0.7 -> 32 fits"]),
         ({f"{LABELLING}.share": [0.4, 0.5, 0.6]}, ["New cells with share=0.5 -> 16 fits"]),
         (
             {LABELLING: [INK, {"rule": "rule.py:other", "name": "pen", "share": 0.4}]},
@@ -435,3 +436,8 @@ def test_a_familys_key_is_one_cause_and_a_variants_is_its_own():
     assert why(swept | {f"{TOLD}.prior_scale": [1]}) == [
         f"{TOLD} changed, now without told[prior_scale=2] -> {SCORES}"
     ]
+
+
+def test_a_data_file_that_is_not_there_is_named_before_its_job_fails():
+    lines = said({"source_definitions.rows.path": "dtaa.csv"})
+    assert lines[-1] == "The run will fail without dtaa.csv."

@@ -103,3 +103,11 @@ def test_oracles_and_estimated_priors_are_named_for_what_they_are(make_results):
 
 def test_a_parameter_keeps_its_prefix_only_where_its_name_is_taken():
     assert as_written(["param_C", "param_prior"], ["prior"]) == ["C", "param_prior"]
+
+
+def test_a_factor_on_the_prior_is_spelt_as_in_a_variants_own_label(make_results):
+    methods = {
+        f"m{c}": replace(variant("m", "M", C=c, prior_scale=2.0), prior_scale=2.0) for c in (1, 2)
+    }
+    by_c = unfolded(make_results(CELLS, methods, replicates=2), "param_C")
+    assert [by_c.view.method_label(name) for name in by_c.family.shown] == ["M (prior_scale=2)"]

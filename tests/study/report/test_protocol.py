@@ -6,6 +6,8 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
@@ -15,6 +17,8 @@ from posonly.study.config.load import make_config
 from posonly.study.config.shipped import labelling_rules
 from posonly.study.planning.outputs import analysis_of, view_of
 from posonly.study.report.bibliography import read_entries
+from posonly.study.report.figure_captions import caption_and_note
+from posonly.study.report.figure_layout import plan_figures
 from posonly.study.report.protocol import protocol_paragraphs
 from posonly.study.report.table_layout import plan_scores, table_files
 from posonly.study.report.tables import make_table, write_tables
@@ -237,3 +241,24 @@ def test_choosing_by_the_true_classes_is_marked_and_never_bold(study):
 def test_a_misspelt_parameter_is_refused():
     with pytest.raises(InputError, match="Did you mean 'prior_scale'"):
         table_files(*planned(["misled"], tables={"columns": ["prior_scales"]}))
+
+
+@pytest.mark.parametrize("greatest", [0.9, 0.999])
+def test_a_capped_prior_is_told_wherever_its_factor_is(results_of, greatest):
+    layout = {"tables": {"columns": ["prior_scale"]}, "figures": {"x": "prior_scale"}}
+    view, analysis = planned(["misled", "pnb"], **layout)
+    places = {"replicate": range(2), "fold": range(2), "method": analysis.methods}
+    scores = pd.DataFrame(analysis.cells)
+    for name, values in places.items():
+        scores = scores.merge(pd.DataFrame({name: values}), how="cross")
+    is_greatest = (scores.prior == 0.3) & (scores.method == "misled[prior_scale=2]")
+    scores = scores.assign(f1=0.5, fit_seconds=1, given_prior=np.where(is_greatest, greatest, 0.1))
+    results = replace(results_of(scores, analysis), view=view)
+    (family,) = analysis.families
+    texts = [
+        " ".join(protocol_paragraphs(results)),
+        make_table(results, next(iter(plan_scores(view, analysis, family)))).note,
+        caption_and_note(results, plan_figures(view, analysis, family)[0]).note,
+    ]
+    said = "In 4 fits, the prior to be given exceeded 0.999 and was capped there: A, told 2 times."
+    assert [said in text for text in texts] == [greatest == 0.999] * 3

@@ -18,7 +18,8 @@ from posonly.study.cache.last_run import GivenConfig
 from posonly.study.config.documents import Quoted, parse_document
 from posonly.study.config.expand import family_of
 from posonly.study.config.faults import Settings
-from posonly.study.config.load import PSEUDO_F, read_config
+from posonly.study.config.load import read_config
+from posonly.study.config.references import PSEUDO_F
 from posonly.study.config.schema import Config
 from posonly.study.planning import outputs
 

@@ -20,6 +20,9 @@ Bold = Literal["test", "best"]
 Distribution = Literal["uniform", "log_uniform", "integer"]
 
 TRUE_PRIOR = "true"  # as `prior_from`
+# A scaled or estimated prior is kept within these, since methods refuse 0 and 1.
+LEAST_PRIOR = 1e-6
+GREATEST_PRIOR = 0.999
 CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
 ORACLES = ("oracle", "oracle_auc", "oracle_f1")  # the criteria that use the true classes
 
@@ -54,7 +57,7 @@ SCORE_COLUMNS: tuple[str, ...] = (*FIT_KEYS, "fit_seconds", *HALF_SCORES, *PRIOR
 # The results have these whatever the config, so no parameter of a labelling rule may be named so.
 TAKEN_NAMES: tuple[str, ...] = (
     *(*COMMON_AXES, *DRAW_AXES, *SCORE_COLUMNS, *ROW_COLUMNS),
-    *("n_replicates", "n_fits", "n_failed", "metric", "best", "against", "outcome"),
+    *("n_replicates", "n_fits", "n_failed", "n_capped", "metric", "best", "against", "outcome"),
     *("p_value", "p_adjusted", "n_pairs", "decidable", "tied", "on_choice", "on_report"),
 )
 

@@ -14,7 +14,6 @@ from posonly.study.config.documents import Document, Quoted, read_document
 from posonly.study.config.draft import BrokenConfig, Draft
 from posonly.study.config.faults import ConfigError, Fault, Place, Settings, Written, refuse
 from posonly.study.config.parsing import not_a_name, not_of_kind
-from posonly.study.config.references import PSEUDO_F as PSEUDO_F
 from posonly.study.config.references import check_references, drop_unknown_names
 from posonly.study.config.schema import METHOD_ID, NAME, Config
 from posonly.study.config.shipped import built_in_families, shipped_layers

@@ -61,6 +61,7 @@ class Cause(NamedTuple):
 
 
 _NAMED_APART = (Kind.KEY, Kind.PACKAGE)
+_ALTERNATIVES = (Kind.NEW_CELL, Kind.NEW_REPLICATES)  # a fit may have just one of the line's
 _OF_FILES = (Kind.FILE, Kind.FILE_GONE, Kind.FILE_ADDED, Kind.FOLDER)
 
 
@@ -148,7 +149,7 @@ def _joint(causes: list[Cause], effects: dict[Cause, Effects]) -> Effects:
 def _wording(causes: list[Cause]) -> str:
     """Where the variants of a method give one key several values, none is shown."""
     distinct = dict.fromkeys(cause.name for cause in causes)
-    names = first_few(distinct, _MOST_NAMES)
+    names = first_few(distinct, _MOST_NAMES, " or " if causes[0].kind in _ALTERNATIVES else ", ")
     if causes[0].kind is Kind.POSONLY and len(distinct) > _MOST_NAMES:  # as after an upgrade
         names = f"{len(distinct):,} of its files"
     details = {cause.detail for cause in causes if cause.detail}

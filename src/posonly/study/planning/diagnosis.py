@@ -25,7 +25,8 @@ from posonly.study.config.faults import (
     unknown_names,
     value_at,
 )
-from posonly.study.config.load import PSEUDO_F, read_config
+from posonly.study.config.load import read_config
+from posonly.study.config.references import PSEUDO_F
 from posonly.study.config.schema import Config
 from posonly.study.planning import checks, outputs
 from posonly.study.planning.blocks import Sources, train_task

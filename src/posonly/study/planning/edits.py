@@ -19,7 +19,7 @@ from posonly._utils.errors import first_few
 from posonly._utils.io import digest, from_json, to_json, write_text
 from posonly.study.config.cells import TRUE_PRIOR
 from posonly.study.config.expand import USUAL_METRICS, family_of, methods_of
-from posonly.study.config.load import PSEUDO_F
+from posonly.study.config.references import PSEUDO_F
 from posonly.study.config.schema import PLACING_KEYS, STYLE_KEYS, Config, Study
 from posonly.study.planning.causes import Cause, Kind
 

@@ -26,8 +26,8 @@ from posonly.study.config.expand import (
     parameters_of,
 )
 from posonly.study.config.faults import ConfigError
-from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.parsing import require
+from posonly.study.config.references import PSEUDO_F
 from posonly.study.config.schema import PLACING_KEYS, STYLE_KEYS, Comparison, Config, Study
 from posonly.study.planning.blocks import tuning_of
 from posonly.study.planning.citations import citations_of

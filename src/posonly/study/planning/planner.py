@@ -18,7 +18,7 @@ from posonly.study.config.expand import (
     parameters_of,
 )
 from posonly.study.config.faults import ConfigError
-from posonly.study.config.load import PSEUDO_F
+from posonly.study.config.references import PSEUDO_F
 from posonly.study.config.schema import Config
 from posonly.study.planning import outputs
 from posonly.study.planning.blocks import BlockPlanner, Part, Sources, tuning_of

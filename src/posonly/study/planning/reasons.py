@@ -14,6 +14,7 @@ from posonly._utils.imports import separate_imports
 from posonly.datasets.download import RemoteFile
 from posonly.datasets.loading import Loader
 from posonly.study.cache import jobs
+from posonly.study.cache.fingerprints import ABSENT
 from posonly.study.cache.jobs import Job
 from posonly.study.cache.storage import read_parquet
 from posonly.study.config.cells import AxisValue
@@ -84,7 +85,7 @@ class Reasons:
         lines += cause_lines(self._effects)
         to_train = [self._versions.jobs[folder] for folder in self._n_fits]
         notes = {
-            "Candidates that were tried before are reused in {}.": lambda job: job.lenders,
+            "In {}, any candidate that was tried before is reused.": lambda job: job.lenders,
             "The shared cache may have {}, which are then copied.": self._versions.is_cached,
             "This run stops short of {}.": lambda job: job.folder not in self._scheduled,
         }
@@ -93,13 +94,20 @@ class Reasons:
                 lines.append(note.format("these fits" if count == n_fits else plural(count, "fit")))
         if downloads := self._downloads():
             lines.append(f"To download into {self._config.downloads}/: {first_few(downloads)}.")
+        if absent := self._absent_files():
+            lines.append(f"The run will fail without {first_few(absent)}.")
         return lines
 
+    def _reading(self) -> list[Job]:
+        sources = [job for job in self._versions.jobs.values() if job.stage == "source"]
+        return [job for job in sources if job.folder in self._scheduled]
+
+    def _absent_files(self) -> list[str]:
+        files = [file for job in self._reading() for file in job.data_files.values()]
+        return list(dict.fromkeys(str(file.path) for file in files if file.sha256 == ABSENT))
+
     def _downloads(self) -> list[str]:
-        names = []
-        for job in self._versions.jobs.values():
-            if job.stage == "source" and job.folder in self._scheduled:
-                names += _missing_downloads(job)
+        names = [name for job in self._reading() for name in _missing_downloads(job)]
         return list(dict.fromkeys(names))
 
     def _explain_training(self, study: str, score: Job) -> None:

@@ -15,8 +15,8 @@ from posonly._utils.io import write_text
 from posonly.study.cache.jobs import Job
 from posonly.study.cache.last_run import GivenConfig, LastRun
 from posonly.study.cache.watcher.sitecustomize import PACKAGE
-from posonly.study.config.load import PSEUDO_F
 from posonly.study.config.parsing import require
+from posonly.study.config.references import PSEUDO_F
 from posonly.study.config.schema import Config
 from posonly.study.planning import outputs
 from posonly.study.planning.console import Console, ConsoleOptions

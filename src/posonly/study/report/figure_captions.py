@@ -141,11 +141,15 @@ def _on_scores(results: Results, plan: SourcePlan) -> _Sentences:
     has_spread = np.concatenate([np.isfinite(panel.low[panel.scored]) for panel in scores])
     is_drawn = np.vstack([panel.scored for panel in scores]).any(axis=0)
     drawn = np.array(plan.unfolded.family.shown)[is_drawn].tolist()
+    methods = plan.unfolded.methods_in(plan.cells, drawn)
+    summary = results.summary(plan.family)
+    in_cells = cell_places(summary, cells, results.analysis.axes) >= 0
     further = [
         wording.scored_rows(results, cells, plan.metrics),
         _on_settings(view, plan),
         _on_lacking(plan, drawn),
-        _on_true_classes(results.view, plan.unfolded.methods_in(plan.cells, drawn)),
+        _on_true_classes(results.view, methods),
+        wording.capped_priors(results.view, summary[in_cells & summary["method"].isin(methods)]),
     ]
     if len(plan.plots.method_sets) > 1:
         further.append("Each panel shows some of the methods, with the rest in grey behind.")

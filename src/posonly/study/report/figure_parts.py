@@ -55,8 +55,8 @@ _ROW_GAP = 0.12
 
 MARKER_SIZE = 3.5
 _STAR_SIZE = 5  # a star looks smaller than other markers of its size
-_BAND_OPACITY = 0.16
-_ALL_BANDS_OPACITY = 1.2  # shared among many bands, so that where they overlap stays pale
+_BAND_OPACITY = 0.18  # of one alone
+
 
 _Dashes = tuple[float, tuple[float, ...]]
 
@@ -150,7 +150,8 @@ def method_line(style: MethodStyle, x: np.ndarray, y: np.ndarray, joined: bool) 
 
 
 def band_opacity(n_bands: int) -> float:
-    return min(_BAND_OPACITY, _ALL_BANDS_OPACITY / n_bands)
+    """Where many overlap, a light line must still show in grey."""
+    return _BAND_OPACITY / n_bands**0.5
 
 
 def settings_label(view: View, cell: Coordinates, axes: list[str]) -> str:

@@ -29,7 +29,7 @@ import pandas as pd
 
 from posonly.catalogue import CRITERION_NAMES, variants_of
 from posonly.study.config.cells import PARAMETER_PREFIX, AxisValue, Coordinates
-from posonly.study.report.design import SELECT_BY, axis_label
+from posonly.study.report.design import PRIOR_SCALE, SELECT_BY, axis_label
 from posonly.study.report.results import Results
 from posonly.study.report.view import MethodView, View
 from posonly.study.statistics.plan import Analysis, Family, cell_places
@@ -179,6 +179,8 @@ def _series_of(name: str, method: MethodView, axes: list[str]) -> tuple[str, str
         return name, None
     placed = [_key(axis) for axis in method.varied if axis in axes]
     others = {_key(axis): [method.parameters[axis]] for axis in method.varied if axis not in axes}
+    if PRIOR_SCALE in method.varied and PRIOR_SCALE not in axes:
+        others[_key(PRIOR_SCALE)] = [f"{method.prior_scale:g}"]  # 1, as it is written, and not 1.0
     label = _without(method.family_label or method.family, placed, list(others))
     (series,) = variants_of(method.family, {"grid": others})
     if _key(SELECT_BY) in others:  # in words, as in a variant's own label

@@ -246,6 +246,8 @@ def _knowledge(results: Results) -> list[str]:
         sentences.append(_sentence("The true classes are used to train", _names(view, supervised)))
     for origin, told in _grouped(view, lambda method: method.prior_from).items():
         sentences += _on_prior(view, origin, told)
+    if capped := wording.capped_priors(view, results.summary(results.analysis.families[0])):
+        sentences.append(capped)
     sentences += _on_whole_samples(results)
     if aware := [name for name, method in view.methods.items() if method.population_param]:
         opening = "The scored population, all rows or the unlabelled ones, is named to"

@@ -73,6 +73,7 @@ def scores_table(results: Results, plan: ScoresPlan) -> Table:
         headings.append([capitalised(view.metric_label(plan.metrics[0]))])
     span_rows, header = table.nest(headings)
     everywhere, somewhere = _constant_settings(view, plan)
+    shown = summary[summary["method"].isin(plan.methods)]
     caption = caption_of(
         results,
         plan,
@@ -84,7 +85,8 @@ def scores_table(results: Results, plan: ScoresPlan) -> Table:
             somewhere,
             wording.key_to_axes([*rows.names, *columns.names, *plan.placement.in_caption]),
             bolding.note,
-            wording.failed_fits(summary[summary["method"].isin(plan.methods)]),
+            wording.failed_fits(shown),
+            wording.capped_priors(results.view, shown),
             table.key_to_marks(numbers),
             listing(results.view, "Without such a value", left_out),
         ],

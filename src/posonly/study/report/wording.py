@@ -8,7 +8,7 @@ import pandas as pd
 
 from posonly._utils.errors import plural
 from posonly.catalogue import CRITERION_NAMES
-from posonly.study.config.cells import TRUE_PRIOR, Coordinates
+from posonly.study.config.cells import GREATEST_PRIOR, TRUE_PRIOR, Coordinates
 from posonly.study.report.design import (
     PRIOR_SCALE,
     SELECT_BY,
@@ -168,6 +168,14 @@ def failed_fits(summary: pd.DataFrame) -> str:
         f"{n_failed:,} of {summary['n_fits'].sum():,} fits failed; means and tests use only "
         "complete replicates and pairs."
     )
+
+
+def capped_priors(view: View, summary: pd.DataFrame) -> str:
+    """`summary` has the rows that are shown. A label such as "prior x 4" is not true of these."""
+    capped = summary[summary["n_capped"] > 0]
+    n_fits = plural(int(capped["n_capped"].sum()), "fit")
+    remark = f"In {n_fits}, the prior to be given exceeded {GREATEST_PRIOR} and was capped there"
+    return listing(view, remark, capped["method"].unique())
 
 
 def join_sentences(*sentences: str) -> str:

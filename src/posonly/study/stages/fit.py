@@ -16,7 +16,7 @@ from posonly._utils.io import to_json
 from posonly._utils.types import Rows
 from posonly._utils.validation import seed_estimator, seed_global_generators, take
 from posonly.methods.outputs import Method, Outputs
-from posonly.study.config.cells import Population
+from posonly.study.config.cells import GREATEST_PRIOR, LEAST_PRIOR, Population
 from posonly.study.counts import MAIN_FIT, Columns
 from posonly.study.stages import tuning
 from posonly.study.stages.context import describe_error
@@ -24,10 +24,6 @@ from posonly.study.stages.tasks import Params, Recipe, TrainTask, with_params
 from posonly.study.stages.tuning import Merits, Search, Trial
 
 _COMPILING = "numba:compiler_lock"
-
-# A scaled or estimated prior is kept within these, since methods refuse 0 and 1.
-_LEAST_PRIOR = 1e-6
-_GREATEST_PRIOR = 0.999
 
 
 @dataclass(frozen=True)
@@ -263,7 +259,7 @@ class Fitter:
             options = _fit_options(_groups(rows, given.takes_groups))
             estimator.fit(train.copy(), rows.s, **options)  # it may work in place
             prior = required_prior(estimator, "serves as `prior_from`")
-        return float(np.clip(given.scale * prior, _LEAST_PRIOR, _GREATEST_PRIOR))
+        return float(np.clip(given.scale * prior, LEAST_PRIOR, GREATEST_PRIOR))
 
     def _as_handed(self, prior: float | None, rows: TrainingRows) -> float | None:
         """Once P is among the unlabelled rows, their share of positives is the overall one."""

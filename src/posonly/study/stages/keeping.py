@@ -95,7 +95,8 @@ def _curves(series: dict[str, np.ndarray]) -> Iterator[Kept]:
             yield Kept(name, False, steps.tolist(), values.tolist())
         else:
             raise InputError(
-                f"a history's {step_key!r} must rise, with a number for each of its {name!r}."
+                f"a history's {step_key!r} must rise, with a number for each of its {name!r}. "
+                "Give NaN for a step that was not logged."
             )
 
 

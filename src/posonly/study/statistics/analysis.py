@@ -14,6 +14,7 @@ from posonly.study.config.cells import (
     CURVES_FILE,
     FIT_KEYS,
     FIT_NOTES,
+    GREATEST_PRIOR,
     HALF_METRICS,
     HALF_SCORES,
     PARAMETER_PREFIX,
@@ -38,7 +39,7 @@ from posonly.study.statistics.tests import (
 # A working column, which no axis or metric can be called: the place of a row's cell.
 _CELL = "(cell)"
 _REPLICATE_KEYS = [_CELL, "method", "replicate"]
-_FIT_COUNTS = ["n_fits", "n_failed"]
+_FIT_COUNTS = ["n_fits", "n_failed", "n_capped"]
 _BATCH_ROWS = 50_000  # pandas takes as long to start on a frame as to work through this many
 
 # By method, in the analysis's order: a score for each replicate, or NaN. Greater is better.
@@ -182,10 +183,12 @@ def _replicate_means(scores: Path, analysis: Analysis) -> pd.DataFrame:
     measures = [name for name in names if not name.startswith(PARAMETER_PREFIX)]
     parts = []
     for rows in _fits(scores, analysis, measures):
+        rows = rows.assign(n_capped=rows.get("given_prior", np.nan) >= GREATEST_PRIOR)
         replicates = rows.groupby(_REPLICATE_KEYS, sort=False)
         means = replicates[measures].mean()
         means["n_fits"] = replicates.size()
         means["n_failed"] = replicates["n_failed"].sum()
+        means["n_capped"] = replicates["n_capped"].sum()
         means.loc[means["n_failed"] > 0, measures] = np.nan
         parts.append(means.reset_index())
     return pd.concat(parts, ignore_index=True)
