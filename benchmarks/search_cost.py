@@ -1,30 +1,25 @@
-"""The cost of a search with 20 draws, beside a plain loop that makes the same fits.
+"""The cost of a search with 20 draws, beside its fits alone. Usage: search_cost.py [METHOD...]
 
-The search is a whole training job of a real run: its start, its scoring of each candidate and of
-the held-out rows, and its file. The loop only calls `fit`, or also scores the rows, as any use of a
-fit must. Usage: search_cost.py [METHOD...]
+The whole is a training job of a real run, with its start, the source's `prepare` steps and its
+file. A job with one draw has those too, so the difference is what the search itself costs. The
+method times itself within the jobs, so a machine whose speed drifts does no harm.
 """
 
 import json
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
 from common import show
-from sklearn.base import clone
-from threadpoolctl import threadpool_limits
 
-from posonly import load_fit
-from posonly.study.stages.datasets import hold_out_units
 from posonly.workspace import init_workspace
 
 DRAWS = 20
-VALIDATION = 0.2
+FOLDS = 5
 # With each, enough replicates for about half a minute.
 METHODS = {
     "logistic": (50, "sklearn.linear_model:LogisticRegression", {"C": [0.01, 100]}),
@@ -32,70 +27,85 @@ METHODS = {
     "tree": (8, "sklearn.tree:DecisionTreeClassifier", {"ccp_alpha": [1e-5, 0.01]}),
     "nnpu": (1, "posonly:NNPUClassifier", {"learning_rate": [0.001, 0.1]}),
 }
+TIMED = """\
+import time
+
+from {module} import {name} as Method
+
+Method.fitting_ = Method.predicting_ = 0.0  # in the whole job so far
+depth = 0
 
 
-def config_of(name):
+def timed(call, total):
+    def run(*arguments):
+        global depth
+        depth += 1
+        start = time.process_time()
+        result = call(*arguments)
+        depth -= 1
+        if depth == 0:
+            setattr(Method, total, getattr(Method, total) + time.process_time() - start)
+        return result
+
+    return run
+
+
+Method.fit = timed(Method.fit, "fitting_")
+Method.{scores} = timed(Method.{scores}, "predicting_")
+if "{module}" != "posonly":  # ours are asked only for scores, unless `predict` is replaced
+    Method.predict = timed(Method.predict, "predicting_")
+"""
+
+
+def write_workspace(name, folder):
     replicates, path, ranges = METHODS[name]
-    search = {key: {"log_uniform": ends} for key, ends in ranges.items()}
-    method = {"class": path, "search": search, "draws": DRAWS, "validation": VALIDATION}
-    if path.startswith("posonly"):
+    module, _, class_name = path.partition(":")
+    scores = "predict_proba" if name == "tree" else "decision_function"
+    method = {
+        "class": "timed.py:Method",
+        "search": {key: {"log_uniform": ends} for key, ends in ranges.items()},
+        "keep": ["fitting_", "predicting_"],
+    }
+    if module == "posonly":
         method["prior_param"] = "prior"
     sampling = {"n_labelled": 500, "prior": 0.3, "n_unlabelled": 5000}
     cells = [{"sources": "magic-unbinned", "sampling": sampling}]
-    study = {"cells": cells, "methods": ["searched"], "replicates": replicates}
-    return {"method_definitions": {"searched": method}, "studies": {"it": study}}
+    study = {"cells": cells, "methods": ["searched"], "replicates": replicates, "folds": FOLDS}
+    config = {"method_definitions": {"searched": method}, "studies": {"it": study}}
+    init_workspace(folder)
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    (folder / "timed.py").write_text(TIMED.format(module=module, name=class_name, scores=scores))
 
 
-def seconds_of_job(folder):
-    """A brief run comes first, so that no kernel is left to compile."""
-    command = [sys.executable, "-m", "snakemake", "--cores=1"]
-    brief = ["results=brief", "replicates=1", "method_definitions={searched: {draws: 1}}"]
-    runs = [["brief/it/scores.parquet", "--config", *brief], ["results/it/scores.parquet"]]
-    for arguments in runs:
-        subprocess.run([*command, *arguments], cwd=folder, check=True, capture_output=True)
-    (usage,) = folder.glob("results/stages/train/*/*/*/usage.json")
-    return json.loads(usage.read_text())["cpu_seconds"]
-
-
-def seconds_of_loop(study):
-    """Return those of fitting, and those of scoring the rows."""
-    seconds = np.zeros(2)
-    candidates = pd.read_parquet(study / "candidates.parquet")
-    for (replicate, fold), tried in candidates.groupby(["replicate", "fold"]):
-        fit = load_fit(study, "searched", replicate, fold)
-        held = hold_out_units(fit.s == 1, fit.rows, VALIDATION)
-        inner = fit.X[~held], fit.s[~held], fit.X[held]
-        for params in map(json.loads, tried["params"]):
-            seconds += timed(clone(fit.estimator).set_params(**params), *inner)
-        seconds += timed(fit.estimator, fit.X, fit.s, fit.X_test)
-    return seconds
-
-
-def timed(estimator, X, s, X_test):
-    start = time.process_time()
-    estimator.fit(X, s)
-    fitted = time.process_time()
-    estimator.predict(X_test)
-    getattr(estimator, "decision_function", estimator.predict_proba)(X_test)
-    return fitted - start, time.process_time() - fitted
+def cpu_seconds(folder, results, draws, *settings):
+    """Return those of the job, of its calls of `fit`, and of their predictions."""
+    command = [sys.executable, "-m", "snakemake", f"{results}/it/scores.parquet", "--cores=1"]
+    command += ["--config", f"results={results}", *settings]
+    command += [f"method_definitions={{searched: {{draws: {draws}}}}}"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    (usage,) = folder.glob(f"{results}/stages/train/*/*/*/usage.json")
+    scores = pd.read_parquet(folder / results / "it/scores.parquet")
+    job = json.loads(usage.read_text())["cpu_seconds"]
+    return np.array([job, scores["fitting"].max(), scores["predicting"].max()])
 
 
 def measure(name):
-    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+    with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        init_workspace(folder)
-        (folder / "config.yaml").write_text(yaml.safe_dump(config_of(name)))
-        job = seconds_of_job(folder)
-        fitting, scoring = seconds_of_loop(folder / "results/it")
-        n_fits = len(pd.read_parquet(folder / "results/it/candidates.parquet")) * (1 + 1 / DRAWS)
+        write_workspace(name, folder)
+        cpu_seconds(folder, "compiling", 1, "replicates=1")
+        few = cpu_seconds(folder, "one", 1)
+        job, fitting, predicting = many = cpu_seconds(folder, "many", DRAWS)
+    added_job, *added_fits = many - few
+    n_fits = METHODS[name][0] * FOLDS * (DRAWS + 1)
     return {
+        "method": name,
         "ms a fit": 1000 * fitting / n_fits,
-        "job, s": job,
-        "over fit": job / fitting,
-        "over fit and predict": job / (fitting + scoring),
+        "the search, over its fits": added_job / sum(added_fits),
+        "the whole job, over its fits": job / (fitting + predicting),
+        "the same, without their predictions": job / fitting,
     }
 
 
 if __name__ == "__main__":
-    rows = [{"method": name} | measure(name) for name in sys.argv[1:] or METHODS]
-    show(pd.DataFrame(rows), digits=2)
+    show(pd.DataFrame([measure(name) for name in sys.argv[1:] or METHODS]), digits=2)

@@ -58,8 +58,10 @@ def load(path: str) -> Any:
     except Exception as error:
         raise InputError(f"Cannot import {path!r}: {type(error).__name__}: {error}") from error
     origin = getattr(module, "__file__", None) or ""
-    if target.file and Path(origin).resolve() != target.file.resolve():
-        raise InputError(f"Another module is also called {target.module!r}; rename {target.file}.")
+    # The text is compared first, since a search builds one class thousands of times.
+    file = target.file
+    if file and origin != str(file) and Path(origin).resolve() != file.resolve():
+        raise InputError(f"Another module is also called {target.module!r}; rename {file}.")
     if not hasattr(module, target.name):
         hint = suggest(target.name, dir(module))
         raise InputError(f"{target.module} has no {target.name!r}. {hint}")

@@ -88,7 +88,7 @@ class Outputs:
         if self._inherits(PUClassifier, "predict"):
             return self.score > 0
         predictions = np.asarray(self.model.predict(self._X))
-        is_readable = self._threshold_at_zero or np.isin(predictions, (-1, 0, 1)).all()
+        is_readable = self._threshold_at_zero or _are_labels(predictions)
         if predictions.shape != (self._n_rows,) or not is_readable:
             raise ValueError("predict must return 1 or 0 (or -1) for each row")
         return predictions > 0
@@ -130,6 +130,11 @@ class Outputs:
         if np.isnan(column).any():
             raise ValueError("the method gave a score that is not a number")
         return column
+
+
+def _are_labels(values: np.ndarray) -> bool:
+    """Several times as fast as `np.isin`, which would slow a search over quick fits."""
+    return bool(((values == 1) | (values == 0) | (values == -1)).all())
 
 
 def softplus(values: np.ndarray | float) -> np.ndarray:
