@@ -36,44 +36,45 @@ plugins:
             show_source: false
 nav:
   - Start: index.md
-  - Concepts: concepts.md
-  - Using the library:
-      - counting.md
-      - auditing.md
-      - screening.md
-      - review-page.md
-      - report.md
-      - review.md
-      - review-command.md
-      - ranking.md
-      - reading.md
-      - wild.md
-      - choosing.md
-      - api.md
-      - methods.md
-      - deep.md
-  - Running studies:
-      - tutorial.md
-      - studies.md
-      - protocols.md
-      - sources.md
-      - study-methods.md
-      - metrics.md
-      - statistics.md
-      - tables.md
-      - figures.md
-      - archive.md
-      - config.md
-      - reruns.md
-      - clusters.md
-      - data.md
-  - Evidence:
-      - trust.md
-      - reproduction.md
-      - performance.md
+  - Tutorials:
+      - tutorials/auditing.md
+      - tutorials/counting.md
+      - tutorials/paper.md
+      - tutorials/screening.md
+  - How-to guides:
+      - how-to/archive.md
+      - how-to/choosing.md
+      - how-to/clusters.md
+      - how-to/deep.md
+      - how-to/figures.md
+      - how-to/ranking.md
+      - how-to/report.md
+      - how-to/review-page.md
+      - how-to/sources.md
+      - how-to/studies.md
+      - how-to/study-methods.md
+      - how-to/tables.md
+      - how-to/wild.md
+  - Concepts:
+      - concepts/architecture.md
+      - concepts/libraries.md
+      - concepts/protocols.md
+      - concepts/pu-learning.md
+      - concepts/reruns.md
+      - concepts/review.md
+      - concepts/statistics.md
   - Reference:
-      - reference.md
-      - catalogue.md
-      - architecture.md
-      - libraries.md
-      - compatibility.md
+      - reference/api.md
+      - reference/compatibility.md
+      - reference/config.md
+      - reference/data.md
+      - reference/methods.md
+      - reference/metrics.md
+      - reference/reading.md
+      - reference/review-command.md
+      - reference/classes.md
+      - reference/method-ids.md
+  - Evidence:
+      - evidence/performance.md
+      - evidence/reproduction.md
+      - evidence/trust.md

@@ -32,7 +32,7 @@ def as_author(script, workspace):
 
 def tutorial(workspace):
     """Write the page's files, make its data and run its studies."""
-    for note, language, code in BLOCK.findall((ROOT / "docs/tutorial.md").read_text()):
+    for note, language, code in BLOCK.findall((ROOT / "docs/tutorials/paper.md").read_text()):
         if note.startswith("file: "):
             (workspace / note.removeprefix("file: ")).write_text(code)
         elif language == "python" and not (workspace / "results").exists():

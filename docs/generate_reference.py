@@ -26,6 +26,6 @@ def _catalogue() -> str:
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
-    files.append(File.generated(config, "reference.md", content=_reference()))
-    files.append(File.generated(config, "catalogue.md", content=_catalogue()))
+    files.append(File.generated(config, "reference/classes.md", content=_reference()))
+    files.append(File.generated(config, "reference/method-ids.md", content=_catalogue()))
     return files

@@ -36,4 +36,4 @@ for axes, (title, chosen) in zip(figure.subplots(2, 4).flat, rules.items(), stri
     axes.scatter(*X[known].T, s=14, color="#D55E00", marker="D", label="known positive")
     axes.set(title=title, xticks=[], yticks=[])
 figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
-figure.savefig(Path(__file__).with_suffix(".png"), dpi=90)
+figure.savefig(Path(__file__).parent / "images/labelling.png", dpi=90)

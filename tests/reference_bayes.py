@@ -1,4 +1,4 @@
-"""The Bayesian classifiers in plain NumPy, written from the formulas in docs/methods.md."""
+"""The Bayesian classifiers in plain NumPy, written from the formulas in the manual."""
 
 from itertools import combinations
 

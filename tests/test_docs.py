@@ -26,7 +26,7 @@ import posonly
 from posonly.cli import _parser
 from posonly.workspace import init_workspace
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- (.*?) -->\n)?```(\w*)\n(.*?)```", re.S)
 RUN_BY_CI = ("./run snakemake", "./run pytest")
 INSTALLS = ("pip install", "./run pip install")
@@ -132,7 +132,8 @@ def test_links_lead_somewhere():
 
 
 def test_the_manual_names_every_public_name_and_option():
-    api, ranking = ((ROOT / "docs" / name).read_text() for name in ("api.md", "ranking.md"))
+    pages = ("reference/api.md", "how-to/ranking.md")
+    api, ranking = ((ROOT / "docs" / name).read_text() for name in pages)
     assert [name for name in posonly.__all__ if f"`{name}" not in api] == []
     rank = _parser()._subparsers._group_actions[0].choices["rank"]
     options = set(re.findall(r"--[a-z-]+", rank.format_usage()))

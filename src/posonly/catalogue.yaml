@@ -1,5 +1,5 @@
 # Every named method, for studies, `posonly rank --method` and `make_method`.
-# An entry has the keys of one under `method_definitions` in a config: see docs/config.md.
+# An entry has the keys of one under `method_definitions` in a config: see docs/reference/config.md.
 pnb:
   class: posonly:PositiveBayesClassifier
   params: {structure: naive, prior: 0.5}

@@ -72,7 +72,7 @@ def test_papers_are_screened_until_the_page_says_stop(context, tmp_path):
 
 
 def test_claims_are_checked_for_a_total_and_a_report(context, tmp_path):
-    is_fraud = np.random.default_rng(0).random(4000) < 0.15  # as docs/counting.md makes them
+    is_fraud = np.random.default_rng(0).random(4000) < 0.15  # as the tutorial makes them
     shutil.copy(ROOT / "examples/claims.csv", tmp_path)
     command("start claims.csv audit --label caught --id claim --amount amount")
 

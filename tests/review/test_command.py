@@ -389,7 +389,7 @@ def test_a_further_search_is_added(run):
 
 
 def test_the_reference_names_every_option():
-    page = (Path(__file__).parents[2] / "docs/review-command.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/review-command.md").read_text()
     review = _parser()._subparsers._group_actions[0].choices["review"]
     steps = review._subparsers._group_actions[0].choices.values()
     named = {option for step in steps for option in re.findall(r"--[a-z-]+", step.format_usage())}

@@ -2,7 +2,7 @@
 
 Every change is one transaction. The table's files are written, under a new number, before the
 transaction that names them. So a crash or a full disk leaves the review as it was before the
-change, or after it. docs/compatibility.md describes the format.
+change, or after it. docs/reference/compatibility.md describes the format.
 """
 
 import hashlib

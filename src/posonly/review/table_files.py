@@ -1,4 +1,4 @@
-"""A review's table as the contents of a few files. docs/compatibility.md describes them."""
+"""A review's table as the contents of a few files: see docs/reference/compatibility.md."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""The built-in metrics of a study. Each is written as a user's would be: see docs/metrics.md.
+"""The built-in metrics of a study. Each is written as a user's would be.
 
 `y_true` is each scored row's true class, 1 or 0. NaN says that a metric is undefined for a fold.
 """

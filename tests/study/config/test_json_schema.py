@@ -27,7 +27,7 @@ def test_it_accepts_every_config_of_the_project_and_of_its_manual():
     files = [ROOT / "config.yaml", *ROOT.glob("studies/*.yaml")]
     files += ROOT.glob("tests/workflow/version_1/*.yaml")
     texts = [file.read_text(encoding="utf-8") for file in files]
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         snippets = SNIPPET.findall(page.read_text(encoding="utf-8"))
         texts += [code for note, code in snippets if not re.search("envs/|profiles/|wrong", note)]
     assert len(texts) > 30

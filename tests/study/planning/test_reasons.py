@@ -1,4 +1,4 @@
-"""The reasons that a run gives, for each row of the table in docs/reruns.md.
+"""The reasons that a run gives, for each row of the table in docs/concepts/reruns.md.
 
 The stages up to the scores run in this process, unwatched. So each job is said to have read the
 files in READS. tests/workflow/test_reruns.py has the edits to files that real jobs read.
