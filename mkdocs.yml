@@ -5,14 +5,18 @@ validation:
   omitted_files: warn
   anchors: warn
   unrecognized_links: warn
-exclude_docs: "*.py"
-hooks: [docs/generate_reference.py]
+exclude_docs: |
+  *.py
+  hooks/
+hooks: [docs/hooks/reference.py, docs/hooks/formulas.py]
+extra_css: [manual.css]
 theme:
   name: material
   font: false
   features: [content.code.copy, navigation.sections]
 markdown_extensions:
   - tables
+  - pymdownx.arithmatex: {generic: true, inline_syntax: [dollar], block_syntax: [dollar]}
   - pymdownx.highlight
   - pymdownx.superfences
   - toc: {permalink: true}

@@ -1,7 +1,8 @@
 """AutoPUClassifier beside a strong recipe, pulearn, and its own learners given all true classes.
 
 300 known positives and 1,500 unlabelled rows; F is out of fold, on the unlabelled rows.
-Usage: automatic.py [REPEATS]. POSONLY_DATA must also hold adult/ and more/ (docs/reference/data.md).
+Usage: automatic.py [REPEATS]
+POSONLY_DATA must also hold adult/ and more/ (docs/reference/data.md).
 """
 
 import sys
