@@ -66,7 +66,7 @@ def copy_from_mirror(names, downloads):
 def test_snippets(page, tmp_path):
     if "\npdflatex " in page.read_text() and not shutil.which("pdflatex"):
         pytest.skip("this page needs pdflatex")
-    if page.name == "deep.md" and not find_spec("torch"):
+    if page.name.startswith("deep") and not find_spec("torch"):
         pytest.skip("this page needs torch")
     init_workspace(tmp_path)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
@@ -132,9 +132,10 @@ def test_links_lead_somewhere():
 
 
 def test_the_manual_names_every_public_name_and_option():
-    pages = ("reference/api.md", "how-to/ranking.md")
-    api, ranking = ((ROOT / "docs" / name).read_text() for name in pages)
+    api = (ROOT / "docs/reference/api.md").read_text()
     assert [name for name in posonly.__all__ if f"`{name}" not in api] == []
+    pages = [*ROOT.glob("docs/reference/*.md"), *ROOT.glob("docs/how-to/ranking.md")]
+    reference = "".join(page.read_text() for page in pages)
     rank = _parser()._subparsers._group_actions[0].choices["rank"]
     options = set(re.findall(r"--[a-z-]+", rank.format_usage()))
-    assert [option for option in options if option not in ranking] == []
+    assert [option for option in options if option not in reference] == []
