@@ -1,0 +1,48 @@
+"""How far a long task has got, and the time left. It goes to the log, which a command shows."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from math import ceil
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+_log = logging.getLogger(__name__)
+
+_MOST_SECONDS_SHOWN = 90  # a longer time is given in minutes
+
+
+class Progress:
+    """A task of `total` work, in any unit. Threads may share it."""
+
+    def __init__(self, task: str, total: float) -> None:
+        self._task = task
+        self._total = total
+        self._done = 0.0
+        self._start = time.monotonic()
+        self._lock = threading.Lock()
+
+    def advance(self, work: float) -> None:
+        with self._lock:
+            self._done += work
+            percent = round(100 * self._done / self._total)
+            if 0 < percent < 100:
+                pace = (time.monotonic() - self._start) / self._done
+                left = _in_words(pace * (self._total - self._done))
+                _log.info("%s: %d%% done, about %s left", self._task, percent, left)
+
+
+def with_progress(task: str, items: Sequence[Item]) -> Iterator[Item]:
+    """Yield the items, which should take about equally long."""
+    progress = Progress(task, len(items))
+    for item in items:
+        yield item
+        progress.advance(1)
+
+
+def _in_words(seconds: float) -> str:
+    if seconds <= _MOST_SECONDS_SHOWN:
+        return f"{ceil(seconds)} s"
+    return f"{round(seconds / 60)} min"
