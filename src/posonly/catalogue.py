@@ -67,7 +67,7 @@ CRITERION_NAMES = {
 
 def read_families() -> dict[str, dict[str, MethodEntry]]:
     """Return the variants of each entry of the file, by their ids."""
-    entries = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+    entries = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), yaml.CSafeLoader)
     families = {name: variants_of(name, entry) for name, entry in entries.items()}
     return cast(dict[str, dict[str, MethodEntry]], families)
 

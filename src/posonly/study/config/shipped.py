@@ -3,15 +3,16 @@
 from functools import cache
 from pathlib import Path
 
+import yaml
+
 from posonly.catalogue import read_catalogue, read_families
 from posonly.datasets.sampling import Rule
-from posonly.study.config.documents import read_document
 from posonly.study.config.faults import Settings
 from posonly.workspace import shipped_folder
 
 
 def _read_settings(file: Path) -> Settings:
-    return read_document(file).settings
+    return yaml.load(file.read_bytes(), yaml.CSafeLoader)  # ten times as quick as `safe_load`
 
 
 @cache

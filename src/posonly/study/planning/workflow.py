@@ -35,7 +35,8 @@ _CONDA_FILE = "envs/environment.yaml"
 _STAGES = "-P -m posonly.study.stages"
 _GPU_RULE = "stage_train_gpu"
 
-_LEAST_JOBS_FOR_A_SERVER = 3  # of training; fewer do not repay its start
+# Fewer do not repay its start. A training job imports most, and counts twice.
+_LEAST_JOBS_FOR_A_SERVER = 5
 _UNFINISHED = (
     "The last run of this study has not finished. Any tables, figures and report here are from "
     "an earlier run, and may not match the present config, code or data.\n"
@@ -309,11 +310,13 @@ class Run:
         self._directory = Path.cwd()  # Snakemake has left it again by the end
         self._has_started = False
         self._is_idle = False
+        self._n_jobs = 0  # that compute something
         self._resources = ExitStack()
 
     def announce(self, options: ConsoleOptions, scheduled: dict[int, Scheduled]) -> None:
         """Say why these jobs run. This comes before the start, which overwrites the evidence."""
         steps = self._workspace.steps(scheduled)
+        self._n_jobs = sum(not step.copies for step in steps.values())
         reasons = []
         if options.shows_reasons:
             reasons = [*self._workspace.reasons(steps.values()), *self._workspace.gpus.lines()]
@@ -338,9 +341,9 @@ class Run:
         if not invocation.submits_jobs():
             self._resources.enter_context(run_lock())
             self._resources.enter_context(self._workspace.gpus.pool())
-        to_train = self._workspace.training_submissions()
+        n_jobs = self._n_jobs + len(self._workspace.training_submissions())
         in_own_python = not invocation.submits_jobs() and not invocation.uses_conda()
-        if len(to_train) >= _LEAST_JOBS_FOR_A_SERVER and in_own_python:
+        if n_jobs >= _LEAST_JOBS_FOR_A_SERVER and in_own_python:
             self._resources.enter_context(fork_server())
 
     def end(self, log: str | None) -> None:

@@ -49,8 +49,13 @@ _MODULES = (
     *("numba", "numpy", "pandas", "pyarrow.compute", "pyarrow.pandas_compat", "pyarrow.parquet"),
     *("pydantic.dataclasses", "pydantic.type_adapter", "scipy.special", "sklearn.pipeline"),
 )
-# The folders of posonly whose modules many jobs load.
-_FOLDERS = (".", "_utils", "datasets", "study/**", "preprocessing", "prior", "methods/**")
+# The files of posonly that several jobs of a run load, in the order of their first use.
+_SHARED_CODE = (
+    *("_utils/*.py", "study/cache/**/*.py", "study/stages/*.py", "study/config/cells.py"),
+    *("catalogue.py", "datasets/sampling.py", "datasets/source.py", "folds.py", "metrics.py"),
+    *("study/counts.py", "methods/base*.py", "methods/outputs.py", "methods/bayes/*.py"),
+    *("preprocessing/columns.py", "prior/labels.py", "study/statistics/*.py", "study/report/*.py"),
+)
 
 
 class Request(NamedTuple):
@@ -128,7 +133,7 @@ def serve_until_forked(listener: socket.socket) -> None:
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # it must outlast the jobs
     gc.disable()  # all that is made here lasts
     _import_libraries()
-    unprepared = deque(file for name in _FOLDERS for file in PACKAGE.glob(f"{name}/*.py"))
+    unprepared = deque(file for pattern in _SHARED_CODE for file in PACKAGE.glob(pattern))
     versions_of(imported_libraries())  # which it remembers
     for folder in sys.path:
         manifests_in(folder)  # likewise
