@@ -1,4 +1,4 @@
-"""The table and figure of docs/how-to/choosing.md, from a finished `field` study.
+"""The table and figure of docs/evidence/comparison.md, from a finished `field` study.
 
 Usage: field.py [RESULTS [FIGURE]]. Every mean is over the sources, which count alike.
 """

@@ -8,7 +8,7 @@ from posonly.catalogue import read_catalogue
 
 
 def _reference() -> str:
-    lines = ["# API reference", "", "Import each of these from `posonly`.", ""]
+    lines = ["# Classes and functions", "", "Import each of these from `posonly`.", ""]
     for name in sorted(posonly.__all__):
         lines += [f"::: {getattr(posonly, name).__module__}.{name}", ""]
     return "\n".join(lines)
