@@ -9,8 +9,9 @@ from latex2mathml.converter import convert_to_element
 from mkdocs.exceptions import PluginError
 from mkdocs.structure.pages import Page
 
-# What pymdownx.arithmatex leaves of $...$ (a span) and of $$...$$ (a div).
-_FORMULA = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>', re.S)
+# What pymdownx.arithmatex leaves of $...$ (a span) and of $$...$$ (a div), and the punctuation after
+# it, which must not start a line.
+_FORMULA = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>([.,:;)]*)', re.S)
 _TWO_PARTS = {"mfrac", "msub", "msup", "mover", "munder"}
 
 
@@ -57,6 +58,6 @@ def on_page_content(content: str, page: Page, **_: object) -> str:
             mathml = _mathml(latex, "block" if tag == "div" else "inline")
         except Exception as error:  # latex2mathml's errors have no other common base
             raise PluginError(f"{page.file.src_uri}: {error!r} in the formula {latex}") from error
-        return f'<{tag} class="formula">{mathml}</{tag}>'
+        return f'<{tag} class="formula">{mathml}{found[3]}</{tag}>'
 
     return _FORMULA.sub(replace, content)
