@@ -9,8 +9,8 @@ from latex2mathml.converter import convert_to_element
 from mkdocs.exceptions import PluginError
 from mkdocs.structure.pages import Page
 
-# What pymdownx.arithmatex leaves of $...$ (a span) and of $$...$$ (a div), and the punctuation after
-# it, which must not start a line.
+# What pymdownx.arithmatex leaves of $...$ (a span) and of $$...$$ (a div), and the punctuation
+# after it, which must not start a line.
 _FORMULA = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>([.,:;)]*)', re.S)
 _TWO_PARTS = {"mfrac", "msub", "msup", "mover", "munder"}
 
