@@ -1,11 +1,9 @@
 """Out-of-fold scores from any estimator, with a curve that makes probabilities of them."""
 
-import logging
 import warnings
 from collections.abc import Callable, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import count
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -19,6 +17,7 @@ from sklearn.utils import get_tags
 
 from posonly._utils.errors import InputError, suggest
 from posonly._utils.imports import build
+from posonly._utils.progress import with_progress
 from posonly._utils.types import Rows
 from posonly._utils.validation import SEED_LIMIT, Seed, generator, seed_estimator, take
 from posonly.assessment.diagnostics import diagnose
@@ -40,8 +39,6 @@ from posonly.preprocessing.columns import joined_texts
 from posonly.preprocessing.encode import NumericEncoder
 from posonly.prior.calibration import Calibration, calibrate
 from posonly.prior.labels import Labels, NormalScale, finite_log_odds
-
-_log = logging.getLogger(__name__)
 
 _SAMPLE_SEED = 0  # fixed, so that a table always gives the same row of each group
 _SUPPLIER_OF_PRIORS = "bbe"  # for a method that needs one and is given none
@@ -363,10 +360,8 @@ def _score_in_folds(
     template: BaseEstimator, encode: Callable[[Rows], Rows], task: Task, seed: int
 ) -> _Scored:
     splits = draw_folds(task.labels, np.random.default_rng(seed)).splits()
-    numbers = count(1)
 
     def fit_fold(train: np.ndarray) -> BaseEstimator:
-        _log.info("fitting fold %d of %d", next(numbers), len(splits))
         model = clone(template)
         model.fit(encode(take(task.X, train)), task.labelled[train].astype(int))
         return model
@@ -374,7 +369,7 @@ def _score_in_folds(
     def score_fold(model: BaseEstimator, test: np.ndarray) -> np.ndarray:
         return np.column_stack(_scores_of(model, encode(take(task.X, test))))
 
-    _, outputs = cross_fit(splits, fit_fold, score_fold)
+    _, outputs = cross_fit(with_progress("fitting", splits), fit_fold, score_fold)
     scores, predicted = outputs.T.copy()
     return _Scored(scores, predicted > 0)
 

@@ -79,19 +79,21 @@ def cross_fit(
     splits: Iterable[Split],
     fit: Callable[[np.ndarray], Model],
     score: Callable[[Model, np.ndarray], np.ndarray],
+    map_folds: Callable[..., Iterable] = map,
 ) -> tuple[list[Model], np.ndarray]:
     """Return each fold's model, and every row's score from the model that did not see it.
 
     `fit` gets the positions of the training rows, and `score` a model with those of its test rows.
+    `map_folds` may work on several folds at once.
     """
-    models = []
-    positions = []
-    scores = []
-    for train, test in splits:
-        models.append(fit(train))
-        positions.append(test)
-        scores.append(score(models[-1], test))
-    return models, np.concatenate(scores, dtype=float)[np.argsort(np.concatenate(positions))]
+
+    def fit_and_score(split: Split) -> tuple[Model, np.ndarray, np.ndarray]:
+        train, test = split
+        model = fit(train)
+        return model, test, score(model, test)
+
+    models, positions, scores = zip(*map_folds(fit_and_score, splits), strict=True)
+    return list(models), np.concatenate(scores, dtype=float)[np.argsort(np.concatenate(positions))]
 
 
 def draw_share(positions: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:

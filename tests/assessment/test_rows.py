@@ -93,9 +93,9 @@ def test_unusable_groups_are_refused(groups, message):
 
 
 def test_spare_rows_are_whole_groups(monkeypatch):
-    monkeypatch.setattr("posonly.assessment.rows._LEARNT_FROM", SampleSize(100, 100, 10**7))
+    size = SampleSize(100, 100, 10**7)
     X, s, _, groups = twins()
-    spare = spare_rows(X, Labels.of(s == 1, groups=groups), np.random.default_rng(0))
+    spare = spare_rows(X, Labels.of(s == 1, groups=groups), np.random.default_rng(0), size)
     assert (~spare).sum() == 2 * 99
     assert not set(groups[spare]) & set(groups[~spare])
 

@@ -88,7 +88,7 @@ def test_words_in_a_column_or_a_sparse_matrix():
 
 
 def test_rows_beyond_the_cap_are_scored_and_counted(monkeypatch):
-    monkeypatch.setattr(rows, "_LEARNT_FROM", rows.SampleSize(700, 700, 10**7))
+    monkeypatch.setattr(rows, "LEARNT_FROM", rows.SampleSize(700, 700, 10**7))
     X, s, y = gaussians(5000, 0.4, 0.25, distance=5, columns=4)
     model = AutoPUClassifier(learners="bayes", random_state=0).fit(X, s)
     assert model.overall_prior_ == pytest.approx(0.4, abs=0.04)

@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from math import ceil
 from typing import TypeVar
 
@@ -32,6 +33,18 @@ class Progress:
                 pace = (time.monotonic() - self._start) / self._done
                 left = _in_words(pace * (self._total - self._done))
                 _log.info("%s: %d%% done, about %s left", self._task, percent, left)
+
+    @contextmanager
+    def part(self, work: float) -> Iterator[Callable[[float], None]]:
+        """Yield a function that takes each share of `work` done. The rest counts at the end."""
+        shares: list[float] = []
+
+        def advance(share: float) -> None:
+            shares.append(share)
+            self.advance(share * work)
+
+        yield advance
+        advance(1 - sum(shares))
 
 
 def with_progress(task: str, items: Sequence[Item]) -> Iterator[Item]:

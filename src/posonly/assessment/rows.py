@@ -50,7 +50,7 @@ class SampleSize(NamedTuple):
 
 
 # For each of P and U. These bound the time and memory of a fit, at some cost in accuracy.
-_LEARNT_FROM = SampleSize(least_rows=1_000, most_rows=100_000, most_cells=10_000_000)
+LEARNT_FROM = SampleSize(least_rows=1_000, most_rows=100_000, most_cells=10_000_000)
 
 
 def as_rows(X: Features) -> Rows:
@@ -98,9 +98,9 @@ def draw_folds(labels: Labels, rng: np.random.Generator) -> Folds:
     return Folds(labelled, n_folds, rng, labels.groups)
 
 
-def spare_rows(X: Rows, labels: Labels, rng: np.random.Generator) -> np.ndarray:
-    """Mark, at random, the groups of P and of U beyond what the learners may see."""
-    most = _LEARNT_FROM.rows_of(X)
+def spare_rows(X: Rows, labels: Labels, rng: np.random.Generator, size: SampleSize) -> np.ndarray:
+    """Mark, at random, the groups of P and of U beyond a sample of that `size` from each."""
+    most = size.rows_of(X)
     groups = np.arange(X.shape[0]) if labels.groups is None else labels.groups
     sizes = np.bincount(groups)
     has_known = np.bincount(groups, labels.labelled) > 0

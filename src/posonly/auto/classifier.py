@@ -264,7 +264,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         """Fit the scorer of new rows, and return what it finds in these."""
         choice = LearnerChoice.of(self.learners)
         named = positions_of(self.labelling_columns, self._names, "labelling")
-        spare = rows.spare_rows(X, labels, rng)
+        spare = rows.spare_rows(X, labels, rng, rows.LEARNT_FROM)
         used = np.flatnonzero(~spare)
         used_X = take(X, used) if spare.any() else X
         used_labels = labels.take(used) if spare.any() else labels

@@ -1,8 +1,9 @@
 """Many learners, blended into one score by weights that come from P and U alone."""
 
-import logging
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Sequence
+from functools import partial
+from operator import call
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,8 +13,10 @@ from sklearn.metrics import average_precision_score
 from sklearn.utils import _safe_indexing, gen_batches, indexable
 
 from posonly._utils import validation
+from posonly._utils.progress import Progress, with_progress
+from posonly._utils.threads import map_in_threads
 from posonly._utils.types import Rows
-from posonly.assessment.rows import LEAST_GROUPS, draw_folds
+from posonly.assessment.rows import LEAST_GROUPS, SampleSize, draw_folds, spare_rows
 from posonly.auto import blend, forests, learners, recipe, wide
 from posonly.auto.bayes import BayesLearners
 from posonly.auto.learners import DeepBoosting, Learner, OwnLearner, Training, WordBoosting
@@ -24,9 +27,8 @@ from posonly.prior.labels import Labels
 
 Learners: TypeAlias = str | BaseEstimator | Sequence[str | BaseEstimator]
 Scorer = Callable[[Rows], np.ndarray]  # of new rows, on the scale of the training rows' scores
+Scores = dict[str, np.ndarray]  # by the learner's name
 Recipe = dict[str, float]  # some learners' shares, by their names
-
-_log = logging.getLogger(__name__)
 
 # New rows are scored in batches, to bound memory.
 _MAX_CELLS_AT_ONCE = 2_000_000
@@ -50,6 +52,26 @@ _SHARE_OF_DEEP_BOOSTING = 0.15
 # Where trees on a few words rank best of all, those words settle the class. The likelihood still
 # prefers the linear model, for its order among the other rows, which few readers reach.
 _SHARE_OF_SETTLING_WORDS = 0.5
+
+# On a long table, a trial on a sample tells which of the slow learners would get next to no weight.
+# Boosting is not tried, since it gains most from the further rows.
+_FEWEST_ROWS_FOR_TRIAL = 80_000  # the trial then adds about a tenth, if it drops none
+_TRIAL_SAMPLE = SampleSize(least_rows=1000, most_rows=4000, most_cells=1_000_000)  # of P, and of U
+_MOST_SHARE_TRIED = 0.25  # of the rows; large groups can make a sample too large to be quick
+_TRIED = (forests.BalancedForest.name, recipe.KernelLogistic.name, learners.KernelRidge.name)
+_LEAST_SHARE_IN_TRIAL = 0.05
+
+# Rough times of fitting, against 1 for any other learner. They only order and measure the work.
+_COSTS = {
+    learners.Boosting.name: 10,
+    DeepBoosting.name: 5,
+    WordBoosting.name: 5,
+    forests.BalancedForest.name: 4,
+    forests.RateForest.name: 4,
+    learners.KernelRidge.name: 3,
+}
+_COST_OF_OWN = 10
+_COST_OF_COUNTING = 2
 
 
 class LearnerChoice(NamedTuple):
@@ -84,12 +106,15 @@ class Ensemble:
     smooth as much as the evidence needs. Bins and scales of columns count each row once.
     """
 
+    _task = "fitting"  # as progress names it
+
     def __init__(self, text: Sequence[int], choice: LearnerChoice) -> None:
         self._text = text
         self._choice = choice
         self._bayes: BayesLearners | None = None
         self._feature_maker: FeatureMaker | None = None
-        self._learners: list[Learner] = []
+        self._ours: list[Learner] = []
+        self._own = [OwnLearner(estimator, name) for name, estimator in choice.own.items()]
         self._recipes: list[Recipe] = []
         self.weights: dict[str, float] = {}
 
@@ -102,46 +127,76 @@ class Ensemble:
         weights = validation.effective_weights(labels.weights, labelled) / rows_per_group
         folds = draw_folds(labels, rng)
 
-        scores: dict[str, np.ndarray] = {}
-        has_columns_to_count = not sparse.issparse(X) and X.shape[1] > len(self._text)
-        if has_columns_to_count:
-            scores |= self._fit_bayes(X, labelled, weights, folds)
-        if not self._choice.only_counts:
-            splits = folds.splits()
+        fit_bayes = self._prepare_bayes(X, labelled, weights, folds)
+        if self._choice.only_counts:
+            scores = fit_bayes()
+        else:
             seed = int(rng.integers(validation.SEED_LIMIT))
+            splits = folds.splits()
             training = Training(labelled, weights, splits, seed, labels.groups, rows_per_group)
-            scores |= self._fit_learners(X, training)
+            self._feature_maker = FeatureMaker(self._text, seed)
+            blocks = self._feature_maker.fit_transform(X)
+            if self._choice.has_all:
+                is_all_text = X.shape[1] == len(self._text)
+                self._ours, self._recipes = learners_for(blocks, training, is_all_text=is_all_text)
+                self._drop(self._not_worth_fitting(X, labels, rng))
+            scores = self._fit_learners(fit_bayes, blocks, training)
         blended = self._blend(scores, labelled, weights, rng)
         if self._bayes is not None:
             self._bayes.pool(self._factors)
         return blended
 
-    def _fit_bayes(
+    def _prepare_bayes(
         self, X: Rows, labelled: np.ndarray, weights: np.ndarray, folds: Folds
-    ) -> dict[str, np.ndarray]:
+    ) -> Callable[[], Scores]:
+        """Return the fit of the Bayesian learners, which any thread may then run."""
+        if sparse.issparse(X) or X.shape[1] == len(self._text):
+            return lambda: {}
         self._encoder = Discretiser(n_bins=_N_BINS, nearest=True)
         self._bayes = BayesLearners()
         rows = self._encoder.fit_transform(without_columns(X, self._text))
-        return self._bayes.fit(rows, labelled, weights, folds)
+        return partial(self._bayes.fit, rows, labelled, weights, folds)
 
-    def _fit_learners(self, X: Rows, training: Training) -> dict[str, np.ndarray]:
-        own = [OwnLearner(estimator, name) for name, estimator in self._choice.own.items()]
-        self._feature_maker = FeatureMaker(self._text, training.seed)
-        blocks = self._feature_maker.fit_transform(X)
-        ours: list[Learner] = []
-        if self._choice.has_all:
-            is_all_text = X.shape[1] == len(self._text)
-            ours, self._recipes = learners_for(blocks, training, is_all_text=is_all_text)
-        self._learners = [*ours, *own]
-        scores = {}
-        for learner in self._learners:
-            _log.info("fitting %s", learner.name)
-            scores[learner.name] = learner.fit(blocks, training)
-        return scores
+    def _not_worth_fitting(self, X: Rows, labels: Labels, rng: np.random.Generator) -> set[str]:
+        if X.shape[0] < _FEWEST_ROWS_FOR_TRIAL:
+            return set()
+        sample = np.flatnonzero(~spare_rows(X, labels, rng, _TRIAL_SAMPLE))
+        if len(sample) > _MOST_SHARE_TRIED * X.shape[0]:
+            return set()
+        trial = _Trial(self._text, LearnerChoice.of("all"))
+        trial.fit(validation.take(X, sample), labels.take(sample), rng)
+        shares = {name: share for name, share in trial.weights.items() if name in _TRIED}
+        return {name for name, share in shares.items() if share < _LEAST_SHARE_IN_TRIAL}
+
+    def _drop(self, names: set[str]) -> None:
+        self._ours = [learner for learner in self._ours if learner.name not in names]
+        self._recipes = [recipe.without(each, names) for each in self._recipes]
+
+    def _fit_learners(
+        self, fit_bayes: Callable[[], Scores], blocks: FeatureBlocks, training: Training
+    ) -> Scores:
+        """Ours share the cores. A user's own, which may not be safe in threads, follow."""
+        costs = {learner.name: _COSTS.get(learner.name, 1) for learner in self._ours}
+        costs |= {learner.name: _COST_OF_OWN for learner in self._own}
+        progress = Progress(self._task, _COST_OF_COUNTING + sum(costs.values()))
+
+        def fit(learner: Learner) -> Scores:
+            with progress.part(costs[learner.name]) as advance:
+                return {learner.name: learner.fit(blocks, training._replace(advance=advance))}
+
+        def count() -> Scores:
+            with progress.part(_COST_OF_COUNTING):
+                return fit_bayes()
+
+        longest_first = sorted(self._ours, key=lambda learner: -costs[learner.name])
+        fits = [partial(fit, learner) for learner in longest_first]
+        scores, *of_ours = map_in_threads(call, [count, *fits])
+        fitted = ChainMap(*of_ours, *map(fit, self._own))
+        return scores | {name: fitted[name] for name in costs}
 
     def _blend(
         self,
-        scores: dict[str, np.ndarray],
+        scores: Scores,
         labelled: np.ndarray,
         weights: np.ndarray,
         rng: np.random.Generator,
@@ -153,7 +208,7 @@ class Ensemble:
         spreads[spreads < _LEAST_SPREAD] = np.inf
         standardised = ((matrix - centres[:, None]) / spreads[:, None]).T
         earned = blend.fitted_shares(standardised, labelled, weights, rng)
-        usable = [each for each in self._recipes if each.keys() <= scores.keys()]
+        usable = [each for each in self._recipes if each and each.keys() <= scores.keys()]
         if usable:
             recipes = [np.array([each.get(name, 0) for name in scores]) for each in usable]
             earned = blend.with_recipes(earned, recipes, standardised, labelled, weights, rng)
@@ -173,9 +228,11 @@ class Ensemble:
             total += self._bayes.score(self._encoder.transform(without_columns(X, self._text)))
         if self._feature_maker is not None:
             blocks = self._feature_maker.transform(X)
-            total += sum(
-                self._factors[learner.name] * learner.score(blocks) for learner in self._learners
-            )
+
+            def weighted(learner: Learner) -> np.ndarray:
+                return self._factors[learner.name] * learner.score(blocks)
+
+            total += sum([*map_in_threads(weighted, self._ours), *map(weighted, self._own)])
         return total
 
     def numbers(self, X: Rows) -> np.ndarray:
@@ -185,9 +242,16 @@ class Ensemble:
         return self._feature_maker.numbers(X)
 
 
-def _reserved_shares(
-    scores: dict[str, np.ndarray], labelled: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
+class _Trial(Ensemble):
+    """The blend on a sample, where deep boosting would take half of the time."""
+
+    _task = "trying the learners"
+
+    def _not_worth_fitting(self, X: Rows, labels: Labels, rng: np.random.Generator) -> set[str]:
+        return {DeepBoosting.name}
+
+
+def _reserved_shares(scores: Scores, labelled: np.ndarray, weights: np.ndarray) -> np.ndarray:
     def precision(name: str) -> float:
         return average_precision_score(labelled, scores[name], sample_weight=weights)
 
@@ -202,8 +266,7 @@ def score_in_batches(scorer: Scorer, X: Rows) -> np.ndarray:
     cells_per_row = _CELLS_PER_SPARSE_ROW if sparse.issparse(X) else X.shape[1]
     batch_size = max(_MAX_CELLS_AT_ONCE // cells_per_row, 1)
     parts = []
-    for rows in gen_batches(n_rows, batch_size):
-        _log.info("scoring from row %d of %d", rows.start + 1, n_rows)
+    for rows in with_progress("scoring", list(gen_batches(n_rows, batch_size))):
         parts.append(scorer(_safe_indexing(*indexable(X), rows)))  # an array's slice is no copy
     return np.concatenate(parts)
 

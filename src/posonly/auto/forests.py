@@ -70,6 +70,7 @@ class _Forest(ABC):
             left_out = np.flatnonzero(draws == 0)
             totals[left_out] += self._trees[-1].predict(rows[left_out], check_input=False)
             n_votes[left_out] += 1
+            training.advance(1 / n_trees)
         return self._as_score(totals / np.maximum(n_votes, 1))
 
     def score(self, X: FeatureBlocks) -> np.ndarray:

@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches, get_tags
 
+from posonly._utils.threads import map_with_help
 from posonly._utils.types import Matrix, Sparse
 from posonly._utils.validation import seed_estimator, unless_all_one
 from posonly.assessment.surrogate import correlation_strengths
@@ -28,7 +29,12 @@ from posonly.preprocessing.blocks import FeatureBlocks
 # cannot follow noise far; a large one can support more and deeper ones.
 _LARGE_TABLE_ROWS = 20_000
 _SMALL_BOOSTING = {"max_iter": 25, "learning_rate": 0.16, "max_depth": 3, "max_bins": 32}
-_LARGE_BOOSTING = {"max_iter": 150, "min_samples_leaf": 50}
+_LARGE_BOOSTING = {
+    "max_iter": 150,
+    "max_leaf_nodes": 16,
+    "min_samples_leaf": 50,
+    "n_iter_no_change": 5,
+}
 # Biased labels have sharp edges, which deeper trees follow even in a small table.
 _DEEP_BOOSTING = {"max_iter": 60, "learning_rate": 0.13, "max_leaf_nodes": 12, "max_bins": 32}
 _FEWEST_KNOWN_FOR_DEPTH = 150  # with fewer they follow only noise
@@ -44,6 +50,7 @@ _KERNELS_PER_COLUMN = 50
 _MAX_KERNELS = 400
 
 _BATCH_ROWS = 20_000  # of a ridge regression's design, in memory at once
+_KERNEL_BATCH_ROWS = 500  # their values of the kernels stay in the processor's cache
 _LARGEST_GROUP = 100  # leaving one out in closed form takes time in the cube of its rows
 
 Design = Callable[[np.ndarray], np.ndarray]  # from positions to those rows of the design
@@ -65,6 +72,7 @@ class Training(NamedTuple):
     seed: int
     groups: np.ndarray | None = None  # a number from 0 for each row; None if no two share one
     rows_per_group: float = 1.0  # so many rows are worth one, in a leaf of a tree
+    advance: Callable[[float], None] = lambda share: None  # is told each share of the work done
 
     @property
     def group_of_row(self) -> np.ndarray:
@@ -122,16 +130,22 @@ class CrossFitted(ABC):
 
     def fit(self, X: FeatureBlocks, training: Training) -> np.ndarray:
         matrix = self._matrix(X)
-        self._models, scores = cross_fit(
-            training.splits,
-            fit=lambda train: self._fit_fold(matrix[train], train, training),
-            score=lambda model, test: self._score_fold(model, matrix[test]),
-        )
+
+        def fit_fold(train: np.ndarray) -> BaseEstimator:
+            model = self._fit_fold(matrix[train], train, training)
+            training.advance(1 / len(training.splits))
+            return model
+
+        def score_fold(model: BaseEstimator, test: np.ndarray) -> np.ndarray:
+            return self._score_fold(model, matrix[test])
+
+        self._models, scores = cross_fit(training.splits, fit_fold, score_fold, map_with_help)
         return scores
 
     def score(self, X: FeatureBlocks) -> np.ndarray:
         matrix = self._matrix(X)
-        return np.mean([self._score_fold(model, matrix) for model in self._models], axis=0)
+        by_fold = map_with_help(lambda model: self._score_fold(model, matrix), self._models)
+        return np.mean(by_fold, axis=0)
 
 
 class Boosting(CrossFitted):
@@ -194,6 +208,10 @@ class KernelRidge(LinearRidge):
         self._fit_kernels(X.scaled, training.seed)
         return super().fit(X, training)
 
+    def score(self, X: FeatureBlocks) -> np.ndarray:
+        linear = KernelSum.of(self._kernels, self._coefficients[:-1], self._coefficients[-1])
+        return linear.decision_function(X.scaled)
+
     def _fit_kernels(self, scaled: np.ndarray, seed: int) -> None:
         count = min(_KERNELS_PER_COLUMN * scaled.shape[1], _MAX_KERNELS)
         self._kernels = gaussian_kernels(scaled, count, seed).fit(scaled.astype(float))
@@ -205,6 +223,32 @@ def gaussian_kernels(rows: np.ndarray, count: int, seed: int) -> Nystroem:
     count = min(len(rows), count)
     kernels = Nystroem(gamma=1 / total_variance, n_components=count, random_state=seed)
     return kernels.set_output(transform="default")
+
+
+class KernelSum(NamedTuple):
+    """A linear model on Nystroem's features. Scoring by the kernels spares a row their rotation."""
+
+    centres: np.ndarray
+    gamma: float
+    weights: np.ndarray
+    intercept: float
+
+    @classmethod
+    def of(cls, kernels: Nystroem, coefficients: np.ndarray, intercept: float) -> "KernelSum":
+        weights = coefficients @ kernels.normalization_
+        return cls(kernels.components_, kernels.gamma, weights, intercept)
+
+    def decision_function(self, rows: np.ndarray) -> np.ndarray:
+        # One product gives 2 x.c - |x|^2 - |c|^2, which is minus the squared distance.
+        ones = np.ones(len(self.centres))
+        of_centres = np.column_stack([2 * self.centres, -ones, -(self.centres**2).sum(axis=1)])
+        factors = self.gamma * of_centres.T
+        scores = np.empty(len(rows))
+        for batch in gen_batches(len(rows), _KERNEL_BATCH_ROWS):
+            x = rows[batch].astype(float)
+            exponents = np.column_stack([x, (x**2).sum(axis=1), np.ones(len(x))]) @ factors
+            scores[batch] = np.exp(exponents, out=exponents) @ self.weights
+        return scores + self.intercept
 
 
 def fit_ridge(
@@ -302,6 +346,9 @@ def _without_own(
     rotated = (design @ solution.eigenvectors).reshape(n_groups, size, -1)
     fitted = (design @ solution.coefficients).reshape(n_groups, size, -1)
     errors = fitted - target[members, None]
+    if size == 1:  # then H is one number, for all penalties in one product
+        hat = rotated[:, 0] ** 2 @ solution.shrinkage * weights[members]
+        return target[members, None] + errors / (1 - hat[:, None])
     for penalty, shrinkage in enumerate(solution.shrinkage.T):
         hat = (rotated * shrinkage) @ rotated.mT * weights[members][:, None]
         errors[..., [penalty]] = np.linalg.solve(np.eye(size) - hat, errors[..., [penalty]])

@@ -3,18 +3,18 @@
 The blend starts from these recipes, and moves to fitted weights as the evidence grows.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 from sklearn.utils import gen_batches
 
 from posonly._utils.types import Matrix, Sparse
 from posonly.auto import bayes
 from posonly.auto.forests import BalancedForest, balanced
-from posonly.auto.learners import CrossFitted, KernelRidge, Training, gaussian_kernels
-from posonly.methods.outputs import fit_with_weights
+from posonly.auto.learners import CrossFitted, KernelRidge, KernelSum, Training, gaussian_kernels
 from posonly.preprocessing.blocks import Documents, FeatureBlocks
 
 _N_KERNELS = 200
@@ -47,10 +47,11 @@ class KernelLogistic(CrossFitted):
         unlabelled = rng.permutation(np.flatnonzero(~labelled))[: len(known) + _SURPLUS_UNLABELLED]
         used = np.append(known, unlabelled)
         kernels = gaussian_kernels(rows, _N_KERNELS, training.seed)
-        model = make_pipeline(kernels, LogisticRegression())
+        features = kernels.fit_transform(rows[used].astype(float))
         # scikit-learn 1.10 deprecates `C`, and 1.9 lacks its successor. Weights do the same.
         weights = _KERNEL_C * balanced(training.weights[train[used]], labelled[used])
-        return fit_with_weights(model, rows[used].astype(float), labelled[used], weights)
+        model = LogisticRegression().fit(features, labelled[used], sample_weight=weights)
+        return KernelSum.of(kernels, model.coef_[0], model.intercept_[0])
 
 
 class Rocchio:
@@ -125,3 +126,9 @@ def _documents(X: FeatureBlocks) -> Documents:
 FOR_COLUMNS = {BalancedForest.name: 0.5, KernelLogistic.name: 0.3, KernelRidge.name: 0.2}
 FOR_COUNTS = {bayes.NAIVE_AFTER_EM: 1.0}  # where many columns each tell a little
 FOR_TEXT = {Rocchio.name: 2 / 3, TopicDensity.name: 1 / 3}
+
+
+def without(recipe: dict[str, float], dropped: Collection[str]) -> dict[str, float]:
+    """The shares of the `dropped` learners go to the others, if there are any."""
+    kept = {name: share for name, share in recipe.items() if name not in dropped}
+    return {name: share / sum(kept.values()) for name, share in kept.items()}

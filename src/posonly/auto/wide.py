@@ -269,9 +269,6 @@ class WideKernelRidge(KernelRidge):
         )
         return scores
 
-    def score(self, X: FeatureBlocks) -> np.ndarray:
-        return self._expand(X.scaled) @ self._coefficients[:-1] + self._coefficients[-1]
-
 
 def _free_ridge(
     features: np.ndarray, penalties: Sequence[float], training: Training
