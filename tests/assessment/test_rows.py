@@ -92,7 +92,7 @@ def test_unusable_groups_are_refused(groups, message):
         AutoPUClassifier(learners="bayes").fit(X, s, groups=groups)
 
 
-def test_spare_rows_are_whole_groups(monkeypatch):
+def test_spare_rows_are_whole_groups():
     size = SampleSize(100, 100, 10**7)
     X, s, _, groups = twins()
     spare = spare_rows(X, Labels.of(s == 1, groups=groups), np.random.default_rng(0), size)
