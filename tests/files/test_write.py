@@ -21,7 +21,7 @@ from python_calamine import CalamineWorkbook
 
 from posonly._utils.errors import InputError
 from posonly.files import write
-from posonly.files.write import _defused, check_fits, write_table
+from posonly.files.write import check_fits, write_table
 
 WORKBOOK = Path("out.xlsx")
 LONGEST = 32_767
@@ -182,14 +182,37 @@ CELLS = [
     *("0.5", "1.250", "12.345e2", "0.125", "1234.567", "0.1234567890123456789"),
     *("0,5", "1,250", "12,345", "0,125", "1,234.5"),
 ]
+FORMULAS = ["=1+1", "-1+2", "@a", " =1", "\t1"]
 
 
-@pytest.mark.parametrize("cell", [*CELLS, None, "=1+1", "-1+2", "@a", " =1", "\t1", "a\n=1", "-"])
-def test_a_short_column_is_defused_as_a_long_one(monkeypatch, cell):
-    column = pd.Series(["1", cell], dtype="string[pyarrow]")
-    quick = _defused(column).to_csv()
-    monkeypatch.setattr("posonly.files.write._SHORT_COLUMN", 0)
-    assert quick == _defused(column).to_csv()
+@pytest.mark.parametrize("cell", [*CELLS, *FORMULAS, None, "a\n=1", "-"])
+def test_a_cell_is_defused_if_a_spreadsheet_would_run_it(tmp_path, cell):
+    path = tmp_path / "out.csv"
+    write_table(pd.DataFrame({"x": ["1", cell], "y": "a"}, dtype="string[pyarrow]"), path, path)
+    expected = f"'{cell}" if cell in FORMULAS else cell or ""
+    assert pd.read_csv(path, dtype=str, na_filter=False).x.tolist() == ["1", expected]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("names", [["text"], ["float"], slice(None)])
+def test_delimited_text_is_as_pandas_writes_it(tmp_path, monkeypatch, separator, names):
+    monkeypatch.setattr("posonly.files.csv_output.CELLS_AT_ONCE", 1000)
+    rng = np.random.default_rng(0)
+    floats = rng.normal(size=900) * 10.0 ** rng.integers(-9, 22, 900)
+    floats = np.r_[floats, floats.round(), 0.0, -0.0, np.inf, -np.inf, np.nan, 1e-4, 1e16, 1e15]
+    texts = ["a,b", "a\tb", 'a "b"', "a\nb", "a\rb", " é ", "", None]
+    frame = pd.DataFrame({"float": floats, "text": np.resize(texts, len(floats))}).assign(
+        narrow=floats.astype(np.float32),
+        stored=pd.array(floats, "double[pyarrow]"),
+        whole=pd.array(np.resize([-5, 2**62, None], len(floats)), "int64[pyarrow]"),
+        truth=floats > 0,
+        **{"a, b": 1},
+    )
+    frame = frame.loc[:, names]
+    path = tmp_path / ("out.csv" if separator == "," else "out.tsv")
+    write_table(frame, path, path)
+    expected = frame.to_csv(sep=separator, index=False, lineterminator="\r\n")
+    assert path.read_bytes() == expected.encode()
 
 
 @pytest.mark.parametrize(

@@ -4,19 +4,22 @@ import csv
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from posonly._utils.errors import InputError
 from posonly.files.header import Row, column_names, header_position, mentions, take_head
+from posonly.files.lines import Lines
 from posonly.files.margins import is_page_number, is_remark
-from posonly.files.quotes import split_rows
+from posonly.files.quotes import Splitter
 from posonly.files.table import LONGEST_FIELD, ROW_INDEX, RawTable, TableFile, plain
+from posonly.files.texts import TEXT, in_one_piece, transposed
 
 _log = logging.getLogger(__name__)
 
@@ -34,34 +37,70 @@ _BYTES_FOR_A_NAME = 1000
 def read_delimited(file: TableFile) -> RawTable:
     if start := _LOAD_FILE_START.match(file.start(_BYTES_FOR_A_NAME)):
         file.notes.append("a Concordance load file")
-        cells = _table_cells(file, _load_file_rows(file, start[1]), start[1])
+        names, rows = _below_header(file, _load_file_rows(file, start[1]), start[1])
+        cells = _frame(names, *_columns_of_rows(rows, len(names)))
         return RawTable(file.path, cells, None, file.notes, file.warnings)
 
     csv.field_size_limit(LONGEST_FIELD)
-    separator = file.options.separator or max(_SEPARATORS, key=lambda each: _merit(file, each))
+    lines = Lines(file.content)
+    separator = file.options.separator or max(_SEPARATORS, key=partial(_merit, file, lines))
     file.notes[-1] += f" with {separator!r} between fields"
-    cells = _table_cells(file, split_rows(file, _dialect(file, separator)), separator)
+    cells = _cells(file, lines, _dialect(file, separator))
     return RawTable(file.path, cells, separator, file.notes, file.warnings)
 
 
-def _table_cells(file: TableFile, rows: Iterator[Row], separator: str) -> pd.DataFrame:
+def _cells(file: TableFile, lines: Lines, dialect: csv.Dialect) -> pd.DataFrame:
+    """The head and any irregular rows are split one by one. pyarrow parses the rest."""
+    splitter = Splitter(file, lines, dialect)
+    names, rows = _below_header(file, splitter.rows(), dialect.delimiter)
+    width = len(names)
+    splitter.pass_over(lines.are_regular(dialect, width), width)
+    numbers, columns = _columns_of_rows(rows, width)
+    if not splitter.passed_over.any():
+        return _frame(names, numbers, columns)
+
+    pieces = [[column] for column in columns]
+    n_rows = len(numbers)
+    for part in lines.parsed(splitter.passed_over, dialect.delimiter, width):
+        for of_column, column in zip(pieces, part.columns, strict=True):
+            of_column += column.chunks
+        n_rows += len(part)
+        _log.info("read %s rows", f"{n_rows:,}")
+
+    numbers = np.append(numbers, np.flatnonzero(splitter.passed_over) + 1)
+    order = None if (np.diff(numbers) > 0).all() else numbers.argsort(kind="stable")
+    columns = [_joined(of_column, order) for of_column in pieces]
+    return _frame(names, np.sort(numbers, kind="stable"), columns)
+
+
+def _joined(pieces: list[pa.Array], order: np.ndarray | None) -> pa.Array:
+    """The list is emptied, so that the table is never in memory twice."""
+    column = pa.concat_arrays([piece.cast(TEXT) for piece in pieces])
+    pieces.clear()
+    return column if order is None else column.take(order)
+
+
+def _below_header(
+    file: TableFile, rows: Iterator[Row], separator: str
+) -> tuple[list[str], Iterator[Row]]:
+    """Return the names of the columns, and the rows with a cell for each."""
     head = take_head(rows)
     (_, header), *body = head[header_position(file, head) :]
     if _has_row_names(header, body):
         header = [ROW_INDEX, *header]
         file.notes.append("the header is one field short, so the first field is the row's name")
-    names = column_names(file, header)
-    return _cells(_completed(file, chain(body, rows), header, separator), names)
+    return column_names(file, header), _completed(file, chain(body, rows), header, separator)
 
 
-def _merit(file: TableFile, separator: str) -> tuple[bool, bool, int]:
+def _merit(file: TableFile, lines: Lines, separator: str) -> tuple[bool, bool, int]:
     """Return, by weight: it sets the label apart; it is no space; the rows of one width."""
     dialect = csv.excel()
     dialect.delimiter = separator
     dialect.skipinitialspace = True
     rows = []
-    with suppress(InputError):  # a wrong one can make a field too long
-        rows = take_head(split_rows(file._replace(notes=[], warnings=[]), dialect))
+    if separator.encode() in file.content:
+        with suppress(InputError):  # a wrong one can make a field too long
+            rows = take_head(Splitter(file._replace(notes=[], warnings=[]), lines, dialect).rows())
     split = [row for row in rows if len(row.cells) > 1]
     n_alike = max(Counter(len(row.cells) for row in split).values(), default=0)
     # Prose has spaces too, so they must cut every row, and all below the header alike.
@@ -138,15 +177,22 @@ def _wrong_width(file: TableFile, row: Row, width: int, separator: str) -> str:
     )
 
 
-def _cells(rows: Iterator[Row], names: list[str]) -> pd.DataFrame:
-    row_type = pa.list_(pa.string(), len(names))
-    lines: list[int] = []
+def _columns_of_rows(rows: Iterator[Row], width: int) -> tuple[np.ndarray, list[pa.Array]]:
+    """Return the number of each row's line, and the columns."""
+    numbers: list[int] = []
     parts = []
-    while chunk := list(islice(rows, max(_CELLS_AT_ONCE // len(names), 1))):
-        lines += (row.line for row in chunk)
-        parts.append(pa.array([row.cells for row in chunk], row_type))
-        _log.info("read %s rows", f"{len(lines):,}")
-    by_row = pa.chunked_array(parts, row_type)
-    columns = (pc.list_element(by_row, place).combine_chunks() for place in range(len(names)))
+    while chunk := list(islice(rows, max(_CELLS_AT_ONCE // width, 1))):
+        numbers += (row.line for row in chunk)
+        parts.append(pa.array(list(chain.from_iterable(row.cells for row in chunk)), TEXT))
+        _log.info("read %s rows", f"{len(numbers):,}")
+    n_rows = len(numbers)
+    by_row = in_one_piece(pa.chunked_array(parts, TEXT))
+    parts.clear()
+    by_column = transposed(by_row, n_rows)
+    columns = [by_column.slice(place * n_rows, n_rows) for place in range(width)]
+    return np.array(numbers, dtype=np.int64), columns
+
+
+def _frame(names: list[str], numbers: np.ndarray, columns: Iterable[pa.Array]) -> pd.DataFrame:
     cells = dict(zip(names, map(pd.arrays.ArrowStringArray, columns), strict=True))
-    return pd.DataFrame(cells, index=lines, copy=False)
+    return pd.DataFrame(cells, index=numbers, copy=False)

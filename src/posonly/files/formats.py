@@ -1,4 +1,7 @@
-"""A reader for each format whose cells have types: workbooks, parquet, Feather, JSON and Stata."""
+"""A reader for each format whose cells have types: workbooks, parquet, Feather, JSON and Stata.
+
+Each loads its library when it is called, so that a file waits for no other format's.
+"""
 
 import re
 import warnings
@@ -10,8 +13,6 @@ from zipfile import ZipFile
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.json
-import pyarrow.parquet as pq
 
 from posonly._utils.errors import InputError, first_few, suggest
 from posonly.files.header import Row, column_names, header_position, mentions, take_head
@@ -54,7 +55,7 @@ def read_xlsx(file: TableFile) -> RawTable:
 
 def _opened_with_styles(file: TableFile, values_only: bool) -> "Workbook | None":
     """openpyxl refuses any style that is not to the letter, and finds no sheet in strict xlsx."""
-    import openpyxl  # late, since it is slow to load
+    import openpyxl
 
     try:
         book = openpyxl.load_workbook(file.open(), read_only=True, data_only=values_only)
@@ -119,6 +120,8 @@ def _chosen_sheet(file: TableFile, heads: dict[str, list[Row]]) -> str:
 
 
 def read_parquet(file: TableFile) -> RawTable:
+    import pyarrow.parquet as pq
+
     source = pa.BufferReader(file.content)
     stored = pq.ParquetFile(source)
     check_limit(file.path, stored.metadata.num_rows, "rows")
@@ -152,6 +155,8 @@ def _check_batches(file: TableFile, batches: Iterable[pa.RecordBatch]) -> None:
 
 def read_json_lines(file: TableFile) -> RawTable:
     """Each key takes room in every row, even if only one has it."""
+    import pyarrow.json
+
     n_keys = len({key[1] for key in re.finditer(_JSON_KEY, file.content)})
     check_limit(file.path, n_keys, "columns")
     check_limit(file.path, file.content.count(b"\n") * n_keys * _BYTES_A_CELL, "bytes unpacked")

@@ -7,11 +7,13 @@ one row of all the lines down to the next. Such a quote is told by what it would
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterator
+
+import numpy as np
 
 from posonly._utils.errors import InputError
 from posonly.files.header import Row
+from posonly.files.lines import Lines
 from posonly.files.table import TableFile, lines_in_words
 
 _END_OF_FILE = "\x1a"  # as DOS marked it, and some exports still do
@@ -20,72 +22,96 @@ _LEAST_SHARE_LIKE_ROWS = 0.75  # of the lines in quotes; any other is then refus
 _FEWEST_SEPARATORS = 3  # in quotes; with fewer, a cell's lines may be like rows by chance
 
 
-class _Lines:
+class _Cursor:
     """It remembers the lines of the current row, so that they can be read again."""
 
-    def __init__(self, lines: Iterator[str]) -> None:
+    def __init__(self, lines: Lines) -> None:
         self._lines = lines
-        self._again: deque[str] = deque()
+        self.start = 0  # the position of that row's first line
         self.taken: list[str] = []
 
-    def __iter__(self) -> "_Lines":
+    def __iter__(self) -> "_Cursor":
         return self
 
     def __next__(self) -> str:
-        line = self._again.popleft() if self._again else next(self._lines)
-        self.taken.append(line)
-        return line
+        position = self.start + len(self.taken)
+        if position == len(self._lines):
+            raise StopIteration
+        self.taken.append(self._lines[position])
+        return self.taken[-1]
 
     def keep_only_first(self) -> None:
-        self._again.extendleft(reversed(self.taken[1:]))
         del self.taken[1:]
 
-
-def split_rows(file: TableFile, dialect: csv.Dialect) -> Iterator[Row]:
-    """Yield those that are not blank, and then note what became of doubtful quotes."""
-    splitter = _Splitter(file, dialect)
-    for row in splitter.rows():
-        if "".join(row.cells).strip().strip(_END_OF_FILE):
-            yield row
-    if splitter.stray:
-        file.notes.append(f"a stray quote on {lines_in_words(splitter.stray)} is read as text")
-    if len(splitter.doubtful) > splitter.n_long_rows:
-        first, last = splitter.doubtful[0]
-        file.warnings.append(
-            f"Line {first} of {file.path} opens a quote that ends on line {last}, so these lines "
-            "are one row. If they are several, remove the quotes."
-        )
+    def move_on(self) -> None:
+        self.start += len(self.taken)
+        self.taken.clear()
 
 
-class _Splitter:
-    def __init__(self, file: TableFile, dialect: csv.Dialect) -> None:
-        self.stray: list[int] = []  # the lines with a quote that was read as text
-        self.doubtful: list[tuple[int, int]] = []  # the first and last lines of such rows
-        self.n_long_rows = 0  # those of several lines that are surely one
+class Splitter:
+    """It goes through the lines once, and can leave the regular ones to a quicker parser."""
 
-        self._path = file.path
+    def __init__(self, file: TableFile, lines: Lines, dialect: csv.Dialect) -> None:
+        self.passed_over = np.zeros(len(lines), dtype=bool)
+
+        self._stray: list[int] = []  # the lines with a quote that was read as text
+        self._doubtful: list[tuple[int, int]] = []  # the first and last lines of such rows
+        self._n_long_rows = 0  # those of several lines that are surely one
+
+        self._file = file
         self._separator = dialect.delimiter
-        self._lines = _Lines(file.lines())
+        self._lines = _Cursor(lines)
         self._reader = csv.reader(self._lines, dialect)
-        self._line = 1  # on which the current row starts
         self._widths: set[int] = set()  # of the rows so far
         self._widest_line = ""
+        self._regular_width: int | None = None
+        self._irregular = np.zeros(0, dtype=np.intp)  # positions, and then that of the end
 
         separator = re.escape(self._separator)
         before = " *" if dialect.skipinitialspace else ""
         quoted = rf'"((?:[^"]|"")*+)" *?(?={separator}|$)'
         self._field = re.compile(rf"{separator}{before}(?:{quoted}|([^{separator}]*))")
 
+    def pass_over(self, is_regular: np.ndarray, width: int) -> None:
+        """From here on, a row that is one of those lines is marked in `passed_over`, not split."""
+        self._regular_width = width
+        self._irregular = np.flatnonzero(np.append(~is_regular, True))
+
     def rows(self) -> Iterator[Row]:
+        """Yield those that are not blank, and then note what became of doubtful quotes."""
         taken = self._lines.taken
         while (fields := self._next_fields()) is not None:
             if len(taken) == 1 and len(fields) not in self._widths:
                 self._widths.add(len(fields))
                 if len(fields) == max(self._widths):
                     self._widest_line = taken[0]
-            yield Row(self._line, fields)
-            self._line += len(taken)
-            taken.clear()
+            if "".join(fields).strip().strip(_END_OF_FILE):
+                yield Row(self._line, fields)
+            self._lines.move_on()
+            if self._regular_width in self._widths:  # so those lines would teach nothing new
+                self._pass_regular_lines()
+        self._note_quotes()
+
+    @property
+    def _line(self) -> int:
+        """The number of that on which the current row starts."""
+        return self._lines.start + 1
+
+    def _pass_regular_lines(self) -> None:
+        start = self._lines.start
+        self._lines.start = int(self._irregular[self._irregular.searchsorted(start)])
+        self.passed_over[start : self._lines.start] = True
+
+    def _note_quotes(self) -> None:
+        file = self._file
+        if self._stray:
+            file.notes.append(f"a stray quote on {lines_in_words(self._stray)} is read as text")
+        if len(self._doubtful) > self._n_long_rows:
+            first, last = self._doubtful[0]
+            file.warnings.append(
+                f"Line {first} of {file.path} opens a quote that ends on line {last}, so these "
+                "lines are one row. If they are several, remove the quotes."
+            )
 
     def _next_fields(self) -> list[str] | None:
         try:
@@ -94,19 +120,20 @@ class _Splitter:
             if self._may_stand_alone(self._lines.taken[0]):
                 return self._first_line_alone()
             raise InputError(
-                f"Line {self._line} of {self._path} cannot be read ({error}); check its quotes."
+                f"Line {self._line} of {self._file.path} cannot be read ({error}); check its "
+                "quotes."
             ) from None
         if fields is None:
             return None
         if len(self._lines.taken) > 1:
             return self._first_line_alone() if self._swallows_rows(fields) else fields
         if self._separator == "\t" and self._swallows_tabs(fields):
-            self.stray.append(self._line)
+            self._stray.append(self._line)
             return self._lines.taken[0].rstrip("\r\n").split("\t")
         return fields
 
     def _first_line_alone(self) -> list[str]:
-        self.stray.append(self._line)
+        self._stray.append(self._line)
         self._lines.keep_only_first()
         return self._split(self._lines.taken[0])
 
@@ -141,11 +168,11 @@ class _Splitter:
         enclosed = "".join(cell for cell in fields if "\n" in cell or "\r" in cell)
         are_like_rows = len(lines) > 1 and n_like_rows >= _LEAST_SHARE_LIKE_ROWS * len(lines)
         if not are_like_rows or self._is_prose(enclosed):
-            self.n_long_rows += 1
+            self._n_long_rows += 1
             return False
         fewest = _FEWEST_SEPARATORS if self._separator in _IN_PROSE else 1
         if enclosed.count(self._separator) < fewest or self._separator == " ":
-            self.doubtful.append((self._line, self._line + len(self._lines.taken) - 1))
+            self._doubtful.append((self._line, self._line + len(self._lines.taken) - 1))
             return False
         return True
 

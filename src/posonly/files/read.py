@@ -13,7 +13,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
+import pyarrow as pa
 from xopen import xopen
 
 from posonly._utils.errors import InputError
@@ -24,6 +24,7 @@ from posonly.files.margins import drop_margins
 from posonly.files.parse import Column, ColumnReader
 from posonly.files.references import references_reader
 from posonly.files.table import LIMITS, RawTable, ReadOptions, TableFile, check_limit, text_of
+from posonly.files.texts import from_bytes
 
 _LARGEST_EXACT = 2**53  # beyond this, a float cannot hold every whole number
 _MOSTLY_DISTINCT = 0.5  # such a column has names or texts, whose letter case may matter
@@ -34,6 +35,8 @@ _NARROW = ["utf_8", "cp1252"]
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]  # these spell a line's end with a zero byte
 # Its tests are made for prose. A table is messier, and its symbols can make UTF-8 come second.
 _MAX_MESS = 3.0
+_CONTROL = rb"[\x00-\x08\x0e-\x1f]"  # characters that are rare in text
+_BYTES_SEARCHED = 100_000  # for those
 _LINES_SEARCHED = 200  # for words to show
 _WORDS_SHOWN = 5
 
@@ -206,6 +209,11 @@ def _read_text(file: TableFile) -> RawTable:
 
 def _check_number_of_rows(file: TableFile) -> None:
     """This is far quicker than reading them. A line break within quotes ends no row."""
+    n_line_ends = file.content.count(b"\n")
+    if b"\r" in file.content:
+        n_line_ends += file.content.count(b"\r") - file.content.count(b"\r\n")
+    if n_line_ends <= LIMITS["rows"]:
+        return
     lines = (line for line in file.lines("latin-1") if line.strip("\0\r\n"))
     quotes_so_far = accumulate(line.count('"') for line in lines)
     row_ends = (count for count in quotes_so_far if count % 2 == 0)
@@ -236,17 +244,10 @@ def _read_bytes(path: Path) -> bytes:
 
 def _as_utf8(file: TableFile) -> TableFile:
     """Return the file in UTF-8, which may take a quarter of the memory of a string."""
-    encoding = file.options.encoding or _encoding_of(file)
-    try:
-        utf8 = file.content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
-    except LookupError:
-        raise InputError(f"{encoding!r} is no known encoding; try utf-8 or cp1252.") from None
-    except UnicodeDecodeError as error:
-        line = file.content.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"Line {line} of {file.path} is not {encoding} text; correct it, or the --encoding."
-        ) from None
-    file = file._replace(content=utf8)
+    is_utf8 = not file.options.encoding and _is_utf8_text(file.content)
+    encoding = "utf_8" if is_utf8 else file.options.encoding or _encoding_of(file)
+    utf8 = file.content if is_utf8 else _recoded(file, encoding)
+    file = file._replace(content=utf8.removeprefix(codecs.BOM_UTF8))
     file.notes.append(f"{encoding.replace('_', '-')} text")
     if encoding == "cp1252" and not file.options.encoding:
         sample = " ".join(islice((t for t in file.lines() if not t.isascii()), _LINES_SEARCHED))
@@ -259,9 +260,35 @@ def _as_utf8(file: TableFile) -> TableFile:
     return file
 
 
+def _is_utf8_text(content: bytes) -> bool:
+    """Such a file needs no decoding, which would take several times its size in memory."""
+    whole = from_bytes(np.frombuffer(content, np.uint8), np.array([0, len(content)], np.int64))
+    try:
+        whole.validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return b"\0" not in content and not re.search(_CONTROL, content[:_BYTES_SEARCHED])
+
+
+def _recoded(file: TableFile, encoding: str) -> bytes:
+    try:
+        return file.content.decode(encoding).encode()
+    except LookupError:
+        raise InputError(f"{encoding!r} is no known encoding; try utf-8 or cp1252.") from None
+    except UnicodeDecodeError as error:
+        line = file.content.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"Line {line} of {file.path} is not {encoding} text; correct it, or the --encoding."
+        ) from None
+
+
 def _encoding_of(file: TableFile) -> str:
+    import charset_normalizer  # late, since few files need it
+
     among = _NARROW + _WIDE if b"\0" in file.content else _NARROW
-    found = from_bytes(file.content, cp_isolation=among, threshold=_MAX_MESS, enable_fallback=False)
+    found = charset_normalizer.from_bytes(
+        file.content, cp_isolation=among, threshold=_MAX_MESS, enable_fallback=False
+    )
     if not found:
         raise InputError(
             f"{file.path} is in no format that posonly reads, nor is it text in UTF-8, UTF-16 or "

@@ -9,32 +9,24 @@ from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pandas.api.types import infer_dtype
-from xlsxwriter import Workbook
-from xlsxwriter.format import Format
-from xlsxwriter.worksheet import Worksheet
 
 from posonly._utils.errors import InputError
+from posonly.files.csv_output import as_text, write_delimited
 from posonly.files.ris import write_ris
 from posonly.files.titles import title_column
+
+if TYPE_CHECKING:
+    from xlsxwriter.format import Format
+    from xlsxwriter.worksheet import Worksheet
 
 _FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".ris")
 _GZIP_LEVEL = 6  # the gzip command's balance of size and time
 _ADDED_COLUMNS = 4  # a ranking adds the status, the score, the prediction and the reasons
-
-# pandas goes over every column for each batch, and by itself would take a wide table row by row.
-_CELLS_AT_ONCE = 100_000
-_FEWEST_ROWS_AT_ONCE = 100
-
-# Which cells of a CSV file a spreadsheet would run.
-_FORMULA_START = r"(?:\s*[=+\-@]|[\t\r])"
-_HARMLESS = r" *(?:[+-][$€£¥]?[\d.,' ]*(?:[eE][+-]?\d+)?%?|--) *"  # a signed number, or dashes
-_SAFE = re.compile(r"[A-Za-z0-9].*|-[0-9.,]+(?:[eE][+-]?[0-9]+)?|")  # the commonest harmless cells
-_SHORT_COLUMN = 1000  # up to here, Python checks the cells sooner than pandas starts to
 
 # What a workbook can hold.
 _MOST_ROWS = 1_048_575  # below the header
@@ -105,7 +97,7 @@ def write_table(frame: pd.DataFrame, name: Path, scratch: Path) -> None:
         elif suffix == ".ris":
             write_ris(frame, file)
         else:
-            _write_delimited(frame, file, separator="\t" if suffix == ".tsv" else ",")
+            write_delimited(frame, file, separator="\t" if suffix == ".tsv" else ",")
 
 
 def _packed(file: io.BufferedIOBase) -> gzip.GzipFile:
@@ -113,48 +105,15 @@ def _packed(file: io.BufferedIOBase) -> gzip.GzipFile:
     return gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0)
 
 
-def _as_text(column: pd.Series) -> pd.Series:
-    if pd.api.types.is_string_dtype(column) and column.dtype != object:
-        return column.astype("string[pyarrow]").fillna("")
-    return column.astype(object).where(column.notna(), "").map(str).astype("string[pyarrow]")
-
-
-def _write_delimited(frame: pd.DataFrame, file: io.BufferedIOBase, separator: str) -> None:
-    header = list(_defused(pd.Series(frame.columns, dtype=object)))
-    columns = [_defused(column).array for _, column in frame.items()]
-    body = pd.DataFrame(dict(enumerate(columns)), copy=False)
-    n_rows = max(_CELLS_AT_ONCE // len(columns), _FEWEST_ROWS_AT_ONCE)
-    body.to_csv(
-        file, sep=separator, index=False, header=header, lineterminator="\r\n", chunksize=n_rows
-    )
-
-
-def _defused(column: pd.Series) -> pd.Series:
-    """An apostrophe stops a spreadsheet from running a cell. CSV has no other way."""
-    if column.dtype.kind in "iufb" or _is_short_and_safe(column):
-        return column
-    text = _as_text(column)
-    risky = text.str.match(_FORMULA_START) & ~text.str.fullmatch(_HARMLESS)
-    if not risky.any():
-        return text
-    return text.where(~risky, "'" + text)
-
-
-def _is_short_and_safe(column: pd.Series) -> bool:
-    """A quick way for each of a wide table's columns of numbers as typed."""
-    if len(column) > _SHORT_COLUMN or not isinstance(column.dtype, pd.StringDtype):
-        return False
-    texts = column.array.to_numpy(dtype=object, na_value="")
-    return all(map(_SAFE.fullmatch, texts))
-
-
 def _write_parquet(frame: pd.DataFrame, file: io.BufferedIOBase) -> None:
+    import pyarrow.parquet as pq  # late, like each format's library
+
     columns = {}
     for name, column in frame.items():
         try:
             columns[name] = pa.array(_of_one_type(column))
         except (pa.ArrowException, OverflowError):
-            columns[name] = pa.array(_as_text(column))
+            columns[name] = pa.array(as_text(column))
     pq.write_table(pa.table(columns), file)
 
 
@@ -165,7 +124,7 @@ def storable(frame: pd.DataFrame) -> pd.DataFrame:
         if isinstance(column.dtype, pd.SparseDtype):
             stored.isetitem(position, column.sparse.to_dense())
         elif column.dtype in (object, "category") and not _is_storable(column):
-            stored.isetitem(position, _as_text(column).where(column.notna()))
+            stored.isetitem(position, as_text(column).where(column.notna()))
     return stored
 
 
@@ -183,7 +142,7 @@ def _of_one_type(column: pd.Series) -> pd.Series:
     types = set(map(type, column.dropna())) if column.dtype == object else set()
     if types == {date, datetime}:
         return column.map(pd.Timestamp)
-    return column if len(types) <= 1 or types == {int, float} else _as_text(column)
+    return column if len(types) <= 1 or types == {int, float} else as_text(column)
 
 
 def _check_size(n_rows: int, n_columns: int) -> None:
@@ -201,6 +160,8 @@ def _is_writable(text: str) -> bool:
 
 def _workbook_bytes(frame: pd.DataFrame, scratch: Path) -> bytes:
     """Text that was added since `check_fits`, such as a reason, is cut to what a cell holds."""
+    from xlsxwriter import Workbook
+
     _check_size(*frame.shape)  # XlsxWriter would leave out the rest in silence
     buffer = io.BytesIO()
     # Named after the scratch file, so that an interrupted run removes the rows in it too.
@@ -219,7 +180,7 @@ def _workbook_bytes(frame: pd.DataFrame, scratch: Path) -> bytes:
 
 
 def _write_row(
-    sheet: Worksheet, row: int, values: Iterable[object], formats: dict[type, Format]
+    sheet: "Worksheet", row: int, values: Iterable[object], formats: dict[type, "Format"]
 ) -> None:
     for column, value in enumerate(values):
         if _is_empty(value):

@@ -1,0 +1,87 @@
+"""Write delimited text as pandas would, but in whole arrays, and with no cell that is a formula."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.types import infer_dtype, is_string_dtype
+
+from posonly.files.texts import CELLS_AT_ONCE, TEXT, Texts, arrow_texts, bytes_of, transposed
+
+_FEWEST_ROWS_AT_ONCE = 100  # each batch goes over every column
+_LINE_END = "\r\n"
+
+# Which cells a spreadsheet would run.
+_FORMULA_START = r"^(?:\s*[=+\-@]|[\t\r])"
+_HARMLESS = r" *(?:[+-][$€£¥]?[\d.,' ]*(?:[eE][+-]?\d+)?%?|--) *"  # a signed number, or dashes
+
+_LEAST_WITHOUT_EXPONENT = 1e-4  # as Python writes a float
+
+
+def write_delimited(frame: pd.DataFrame, file: io.BufferedIOBase, separator: str) -> None:
+    header = arrow_texts(as_text(pd.Series(frame.columns, dtype=object)))
+    file.write(_lines(Texts(header, [1] * len(header)), np.ones(len(header), bool), separator))
+
+    columns = [_cells(column) for _, column in frame.items()]
+    may_be_formulas = np.array([dtype.kind not in "iufb" for dtype in frame.dtypes])
+    n_rows = max(CELLS_AT_ONCE // len(columns), _FEWEST_ROWS_AT_ONCE)
+    for start in range(0, len(frame), n_rows):
+        parts = [column.slice(start, n_rows) for column in columns]
+        cells = Texts(pa.concat_arrays(parts).fill_null(""), list(map(len, parts)))
+        file.write(_lines(cells, may_be_formulas, separator))
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    is_text = infer_dtype(column) == "string" if column.dtype == object else is_string_dtype(column)
+    if is_text:
+        return column.astype("string[pyarrow]").fillna("")
+    return column.astype(object).where(column.notna(), "").map(str).astype("string[pyarrow]")
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    if isinstance(column.array, pd.arrays.ArrowStringArray):
+        return arrow_texts(column)
+    if column.dtype.kind not in "iufb":
+        return arrow_texts(as_text(column))
+    if column.dtype.kind in "iu" and not isinstance(column.dtype, pd.SparseDtype):
+        return pa.chunked_array(pa.array(column)).combine_chunks().cast(TEXT)
+    if column.dtype in ("float64", "double[pyarrow]"):
+        return _floats(column)
+    lines = column.to_csv(index=False, header=False, lineterminator="\n").replace('""', "")
+    return pa.array(lines.splitlines(), TEXT)
+
+
+def _floats(column: pd.Series) -> pa.Array:
+    """Arrow finds the same digits as Python, but has other habits with exponents."""
+    values = column.to_numpy(float, na_value=np.nan)
+    is_present = column.notna().to_numpy()
+    texts = pa.array(values, mask=~is_present).cast(TEXT).fill_null("")
+    has_exponent = np.asarray(pc.match_substring(texts, "e"))
+    is_small = (values != 0) & (np.abs(values) < _LEAST_WITHOUT_EXPONENT)
+    is_unusual = is_present & (has_exponent | is_small | ~np.isfinite(values))
+    texts = pc.if_else(values == np.floor(values), _between("", texts, ".0"), texts)
+    unusual = pa.array(map(repr, values[is_unusual].tolist()), TEXT)
+    return pc.replace_with_mask(texts, is_unusual, unusual)
+
+
+def _lines(cells: Texts, may_be_formulas: np.ndarray, separator: str) -> memoryview:
+    width = len(cells.sizes)
+    is_risky = cells.have(_FORMULA_START) & ~cells.fit(_HARMLESS) & cells.spread(may_be_formulas)
+    needs_quotes = cells.have(f'["{separator}\r\n]')
+    if width == 1:  # or an empty cell would be a blank line
+        needs_quotes |= cells.fit("")
+    if is_risky.any():  # An apostrophe stops a spreadsheet from running it. CSV has no other way.
+        cells = cells.put(is_risky, _between("'", cells.array.filter(is_risky), ""))
+    if needs_quotes.any():
+        doubled = pc.replace_substring(cells.array.filter(needs_quotes), '"', '""')
+        cells = cells.put(needs_quotes, _between('"', doubled, '"'))
+    starts = np.arange(0, len(cells) + 1, width)
+    rows = pa.LargeListArray.from_arrays(starts, transposed(cells.array, width))
+    lines = _between("", pc.binary_join(rows, pa.scalar(separator, TEXT)), _LINE_END)
+    return bytes_of(lines)[0].data
+
+
+def _between(before: str, texts: pa.Array, after: str) -> pa.Array:
+    return pc.binary_join_element_wise(pa.scalar(before, TEXT), pa.scalar(after, TEXT), texts)

@@ -1,0 +1,82 @@
+"""The lines of delimited text, and those among them that any parser would split alike."""
+
+from collections.abc import Iterator
+from csv import Dialect
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from posonly.files.table import LONGEST_FIELD
+from posonly.files.texts import bytes_of, from_bytes, matches
+
+_BYTES_AT_ONCE = 2**22
+# A wider row's pattern would be too large. In such rows, the csv module loses little to pyarrow.
+_MOST_FIELDS = 1000
+_FEED, _RETURN = b"\n\r"
+
+
+class Lines:
+    """Those of a text in UTF-8, by position from 0. Each includes its end."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+        self._characters = np.frombuffer(content, np.uint8)
+        ends = self._places_of(_FEED)
+        if _RETURN in content:
+            returns = self._places_of(_RETURN)
+            alone = returns[self._characters.take(returns + 1, mode="clip") != _FEED]
+            ends = np.union1d(ends, alone) if len(alone) else ends
+        self._bounds = np.append(0, ends + 1).astype(np.int64)
+        if self._bounds[-1] < len(content):
+            self._bounds = np.append(self._bounds, len(content))
+
+    def __len__(self) -> int:
+        return len(self._bounds) - 1
+
+    def __getitem__(self, position: int) -> str:
+        return self.content[self._bounds[position] : self._bounds[position + 1]].decode()
+
+    def are_regular(self, dialect: Dialect, width: int) -> np.ndarray:
+        """Return which are a whole row of `width` fields, not blank, and with no quote amiss."""
+        if width > _MOST_FIELDS or dialect.delimiter in '"\r\n' or not dialect.delimiter.isascii():
+            return np.zeros(len(self), dtype=bool)
+        separator = rf"\x{ord(dialect.delimiter):02x}"
+        space = " " if dialect.skipinitialspace else ""
+        field = rf'(?:"(?:[^"]|"")*"|[^{space}"{separator}\r\n][^{separator}\r\n]*)'
+        if dialect.delimiter != space:  # two spaces are one separator
+            field += "?"
+        lines = from_bytes(self._characters, self._bounds, pa.large_binary())
+        is_row = matches(lines, separator.join([field] * width) + r"\r?\n?")
+        is_filled = pc.match_substring_regex(lines, rf'[^\x00- "{separator}\x7f-\xff]')
+        has_mark = pc.starts_with(lines, "\ufeff")  # which pyarrow would drop
+        is_short = np.diff(self._bounds) < LONGEST_FIELD
+        return is_row & np.asarray(is_filled) & ~np.asarray(has_mark) & is_short
+
+    def parsed(self, chosen: np.ndarray, separator: str, width: int) -> Iterator[pa.Table]:
+        """Yield the fields of the chosen lines, which are regular, a part at a time."""
+        names = list(map(str, range(width)))
+        lines = from_bytes(self._characters, self._bounds)
+        starts = np.unique(self._bounds.searchsorted(range(0, len(self.content), _BYTES_AT_ONCE)))
+        for start, stop in zip(starts, [*starts[1:], len(self)], strict=True):
+            if not chosen[start:stop].any():
+                continue
+            text, _ = bytes_of(lines[start:stop].filter(chosen[start:stop]))
+            yield pyarrow.csv.read_csv(
+                pa.py_buffer(text),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=len(text) + 1, column_names=names
+                ),
+                pyarrow.csv.ParseOptions(delimiter=separator),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+                ),
+            )
+
+    def _places_of(self, character: int) -> np.ndarray:
+        parts = [
+            start + np.flatnonzero(self._characters[start : start + _BYTES_AT_ONCE] == character)
+            for start in range(0, len(self._characters) + 1, _BYTES_AT_ONCE)
+        ]
+        return np.concatenate(parts)

@@ -1,0 +1,156 @@
+"""Search and change many texts at once.
+
+A text's shape is the text with every digit made a 1, apart from a 0 that starts a run of digits:
+-0.25 and -0.87 both have the shape -0.11. A million numbers, dates or IDs have a few dozen shapes,
+so a pattern that cannot tell a text from its shape need only be tried on those.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TEXT = pa.large_string()  # as pandas keeps it
+CELLS_AT_ONCE = 250_000  # enough to outweigh the cost of a call, and few enough to stay in cache
+
+
+class Texts:
+    """The texts of one or more columns, column after column. None is null.
+
+    `sizes` has the number of texts in each column.
+    """
+
+    def __init__(self, array: pa.Array, sizes: Sequence[int] | np.ndarray | None = None) -> None:
+        self.array = array
+        self.sizes = np.asarray([len(array)] if sizes is None else sizes, dtype=np.intp)
+        self.bounds = np.append(0, self.sizes.cumsum())
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    @cached_property
+    def shapes(self) -> pa.DictionaryArray:
+        return _shapes(self.array).dictionary_encode()
+
+    def fit(self, pattern: str) -> np.ndarray:
+        """Return whether the whole of each text's shape matches."""
+        return self.have(f"^(?:{pattern})$")
+
+    def have(self, pattern: str) -> np.ndarray:
+        """Return whether a part of each text's shape matches."""
+        found = np.asarray(pc.match_substring_regex(self.shapes.dictionary, pattern))
+        if found.all() or not found.any():
+            return np.full(len(self), found.any())
+        return found.take(np.asarray(self.shapes.indices))
+
+    def replaced(self, replacements: dict[str, str], where: np.ndarray | bool = True) -> "Texts":
+        """Replace in the chosen texts, by patterns that cannot tell a text from its shape."""
+        texts = self
+        for pattern, replacement in replacements.items():
+            texts = texts.rewritten({pattern: replacement}, texts.have(pattern) & where)
+        return texts
+
+    def rewritten(self, replacements: dict[str, str], where: np.ndarray) -> "Texts":
+        """Replace in the chosen texts, by any patterns. This takes time for each of them."""
+        if not where.any():
+            return self
+        return self.put(where, replaced(self.array.filter(where), replacements))
+
+    def put(self, where: np.ndarray, others: pa.Array) -> "Texts":
+        """Return them with the others in the place of the chosen ones."""
+        return Texts(pc.replace_with_mask(self.array, where, others), self.sizes)
+
+    def filter(self, chosen: np.ndarray) -> "Texts":
+        """Every column stays, though it may be left with no text."""
+        return self if chosen.all() else Texts(self.array.filter(chosen), self.total(chosen))
+
+    def total(self, amounts: np.ndarray) -> np.ndarray:
+        """Return the sum for each column, of an integer or a truth value for each text."""
+        return self._reduced(np.add, amounts, np.intp)
+
+    def any(self, chosen: np.ndarray) -> np.ndarray:
+        """Return which columns have a text that the mask chooses."""
+        return self._reduced(np.logical_or, chosen, bool)
+
+    def all(self, chosen: np.ndarray) -> np.ndarray:
+        return ~self.any(~chosen)
+
+    def spread(self, of_columns: np.ndarray) -> np.ndarray:
+        """Give each text the value of its column."""
+        return of_columns.repeat(self.sizes)
+
+    def _reduced(self, operation: np.ufunc, values: np.ndarray, dtype: type) -> np.ndarray:
+        results: np.ndarray = np.zeros(len(self.sizes), dtype)
+        is_filled = self.sizes > 0
+        results[is_filled] = operation.reduceat(values, self.bounds[:-1][is_filled], dtype=dtype)
+        return results
+
+
+def _shapes(texts: pa.Array) -> pa.Array:
+    characters, bounds = bytes_of(texts)
+    digits = characters - np.uint8(ord("0"))
+    is_digit = digits < 10
+    follows_digit = np.append(False, is_digit)
+    follows_digit[bounds] = False
+    becomes_one = is_digit & (follows_digit[:-1] | (digits > 0))
+    digits -= 1
+    digits *= becomes_one  # arithmetic is many times quicker than assigning through a mask
+    return from_bytes(np.subtract(characters, digits, out=digits), bounds)
+
+
+def bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Return their UTF-8 from end to end, and where each starts and the last one ends."""
+    if len(texts) == 0:
+        return np.zeros(0, np.uint8), np.zeros(1, np.int64)
+    texts = texts.cast(TEXT)
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int64)[texts.offset :][: len(texts) + 1]
+    characters = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+    return characters, bounds - bounds[0] if bounds[0] else bounds
+
+
+def from_bytes(characters: np.ndarray, bounds: np.ndarray, kind: pa.DataType = TEXT) -> pa.Array:
+    """The reverse of `bytes_of`. Nothing is copied."""
+    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(characters)]
+    return pa.Array.from_buffers(kind, len(bounds) - 1, buffers)
+
+
+def may_contain(texts: pa.Array, pattern: str) -> bool:
+    """Search them as one text, which is quick. A match may span two, so it proves nothing."""
+    characters, _ = bytes_of(texts)
+    whole = from_bytes(characters, np.array([0, len(characters)], np.int64))
+    return pc.match_substring_regex(whole, pattern)[0].as_py()
+
+
+def matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    """Return whether the whole of each text does. Arrow has a tenth of pandas' overhead."""
+    return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def replaced(texts: pa.Array, replacements: dict[str, str]) -> pa.Array:
+    for pattern, replacement in replacements.items():
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
+
+
+def arrow_texts(cells: pd.Series) -> pa.Array:
+    """Return each cell as text, or null."""
+    if not isinstance(cells.array, pd.arrays.ArrowStringArray):
+        try:
+            cells = cells.astype("string[pyarrow]")
+        except (TypeError, ValueError, NotImplementedError):  # lists or records
+            cells = cells.astype(object).map(str).astype("string[pyarrow]")
+    return in_one_piece(cells.array.__arrow_array__())
+
+
+def in_one_piece(chunks: pa.ChunkedArray) -> pa.Array:
+    """`combine_chunks` would copy even a single one."""
+    return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+
+
+def transposed(cells: pa.Array, n_lines: int) -> pa.Array:
+    """Return column after column of cells that are given row after row, or the reverse."""
+    return cells.take(np.arange(len(cells)).reshape(n_lines, -1).T.ravel()) if n_lines else cells
