@@ -16,7 +16,8 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from posonly import AutoPUClassifier
 from posonly.assessment.reasons import importances
-from posonly.files.parse import read_numbers
+from posonly.files.quantities import read_numbers
+from posonly.files.texts import Texts
 from posonly.folds import Folds
 from posonly.study.stages.datasets import deal
 
@@ -91,7 +92,7 @@ def compare_files(n_rows=30_000, n_columns=20):
         "writing: XlsxWriter": partial(table.to_excel, workbook, engine="xlsxwriter"),
         "reading: openpyxl": partial(pd.read_excel, workbook, engine="openpyxl"),
         "reading: calamine": partial(pd.read_excel, workbook, engine="calamine"),
-        "numbers: ours": partial(read_numbers, pa.array(texts)),
+        "numbers: ours": lambda: read_numbers(Texts(pa.array(texts))),
         "numbers: Babel": lambda: [parse_decimal(text, locale="en") for text in texts],
     }
     return [{"job": name, "seconds": timed(job)[1]} for name, job in jobs.items()]

@@ -28,8 +28,7 @@ def write_delimited(frame: pd.DataFrame, file: io.BufferedIOBase, separator: str
     may_be_formulas = np.array([dtype.kind not in "iufb" for dtype in frame.dtypes])
     n_rows = max(CELLS_AT_ONCE // len(columns), _FEWEST_ROWS_AT_ONCE)
     for start in range(0, len(frame), n_rows):
-        parts = [column.slice(start, n_rows) for column in columns]
-        cells = Texts(pa.concat_arrays(parts).fill_null(""), list(map(len, parts)))
+        cells = Texts.of_columns([column.slice(start, n_rows) for column in columns])
         file.write(_lines(cells, may_be_formulas, separator))
 
 
@@ -46,7 +45,7 @@ def _cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind not in "iufb":
         return arrow_texts(as_text(column))
     if column.dtype.kind in "iu" and not isinstance(column.dtype, pd.SparseDtype):
-        return pa.chunked_array(pa.array(column)).combine_chunks().cast(TEXT)
+        return arrow_texts(column)
     if column.dtype in ("float64", "double[pyarrow]"):
         return _floats(column)
     lines = column.to_csv(index=False, header=False, lineterminator="\n").replace('""', "")

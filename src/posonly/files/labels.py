@@ -12,8 +12,8 @@ import pandas as pd
 
 from posonly._utils.errors import InputError, first_few, plural, suggest
 from posonly.files.parse import ColumnReader
-from posonly.files.quantities import arrow_texts
 from posonly.files.table import plain
+from posonly.files.texts import arrow_texts
 
 _PLAIN_YES = {
     *("1", "yes", "y", "true", "t", "positive", "pos", "+", "confirmed", "✓", "✔", "☑", "✅"),
@@ -275,7 +275,7 @@ def _either(values: Sequence[str]) -> str:
 def _spellings(reader: ColumnReader, name: str) -> pd.Series:
     codes, texts = pd.factorize(reader.read(name, "category").values)
     distinct = np.array([*map(_spelling, texts), None], dtype=object)
-    return pd.Series(distinct[codes], dtype=object)  # a missing value's code is -1
+    return pd.Series(distinct[codes], dtype=object, copy=False)  # a missing value's code is -1
 
 
 def _spelling(value: object) -> str:

@@ -6,20 +6,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from posonly.files.quantities import matches
+from posonly.files.texts import matches
 
 # Rasters fill their gaps with these, of either sign: the largest float32 and float64, and the
 # defaults of netCDF, Surfer, CMIP and others. Each program rounds them in its own way.
 _FILL_VALUES = np.array([3.4028235e38, 1.7976931e308, 9.96921e36, 1.70141e38, 1e20, 1e30])
 _ROUNDING_OF_FILL = 0.005  # as a share of the value
+_LEAST_FILL = _FILL_VALUES.min() * (1 - _ROUNDING_OF_FILL)
 _TIMES_OTHERS_FOR_FILL = 1e6
 
 # These are markers if the rest of the column shows it.
 _NINES = [999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999]
 _USUAL_MARKERS = np.array([*(-nines for nines in _NINES), -32768, -32767, -(2**31), 1 - 2**31])
+_HIGHEST_USUAL_MARKER = _USUAL_MARKERS.max()
 # These may always be real: a price, a sum just below a limit, a longitude, a sensor at its most.
 _POSSIBLE_MARKERS = np.array([*_NINES, -99, -99.9, -99.99, 32767, 65535, 2**31 - 1, 2**32 - 1])
 _ROUNDING_OF_FLOAT32 = 1e-7
+_LEAST_POSSIBLE_SIZE = np.abs(_POSSIBLE_MARKERS).min() - 1
 
 _FEWEST_REPEATS = 3  # a real extreme seldom repeats
 # Distances from the other values, in units of their range.
@@ -30,12 +33,12 @@ _FAR_FOR_A_HINT = 3
 PADDED_DECIMAL = r"0\d+[.,]\d+"
 _ROWS_A_CODE = 2  # on average, at least; a measure's values are mostly distinct
 
-_CHOICES = r"[1-9]\d?(?:, ?[1-9]\d?)*"
+CHOICES = r"[1-9]\d?(?:, ?[1-9]\d?)*"
 
 
 def sure_markers(values: np.ndarray) -> list[float]:
     """Return those of a column's values that can only stand for no data."""
-    if not _may_have_markers(values):
+    if not may_have_markers(values):
         return []
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     is_fill = _is_fill(distinct)
@@ -58,7 +61,7 @@ def sure_markers(values: np.ndarray) -> list[float]:
 
 def usual_extremes(values: np.ndarray) -> list[float]:
     """Return those such as -9999 that lie below all others, whether or not they are sure."""
-    if not _may_have_markers(values):
+    if not may_have_markers(values):
         return []
     is_usual = _is_among(values, _USUAL_MARKERS)
     least_other = np.nanmin(values[~is_usual], initial=np.inf)
@@ -68,6 +71,8 @@ def usual_extremes(values: np.ndarray) -> list[float]:
 def possible_marker(values: np.ndarray) -> float | None:
     """Return an extreme that may stand for no data, but may also be real."""
     for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
+        if abs(extreme) < _LEAST_POSSIBLE_SIZE:
+            continue
         is_usual = _are_close(extreme, _USUAL_MARKERS).any()
         if not is_usual and not _are_close(extreme, _POSSIBLE_MARKERS).any():
             continue
@@ -83,10 +88,10 @@ def marker_text(marker: float) -> str:
     return repr(float(marker)).removesuffix(".0")
 
 
-def _may_have_markers(values: np.ndarray) -> bool:
+def may_have_markers(values: np.ndarray) -> bool:
     """Most columns fail this, which is far quicker than sorting them."""
-    least_fill = _FILL_VALUES.min() * (1 - _ROUNDING_OF_FILL)
-    return bool(((values <= _USUAL_MARKERS.max()) | (values >= least_fill)).any())
+    least, most = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+    return bool(least <= _HIGHEST_USUAL_MARKER or most >= _LEAST_FILL)
 
 
 def _is_fill(values: np.ndarray) -> np.ndarray:
@@ -131,12 +136,10 @@ def are_dotted_codes(texts: pa.Array, counts: np.ndarray) -> bool:
 
 
 def may_be_choices(texts: pa.Array) -> bool:
-    """Are they like a survey's 1,3 for the first answer and the third?
+    """Are they like a survey's 1,3 for the first answer and the third? All match `CHOICES`.
 
     A measure with a decimal comma soon has a 0, or a pair such as 2,2 or 3,1 that does not rise.
     """
-    if not matches(texts, _CHOICES).all():
-        return False
     lists = [list(map(int, text.split(","))) for text in texts.tolist() if "," in text]
     if any(len(choices) > 2 for choices in lists):
         return all(len(set(choices)) == len(choices) for choices in lists)

@@ -5,15 +5,20 @@ every line that goes is named in a note.
 """
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
+from posonly.files.cells import CENSORED
 from posonly.files.header import HEAD_CELLS, HEAD_ROWS, NUMBER, n_numbers
 from posonly.files.labels import surely_positive
-from posonly.files.parse import CENSORED, USUALLY_MISSING
+from posonly.files.parse import USUALLY_MISSING
 from posonly.files.subtotals import find_subtotals
 from posonly.files.table import RawTable, lines_in_words, plain, text_of
+from posonly.files.texts import arrow_texts
 
 LONGEST_FOOT = 10  # rows
 _STATISTIC = r"((grand |sub)?totals?|sum|average|avg|mean|median|count|(min|max)(imum)?|sd|std):?"
@@ -47,15 +52,16 @@ def drop_margins(table: RawTable, label: str | None) -> None:
     cells = table.cells
     nameless = [name for number, name in enumerate(cells.columns, 1) if name == f"column {number}"]
     empty = [name for name in nameless if not any(map(text_of, cells[name]))]
-    table.cells = cells.drop(columns=empty)
+    if empty:
+        table.cells = cells.drop(columns=empty)
     if table.cells.empty:
         return
     _leave_out(table, _repeated_headers(table.cells), "the header again")
     _leave_out(table, _page_numbers(table.cells), "only the page's number")
     _drop_remarks(table)
 
-    head = _plain_rows(table.cells.head(min(HEAD_ROWS, HEAD_CELLS // (cells.shape[1] + 1))))
-    if len(head) > 2 and _starts_with_units(head):
+    n_rows = min(HEAD_ROWS, HEAD_CELLS // (cells.shape[1] + 1), len(table.cells))
+    if n_rows > 2 and _starts_with_units(_plain_columns(table.cells, slice(n_rows))):
         _leave_out(table, table.cells.index[:1], "units or no value")
     first_of_foot = len(table.cells) - _length_of_foot(table.cells)
     for line in table.cells.index[first_of_foot:]:
@@ -94,8 +100,8 @@ def _leave_out(table: RawTable, lines: pd.Index, what: str) -> None:
 def _contains(cells: pd.Series, pattern: str) -> np.ndarray:
     if not pd.api.types.is_string_dtype(cells.dtype):
         return np.zeros(len(cells), dtype=bool)
-    texts = cells.astype("string[pyarrow]")
-    return texts.str.contains(pattern, case=False).to_numpy(bool, na_value=False)
+    found = pc.match_substring_regex(arrow_texts(cells), pattern, ignore_case=True)
+    return np.asarray(found.fill_null(False))
 
 
 def _repeated_headers(cells: pd.DataFrame) -> pd.Index:
@@ -106,25 +112,27 @@ def _repeated_headers(cells: pd.DataFrame) -> pd.Index:
     last = cells.iloc[:, -1]
     if not pd.api.types.is_string_dtype(last.dtype):
         return cells.index[:0]
-    suspects = cells[(last.astype("string[pyarrow]").str.strip() == last.name).fillna(False)]
-    rows = _plain_rows(suspects)
+    is_suspect = pc.equal(pc.utf8_trim_whitespace(arrow_texts(last)), last.name).fill_null(False)
+    rows = _plain_rows(cells, np.asarray(is_suspect))
     # A joined file may have begun with a byte-order mark.
-    return suspects.index[[[row[0].strip('\ufeff"'), *row[1:]] == names for row in rows]]
+    return pd.Index(
+        [line for line, row in rows.items() if [row[0].strip('\ufeff"'), *row[1:]] == names]
+    )
 
 
 def _page_numbers(cells: pd.DataFrame) -> pd.Index:
     """In one column, that may be a value."""
     if cells.shape[1] < 2:
         return cells.index[:0]
-    suspects = cells[_contains(cells.iloc[:, 0], _PAGE_NUMBER)]
-    return suspects.index[[not any(others) for _, *others in _plain_rows(suspects)]]
+    rows = _plain_rows(cells, _contains(cells.iloc[:, 0], _PAGE_NUMBER))
+    return pd.Index([line for line, (_, *others) in rows.items() if not any(others)])
 
 
 def _drop_remarks(table: RawTable) -> None:
     """A count of rows also shows whether all have been read."""
-    suspects = table.cells[_contains(table.cells.iloc[:, 0], _START_OF_A_REMARK)]
+    suspects = _plain_rows(table.cells, _contains(table.cells.iloc[:, 0], _START_OF_A_REMARK))
     remarks = {}
-    for line, (first, *others) in zip(suspects.index, _plain_rows(suspects), strict=True):
+    for line, (first, *others) in suspects.items():
         is_rule = line == table.cells.index[0] and set("".join([first, *others])) <= set("-=")
         if is_rule or (is_remark(first) and not any(others)):
             remarks[line] = first
@@ -139,14 +147,24 @@ def _drop_remarks(table: RawTable) -> None:
         )
 
 
-def _plain_rows(cells: pd.DataFrame) -> list[list[str]]:
-    return [[plain(text_of(cell)) for cell in row] for row in cells.to_numpy(object)]
+def _plain_rows(cells: pd.DataFrame, chosen: np.ndarray) -> dict[int, list[str]]:
+    """Return them by line. Even to take no row would be slow in a wide table."""
+    if not chosen.any():
+        return {}
+    columns = _plain_columns(cells, np.flatnonzero(chosen))
+    return dict(zip(cells.index[chosen], map(list, zip(*columns, strict=True)), strict=True))
 
 
-def _starts_with_units(rows: list[list[str]]) -> bool:
+def _plain_columns(cells: pd.DataFrame, rows: slice | np.ndarray) -> Iterator[list[str]]:
+    """They come one by one, since the first few mostly settle a question."""
+    for _, column in cells.items():
+        yield [plain(text_of(cell)) for cell in column.array[rows].astype(object)]
+
+
+def _starts_with_units(columns: Iterable[list[str]]) -> bool:
     """The first row has no value like those below it. Any words of it stand over numbers."""
     are_numbers = []
-    for first, *below in zip(*rows, strict=True):
+    for first, *below in columns:
         if first in USUALLY_MISSING:
             continue
         if first in below or re.fullmatch(f"{NUMBER}|{CENSORED}", first):
@@ -159,12 +177,18 @@ def _starts_with_units(rows: list[list[str]]) -> bool:
 def _length_of_foot(cells: pd.DataFrame) -> int:
     """Its rows start with a statistic's name or hold only a note, which no other row has."""
     titles: list[str] = []
-    for row in reversed(_plain_rows(cells.tail(LONGEST_FOOT))):
-        filled = [place for place, text in enumerate(row) if text]
+    for position in reversed(range(len(cells))[-LONGEST_FOOT:]):
+        texts = (text for (text,) in _plain_columns(cells, slice(position, position + 1)))
+        filled_texts = ((place, text) for place, text in enumerate(texts) if text)
+        start = dict(islice(filled_texts, 2))
+        if len(start) == 2 and not re.fullmatch(_STATISTIC, start[min(start)]):
+            break  # as nearly always, and without a look at the whole row
+        row = start | dict(filled_texts)
+        filled = list(row)
         if not filled:
             break
         column = cells.iloc[:, filled[0]]
-        is_note = filled == [0] and len(row) > 2 and _is_note(row[0], column)
+        is_note = filled == [0] and cells.shape[1] > 2 and _is_note(row[0], column)
         if not (is_note or _is_statistic(row, cells)):
             break
         if (column == column.iloc[-1 - len(titles)]).sum() > 1:
@@ -180,9 +204,9 @@ def _is_note(text: str, column: pd.Series) -> bool:
     return " " in text and not any(re.search(_TWO_WORDS, cell) for cell in _early_texts(column))
 
 
-def _is_statistic(row: list[str], cells: pd.DataFrame) -> bool:
+def _is_statistic(row: dict[int, str], cells: pd.DataFrame) -> bool:
     """A firm may be named Total, but its row then has words that other rows have too."""
-    first, *others = (place for place, text in enumerate(row) if text)
+    first, *others = row  # the places of its filled cells
     if not re.fullmatch(_STATISTIC, row[first]):
         return False
     for place in others:

@@ -14,20 +14,23 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
 from xopen import xopen
 
 from posonly._utils.errors import InputError
 from posonly._utils.validation import check_choice
 from posonly.files import formats
+from posonly.files.cells import QUANTITIES, ColumnKind
 from posonly.files.delimited import read_delimited
 from posonly.files.margins import drop_margins
-from posonly.files.parse import Column, ColumnReader
+from posonly.files.parse import ColumnReader
 from posonly.files.references import references_reader
-from posonly.files.table import LIMITS, RawTable, ReadOptions, TableFile, check_limit, text_of
-from posonly.files.texts import from_bytes
+from posonly.files.table import LIMITS, RawTable, ReadOptions, TableFile, check_limit
+from posonly.files.texts import arrow_texts, from_bytes
 
 _LARGEST_EXACT = 2**53  # beyond this, a float cannot hold every whole number
-_MOSTLY_DISTINCT = 0.5  # such a column has names or texts, whose letter case may matter
+_MOST_COLUMNS_APART = 50  # pandas is slow with more, unless it copies them into one block
 _MICROSECONDS = 1_000_000  # in a second
 
 # Given more to choose from, charset-normalizer takes Western text for another code page.
@@ -92,61 +95,58 @@ def read_table(
 
     columns = {}
     doubts: list[str | None] = [*table.warnings]
-    for name, cells in table.cells.items():
+    for name, cells in reader.arrays.items():
         if table.holds_references and pd.api.types.is_string_dtype(cells.dtype):
             # A reference's pages and volumes only look like numbers.
-            columns[name] = _as_typed(cells, cells != "").reset_index(drop=True)
+            columns[name] = _as_typed(cells, cells != "")
             continue
-        column = reader.read(name)
-        columns[name] = _for_a_person(column, cells.reset_index(drop=True))
-        doubts.append(reader.remark(name, column.kind))
+        kind = reader.kind(name)
+        columns[name] = _for_a_person(reader, name, kind)
+        doubts.append(reader.remark(name, kind))
     for doubt in filter(None, doubts):
         warnings.warn(doubt, stacklevel=2)
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=len(columns) > _MOST_COLUMNS_APART)
 
 
 def _listed(values: Sequence[str]) -> list[str]:
     return [values] if isinstance(values, str) else list(values)
 
 
-def as_dates(seconds: pd.Series) -> pd.Series:
-    return pd.Series((seconds.to_numpy() * _MICROSECONDS).round().astype("datetime64[us]"))
+def as_dates(seconds: np.ndarray) -> np.ndarray:
+    return (seconds * _MICROSECONDS).round().astype("datetime64[us]")
 
 
-def _for_a_person(column: Column, cells: pd.Series) -> pd.Series:
+def _for_a_person(reader: ColumnReader, name: str, kind: ColumnKind) -> np.ndarray | ExtensionArray:
+    cells = reader.arrays[name]
     if cells.dtype.kind == "b":
         return cells
-    if column.kind == "date":
-        return as_dates(column.values)
-    if column.kind == "time":
-        return pd.to_timedelta(column.values, unit="s")
-    if column.kind == "number":
-        return _numbers(column.values, cells)
-    return _texts(column.values, cells)
+    if kind not in QUANTITIES:
+        return reader.spelt_out(name)
+    values = reader.quantities(name, kind)
+    if kind == "date":
+        return as_dates(values)
+    if kind == "time":
+        return pd.to_timedelta(values, unit="s").array
+    return _numbers(values, cells)
 
 
-def _numbers(values: pd.Series, cells: pd.Series) -> pd.Series:
-    present = values.dropna()
-    if not (np.isfinite(present) & (present == np.floor(present))).all():
-        return values
-    if (present.abs() < _LARGEST_EXACT).all():
-        return values.astype(np.int64) if len(present) == len(values) else values
-    typed = _as_typed(cells, values.notna())
-    are_long_ids = typed.dropna().str.fullmatch(r"\d+").all()
-    return typed if are_long_ids else values
+def _numbers(values: np.ndarray, cells: ExtensionArray) -> np.ndarray | ExtensionArray:
+    """Whole numbers become integers, or stay as typed if they are too long for a float."""
+    if not (np.floor(values) < values).any():
+        is_present = ~np.isnan(values)
+        largest = np.fmax.reduce(np.abs(values), initial=0)
+        if largest < _LARGEST_EXACT and is_present.all():
+            return values.astype(np.int64)
+        if _LARGEST_EXACT <= largest < np.inf:
+            typed = _as_typed(cells, is_present)
+            if pd.Series(typed).dropna().str.fullmatch(r"\d+").all():
+                return typed
+    return values if values.flags.writeable else values.copy()
 
 
-def _texts(values: pd.Series, cells: pd.Series) -> pd.Series:
-    typed = _as_typed(cells, values.notna())
-    if typed.nunique() > _MOSTLY_DISTINCT * typed.count() or typed.isna().all():
-        return typed
-    spellings = pd.DataFrame({"value": values, "typed": typed}).value_counts().reset_index()
-    commonest = spellings.drop_duplicates("value").set_index("value")["typed"]
-    return _as_typed(values.map(commonest), values.notna())
-
-
-def _as_typed(cells: pd.Series, present: pd.Series) -> pd.Series:
-    return cells.astype(object).map(text_of).where(present)
+def _as_typed(cells: ExtensionArray, is_present: np.ndarray | ExtensionArray) -> ExtensionArray:
+    texts = pc.utf8_trim_whitespace(arrow_texts(cells))
+    return pc.if_else(pa.array(is_present), texts, None).to_pandas().array
 
 
 def read_cells(path: Path, label: str | None, options: ReadOptions) -> RawTable:

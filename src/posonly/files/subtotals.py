@@ -13,7 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from posonly.files.quantities import arrow_texts, matches, read_numbers
+from posonly.files.quantities import read_numbers
+from posonly.files.texts import Texts, arrow_texts, matches, may_contain
 
 _SUBTOTAL = r"sub-? ?totals?|zwischensumme|sous-total|subtotaal|subtotale|小計|小计"
 _TOTAL = (
@@ -22,6 +23,8 @@ _TOTAL = (
 )
 _WITH_THE_WORD = rf"[* ]*(({_TOTAL})([ :].*)?|.+ ({_TOTAL}):?)"
 _NO_NAME_OF_A_THING = rf"[* ]*(({_TOTAL}):?|(totals? for|{_SUBTOTAL})[ :].*)"
+# Any cell with one of those words has this, whatever its Unicode form.
+_PART_OF_THE_WORD = r"(?i)tota|sum|gesamt|ergebnis|[^\x00-\x7f]"
 _ENTRY_ID = r"[A-Za-z]+[-_/]?\d[\w/-]*"  # digits alone may only number the lines, totals and all
 
 _COLUMNS_SEARCHED = 20  # from the left; more would slow the reading of every wide table
@@ -64,14 +67,16 @@ class _Start(NamedTuple):
 def find_subtotals(cells: pd.DataFrame) -> Subtotals:
     searched = cells.iloc[:, :_COLUMNS_SEARCHED]
     columns = [column for _, column in searched.items() if column.dtype.kind in "OUiuf"]
-    texts = [_texts(column) for column in columns if pd.api.types.is_string_dtype(column.dtype)]
-    has_word = _any_match(texts, _WITH_THE_WORD, len(cells))
-    layout = _layout_of_totals([_texts(column.head(_ROWS_SEARCHED)) for column in columns])
+    has_word = np.zeros(len(cells), dtype=bool)
+    for column in columns:
+        if pd.api.types.is_string_dtype(column.dtype):
+            has_word |= _have_the_word(arrow_texts(column))
+    layout = _layout_of_totals([_texts(arrow_texts(each.head(_ROWS_SEARCHED))) for each in columns])
     none = Subtotals(cells.index[:0], cells.index[:0], cells.index[:0])
     if layout is None and not has_word.any():
         return none
 
-    texts = [_texts(column) for column in columns]
+    texts = [_texts(arrow_texts(column)) for column in columns]
     is_empty = _are_empty(texts)
     has_layout = is_empty[:, layout.gaps].all(axis=1) if layout else np.zeros_like(has_word)
     has_sign = (has_word | has_layout) & ~_have_own_id(texts)
@@ -148,7 +153,7 @@ def _sums_of_blocks(readings: np.ndarray, ends: np.ndarray) -> np.ndarray:
 def _have_own_id(columns: list[pa.Array]) -> np.ndarray:
     found = np.zeros(len(columns[0]), dtype=bool)
     for texts in columns:
-        is_id = matches(texts, _ENTRY_ID)
+        is_id = Texts(texts).fit(_ENTRY_ID)
         if is_id.mean() > 1 / 2 and len(texts.filter(is_id).unique()) == is_id.sum():
             found |= is_id
     return found
@@ -158,8 +163,15 @@ def _are_empty(columns: list[pa.Array]) -> np.ndarray:
     return np.column_stack([pc.equal(texts, "") for texts in columns])
 
 
-def _texts(column: pd.Series) -> pa.Array:
-    texts = arrow_texts(column)
+def _have_the_word(cells: pa.Array) -> np.ndarray:
+    if not may_contain(cells, _PART_OF_THE_WORD):
+        return np.zeros(len(cells), dtype=bool)
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    distinct = _texts(encoded.dictionary)
+    return _any_match([distinct], _WITH_THE_WORD, len(distinct)).take(encoded.indices)
+
+
+def _texts(texts: pa.Array) -> pa.Array:
     short = pc.if_else(pc.less(pc.binary_length(texts), _LONGEST_CELL), texts, "long text")
     return pc.utf8_trim_whitespace(pc.utf8_normalize(short.fill_null(""), "NFKC"))
 
@@ -175,8 +187,8 @@ def _numbers(columns: list[pa.Array], suspects: np.ndarray) -> np.ndarray:
     """Return the columns in which a suspect has a number, with 0 for any other cell."""
     found = [np.zeros(len(columns[0]))]
     for texts in columns:
-        if np.isfinite([*read_numbers(texts.take(suspects)).values()]).any():
-            readings = read_numbers(texts).values()
+        if np.isfinite([*read_numbers(Texts(texts.take(suspects))).values()]).any():
+            readings = read_numbers(Texts(texts)).values()
             most = max(np.isfinite(values).sum() for values in readings)
             found += [values for values in readings if np.isfinite(values).sum() == most]
     return np.nan_to_num(np.column_stack(found), posinf=0, neginf=0)

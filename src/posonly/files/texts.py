@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
 
 TEXT = pa.large_string()  # as pandas keeps it
 CELLS_AT_ONCE = 250_000  # enough to outweigh the cost of a call, and few enough to stay in cache
@@ -28,8 +29,34 @@ class Texts:
         self.sizes = np.asarray([len(array)] if sizes is None else sizes, dtype=np.intp)
         self.bounds = np.append(0, self.sizes.cumsum())
 
+    @classmethod
+    def of_columns(cls, columns: Sequence[pa.Array]) -> "Texts":
+        """A null becomes an empty text."""
+        array = in_one_piece(pa.chunked_array(columns, TEXT))
+        return cls(array.fill_null("") if array.null_count else array, list(map(len, columns)))
+
     def __len__(self) -> int:
         return len(self.array)
+
+    def part(self, place: int) -> slice:
+        """Return where the texts of that column are."""
+        return slice(int(self.bounds[place]), int(self.bounds[place + 1]))
+
+    def column(self, place: int) -> pa.Array:
+        return self.array[self.part(place)]
+
+    def distinct(self) -> tuple["Texts", np.ndarray]:
+        """Return those of each column, and each text's position among them."""
+        return self.firsts(np.asarray(self.array.dictionary_encode().indices))
+
+    def firsts(self, groups: np.ndarray) -> tuple["Texts", np.ndarray]:
+        """As `distinct`, for groups of texts that are numbered in the order of their first."""
+        if len(self.sizes) > 1:
+            groups, _ = pd.factorize(groups + self.spread(np.arange(len(self.sizes)) * len(self)))
+        highest = np.maximum.accumulate(groups)
+        n_groups = highest.max(initial=-1) + 1
+        firsts = highest.searchsorted(np.arange(n_groups, dtype=highest.dtype))
+        return Texts(self.array.take(firsts), np.diff(firsts.searchsorted(self.bounds))), groups
 
     @cached_property
     def shapes(self) -> pa.DictionaryArray:
@@ -45,6 +72,13 @@ class Texts:
         if found.all() or not found.any():
             return np.full(len(self), found.any())
         return found.take(np.asarray(self.shapes.indices))
+
+    def match(self, pattern: str, where: np.ndarray) -> np.ndarray:
+        """As `fit`, by any pattern, for the chosen texts. This takes time for each of them."""
+        found = where.copy()
+        if where.any():
+            found[where] = matches(self.array.filter(where), pattern)
+        return found
 
     def replaced(self, replacements: dict[str, str], where: np.ndarray | bool = True) -> "Texts":
         """Replace in the chosen texts, by patterns that cannot tell a text from its shape."""
@@ -136,14 +170,19 @@ def replaced(texts: pa.Array, replacements: dict[str, str]) -> pa.Array:
     return texts
 
 
-def arrow_texts(cells: pd.Series) -> pa.Array:
+def arrow_texts(cells: pd.Series | ExtensionArray) -> pa.Array:
     """Return each cell as text, or null."""
-    if not isinstance(cells.array, pd.arrays.ArrowStringArray):
-        try:
-            cells = cells.astype("string[pyarrow]")
-        except (TypeError, ValueError, NotImplementedError):  # lists or records
-            cells = cells.astype(object).map(str).astype("string[pyarrow]")
-    return in_one_piece(cells.array.__arrow_array__())
+    array = cells.array if isinstance(cells, pd.Series) else cells
+    if isinstance(array, pd.arrays.ArrowExtensionArray):
+        stored = array.__arrow_array__()
+        kind = stored.type.value_type if pa.types.is_dictionary(stored.type) else stored.type
+        if kind in (TEXT, pa.string()) or pa.types.is_integer(kind):
+            return in_one_piece(stored if stored.type == TEXT else stored.cast(TEXT))
+    try:
+        texts = pd.Series(cells).astype("string[pyarrow]")
+    except (TypeError, ValueError, NotImplementedError):  # lists or records
+        texts = pd.Series(cells).astype(object).map(str).astype("string[pyarrow]")
+    return arrow_texts(texts)
 
 
 def in_one_piece(chunks: pa.ChunkedArray) -> pa.Array:

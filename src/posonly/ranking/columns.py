@@ -7,22 +7,26 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from pandas.api.types import is_string_dtype
 
 from posonly._utils.errors import InputError, first_few
 from posonly.assessment.leaks import Leak, find_leaks, without_phrases
 from posonly.assessment.rows import LEAST_GROUPS, groups_with_copies
 from posonly.files import parse
+from posonly.files.cells import MOST_NUMBERED_CATEGORIES
 from posonly.files.lookalikes import marker_text, possible_marker
 from posonly.files.margins import LONGEST_FOOT
 from posonly.files.parse import Column, ColumnKind, ColumnReader
 from posonly.files.quantities import UNIT_SIGN
 from posonly.files.read import as_dates
 from posonly.files.table import RawTable, plain, text_of
+from posonly.files.texts import Texts, arrow_texts
 from posonly.preprocessing.columns import is_free_text
 from posonly.preprocessing.words import words_of
 from posonly.prior.labels import Labels
@@ -51,6 +55,7 @@ _WORDINGS_SAMPLED = 1000
 _ADVICE_ON_WORDS = "--text uses the words in it"
 
 _MAY_BE_A_CATEGORY = ["none", "nil", "-"]  # as beside mild and severe, or + and ++
+_DOUBTFUL_CATEGORY = rf"(?i)^\W*(?:{'|'.join(_MAY_BE_A_CATEGORY)})\W*$|^0\d+$"  # or a padded one
 _RARE_PADDING = 0.05  # of the cells: so few leading zeros may be slips
 
 # To tell a row of totals.
@@ -110,20 +115,21 @@ def choose_features(
         if remark:
             remarks.append(remark)
         elif name not in categories:
-            doubts = (_doubt_about_column(reader.table, name, column) for reader in readers)
+            doubts = (_doubt_about_column(reader, name, column) for reader in readers)
             remarks += filter(None, doubts)
-        if name not in categories and column.kind == "category" and is_free_text(column.values):
-            column = Column("text", column.values)
+        n_categories = _n_distinct(column.values) if column.kind == "category" else 0
+        may_be_text = name not in categories and _are_mostly_distinct(column, n_categories)
+        if may_be_text and is_free_text(column.values):
+            column, n_categories, may_be_text = Column("text", column.values), 0, False
         reason = _why_useless(column)
-        may_be_text = column.kind == "category" and name not in categories
-        has_words = may_be_text and _differ_in_words(rows.as_typed[name], column)
+        has_words = may_be_text and _differ_in_words(rows.as_typed[name], column, n_categories)
         if reason is None and name not in kept and is_id(name, column, file_of_row):
             reason = f"looks like an ID ({_ADVICE_ON_WORDS if has_words else _ADVICE_ON_IDS})"
             ids.add(name)
         if reason is None:
-            _check_categories(name, column, remark)
+            _check_categories(name, n_categories, remark)
             columns[name] = column
-            readings[name] = _describe(column, has_words=has_words)
+            readings[name] = _describe(column, n_categories, has_words=has_words)
         else:
             readings[name] = f"left out: {reason}"
 
@@ -154,9 +160,10 @@ def choose_features(
     names = sorted(columns, key=plain)  # so that the order of a file's columns changes no score
     X = as_features({name: columns[name] for name in names}, leaking_phrases)
     kinds = {name: columns[name].kind for name in names}
-    numbers = X[[name for name in names if kinds[name] == "number"]]
+    numbers = [columns[name].values.to_numpy() for name in names if kinds[name] == "number"]
     for place, reader in enumerate(readers):
-        if doubt := _doubt_about_last_rows(reader.table, numbers[file_of_row == place]):
+        own = slice(*file_of_row.searchsorted([place, place + 1]))
+        if doubt := _doubt_about_last_rows(reader.table, [values[own] for values in numbers]):
             reader.table.warnings.append(doubt)
     ids_in_order = [name for name in readings if name in ids]
     named = filter(None, [*ids_in_order, rows.group_column])
@@ -192,10 +199,23 @@ def _warning_on_lacking(names: list[str]) -> str:
     )
 
 
-def _differ_in_words(cells: pd.Series, column: Column) -> bool:
+def _n_distinct(texts: pd.Series) -> int:
+    return pc.count_distinct(arrow_texts(texts)).as_py()
+
+
+def _are_mostly_distinct(column: Column, n_categories: int) -> bool:
+    """Only such categories may be text, and the rest are spared a look at their words."""
+    return n_categories > 1 and n_categories >= _DISTINCT_WORDINGS * (~_gaps(column)).sum()
+
+
+def _gaps(column: Column) -> np.ndarray:
+    return np.asarray(column.values.array.isna())
+
+
+def _differ_in_words(cells: pd.Series, column: Column, n_categories: int) -> bool:
     """Whether most values do. Only the cells, as typed, still have their capitals."""
-    present = cells[column.values.notna().to_numpy()]
-    if len(present) < _FEW_ROWS or column.values.nunique() <= _DISTINCT_WORDINGS * len(present):
+    present = cells[~_gaps(column)]
+    if len(present) < _FEW_ROWS or n_categories <= _DISTINCT_WORDINGS * len(present):
         return False
     sample = present.iloc[:: len(present) // _WORDINGS_SAMPLED + 1]
     wordings = {_wording(text_of(cell)) for cell in sample}
@@ -216,7 +236,7 @@ def as_features(
     for name, (kind, values) in columns.items():
         if name in leaking_phrases:
             values = without_phrases(values, leaking_phrases[name])
-        features[name] = (as_dates(values) if kind == "date" else values).array
+        features[name] = as_dates(values.to_numpy()) if kind == "date" else values.array
     return pd.DataFrame(features)
 
 
@@ -245,15 +265,16 @@ def _first_remark(readers: Sequence[ColumnReader], name: str, kind: ColumnKind) 
 
 
 def _why_useless(column: Column) -> str | None:
-    if column.values.array.isna().all():
+    gaps = _gaps(column)
+    if gaps.all():
         return "empty"
-    if len(column.values.unique()) == 1:
+    values = column.values.to_numpy() if column.kind in parse.QUANTITIES else column.values.array
+    if not gaps.any() and (values == values[0]).all():
         return "the same in every row"
     return None
 
 
-def _check_categories(name: str, column: Column, remark: str | None) -> None:
-    count = column.values.nunique() if column.kind == "category" else 0
+def _check_categories(name: str, count: int, remark: str | None) -> None:
     if count > _MOST_CATEGORIES:
         raise InputError(
             f"Column {name!r} has {count:,} categories, and the limit is {_MOST_CATEGORIES:,}; "
@@ -263,11 +284,11 @@ def _check_categories(name: str, column: Column, remark: str | None) -> None:
         raise InputError(f"Column {name!r} would have {count:,} categories. {remark}")
 
 
-def _describe(column: Column, *, has_words: bool) -> str:
-    words = _WORDS_FOR_KINDS.get(column.kind) or f"{column.values.nunique():,} categories"
+def _describe(column: Column, n_categories: int, *, has_words: bool) -> str:
+    words = _WORDS_FOR_KINDS.get(column.kind) or f"{n_categories:,} categories"
     if has_words:
         words += f" ({_ADVICE_ON_WORDS})"
-    n_missing = int(column.values.array.isna().sum())
+    n_missing = int(_gaps(column).sum())
     marker = possible_marker(column.values.to_numpy()) if column.kind == "number" else None
     if marker is not None:
         text = marker_text(marker)
@@ -279,13 +300,15 @@ def _describe(column: Column, *, has_words: bool) -> str:
 
 def is_id(name: str, column: Column, file_of_row: np.ndarray) -> bool:
     """Values are compared within a file, since each may count its own rows from 1."""
-    present = ~column.values.array.isna()
+    present = ~_gaps(column)
     if column.kind not in ("number", "category") or present.sum() < _FEW_ROWS:
         return False
     if column.kind == "number" and not _may_count_rows(name, column, file_of_row):
         return False
-    if column.kind == "category" and is_free_text(column.values):
-        return False
+    if column.kind == "category":
+        most_distinct = _n_distinct(column.values) * (file_of_row[-1] + 1)  # if each file has all
+        if most_distinct <= _DISTINCT_IF_NAMED_AS_ID * present.sum() or is_free_text(column.values):
+            return False
     values = column.values[present]
     by_file = values.groupby(file_of_row[present])
     share_distinct = by_file.nunique().sum() / len(values)
@@ -316,17 +339,18 @@ def _is_named_as_id(name: str) -> bool:
     return any(pattern.search(name) for pattern in (_ID_WORD, _ID_SUFFIX, _NAMELESS_INDEX))
 
 
-def _doubt_about_column(table: RawTable, name: str, column: Column) -> str | None:
+def _doubt_about_column(reader: ColumnReader, name: str, column: Column) -> str | None:
     """`column` is how it was read, from all files."""
+    table = reader.table
     name = table.find(name)
-    cells = table.cells[name]
-    if not is_string_dtype(cells.dtype):
+    if column.kind not in ("number", "category") or not is_string_dtype(reader.arrays[name].dtype):
         return None
-    texts = cells.astype("string").fillna("")
-    doubt = None
+    if not reader.has_typed(name, UNIT_SIGN if column.kind == "number" else _DOUBTFUL_CATEGORY):
+        return None
+    texts = table.cells[name].astype("string").fillna("")
     if column.kind == "number":
         doubt = _mixed_signs(texts)
-    elif column.kind == "category":
+    else:
         doubt = _category_as_missing(texts) or _rare_leading_zero(texts)
     return doubt and f"In column {name!r} of {table.path}, {doubt}"
 
@@ -341,9 +365,9 @@ def _doubt_about_ids(name: str, cells: pd.Series) -> str | None:
 
 def _mixed_signs(texts: pd.Series) -> str | None:
     """A currency's sign is often typed only once, but 45% beside 0.6 may be either."""
-    if not texts.str.contains(UNIT_SIGN).any():
-        return None
     numbers = texts[texts.str.contains("[1-9]")]
+    _, firsts = np.unique(Texts(arrow_texts(numbers)).shapes.indices, return_index=True)
+    numbers = numbers.iloc[firsts]  # the others of each shape have the same sign
     signs = numbers.str.extract(f"({UNIT_SIGN})", expand=False).fillna("").drop_duplicates()
     if "%" not in set(signs):
         signs = signs[signs != ""]
@@ -366,7 +390,7 @@ def _rare_leading_zero(texts: pd.Series) -> str | None:
     is_padded = texts.str.fullmatch(r"0\d+")
     if not 0 < is_padded.mean() < _RARE_PADDING:
         return None
-    if texts[texts.str.fullmatch(r"\d+")].nunique() <= parse.MOST_NUMBERED_CATEGORIES:
+    if texts[texts.str.fullmatch(r"\d+")].nunique() <= MOST_NUMBERED_CATEGORIES:
         return None
     return (
         f"the leading zero of {_example(texts, is_padded.idxmax())} makes codes of the numbers; "
@@ -378,12 +402,11 @@ def _example(texts: pd.Series, line: int) -> str:
     return f"{texts[line]!r} (line {line})"
 
 
-def _doubt_about_last_rows(table: RawTable, numbers: pd.DataFrame) -> str | None:
+def _doubt_about_last_rows(table: RawTable, numbers: list[np.ndarray]) -> str | None:
     """Find totals that have no title, or one in another language, in a file's numbers."""
-    values = numbers.to_numpy(float)
-    positions = range(max(len(values) - LONGEST_FOOT, _FEWEST_ROWS_SUMMED), len(values))
-    for position in positions:
-        if statistic := _statistic_of(values[:position], values[position]):
+    n_rows = len(table.cells)
+    for position in range(max(n_rows - LONGEST_FOOT, _FEWEST_ROWS_SUMMED), n_rows):
+        if statistic := _statistic_of(numbers, position):
             return (
                 f"Line {table.cells.index[position]} of {table.path} holds the {statistic} of the "
                 "rows above, but counts as a row. If it is none, delete it."
@@ -391,13 +414,13 @@ def _doubt_about_last_rows(table: RawTable, numbers: pd.DataFrame) -> str | None
     return None
 
 
-def _statistic_of(above: np.ndarray, row: np.ndarray) -> str | None:
+def _statistic_of(numbers: list[np.ndarray], row: int) -> str | None:
     """Name what the row's numbers are. One may hit its mean by chance, so that takes two."""
-    places = np.flatnonzero(np.isfinite(row))[:_COLUMNS_COMPARED]
-    found = Counter(_statistic_of_column(above[:, place], row[place]) for place in places)
-    if found["sums"] > len(places) / 2:
+    filled = list(islice((each for each in numbers if np.isfinite(each[row])), _COLUMNS_COMPARED))
+    found = Counter(_statistic_of_column(values[:row], values[row]) for values in filled)
+    if found["sums"] > len(filled) / 2:
         return "sums"
-    return "means" if found["means"] == len(places) > 1 else None
+    return "means" if found["means"] == len(filled) > 1 else None
 
 
 def _statistic_of_column(above: np.ndarray, value: float) -> str | None:

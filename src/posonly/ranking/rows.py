@@ -160,6 +160,8 @@ def rows_as_typed(table: RawTable, added: Sequence[str] = _ADDED_COLUMNS) -> pd.
 
 def group_names(cells: pd.Series) -> pd.Series:
     """Stray spaces make no other name, but letter case may, as in a generated key."""
-    names = cells.astype(object).where(cells.notna(), "").map(str).str.strip()
+    if not isinstance(cells.dtype, pd.StringDtype):
+        cells = cells.astype(object).where(cells.notna(), "").map(str)
+    names = cells.fillna("").astype(str).str.strip()
     names = names.str.replace(r"^(\d+)\.0$", r"\1", regex=True)  # a workbook's whole number
     return names.mask(names.str.lower().isin(_NO_VALUE))
