@@ -2,6 +2,9 @@
 
 numba's disk cache misses an edit to a function or constant in another file. So a kernel uses only
 what its own file defines, and the files that it names in `kernel_using`. A test enforces that.
+
+Compiling takes seconds, and even loading from disk most of one. So the kernels that a small job
+needs have twins, which give the same results by NumPy, but for rounding.
 """
 
 import inspect
@@ -10,9 +13,10 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 from numba import njit
 from numba.core.compiler_lock import global_compiler_lock
@@ -32,6 +36,7 @@ _MOST_SECONDS = 30  # no kernel takes so long, so the process that has the lock 
 _SECONDS_BETWEEN_TRIES = 0.01
 
 _locked: set[Path] = set()  # by this process, as one kernel may need another of its file
+_uses_twins = ContextVar("uses_twins", default=False)
 
 
 def kernel(function: Function) -> Function:
@@ -71,6 +76,38 @@ def kernel_using(*modules: ModuleType) -> Callable[[Function], Function]:
         return kernel(function)
 
     return compiler
+
+
+class Twinned:
+    """A kernel, and the function that takes its place within `using_twins`."""
+
+    def __init__(self, compiled: Any, twin: Callable[..., Any] | None) -> None:
+        self.compiled = compiled
+        self.py_func = getattr(compiled, "py_func", compiled)
+        self.twin = twin or self.py_func
+
+    @property
+    def _numba_type_(self) -> object:
+        """With this, other kernels can call the compiled one."""
+        return self.compiled._numba_type_
+
+    def __call__(self, *arguments: object) -> object:
+        return (self.twin if _uses_twins.get() else self.compiled)(*arguments)
+
+
+def with_twin(twin: Callable[..., Any] | None = None) -> Callable[[Function], Function]:
+    """Give a kernel its twin. Without one it runs uncompiled, which suits a short loop."""
+    return lambda compiled: cast(Function, Twinned(compiled, twin))
+
+
+@contextmanager
+def using_twins(is_wanted: bool = True) -> Iterator[None]:
+    """Choose by the job alone, never by what is compiled, or a rerun would round differently."""
+    before = _uses_twins.set(is_wanted)
+    try:
+        yield
+    finally:
+        _uses_twins.reset(before)
 
 
 def subkernel(function: Function) -> Function:

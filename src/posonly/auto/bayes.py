@@ -55,6 +55,18 @@ _ARC_COST = 4.0  # in log probability; so weak an arc takes time, and hardly mov
 _N_SEARCHES = 2
 _EM_STEPS_PER_SEARCH = 4  # with a good graph, EM has all but settled by then
 
+# The kernels' twins take about as long as loading the kernels from disk at so many rows times
+# pairs of columns. The search passes over each pair far more often than the other learners do.
+_MOST_WORK_FOR_TWINS = 25_000_000
+_PASSES_OF_SEARCH = 10
+_ROWS_FOR_A_CALL = 6000  # a call of NumPy costs as much as so many rows
+
+
+def suits_twins(n_rows: int, n_columns: int) -> bool:
+    """Whether a fit to such a table is done sooner without the kernels."""
+    passes = _PASSES_OF_SEARCH if n_columns <= _MAX_COLUMNS_SEARCHED else 1
+    return passes * (n_rows + _ROWS_FOR_A_CALL) * n_columns**2 / 2 <= _MOST_WORK_FOR_TWINS
+
 
 class BayesLearners:
     """`fit` gives each learner's scores; after `pool`, `score` gives their weighted sum."""

@@ -13,12 +13,12 @@ from sklearn.metrics import average_precision_score
 from sklearn.utils import _safe_indexing, gen_batches, indexable
 
 from posonly._utils import validation
+from posonly._utils.jit import using_twins
 from posonly._utils.progress import Progress, with_progress
 from posonly._utils.threads import map_in_threads
 from posonly._utils.types import Rows
 from posonly.assessment.rows import LEAST_GROUPS, SampleSize, draw_folds, spare_rows
-from posonly.auto import blend, forests, learners, recipe, wide
-from posonly.auto.bayes import BayesLearners
+from posonly.auto import bayes, blend, forests, learners, recipe, wide
 from posonly.auto.learners import DeepBoosting, Learner, OwnLearner, Training, WordBoosting
 from posonly.folds import Folds
 from posonly.preprocessing.blocks import FeatureBlocks, FeatureMaker
@@ -111,7 +111,7 @@ class Ensemble:
     def __init__(self, text: Sequence[int], choice: LearnerChoice) -> None:
         self._text = text
         self._choice = choice
-        self._bayes: BayesLearners | None = None
+        self._bayes: bayes.BayesLearners | None = None
         self._feature_maker: FeatureMaker | None = None
         self._ours: list[Learner] = []
         self._own = [OwnLearner(estimator, name) for name, estimator in choice.own.items()]
@@ -143,7 +143,8 @@ class Ensemble:
             scores = self._fit_learners(fit_bayes, blocks, training)
         blended = self._blend(scores, labelled, weights, rng)
         if self._bayes is not None:
-            self._bayes.pool(self._factors)
+            with using_twins(self._uses_twins):
+                self._bayes.pool(self._factors)
         return blended
 
     def _prepare_bayes(
@@ -153,9 +154,15 @@ class Ensemble:
         if sparse.issparse(X) or X.shape[1] == len(self._text):
             return lambda: {}
         self._encoder = Discretiser(n_bins=_N_BINS, nearest=True)
-        self._bayes = BayesLearners()
-        rows = self._encoder.fit_transform(without_columns(X, self._text))
-        return partial(self._bayes.fit, rows, labelled, weights, folds)
+        self._bayes = bayes.BayesLearners()
+        table = without_columns(X, self._text)
+        # Alone, the Bayesian learners are chosen for speed over many fits, so compiling pays.
+        self._uses_twins = not self._choice.only_counts and bayes.suits_twins(*table.shape)
+        with using_twins(self._uses_twins):
+            rows = self._encoder.fit_transform(table)
+        return using_twins(self._uses_twins)(
+            partial(self._bayes.fit, rows, labelled, weights, folds)
+        )
 
     def _not_worth_fitting(self, X: Rows, labels: Labels, rng: np.random.Generator) -> set[str]:
         if X.shape[0] < _FEWEST_ROWS_FOR_TRIAL:
@@ -225,7 +232,8 @@ class Ensemble:
     def score(self, X: Rows) -> np.ndarray:
         total = np.full(X.shape[0], -self._offset)
         if self._bayes is not None:
-            total += self._bayes.score(self._encoder.transform(without_columns(X, self._text)))
+            with using_twins(self._uses_twins):
+                total += self._bayes.score(self._encoder.transform(without_columns(X, self._text)))
         if self._feature_maker is not None:
             blocks = self._feature_maker.transform(X)
 

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import validate_data
 
-from posonly._utils.jit import kernel
+from posonly._utils.jit import kernel, with_twin
 from posonly._utils.types import Features, Rows
 from posonly._utils.validation import unless_all_one
 from posonly.preprocessing.words import count_gaps
@@ -380,6 +380,28 @@ def _in_order(
     return np.take_along_axis(numbers, order, axis=1), running_weight
 
 
+def _find_points_in_numpy(
+    ordered: np.ndarray, running_weight: np.ndarray, n_bins: int, nearest: bool, room: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    points = np.zeros((len(ordered), room))
+    n_points = np.zeros(len(ordered), np.int64)
+    are_edges = np.ones(len(ordered), bool)
+    for column, (numbers, weight) in enumerate(zip(ordered, running_weight, strict=True)):
+        own = np.unique(numbers)
+        are_whole = (own == np.floor(own)).all()
+        if len(own) > (max(_MAX_WHOLE_VALUES, n_bins) if are_whole else n_bins):
+            rows = np.searchsorted(weight, weight[-1] * np.arange(1, n_bins) / n_bins)
+            own = np.unique(np.minimum(numbers[rows], own[-2]))
+        elif nearest:
+            own = (own[1:] + own[:-1]) / 2
+        else:
+            are_edges[column] = False
+        points[column, : len(own)] = own
+        n_points[column] = len(own)
+    return points, n_points, are_edges
+
+
+@with_twin(_find_points_in_numpy)
 @kernel
 def _find_points(
     ordered: np.ndarray, running_weight: np.ndarray, n_bins: int, nearest: bool, room: int
@@ -444,6 +466,18 @@ def _count_below(rising: np.ndarray, number: float) -> int:
     return low
 
 
+def _encode_in_numpy(block: np.ndarray, bins: Bins) -> np.ndarray:
+    codes = np.empty(block.shape, np.uint16)
+    for column, (numbers, unseen_code) in enumerate(zip(block, bins.sizes, strict=True)):
+        own = bins.points[column, : bins.n_points[column]]
+        codes[column] = np.searchsorted(own, numbers)
+        if not bins.are_edges[column]:
+            codes[column, ~np.isin(numbers, own)] = unseen_code
+        codes[column, np.isnan(numbers)] = unseen_code - bins.has_missing[column]
+    return codes
+
+
+@with_twin(_encode_in_numpy)
 @kernel
 def _encode(block: np.ndarray, bins: Bins) -> np.ndarray:
     points, n_points, are_edges, has_missing = bins
@@ -491,6 +525,11 @@ def _as_small_integers(table: DenseRows) -> _SmallIntegers | None:
     return _SmallIntegers(columns, _present_values(columns))
 
 
+def _present_values_in_numpy(columns: np.ndarray) -> np.ndarray:
+    return np.array([np.bincount(values, minlength=_N_VALUES) > 0 for values in columns])
+
+
+@with_twin(_present_values_in_numpy)
 @kernel
 def _present_values(columns: np.ndarray) -> np.ndarray:
     n_columns, n_rows = columns.shape
@@ -505,6 +544,12 @@ def _present_values(columns: np.ndarray) -> np.ndarray:
     return present
 
 
+def _renumber_in_numpy(columns: np.ndarray, present: np.ndarray, seen: np.ndarray) -> None:
+    codes = np.where(seen, seen.cumsum(axis=1) - 1, seen.sum(axis=1, keepdims=True))
+    columns[:] = np.take_along_axis(codes, columns, axis=1)
+
+
+@with_twin(_renumber_in_numpy)
 @kernel
 def _renumber(columns: np.ndarray, present: np.ndarray, seen: np.ndarray) -> None:
     n_columns, n_rows = columns.shape

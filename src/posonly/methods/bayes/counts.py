@@ -6,12 +6,12 @@ groups then counts many pairs of columns: 15 binary columns take 6 passes instea
 Indices in inner loops are unsigned, which spares numba's test for negative ones.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from posonly._utils.jit import inlined, kernel
+from posonly._utils.jit import inlined, kernel, with_twin
 from posonly._utils.validation import unless_all_one
 from posonly.folds import Folds, bounds_of
 from posonly.preprocessing.columns import Coded
@@ -157,6 +157,11 @@ def groups_of(column_sizes: tuple[int, ...], max_values: int) -> Groups:
     return Groups(bounds, np.array(group_sizes), column_strides, digits)
 
 
+def _pack_in_numpy(codes: np.ndarray, groups: Groups) -> np.ndarray:
+    return np.add.reduceat(codes * groups.strides[:, None], groups.firsts[:-1], dtype=np.uint16)
+
+
+@with_twin(_pack_in_numpy)
 @kernel
 def pack(codes: np.ndarray, groups: Groups) -> np.ndarray:
     """Return (n_groups, n_rows) joint values."""
@@ -170,6 +175,34 @@ def pack(codes: np.ndarray, groups: Groups) -> np.ndarray:
     return packed
 
 
+def _count_in_numpy(
+    counts: np.ndarray,
+    packed: np.ndarray,
+    weights: np.ndarray,
+    bounds: np.ndarray,
+    groups: Groups,
+    layout: Layout,
+    *scratch: np.ndarray,
+    between_groups: bool = False,
+) -> None:
+    sizes = layout.sizes
+    group_of = np.arange(len(packed)).repeat(np.diff(groups.firsts))
+    codes = [digits[packed[group]] for digits, group in zip(groups.digits, group_of, strict=True)]
+    samples = np.arange(len(counts)).repeat(np.diff(bounds))
+
+    def add(block: int, cells: np.ndarray) -> None:
+        out = counts[:, layout.starts[block] : layout.starts[block + 1]]
+        out += np.bincount(samples * out.shape[1] + cells, weights, out.size).reshape(out.shape)
+
+    if not between_groups:
+        for column, values in enumerate(codes):
+            add(column, values)
+    for pair, (lower, higher) in enumerate(layout.pairs):
+        if (group_of[lower] != group_of[higher]) == between_groups:
+            add(len(sizes) + pair, codes[lower] * sizes[higher] + codes[higher])
+
+
+@with_twin(_count_in_numpy)
 @kernel
 def _count_within_groups(
     counts: np.ndarray,
@@ -204,6 +237,7 @@ def _count_within_groups(
                         out[first + digits[other, value]] += joint[value]
 
 
+@with_twin(partial(_count_in_numpy, between_groups=True))
 @kernel
 def _count_between_groups(
     counts: np.ndarray,

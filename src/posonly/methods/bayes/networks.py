@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posonly._utils.jit import inlined, kernel, kernel_using
-from posonly.folds import Folds
+from posonly._utils.jit import inlined, kernel, kernel_using, with_twin
+from posonly.folds import Folds, bounds_of
 from posonly.methods.bayes import simd
 from posonly.methods.bayes.counts import Counter, Layout
 from posonly.methods.bayes.simd import LANES, Lanes, begin_log, finish_log, load, log, spread, store
@@ -95,6 +95,7 @@ def _edge_weights(
     return (share * by_prior[:, :1] + (1 - share) * by_prior[:, 1:]).reshape(n_pairs, -1)
 
 
+@with_twin()
 @kernel
 def totals(counts: np.ndarray, layout: Layout) -> np.ndarray:
     """Return each sample's number of rows, or total weight."""
@@ -105,6 +106,11 @@ def totals(counts: np.ndarray, layout: Layout) -> np.ndarray:
     return sums
 
 
+def _laplace_tables_in_numpy(counts: np.ndarray, layout: Layout) -> np.ndarray:
+    return (1 + counts) / (layout.block_size[:, None] + totals(counts, layout))
+
+
+@with_twin(_laplace_tables_in_numpy)
 @kernel
 def laplace_tables(counts: np.ndarray, layout: Layout) -> np.ndarray:
     """Return the probabilities after adding one row to every cell."""
@@ -146,6 +152,24 @@ def negative_tables(
     return tables
 
 
+def _joint_tables(tables: np.ndarray, layout: Layout, first: int, second: int) -> np.ndarray:
+    """Return (values of `first`, values of `second`, n_models)."""
+    block = len(layout.sizes) + layout.pair_index[first, second]
+    shape = *layout.sizes[sorted([first, second])], -1
+    joint = tables[layout.starts[block] : layout.starts[block + 1]].reshape(shape)
+    return joint if first < second else joint.swapaxes(0, 1)
+
+
+def _mutual_information_in_numpy(tables: np.ndarray, layout: Layout) -> np.ndarray:
+    information = np.empty((len(layout.pairs), tables.shape[1]))
+    for pair, (lower, higher) in enumerate(layout.pairs):
+        joint = _joint_tables(tables, layout, lower, higher)
+        independent = joint.sum(axis=1, keepdims=True) * joint.sum(axis=0)
+        information[pair] = (joint * np.log(joint / independent)).sum(axis=(0, 1))
+    return information
+
+
+@with_twin(_mutual_information_in_numpy)
 @kernel_using(simd)
 def mutual_information(tables: np.ndarray, layout: Layout) -> np.ndarray:
     """From probabilities of shape (n_cells, n_models), return (n_pairs, n_models)."""
@@ -198,6 +222,7 @@ def pair_information(table: np.ndarray, height: int, width: int, scratch: np.nda
     return information
 
 
+@with_twin()
 @kernel
 def spanning_trees(weights: np.ndarray, layout: Layout) -> np.ndarray:
     """Return each column's parent in Prim's maximum spanning tree from column 0, for each model.
@@ -239,6 +264,26 @@ def spanning_trees(weights: np.ndarray, layout: Layout) -> np.ndarray:
     return parents
 
 
+def _log_ratios_in_numpy(
+    positive: np.ndarray, negative: np.ndarray, parents: np.ndarray, layout: Layout
+) -> tuple[np.ndarray, np.ndarray]:
+    def given_parent(tables: np.ndarray, model: int, column: int, parent: int) -> np.ndarray:
+        marginal = tables[layout.starts[column] : layout.starts[column + 1], model]
+        if parent < 0:
+            return marginal[None]
+        joint = _joint_tables(tables, layout, parent, column)[..., model]
+        return np.vstack([joint / joint.sum(axis=1, keepdims=True), marginal])
+
+    ratios = []
+    for (column, model), parent in np.ndenumerate(parents.T):
+        above = given_parent(positive, model % positive.shape[1], column, parent)
+        below = given_parent(negative, model, column, parent)
+        ratios.append(np.column_stack([np.log(above / below), np.zeros(len(above))]).ravel())
+    offsets = bounds_of(ratios)[:-1].reshape(parents.T.shape).T
+    return np.concatenate(ratios), offsets.copy()
+
+
+@with_twin(_log_ratios_in_numpy)
 @kernel_using(simd)
 def _log_ratios(
     positive: np.ndarray, negative: np.ndarray, parents: np.ndarray, layout: Layout
@@ -302,6 +347,27 @@ class _Table(NamedTuple):
     length: int
 
 
+def _score_rows_in_numpy(
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    bounds: np.ndarray,
+    parents: np.ndarray,
+    ratios: np.ndarray,
+    offsets: np.ndarray,
+    prior_log_odds: np.ndarray,
+) -> np.ndarray:
+    n_samples = len(bounds) - 1
+    scores = np.empty((len(parents) // n_samples, codes.shape[1]))
+    for model, own_parents in enumerate(parents):
+        prior, sample = divmod(model, n_samples)
+        rows = slice(bounds[sample], bounds[sample + 1])
+        strides = np.where(own_parents < 0, 0, sizes + 1)[:, None]
+        cells = offsets[model, :, None] + codes[own_parents, rows] * strides + codes[:, rows]
+        scores[prior, rows] = prior_log_odds[model] + ratios[cells].sum(axis=0)
+    return scores
+
+
+@with_twin(_score_rows_in_numpy)
 @kernel
 def _score_rows(
     codes: np.ndarray,
@@ -431,6 +497,7 @@ def _edges_of(keys: np.ndarray, n_columns: int) -> tuple[np.ndarray, np.ndarray]
     return columns, rest - 1
 
 
+@with_twin()
 @kernel
 def _add_tables(
     target: np.ndarray,
@@ -444,6 +511,14 @@ def _add_tables(
             target[target_starts[table] + cell] += source[source_starts[table] + cell]
 
 
+def _sum_tables_in_numpy(codes: np.ndarray, edges: np.ndarray, tables: np.ndarray) -> np.ndarray:
+    scores = np.zeros(codes.shape[1])
+    for column, parent, stride, start in edges.astype(np.intp):
+        scores += tables[start + codes[parent] * stride + codes[column]]
+    return scores
+
+
+@with_twin(_sum_tables_in_numpy)
 @kernel
 def _sum_tables(codes: np.ndarray, edges: np.ndarray, tables: np.ndarray) -> np.ndarray:
     scores = np.zeros(codes.shape[1])

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from posonly._utils.jit import inlined, kernel, subkernel
+from posonly._utils.jit import inlined, kernel, subkernel, with_twin
 from posonly.methods.bayes.counts import groups_of, pack
 from posonly.preprocessing.columns import Coded
 
@@ -77,6 +77,62 @@ def _grouped(rows: Coded) -> _Columns:
     return _Columns(rows.codes, rows.sizes, group_of_column, digits, starts, joint_values.T.copy())
 
 
+def _family_cells(
+    child: int, is_parent: np.ndarray, codes: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """Return each row's cell in the family's table, and the table's length."""
+    members = np.append(child, np.flatnonzero(is_parent))
+    lengths = np.cumprod(sizes[members])
+    return lengths // sizes[members] @ codes[members], int(lengths[-1])
+
+
+def _climb_in_numpy(
+    arcs: np.ndarray,
+    columns: _Columns,
+    weights: np.ndarray,
+    log_factorials: np.ndarray,
+    max_cells: int,
+    arc_cost: float,
+) -> np.ndarray:
+    sizes = columns.sizes
+    codes = columns.codes.astype(np.intp)
+    by_class = weights.real.copy(), weights.imag.copy()
+    whole_numbers = np.arange(len(log_factorials), dtype=float)
+
+    def log_factorial(counts: np.ndarray) -> float:
+        return np.interp(counts, whole_numbers, log_factorials).sum()
+
+    def score(size: int, cells: np.ndarray, n_cells: int) -> float:
+        counts = np.array([np.bincount(cells, own, n_cells) for own in by_class]).reshape(-1, size)
+        of_totals = log_factorial(counts.sum(axis=1) + size - 1)
+        return len(counts) * log_factorials[size - 1] + log_factorial(counts) - of_totals
+
+    def gains_of(child: int) -> np.ndarray:
+        cells, n_cells = _family_cells(child, arcs[child], codes, sizes)
+        scores = np.full(len(arcs), -np.inf)
+        for other, size in enumerate(sizes):
+            if arcs[child, other]:
+                fewer = arcs[child] & (np.arange(len(arcs)) != other)
+                family = _family_cells(child, fewer, codes, sizes)
+                scores[other] = score(sizes[child], *family) + arc_cost
+            elif other != child and n_cells * size <= max_cells:
+                family = cells + n_cells * codes[other], n_cells * size
+                scores[other] = score(sizes[child], *family) - arc_cost
+        return scores - score(sizes[child], cells, n_cells)
+
+    gains = np.array([gains_of(child) for child in range(len(arcs))])
+    while True:
+        child, parent, reverse = _best_move(arcs, gains)
+        if child < 0:
+            return arcs
+        arcs[child, parent] = not arcs[child, parent]
+        gains[child] = gains_of(child)
+        if reverse:
+            arcs[parent, child] = True
+            gains[parent] = gains_of(parent)
+
+
+@with_twin(_climb_in_numpy)
 @kernel
 def _climb(
     arcs: np.ndarray,
@@ -269,6 +325,36 @@ def fit_families(
     return Families(arcs, ratios, prior), posteriors
 
 
+def _em_in_numpy(
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    arcs: np.ndarray,
+    known: np.ndarray,
+    unlabelled: np.ndarray,
+    posteriors: np.ndarray,
+    n_steps: int,
+) -> tuple[np.ndarray, float]:
+    families = [_family_cells(child, own, codes, sizes) for child, own in enumerate(arcs)]
+
+    def given_parents(child: int, weights: np.ndarray) -> np.ndarray:
+        cells, n_cells = families[child]
+        counts = 1 + np.bincount(cells, weights, n_cells).reshape(-1, sizes[child])
+        return (counts / counts.sum(axis=1, keepdims=True)).ravel()
+
+    for _ in range(n_steps):
+        hidden = unlabelled * posteriors
+        prior = _prior(hidden.sum(keepdims=True), unlabelled.sum(keepdims=True), 1)
+        odds = np.full(len(hidden), prior / (1 - prior))
+        ratios = []
+        for child, (cells, _) in enumerate(families):
+            positive = given_parents(child, known + hidden)
+            ratios.append(positive / given_parents(child, unlabelled - hidden))
+            odds *= ratios[-1][cells]
+        np.copyto(posteriors, odds / (1 + odds), where=unlabelled > 0)
+    return np.concatenate(ratios), prior
+
+
+@with_twin(_em_in_numpy)
 @kernel
 def _em(
     codes: np.ndarray,
@@ -387,6 +473,24 @@ def _prior(hidden: np.ndarray, unlabelled: np.ndarray, n_cells: int) -> float:
     return min(max(n_hidden / n_unlabelled, _PRIOR_LIMITS[0]), _PRIOR_LIMITS[1])
 
 
+def _multiply_by_ratios_in_numpy(
+    odds: np.ndarray,
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    has_unseen: np.ndarray,
+    arcs: np.ndarray,
+    ratios: np.ndarray,
+) -> None:
+    is_unseen = codes == sizes[:, None]
+    start = 0
+    for child, is_parent in enumerate(arcs):
+        cells, n_cells = _family_cells(child, is_parent, codes, sizes)
+        is_skipped = is_unseen[child] | is_unseen[is_parent].any(axis=0)
+        odds *= ratios[np.where(is_skipped, -1, start + cells)]
+        start += n_cells
+
+
+@with_twin(_multiply_by_ratios_in_numpy)
 @kernel
 def _multiply_by_ratios(
     odds: np.ndarray,
