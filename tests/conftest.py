@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -9,6 +10,9 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(name, "1")
 if os.environ.get("POSONLY_DATA"):
     os.environ["POSONLY_DATA"] = str(Path(os.environ["POSONLY_DATA"]).resolve())
+
+# Most objects here last, and each search for garbage among them takes a second.
+gc.set_threshold(50_000)
 
 # With the short tests last, the workers finish together and no core is left idle.
 SLOW_FIRST = (
@@ -38,3 +42,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "workflow":  # each of these runs Snakemake
             item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    gc.freeze()

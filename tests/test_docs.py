@@ -4,6 +4,7 @@ A block marked `output` must be in what the last snippet printed. With `output, 
 numbers may differ, as those of a blend do from one processor to another.
 One marked `data` needs those files of the mirror, as if they had been downloaded.
 POSONLY_TEST_BIN names the bin folder of another installation, such as one from the built wheel.
+The README's commands each start that installation's Python. Other pages get forks of it.
 """
 
 import doctest
@@ -17,6 +18,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+import forking
 import pytest
 import yaml
 from workspaces import ROOT
@@ -61,17 +63,30 @@ def copy_from_mirror(names, downloads):
             (downloads / name).write_bytes(file.read())
 
 
+def write_stand_ins(installed, folder):
+    """Give `folder` commands that run the installed ones in forks."""
+    python = forking.of_installation(installed).python
+    commands = {name: [*python, str(installed / name)] for name in ("posonly", "snakemake")}
+    for name, command in (commands | {"python": python}).items():
+        (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+        (folder / name).chmod(0o755)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in PAGES if "```" in p.read_text()], ids=lambda p: p.name)
-def test_snippets(page, tmp_path):
+def test_snippets(page, tmp_path, tmp_path_factory):
     if "\npdflatex " in page.read_text() and not shutil.which("pdflatex"):
         pytest.skip("this page needs pdflatex")
     if page.name.startswith("deep") and not find_spec("torch"):
         pytest.skip("this page needs torch")
     init_workspace(tmp_path)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    folder = os.environ.get("POSONLY_TEST_BIN", Path(sys.executable).parent)
-    env = os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}", "COLUMNS": "80"}
+    installed = Path(os.environ.get("POSONLY_TEST_BIN", Path(sys.executable).parent))
+    stand_ins = tmp_path_factory.mktemp("bin")
+    if page.name != "README.md":
+        write_stand_ins(installed, stand_ins)
+    path = os.pathsep.join(map(str, [stand_ins, installed, os.environ["PATH"]]))
+    env = os.environ | {"PATH": path, "COLUMNS": "80"}
 
     def run(*command):
         result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)

@@ -1,4 +1,4 @@
-"""A small workspace with its own copy of the source, in which tests run Snakemake."""
+"""A small workspace, in which tests run Snakemake."""
 
 import fcntl
 import os
@@ -8,25 +8,39 @@ import subprocess
 import sys
 from pathlib import Path
 
+import forking
 import pandas as pd
 import yaml
-from forking import TIMEOUT, run_snakemake
+from forked_python import TIMEOUT
 
 import posonly
+from posonly.study.stages.fork_server import ADDRESS_VARIABLE
 from posonly.workspace import init_workspace
 
 ROOT = Path(__file__).parents[1]
 LOGS = ".snakemake/log/*.log"
 
+# Snakemake, whose jobs go to the server that its environment names.
+STARTS_NO_SERVER = """
+import contextlib, runpy
+from unittest import mock
+
+with mock.patch("posonly.study.planning.workflow.fork_server", contextlib.nullcontext):
+    runpy.run_module("snakemake", run_name="__main__", alter_sys=True)
+"""
+
 OWN_METHOD = """\
 import os
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_info
+from threadpoolctl import ThreadpoolController
 
 from helper import threshold
+
+pools = cache(ThreadpoolController)  # to find them takes longer than a fit
 
 
 class Own:
@@ -34,7 +48,7 @@ class Own:
         self.fail_at = fail_at
 
     def fit(self, X, s):
-        assert {pool["num_threads"] for pool in threadpool_info()} == {1}
+        assert {pool["num_threads"] for pool in pools().info()} == {1}
         if s.sum() == self.fail_at:
             raise RuntimeError("no luck")
         if os.environ.get("STALL"):
@@ -83,9 +97,6 @@ class Workspace:
     @classmethod
     def create(cls, folder):
         init_workspace(folder)
-        shutil.copytree(Path(posonly.__file__).parent, folder / "src/posonly")
-        for name in ("workflow", "studies", "envs"):
-            shutil.copytree(ROOT / name, folder / "src/posonly/_shipped" / name, dirs_exist_ok=True)
         (folder / "own.py").write_text(OWN_METHOD)
         (folder / "helper.py").write_text("def threshold():\n    return 0.22\n")
         rows = (f"{i % 2},{i % 5 < 3 - i % 2:d},{'ab'[i % 2]}\n" for i in range(600))
@@ -95,6 +106,13 @@ class Workspace:
 
     def copy(self, folder):
         return Workspace(shutil.copytree(self.folder, folder))
+
+    def copy_source(self):
+        """From now on, runs use a posonly in src/, which the test may edit."""
+        package = self.folder / "src/posonly"
+        shutil.copytree(Path(posonly.__file__).parent, package)
+        for name in ("workflow", "studies", "envs"):
+            shutil.copytree(ROOT / name, package / "_shipped" / name, dirs_exist_ok=True)
 
     def configure(self, change):
         config = yaml.safe_load((self.folder / "config.yaml").read_text())
@@ -121,35 +139,54 @@ class Workspace:
         (self.folder / name).write_text(text.replace(old, new))
 
     def _environment(self, env):
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        env = os.environ | {"PYTHONPATH": str(self.folder / "src"), "PATH": path} | env
+        own = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        if (self.folder / "src").exists():
+            own["PYTHONPATH"] = python_path(self.folder / "src")
+        env = os.environ | own | env
         for name in ("PYTHONDONTWRITEBYTECODE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
             env.pop(name, None)
         return env
 
-    def start(self, *arguments, wrapper=(), cwd=None, stdout=subprocess.PIPE, **env):
-        return subprocess.Popen(
-            [*wrapper, sys.executable, "-m", "snakemake", *arguments],
-            cwd=cwd or self.folder,
-            env=self._environment(env),
-            text=True,
-            stdout=stdout,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
+    def start(
+        self,
+        *arguments,
+        fresh=False,
+        own_jobs=False,
+        wrapper=(),
+        cwd=None,
+        stdout=subprocess.PIPE,
+        **env,
+    ):
+        """Snakemake is a fork, and its jobs go to one server that all tests share.
 
-    def run(self, *arguments, succeeds=True, fresh=False, wrapper=(), cwd=None, **env):
-        """Return the output. With `fresh`, Snakemake gets a new Python in place of a fork."""
+        With `own_jobs`, it starts its jobs and any server itself, as it does for a user.
+        With `fresh` or a `wrapper`, it is also a new Python.
+        """
+        cwd, env = cwd or self.folder, self._environment(env)
+        as_for_a_user = ["-m", "snakemake", *arguments]
+        if fresh or wrapper:
+            return subprocess.Popen(
+                [*wrapper, sys.executable, *as_for_a_user],
+                cwd=cwd,
+                env=env,
+                text=True,
+                stdout=stdout,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        if env.get("PYTHONPATH") != os.environ.get("PYTHONPATH"):  # it may hold another posonly
+            return forking.with_libraries().start(as_for_a_user, cwd, env, stdout)
+        if own_jobs:
+            return forking.with_planning().start(as_for_a_user, cwd, env, stdout)
+        env[ADDRESS_VARIABLE] = forking.job_server()
+        return forking.with_planning().start(["-c", STARTS_NO_SERVER, *arguments], cwd, env, stdout)
+
+    def run(self, *arguments, succeeds=True, **options):
+        """Return the output. The options are those of `start`."""
         earlier_logs = set(self.folder.glob(LOGS))
-        sets_up_python = any(name.startswith("PYTHON") for name in env)
-        if fresh or wrapper or sets_up_python:
-            process = self.start(*arguments, wrapper=wrapper, cwd=cwd, **env)
-            output = process.communicate(timeout=TIMEOUT)[0]
-            code = process.returncode
-        else:
-            code, output = run_snakemake(arguments, cwd or self.folder, self._environment(env))
-        assert (code == 0) == succeeds, output
-        output = Output(output)
+        process = self.start(*arguments, **options)
+        output = Output(process.communicate(timeout=TIMEOUT)[0])
+        assert (process.returncode == 0) == succeeds, output
         output.log = "".join(log.read_text() for log in set(self.folder.glob(LOGS)) - earlier_logs)
         return output
 
@@ -164,6 +201,11 @@ class Workspace:
         return pd.read_parquet(self.folder / results / "tiny/scores.parquet").drop(
             columns="fit_seconds"
         )
+
+
+def python_path(*folders):
+    """Return PYTHONPATH with these in front."""
+    return os.pathsep.join(map(str, filter(None, [*folders, os.environ.get("PYTHONPATH")])))
 
 
 def shared_workspace(tmp_path_factory, name, prepare):

@@ -67,7 +67,7 @@ def deep(tmp_path_factory):
         workspace.write(name, text)
     workspace.use(METHODS)
     workspace.configure(lambda config: config["studies"]["tiny"].update(replicates=1, folds=2))
-    workspace.run("--cores", "2", CUDA_VISIBLE_DEVICES="0")
+    workspace.run("--cores", "2", own_jobs=True, CUDA_VISIBLE_DEVICES="0")
     return workspace
 
 

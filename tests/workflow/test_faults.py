@@ -19,7 +19,7 @@ ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="it signals a thre
 
 def test_resuming_after_sigkill(workspace, finished):
     workspace.edit("helper.py", "0.22", "0.22 + 0")
-    process = workspace.start(SCORES, "--cores", "1", STALL="1")
+    process = workspace.start(SCORES, "--cores", "1", own_jobs=True, STALL="1")
     deadline = time.monotonic() + 120
     while not (workspace.folder / "stalled").exists() and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -47,7 +47,7 @@ def start_stalling(workspace, methods):
             other={"class": "own.py:Own", "params": {"fail_at": 1}}
         )
     )
-    process = workspace.start(SCORES, "--cores", "2", STALL="1")
+    process = workspace.start(SCORES, "--cores", "2", own_jobs=True, STALL="1")
     while not (workspace.folder / "stalled").exists():
         assert process.poll() is None
         time.sleep(0.1)

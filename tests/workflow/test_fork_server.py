@@ -57,7 +57,7 @@ def await_that(condition):
 def job_command(workspace):
     """That of one training job, which has run once."""
     use_witnesses(workspace, 1)
-    workspace.run("--until", "stage_train")
+    workspace.run("--until", "stage_train", own_jobs=True)
     assert facts(workspace) == [{"forked": False, "mark": None}]
     next(workspace.folder.glob("job-*.json")).unlink()
     (job,) = workspace.folder.glob("results/stages/train/table/w0/*/job.json")
@@ -66,7 +66,7 @@ def job_command(workspace):
 
 def test_forked_jobs_are_watched_close_their_files_and_leave_no_server(workspace):
     use_witnesses(workspace, 3)
-    workspace.run("--until", "stage_train", MARK="seen")
+    workspace.run("--until", "stage_train", own_jobs=True, MARK="seen")
     assert facts(workspace) == [{"forked": True, "mark": "seen"}] * 3
     jobs = [file.stem.removeprefix("job-") for file in workspace.folder.glob("job-*.json")]
     unseeded_draws = {float((workspace.folder / f"unclosed-{job}.txt").read_text()) for job in jobs}
@@ -126,6 +126,6 @@ def test_a_command_that_gives_up_waiting_leaves_no_traceback(capfd):
 def test_a_job_ends_although_an_installed_method_left_a_pool_of_workers(workspace):
     pooled = {"class": "sklearn.ensemble:BaggingClassifier", "params": {"n_jobs": 2}}
     workspace.use({"pooled": pooled})
-    process = workspace.start("--until", "stage_train")
+    process = workspace.start("--until", "stage_train", own_jobs=True)
     output, _ = process.communicate(timeout=200)  # the pool's idle workers stay for 300 seconds
     assert process.returncode == 0, output

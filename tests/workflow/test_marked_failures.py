@@ -43,7 +43,7 @@ def test_failed_fits_are_marked_counted_and_retried_alone(workspace):
     workspace.configure(change)
     results = workspace.folder / "results/tiny"
 
-    output = workspace.run(CRASH="1")
+    output = workspace.run(own_jobs=True, CRASH="1")  # a shared server has imported more
     assert "4 of its 16 fits failed (moody: 4 failed)." in output
     cell = "source='table', scheme='case-control', n_labelled=30, prior=0.3, n_unlabelled=200"
     assert f"posonly.load_fit('results/tiny', 'moody', {cell}, replicate=0, fold=0)" in output

@@ -4,7 +4,7 @@ import os
 import py_compile
 import shutil
 
-from workspaces import jobs_in
+from workspaces import jobs_in, python_path
 
 SCORES = "results/tiny/scores.parquet"
 # It calls every row alike, so its recall shows what `answer` gave.
@@ -104,7 +104,7 @@ def test_a_package_that_is_installed_again_at_the_same_version_is_run_anew(works
         workspace.write("site-packages/mine-1.0.dist-info/RECORD", manifest)
         shutil.rmtree(workspace.folder / "site-packages/mine/__pycache__", ignore_errors=True)
 
-    path = f"{workspace.folder}/src:{workspace.folder}/site-packages"
+    path = python_path(workspace.folder / "site-packages")
     workspace.write("over.py", "from mine import Constant")
     workspace.use({"named": {"class": "mine:Constant"}, "imported": {"class": "over.py:Constant"}})
     for answer in (0, 1):

@@ -111,7 +111,7 @@ class Editor:
         process = self.workspace.start(SCORES, TURNS=str(turns))
         for fit in range(1, N_FITS + 1):
             while not (turns / f"in fit {fit}").exists():
-                assert process.poll() is None, process.stdout.read()
+                assert process.poll() is None, process.communicate()[0]
                 time.sleep(0.01)
             if fit in fits:
                 self.save(name)

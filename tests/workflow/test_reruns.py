@@ -139,6 +139,8 @@ def test_config_changes(workspace, name):
 @pytest.mark.parametrize("name", FILE_CHANGES)
 def test_file_changes_even_without_snakemakes_records(workspace, name):
     *edit, expected = FILE_CHANGES[name]
+    if edit[0].startswith("src/"):
+        workspace.copy_source()
     workspace.edit(*edit)
     os.utime(workspace.folder / edit[0], (0, 0))
     shutil.rmtree(workspace.folder / ".snakemake")
@@ -146,6 +148,7 @@ def test_file_changes_even_without_snakemakes_records(workspace, name):
 
 
 def test_dates_comments_and_unused_code_change_nothing(workspace):
+    workspace.copy_source()
     workspace.edit("src/posonly/methods/bayes/wrapper.py", "a search for", "another search for")
     workspace.edit("helper.py", "    return", '    """Why."""\n\n    # so\n    return')
     workspace.edit("src/posonly/methods/spy_em.py", "0.15", "0.2")
@@ -220,6 +223,7 @@ def test_a_new_built_in_takes_one_module_and_one_entry_and_trains_nothing_else(w
 
     workspace.configure(change)
     workspace.run(SCORES)
+    workspace.copy_source()
     definitions = "src/posonly/study/config/definitions.yaml"
     for section, module, code, entry in [
         (
