@@ -31,6 +31,17 @@ from posonly.methods.base import PUClassifier, PUEstimator
 
 pytestmark = pytest.mark.filterwarnings("ignore::posonly.LabellingBiasWarning")
 
+# Tiny tables, and those of noise, rightly draw these warnings.
+ON_POOR_TABLES = pytest.mark.filterwarnings(
+    "ignore::posonly.NoSignalWarning",
+    "ignore::posonly.LabelLeakWarning",
+    "ignore:.* is taken as the positive label",
+    "ignore:KM2 gave the least",
+    "ignore:The rows that estimate c hardly",
+    "ignore:There are more columns than known positives",
+    "ignore:Every row is predicted",
+)
+
 PRIOR = 0.375  # that of `gaussians()`
 SMALL_NETWORK = {"hidden_units": 10, "max_epochs": 15, "learning_rate": 0.05}
 TWO_STEPS = {"max_epochs": 2, "steps_per_epoch": 1, "batch_size": 64}
@@ -112,7 +123,7 @@ def test_estimators_in_public_modules_are_those_exported():
 
 def expected_failures(estimator):
     failures = {}
-    if isinstance(estimator, po.AutoPUClassifier):
+    if isinstance(estimator, po.AutoPUClassifier) and estimator.learners == "bayes":
         failures["check_classifiers_train"] = "the threshold is at the best F, not at a half"
     for form in ("dense", "sparse"):
         check = f"check_sample_weight_equivalence_on_{form}_data"
@@ -133,6 +144,7 @@ def splits_rows(estimator):
 
 
 @pytest.mark.slow
+@ON_POOR_TABLES
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
 def test_scikit_learn_checks(estimator, check):
     check(seeded(estimator))  # some checks set no seed
@@ -244,6 +256,7 @@ def test_reordered_columns_are_refused(model, names):
 
 
 @pytest.mark.slow
+@ON_POOR_TABLES
 def test_model_selection(model):
     X, s, _ = gaussians(200)
     pipeline = make_pipeline(FunctionTransformer(), model)
@@ -303,6 +316,7 @@ def test_the_docstring_names_the_scheme_and_the_population(estimator):
         assert re.search("drawn like (all rows|the unlabelled ones)|population that", text)
 
 
+@ON_POOR_TABLES
 def test_default_score_prefers_the_perfect_predictor():
     _, s, y = gaussians()
 

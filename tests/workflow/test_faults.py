@@ -47,12 +47,14 @@ def start_stalling(workspace, methods):
             other={"class": "own.py:Own", "params": {"fail_at": 1}}
         )
     )
-    process = workspace.start(SCORES, "--cores", "2", own_jobs=True, STALL="1")
+    process = workspace.start("--until", "stage_train", "--cores", "2", own_jobs=True, STALL="1")
     while not (workspace.folder / "stalled").exists():
         assert process.poll() is None
         time.sleep(0.1)
     time.sleep(0.5)
-    return process, psutil.Process(process.pid).children(recursive=True)
+    started = psutil.Process(process.pid).children(recursive=True)
+    assert any("serve" in each.cmdline() for each in started) == (len(methods) > 1)
+    return process, started
 
 
 def survivors(processes):
