@@ -2,10 +2,10 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
+from time import monotonic
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -22,7 +22,7 @@ class Progress:
         self._task = task
         self._total = total
         self._done = 0.0
-        self._start = time.monotonic()
+        self._start = monotonic()
         self._lock = threading.Lock()
 
     def advance(self, work: float) -> None:
@@ -30,7 +30,7 @@ class Progress:
             self._done += work
             percent = round(100 * self._done / self._total)
             if 0 < percent < 100:
-                pace = (time.monotonic() - self._start) / self._done
+                pace = (monotonic() - self._start) / self._done
                 left = _in_words(pace * (self._total - self._done))
                 _log.info("%s: %d%% done, about %s left", self._task, percent, left)
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import gen_batches
 
+from posonly._utils.progress import with_progress
 from posonly._utils.types import Features, Rows
 from posonly._utils.validation import take
 from posonly.assessment import surrogate
@@ -124,13 +125,15 @@ class Reasons:
             raise ValueError(f"X has the shape {rows.shape}, but shown has {typed.shape}.")
         texts = np.full(rows.shape[0], "", dtype=object)
         if self._conditions and len(texts):
-            for batch in gen_batches(len(texts), _ROWS_AT_ONCE):
+            for batch in with_progress(
+                "finding reasons", list(gen_batches(len(texts), _ROWS_AT_ONCE))
+            ):
                 positions = np.arange(batch.start, batch.stop)
                 typed_batch = None if typed is None else take(typed, positions)
                 texts[batch] = self._texts(take(rows, positions), typed_batch)
         return texts
 
-    def _texts(self, X: Rows, shown: Rows | None) -> list[str]:
+    def _texts(self, X: Rows, shown: Rows | None) -> np.ndarray:
         conditions = list(self._conditions.values())
         columns = surrogate.columns_for(conditions, X)
         chosen = _main_conditions(self._rises(columns))
@@ -148,7 +151,10 @@ class Reasons:
                 words_by_opening[condition.opening].append(number)
         for opening, words in words_by_opening.items():
             _gather_words(phrases, np.isin(chosen, words), opening)
-        return ["; ".join(filter(None, row)) for row in phrases.tolist()]
+        texts, *further = phrases.T
+        for phrase in further:
+            texts = np.where(phrase == "", texts, texts + "; " + phrase)
+        return texts
 
     def _rises(self, columns: Sequence[pd.Series]) -> np.ndarray:
         """Return how far each condition raises each row's score, as far as that can be a reason."""

@@ -4,7 +4,6 @@ A condition reads one column or word of a row as a level, such as "age is high" 
 however many there could be, those that may bear on the scores are picked.
 """
 
-import re
 from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
@@ -37,7 +36,7 @@ _USUAL_RANGE = (1 / 3, 2 / 3)  # quantiles, between which a value is neither low
 _DIGITS = 4  # significant ones, in a number that is shown
 _LONGEST_VALUE = 40  # characters
 _WHOLE_NUMBERS = (10**_DIGITS, 1e15)  # the sizes that are shown in full, with no exponent
-_LONG_FRACTION = re.compile(r"[.,]\d{4}")  # a number that was typed so is shown rounded
+_LONG_FRACTION = r"[.,]\d{4}"  # a number that was typed so is shown rounded
 _EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")
 
 _MOST_CONDITIONS = 300  # of each kind; the time of fitting grows with them
@@ -220,13 +219,15 @@ class NumberCondition:
 
     def phrases(self, column: pd.Series, shown: pd.Series | None) -> list[str]:
         numbers = self._numbers(column)
-        texts = self._texts(numbers)
-        if shown is not None:
-            texts = list(map(self._quoted, _short_texts(shown), texts))
+        texts = self._texts(numbers) if shown is None else self._quoted(shown, numbers)
         return list(map(self._phrase, numbers.tolist(), texts))
 
-    def _quoted(self, typed: str, rounded: str) -> str:
-        return rounded if _LONG_FRACTION.search(typed) else typed
+    def _quoted(self, shown: pd.Series, numbers: np.ndarray) -> list[str]:
+        is_long = shown.astype("string").str.contains(_LONG_FRACTION, na=False).to_numpy(bool)
+        texts = np.empty(len(shown), dtype=object)
+        texts[is_long] = self._texts(numbers[is_long])
+        texts[~is_long] = _short_texts(shown[~is_long])
+        return texts.tolist()
 
     def _phrase(self, number: float, text: str) -> str:
         low, high = self._usual
@@ -248,8 +249,8 @@ class NumberCondition:
 class _DateCondition(NumberCondition):
     _low_and_high = ("early", "late")
 
-    def _quoted(self, typed: str, rounded: str) -> str:
-        return typed
+    def _quoted(self, shown: pd.Series, numbers: np.ndarray) -> list[str]:
+        return _short_texts(shown)
 
     def _numbers(self, column: pd.Series) -> np.ndarray:
         return _as_floats(pd.to_datetime(column, utc=True) - _EPOCH)

@@ -56,7 +56,7 @@ _SHARE_OF_SETTLING_WORDS = 0.5
 # On a long table, a trial on a sample tells which of the slow learners would get next to no weight.
 # Boosting is not tried, since it gains most from the further rows.
 _FEWEST_ROWS_FOR_TRIAL = 80_000  # the trial then adds about a tenth, if it drops none
-_TRIAL_SAMPLE = SampleSize(least_rows=1000, most_rows=4000, most_cells=1_000_000)  # of P, and of U
+_TRIAL_SAMPLE = SampleSize(least_rows=1000, most_rows=3000, most_cells=1_000_000)  # of P, and of U
 _MOST_SHARE_TRIED = 0.25  # of the rows; large groups can make a sample too large to be quick
 _TRIED = (forests.BalancedForest.name, recipe.KernelLogistic.name, learners.KernelRidge.name)
 _LEAST_SHARE_IN_TRIAL = 0.05

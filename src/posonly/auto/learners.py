@@ -151,6 +151,9 @@ class CrossFitted(ABC):
 class Boosting(CrossFitted):
     name = "gradient boosting"
 
+    def _matrix(self, X: FeatureBlocks) -> Matrix:
+        return X.folded()
+
     def _settings(self, n_rows: int) -> dict[str, float]:
         size = _LARGE_BOOSTING if n_rows >= _LARGE_TABLE_ROWS else _SMALL_BOOSTING
         return {"l2_regularization": _LEAF_PENALTY, **size}

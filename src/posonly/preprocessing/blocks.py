@@ -41,6 +41,17 @@ class FeatureBlocks(NamedTuple):
     scaled: np.ndarray  # the same columns without outliers, for distances
     words: Sparse | None  # words and many categories, in full
     documents: Documents | None = None
+    exclusive_pairs: Sequence[int] = ()  # the indicators there and next in `plain` are never both 1
+
+    def folded(self) -> np.ndarray:
+        """Return `plain` with each exclusive pair as one column of -1, 0 and 1.
+
+        A tree that tries every threshold finds the same splits there, in half the time.
+        """
+        firsts = np.array(self.exclusive_pairs, dtype=np.intp)
+        folded = np.delete(self.plain, firsts + 1, axis=1)
+        folded[:, firsts - np.arange(len(firsts))] -= self.plain[:, firsts + 1]
+        return folded
 
 
 class FeatureMaker:
@@ -94,8 +105,9 @@ class FeatureMaker:
     def _blocks(
         self, dense: np.ndarray, categories: Sparse | None, words: Sparse | None
     ) -> FeatureBlocks:
+        pairs = [] if self._expansion is None else self._expansion.exclusive_pairs()
         if categories is None and words is None:
-            return FeatureBlocks(dense, without_outliers(dense), None)
+            return FeatureBlocks(dense, without_outliers(dense), None, None, pairs)
         narrow = [dense]
         wide = []
         documents = None
@@ -109,7 +121,7 @@ class FeatureMaker:
             documents = Documents(words, normalize(summary - self._of_words.centre))
         plain = np.hstack(narrow, dtype=np.float32)
         all_wide = sparse.hstack(wide, format="csr")
-        return FeatureBlocks(plain, without_outliers(plain), all_wide, documents)
+        return FeatureBlocks(plain, without_outliers(plain), all_wide, documents, pairs)
 
 
 def _variance_of_summary(n_columns: int, dense: np.ndarray) -> float:

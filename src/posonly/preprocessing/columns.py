@@ -231,7 +231,8 @@ class Categories:
 
 def _factorise(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Return each row's position among the distinct values, or -1 if missing, and those values."""
-    positions, values = pd.factorize(column.to_numpy(dtype=object))
+    is_coded = isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype)  # so needs no objects
+    positions, values = pd.factorize(column if is_coded else column.to_numpy(dtype=object))
     return positions, pd.Index(values, dtype=object)
 
 

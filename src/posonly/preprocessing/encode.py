@@ -210,6 +210,11 @@ class Expansion:
                 wide.append(sparse.csr_array(block))
         return _Expanded(dense, sparse.hstack(wide, format="csr") if wide else None)
 
+    def exclusive_pairs(self) -> list[int]:
+        """Return the first places of pairs in the dense block, two indicators of one column."""
+        spans = (self._starts[position : position + 2] for position in self._others)
+        return [place for start, stop in spans for place in range(start, stop - 1, 2)]
+
     def names(self, column_names: Sequence[str]) -> list[str]:
         """Name the columns of the dense block, and then those of the wide one."""
         dense: list[str] = []
