@@ -104,6 +104,7 @@ def test_each_stored_kernel_names_every_other_module_that_it_uses():
     """numba's disk cache would go on serving the old version of one that it does not name."""
     modules = list(all_modules())
     values = [value for module in modules for value in vars(module).values()]
+    values += [value.compiled for value in values if isinstance(value, jit.Twinned)]
     kernels = {value for value in values if isinstance(value, Dispatcher)}
     stored = [kernel.py_func for kernel in kernels if kernel.stats.cache_path]
     assert len(stored) > 10
