@@ -41,44 +41,72 @@ plugins:
 nav:
   - Start: index.md
   - Tutorials:
-      - tutorials/auditing.md
       - tutorials/counting.md
-      - tutorials/paper.md
+      - tutorials/auditing.md
       - tutorials/screening.md
+      - tutorials/paper.md
   - How-to guides:
-      - how-to/archive.md
-      - how-to/choosing.md
-      - how-to/clusters.md
-      - how-to/deep.md
-      - how-to/figures.md
-      - how-to/ranking.md
-      - how-to/report.md
-      - how-to/review-page.md
-      - how-to/sources.md
-      - how-to/studies.md
-      - how-to/study-methods.md
-      - how-to/tables.md
-      - how-to/wild.md
+      - For the analyst:
+          - how-to/ranking.md
+          - how-to/checks.md
+          - how-to/review-page.md
+          - how-to/report.md
+          - how-to/wild.md
+          - how-to/python.md
+          - how-to/choosing.md
+      - For the researcher:
+          - how-to/studies.md
+          - how-to/sources.md
+          - how-to/study-methods.md
+          - how-to/extending.md
+          - how-to/deep.md
+          - how-to/tables.md
+          - how-to/figures.md
+          - how-to/failures.md
+          - how-to/clusters.md
+          - how-to/archive.md
+      - For the contributor:
+          - how-to/contributing.md
   - Concepts:
+      - concepts/pu-learning.md
+      - concepts/auto.md
+      - concepts/review.md
+      - concepts/protocols.md
+      - concepts/statistics.md
+      - concepts/reruns.md
       - concepts/architecture.md
       - concepts/libraries.md
-      - concepts/protocols.md
-      - concepts/pu-learning.md
-      - concepts/reruns.md
-      - concepts/review.md
-      - concepts/statistics.md
   - Reference:
-      - reference/api.md
-      - reference/compatibility.md
-      - reference/config.md
-      - reference/data.md
-      - reference/methods.md
-      - reference/metrics.md
-      - reference/reading.md
-      - reference/review-command.md
-      - reference/classes.md
-      - reference/method-ids.md
+      - Commands:
+          - reference/rank-command.md
+          - reference/review-command.md
+          - reference/reading.md
+      - Library:
+          - reference/api.md
+          - reference/classes.md
+          - reference/method-ids.md
+      - Studies:
+          - reference/config.md
+          - reference/source-kinds.md
+          - reference/method-entries.md
+          - reference/metrics.md
+          - reference/layouts.md
+          - reference/results.md
+          - reference/data.md
+      - Formulas:
+          - reference/methods.md
+          - reference/automatic-classifier.md
+          - reference/bayesian-methods.md
+          - reference/reweighting-methods.md
+          - reference/risk-methods.md
+          - reference/prior-methods.md
+          - reference/deep-methods.md
+      - Releases:
+          - reference/compatibility.md
   - Evidence:
-      - evidence/performance.md
-      - evidence/reproduction.md
       - evidence/trust.md
+      - evidence/reviews.md
+      - evidence/comparison.md
+      - evidence/fields.md
+      - evidence/reproduction.md
+      - evidence/performance.md
