@@ -293,6 +293,21 @@ def shares_above(
     return Shares(ordered[ends], n_known / n_known[-1], n_unlabelled / n_unlabelled[-1])
 
 
+def shares_above_known(scores: np.ndarray, labelled: np.ndarray) -> Shares:
+    """As `shares_above` without weights, with a threshold at each known positive, ties and all.
+
+    No other threshold passes as much of P with less of U. Sorting each side takes a fraction of
+    the time of finding the order of all rows.
+    """
+    known = np.sort(scores.compress(labelled))
+    unlabelled = np.sort(scores.compress(~labelled))
+
+    def share_above(side: np.ndarray) -> np.ndarray:
+        return (len(side) - side.searchsorted(known)[::-1]) / len(side)
+
+    return Shares(known[::-1], share_above(known), share_above(unlabelled))
+
+
 def _read_predictions(s: ArrayLike, predicted: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Return masks of the known positives and of the rows predicted positive."""
     classes, labelled = read_labels(s)

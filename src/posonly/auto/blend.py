@@ -85,7 +85,8 @@ def fitted_shares(
     unlabelled = rng.permutation(np.flatnonzero(~labelled))
     most = min(_MAX_SURPLUS_ROWS + min(len(known), len(unlabelled)), _MAX_ROWS)
     taken = np.append(known[:most], unlabelled[:most])
-    loss = _BlendLoss(scores[known[:most]], scores[unlabelled[:most]], row_weights[taken], prior)
+    n_known = len(known[:most])
+    loss = _BlendLoss(scores.T.take(taken, axis=1), n_known, row_weights[taken], prior)
 
     equal_weights = np.full(n_learners, _STARTING_SLOPE / n_learners)
     start = np.append(equal_weights, [logit(prior), logit(prior)])
@@ -97,8 +98,9 @@ def fitted_shares(
 class _Evaluation(NamedTuple):
     point: np.ndarray
     loss: float
-    gradient: np.ndarray
-    information: np.ndarray  # Fisher's, in the place of the Hessian
+    prior: float
+    f: np.ndarray
+    odds: np.ndarray  # of being labelled
 
 
 class _BlendLoss:
@@ -111,16 +113,15 @@ class _BlendLoss:
     """
 
     def __init__(
-        self, known: np.ndarray, unlabelled: np.ndarray, row_weights: np.ndarray, prior: float
+        self, scores: np.ndarray, n_known: int, row_weights: np.ndarray, prior: float
     ) -> None:
-        """`row_weights` has those of `known`, and then those of `unlabelled`."""
-        n_learners = known.shape[1]
-        self._n_known = len(known)
+        """`scores` has shape (n_learners, n_rows). The known positives come first."""
+        n_learners, n_rows = scores.shape
+        self._n_known = n_known
         self._row_weights = row_weights
-        known_weights, unlabelled_weights = np.split(row_weights, [len(known)])
-        self._known_per_unlabelled = known_weights.sum() / unlabelled_weights.sum()
-        self._design = np.ones((n_learners + 2, len(known) + len(unlabelled)))
-        self._design[:n_learners] = np.vstack([known, unlabelled]).T
+        self._known_per_unlabelled = row_weights[:n_known].sum() / row_weights[n_known:].sum()
+        self._design = np.ones((n_learners + 2, n_rows))
+        self._design[:n_learners] = scores
 
         self._centre = np.append(np.zeros(n_learners + 1), logit(prior))
         on_weights = np.full(n_learners, _TOWARDS_EQUAL)
@@ -131,26 +132,28 @@ class _BlendLoss:
 
     def evaluate(self, point: np.ndarray) -> _Evaluation:
         prior = expit(max(point[-1], _LEAST_PRIOR_LOGIT))
-        f = expit(np.maximum(point[:-1] @ self._design[:-1], _LEAST_LOG_ODDS))
+        log_odds = np.maximum(point[:-1] @ self._design[:-1], _LEAST_LOG_ODDS)
+        f = 1 / (1 + np.exp(-log_odds))  # quicker than `expit`, as `log` is than `log1p`
         odds = f * (self._known_per_unlabelled / prior)
-        labelled_chance = odds / (1 + odds)
+        known = slice(self._n_known)
+        misfit = self._row_weights @ np.log(1 + odds)
+        misfit -= self._row_weights[known] @ np.log(odds[known])
+        distance = point - self._centre
+        return _Evaluation(point, misfit + distance @ self._penalty @ distance / 2, prior, f, odds)
+
+    def derivatives(self, at: _Evaluation) -> tuple[np.ndarray, np.ndarray]:
+        """Return the gradient, and Fisher's information in the place of the Hessian."""
+        unlabelled_chance = 1 / (1 + at.odds)
+        labelled_chance = at.odds * unlabelled_chance
         residuals = labelled_chance.copy()
         residuals[: self._n_known] -= 1
 
-        derivatives = self._design * (1 - f)  # of the log odds of being labelled
-        derivatives[-1] = prior - 1
-        variances = self._row_weights * labelled_chance * (1 - labelled_chance)
-        distance = point - self._centre
-        pull = self._penalty @ distance
-        known = slice(self._n_known)
-        misfit = (self._row_weights * np.log1p(odds)).sum()
-        misfit -= (self._row_weights[known] * np.log(odds[known])).sum()
-        return _Evaluation(
-            point,
-            loss=misfit + pull @ distance / 2,
-            gradient=derivatives @ (self._row_weights * residuals) + pull,
-            information=(derivatives * variances) @ derivatives.T + self._penalty,
-        )
+        slopes = self._design * (1 - at.f)  # of the log odds of being labelled
+        slopes[-1] = at.prior - 1
+        pull = self._penalty @ (at.point - self._centre)
+        gradient = slopes @ (self._row_weights * residuals) + pull
+        variances = self._row_weights * labelled_chance * unlabelled_chance
+        return gradient, (slopes * variances) @ slopes.T + self._penalty
 
 
 def _minimise(loss: _BlendLoss, start: np.ndarray, lowest: np.ndarray) -> np.ndarray:
@@ -167,9 +170,10 @@ def _minimise(loss: _BlendLoss, start: np.ndarray, lowest: np.ndarray) -> np.nda
 
 def _step(loss: _BlendLoss, current: _Evaluation, lowest: np.ndarray) -> _Evaluation:
     """Take the longest step that lowers the loss, or stay."""
-    free = (current.point > lowest) | (current.gradient < 0)  # not pressed against its bound
+    gradient, information = loss.derivatives(current)
+    free = (current.point > lowest) | (gradient < 0)  # not pressed against its bound
     direction = np.zeros(len(free))
-    direction[free] = np.linalg.solve(current.information[free][:, free], -current.gradient[free])
+    direction[free] = np.linalg.solve(information[free][:, free], -gradient[free])
     for length in _STEP_LENGTHS:
         trial = loss.evaluate(np.maximum(current.point + length * direction, lowest))
         if trial.loss < current.loss:

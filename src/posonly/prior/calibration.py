@@ -14,7 +14,9 @@ its estimate. So the interval spans every sigmoid that fits nearly as well as th
 belief about which is likelier.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -111,6 +113,8 @@ _LIKELY_SIZES = (10, 50)  # of P
 _BEND = 1.0  # in log odds: this far below the ceiling, the curve starts to level off
 _MAX_SHIFT = 1500  # enough to carry any log odds of a curve to either extreme
 
+_Curve = Callable[[np.ndarray], np.ndarray]  # from scores to log odds
+
 NO_SIGNAL = (
     "The columns do not tell the known positives from the unlabelled rows beyond doubt. Either "
     "they say too little for so few known positives, or nearly all rows are positive."
@@ -150,7 +154,9 @@ class PlausibleCurves(NamedTuple):
     def positives_among(self, scores: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
         """Return the least and the most weight of positives among such unlabelled rows."""
         bin_of_row = np.searchsorted(self.edges[1:], scores, side="right")
-        in_bins = np.bincount(bin_of_row, weights, minlength=len(self.edges))
+        return self.positives_in_bins(np.bincount(bin_of_row, weights, minlength=len(self.edges)))
+
+    def positives_in_bins(self, in_bins: np.ndarray) -> tuple[float, float]:
         least = (self.for_lower_end @ in_bins).min()
         most = (self.for_upper_end @ in_bins).max()
         return float(least), float(most)
@@ -182,8 +188,12 @@ class Bins(NamedTuple):
         return f @ self.unlabelled / self.unlabelled.sum()
 
     def log_likelihood(self, f: np.ndarray) -> np.ndarray:
-        odds = f * (self.known.sum() / self.unlabelled.sum() / self.priors(f))[..., None]
-        return np.log(odds) @ self.known - np.log1p(odds) @ (self.known + self.unlabelled)
+        by_curve = f.reshape(-1, f.shape[-1])
+        odds = by_curve * (self.known.sum() / (by_curve @ self.unlabelled))[:, None]
+        has_known = self.known > 0
+        of_known = np.log(odds.compress(has_known, axis=1)) @ self.known[has_known]
+        of_all = np.log(1 + odds) @ (self.known + self.unlabelled)  # `log1p` is slower
+        return (of_known - of_all).reshape(f.shape[:-1])
 
 
 @dataclass(frozen=True)
@@ -206,7 +216,7 @@ class Calibration:
     def of_log_odds(cls, scores: np.ndarray, labels: Labels, *, has_signal: bool) -> "Calibration":
         """For scores that are log odds already. The interval is the prior alone."""
         knots = np.array([-_FLOAT_LOG_ODDS, _FLOAT_LOG_ODDS], dtype=float)
-        prior = _prior_of(labels.with_answers(expit(scores)), labels)
+        prior = _prior_under(np.asarray, scores, labels)
         edges = bin_scores(scores, labels).edges
         curves = PlausibleCurves(edges, expit(edges)[None], expit(edges)[None])
         return cls(knots, knots, prior, (prior, prior), curves, has_signal)
@@ -241,14 +251,14 @@ class Calibration:
         capped = replace(self, ceiling=float(logit(height)))
         if keep_prior:
             return replace(capped, offset=capped._shift_to(self.prior, scores, labels))
-        prior = _prior_of(labels.with_answers(expit(capped.log_odds(scores))), labels)
+        prior = _prior_under(capped.log_odds, scores, labels)
         return replace(
             capped, prior=prior, interval=(min(self.interval[0], prior), self.interval[1])
         )
 
     def _sureness(self, scores: np.ndarray, labels: Labels) -> float:
         """From 0 to 1. Rows that checks have confirmed can show a pure top too."""
-        n_known = labels.evidence[labels.labelled].sum()
+        n_known = labels.evidence[labels.known_rows].sum()
         n_needed = np.interp(bin_scores(scores, labels).auc, _AUCS, _KNOWN_FOR_HALF_SURE)
         by_labels = self.has_signal * self.purity * n_known / (n_known + n_needed)
         if not labels.confirmed.any():
@@ -261,8 +271,10 @@ class Calibration:
 
     def _likely_height(self, scores: np.ndarray, labels: Labels) -> float:
         """Many known positives high on the curve make a pure top likely, though unproven."""
-        known = labels.labelled
-        typical = expit(np.median(self._line(scores[known])))
+        known = labels.known_rows
+        ordered = np.sort(scores[known])
+        middle = ordered[[(len(known) - 1) // 2, len(known) // 2]]
+        typical = expit(self._line(middle).mean())
         support = np.interp(typical, _LIKELY_PROBABILITIES, (0, 1))
         support *= np.interp(labels.evidence[known].sum(), _LIKELY_SIZES, (0, 1))
         return float(np.interp(self.has_signal * support, (0, 1), (_LEAST_CEILING, _MOST_UNPROVEN)))
@@ -317,7 +329,7 @@ class Calibration:
 
 
 def calibrate(scores: np.ndarray, labels: Labels) -> Calibration:
-    centre = np.average(scores, weights=labels.evidence)
+    centre = (scores * labels.evidence).sum() / labels.evidence.sum()
     spread = weighted_deviation(scores, labels.evidence) or 1.0
     bins = bin_scores(scores, labels)
     bins = bins._replace(scores=(bins.scores - centre) / spread)
@@ -325,13 +337,13 @@ def calibrate(scores: np.ndarray, labels: Labels) -> Calibration:
     knots = centre + spread * standard_knots
     knot_log_odds = _mean_curve(_fit_sigmoids(bins), standard_knots)
 
-    probability = labels.with_answers(expit(np.interp(scores, knots, knot_log_odds)))
-    prior = _prior_of(probability, labels)
+    log_odds = partial(np.interp, xp=knots, fp=knot_log_odds)
+    prior = _prior_under(log_odds, scores, labels)
 
     typical = expit(np.interp(bins.scores[bins.typical_known], standard_knots, knot_log_odds))
     curves = _plausible_curves(bins, doubt=1 - typical)
     is_informed = _has_signal(bins)
-    low, high = _interval(curves, probability, scores, labels) if is_informed else (0.0, 1.0)
+    low, high = _interval(curves, bins, log_odds, scores, labels) if is_informed else (0.0, 1.0)
     low, high = _within_checks(min(low, prior), max(high, prior), labels)
     is_pure = typical >= _PURE_PROBABILITY and low >= _PURE_LOWER_END * prior
     least_at_top = float(curves.for_lower_end[:, -1].min())
@@ -353,13 +365,15 @@ def bin_scores(scores: np.ndarray, labels: Labels) -> Bins:
     def in_order(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return _in_order(scores[rows], labels.evidence[rows])
 
-    known = in_order(labels.labelled)
-    unlabelled = in_order(~labels.labelled)
+    known = in_order(labels.known_rows)
+    unlabelled = in_order(labels.unlabelled_rows)
     edges = np.unique([_quantiles(*known), _quantiles(*unlabelled)])
     n_known, known_sums = _counts_and_sums(*known, edges)
     n_unlabelled, unlabelled_sums = _counts_and_sums(*unlabelled, edges)
-    n_confirmed, _ = _counts_and_sums(*in_order(labels.confirmed), edges)
-    n_refuted, _ = _counts_and_sums(*in_order(labels.refuted), edges)
+    n_confirmed, n_refuted = np.zeros((2, len(edges)))
+    if labels.has_checks:
+        n_confirmed, _ = _counts_and_sums(*in_order(labels.confirmed), edges)
+        n_refuted, _ = _counts_and_sums(*in_order(labels.refuted), edges)
     means = (known_sums + unlabelled_sums) / (n_known + n_unlabelled)
     return Bins(edges, means, n_known, n_unlabelled, n_confirmed, n_refuted)
 
@@ -380,10 +394,12 @@ def _quantiles(ordered: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _counts_and_sums(
     ordered: np.ndarray, weights: np.ndarray, edges: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    bounds = np.append(np.searchsorted(ordered, edges), len(ordered))
-    running_weight = np.append(0, np.cumsum(weights))
-    running_sum = np.append(0, np.cumsum(weights * ordered))
-    return np.diff(running_weight[bounds]), np.diff(running_sum[bounds])
+    starts = ordered.searchsorted(edges)
+    has_rows = starts < np.append(starts[1:], len(ordered))
+    counts, sums = np.zeros((2, len(edges)))
+    counts[has_rows] = np.add.reduceat(weights, starts[has_rows])
+    sums[has_rows] = np.add.reduceat(weights * ordered, starts[has_rows])
+    return counts, sums
 
 
 def _has_signal(bins: Bins) -> bool:
@@ -406,7 +422,7 @@ def _fit_sigmoids(bins: Bins) -> _Posterior:
     has_checks = _has_checks(bins)
     least_slope = _LEAST_SLOPE_WITH_CHECKS if has_checks else _LEAST_SLOPE
     reach_above = _REACH_ABOVE_WITH_CHECKS if has_checks else _REACH_ABOVE
-    log_slopes = np.log(np.geomspace(least_slope, _GREATEST_SLOPE, _N_SLOPES))
+    log_slopes = np.linspace(np.log(least_slope), np.log(_GREATEST_SLOPE), _N_SLOPES)
     middles = np.linspace(bins.scores[0] - _REACH_BELOW, bins.scores[-1] + reach_above, _N_MIDDLES)
     posterior = _weigh(log_slopes, middles, bins)
     for _ in range(_MAX_NARROWINGS):
@@ -422,7 +438,7 @@ def _weigh(log_slopes: np.ndarray, middles: np.ndarray, bins: Bins) -> _Posterio
     slopes = np.exp(log_slopes)
     log_odds = slopes[:, None, None] * (bins.scores - middles[:, None])
     log_odds = np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS)  # (n_slopes, n_middles, n_bins)
-    f = expit(log_odds)
+    f = 1 / (1 + np.exp(-log_odds))  # quicker than `expit`
     log_likelihood = bins.log_likelihood(f)
     if _has_checks(bins):
         log_likelihood += _log_likelihood_of_checks(log_odds, bins)
@@ -454,7 +470,7 @@ def _narrowed(axis: np.ndarray, held: np.ndarray) -> np.ndarray:
     positions = np.flatnonzero(held)
     first = max(positions[0] - 1, 0)
     last = min(positions[-1] + 1, len(axis) - 1)
-    return np.linspace(axis[first], axis[last], len(axis))
+    return axis[first] + (axis[last] - axis[first]) / (len(axis) - 1) * np.arange(len(axis))
 
 
 def _place_knots(bins: Bins) -> np.ndarray:
@@ -462,7 +478,7 @@ def _place_knots(bins: Bins) -> np.ndarray:
     highest = bins.scores[-1]
     even = np.linspace(lowest, highest, _N_EVEN_KNOTS)
     outer = [lowest - _OUTER_KNOT_DISTANCE, highest + _OUTER_KNOT_DISTANCE]
-    return np.unique([*bins.scores, *even, *outer])
+    return np.unique(np.concatenate([bins.scores, even, outer]))
 
 
 def _mean_curve(posterior: _Posterior, knots: np.ndarray) -> np.ndarray:
@@ -483,11 +499,15 @@ def _plausible_curves(bins: Bins, doubt: float) -> PlausibleCurves:
     slack_below = _SLACK_BELOW + _SLACK_PER_DOUBTFUL_ROW * doubt * bins.known.sum()
     distances = _normal_scores(bins)
     distances -= distances[bins.typical_known]
-    log_slopes = np.log(np.geomspace(_LEAST_PLAUSIBLE_SLOPE, _GREATEST_SLOPE, _N_PLAUSIBLE_SLOPES))
+    log_slopes = np.linspace(
+        *np.log([_LEAST_PLAUSIBLE_SLOPE, _GREATEST_SLOPE]), _N_PLAUSIBLE_SLOPES
+    )
     heights = np.linspace(np.arcsinh(_LEAST_HEIGHT), np.arcsinh(_GREATEST_HEIGHT), _N_HEIGHTS)
     for _ in range(_N_PLAUSIBLE_NARROWINGS + 1):
-        log_odds = np.exp(log_slopes)[:, None, None] * distances + np.sinh(heights)[:, None]
-        f = expit(np.maximum(log_odds, -_MAX_LOG_ODDS))
+        # The odds against a positive are a product, which spares most of the exponentials.
+        by_slope = np.exp(-np.exp(log_slopes)[:, None, None] * distances)
+        odds_against = by_slope * np.exp(-np.sinh(heights))[:, None]
+        f = 1 / (1 + np.minimum(odds_against, np.exp(_MAX_LOG_ODDS)))
         log_likelihood = bins.log_likelihood(f)
         shortfall = log_likelihood.max() - log_likelihood
         plausible = shortfall <= slack_below
@@ -503,24 +523,26 @@ def _normal_scores(bins: Bins) -> np.ndarray:
 
 
 def _interval(
-    curves: PlausibleCurves, probability: np.ndarray, scores: np.ndarray, labels: Labels
+    curves: PlausibleCurves, bins: Bins, log_odds: _Curve, scores: np.ndarray, labels: Labels
 ) -> tuple[float, float]:
     """The upper end also allows for the best-bin estimate, which assumes no sigmoid."""
-    unlabelled = ~labels.labelled
-    evidence = labels.evidence
-    n_unlabelled = evidence[unlabelled].sum()
-    least, most = curves.positives_among(scores[unlabelled], evidence[unlabelled])
-    sizes = (evidence[labels.labelled].sum(), n_unlabelled)
-    _, bound = interval_around(*best_bin(scores, labels.labelled, evidence, sizes))
-    luck = _luck_of_weights(probability[unlabelled], labels.weights[unlabelled])
+    n_unlabelled = bins.unlabelled.sum()
+    least, most = curves.positives_in_bins(bins.unlabelled)
+    sizes = (bins.known.sum(), n_unlabelled)
+    _, bound = interval_around(*best_bin(scores, labels.labelled, labels.evidence, sizes))
+    luck = _luck_of_weights(log_odds, scores, labels)
     low = least / n_unlabelled - luck
     if low < _NEGLIGIBLE_PER_KNOWN * labels.known_per_unlabelled:
         low = 0.0
     return low, min(max(most / n_unlabelled, bound) + luck, 1.0)
 
 
-def _luck_of_weights(probability: np.ndarray, weights: np.ndarray) -> float:
+def _luck_of_weights(log_odds: _Curve, scores: np.ndarray, labels: Labels) -> float:
     """Return a margin for rows of unequal weight, which stand for others that were not drawn."""
+    if unless_all_one(labels.weights) is None:
+        return 0.0
+    weights = labels.weights[labels.unlabelled_rows]
+    probability = labels.with_answers(expit(log_odds(scores)))[labels.unlabelled_rows]
     deviations = probability - np.average(probability, weights=weights)
     undrawn = weights * (weights - weights.min())
     variances = undrawn * deviations**2
@@ -530,7 +552,7 @@ def _luck_of_weights(probability: np.ndarray, weights: np.ndarray) -> float:
 
 def _within_checks(low: float, high: float, labels: Labels) -> tuple[float, float]:
     least, most = labels.possible_priors
-    return float(np.clip(low, least, most)), float(np.clip(high, least, most))
+    return float(min(max(low, least), most)), float(min(max(high, least), most))
 
 
 def _short_of_certain(prior: float, labels: Labels) -> float:
@@ -542,6 +564,11 @@ def _short_of_certain(prior: float, labels: Labels) -> float:
     return least + margin if prior <= least else most - margin
 
 
-def _prior_of(probability: np.ndarray, labels: Labels) -> float:
-    floor = min(_LEAST_ROWS / labels.evidence[~labels.labelled].sum(), 0.5)
-    return float(np.clip(labels.share_of_unlabelled(probability), floor, 1 - floor))
+def _prior_under(log_odds: _Curve, scores: np.ndarray, labels: Labels) -> float:
+    """Return the mean probability in U."""
+    if labels.has_checks or unless_all_one(labels.weights) is not None:
+        share = labels.share_of_unlabelled(labels.with_answers(expit(log_odds(scores))))
+    else:  # a curve's knots are found several times as fast for scores in order
+        share = expit(log_odds(np.sort(scores[labels.unlabelled_rows]))).mean()
+    floor = min(_LEAST_ROWS / labels.evidence[labels.unlabelled_rows].sum(), 0.5)
+    return float(min(max(share, floor), 1 - floor))

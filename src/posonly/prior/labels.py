@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit, ndtri
 
-from posonly._utils.validation import effective_size, effective_weights
-from posonly.metrics import shares_above
+from posonly._utils.validation import effective_size, effective_weights, unless_all_one
+from posonly.metrics import shares_above, shares_above_known
 
 _INTERVAL_ERRORS = 1.96  # standard errors on each side: 95% of a normal distribution
 
@@ -56,6 +56,19 @@ class Labels:
         groups = None if self.groups is None else self.groups[rows]
         return Labels.of(self.labelled[rows], self.weights[rows], self.checked[rows], groups)
 
+    @cached_property
+    def known_rows(self) -> np.ndarray:
+        """Positions pick rows several times as fast as a mask does."""
+        return np.flatnonzero(self.labelled)
+
+    @cached_property
+    def unlabelled_rows(self) -> np.ndarray:
+        return np.flatnonzero(~self.labelled)
+
+    @property
+    def has_checks(self) -> bool:
+        return not np.isnan(self.checked).all()
+
     @property
     def confirmed(self) -> np.ndarray:
         return self.checked == 1
@@ -84,21 +97,21 @@ class Labels:
     @property
     def n_unlabelled(self) -> float:
         """Their total weight."""
-        return self.weight_of(~self.labelled)
+        return float(self.weights[self.unlabelled_rows].sum())
 
     @property
     def groups_per_unlabelled(self) -> float:
-        return float(self.evidence[~self.labelled].sum() / self.n_unlabelled)
+        return float(self.evidence[self.unlabelled_rows].sum() / self.n_unlabelled)
 
     @property
     def known_per_unlabelled(self) -> float:
-        return float(self.weights[self.labelled].sum() / self.weights[~self.labelled].sum())
+        return float(self.weights[self.known_rows].sum() / self.n_unlabelled)
 
     def n_groups(self, rows: np.ndarray) -> int:
         """Count those that have a row in the mask."""
         if self.groups is None:
-            return int(rows.sum())
-        return len(np.unique(self.groups[rows]))
+            return int(np.count_nonzero(rows))
+        return int(np.count_nonzero(np.bincount(self.groups, rows)))
 
     def single_rows(self, rng: np.random.Generator) -> np.ndarray:
         """Return the positions of one known row, and one unlabelled, of each group with any."""
@@ -111,6 +124,8 @@ class Labels:
     @property
     def possible_priors(self) -> tuple[float, float]:
         """The least and the most that the checks allow."""
+        if not self.has_checks:
+            return 0.0, 1.0
         return self.share_of_unlabelled(self.confirmed), 1 - self.share_of_unlabelled(self.refuted)
 
     def allows(self, prior: float) -> bool:
@@ -122,11 +137,11 @@ class Labels:
         return np.where(np.isnan(self.checked), probability, self.checked)
 
     def weight_of(self, rows: np.ndarray) -> float:
-        return float(self.weights[rows].sum())
+        return float(self.weights.compress(rows).sum())
 
     def share_of_unlabelled(self, values: np.ndarray) -> float:
-        unlabelled = ~self.labelled
-        return float(np.average(values[unlabelled], weights=self.weights[unlabelled]))
+        weights = self.weights[self.unlabelled_rows]
+        return float((values[self.unlabelled_rows] * weights).sum() / weights.sum())
 
 
 @dataclass(frozen=True)
@@ -190,12 +205,14 @@ def best_bin(
     negative is left. The threshold taken minimises an upper confidence bound on that ratio.
     `sizes` are the effective sizes of P and of U, where the weights do not tell them.
     """
+    weights = unless_all_one(weights)
     if weights is None:
-        weights = np.ones(len(labelled))
-    shares = shares_above(scores, labelled, weights)
-    if sizes is None:
-        sizes = effective_size(weights[labelled]), effective_size(weights[~labelled])
-    n_known, n_unlabelled = sizes
+        shares = shares_above_known(scores, labelled)
+        effective: tuple[float, float] = len(shares.known), len(scores) - len(shares.known)
+    else:
+        shares = shares_above(scores, labelled, weights)
+        effective = effective_size(weights[labelled]), effective_size(weights[~labelled])
+    n_known, n_unlabelled = sizes or effective
     slack = _WIDENING * (_deviation_bound(n_known) + _deviation_bound(n_unlabelled))
     with np.errstate(divide="ignore"):
         best = np.argmin((shares.unlabelled + slack) / shares.known)
