@@ -246,8 +246,9 @@ def weighted_deviation(values: np.ndarray, weights: np.ndarray) -> float:
 
 def weighted_mean(values: np.ndarray, weights: np.ndarray, among: np.ndarray) -> float:
     """Return the mean over the rows that a mask picks."""
-    picked = weights[among]
-    return float((picked * values[among]).sum() / picked.sum())
+    rows = np.flatnonzero(among)  # they index several times as fast as a mask
+    picked = weights[rows]
+    return float((picked * values[rows]).sum() / picked.sum())
 
 
 def effective_size(weights: np.ndarray) -> float:

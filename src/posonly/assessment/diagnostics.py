@@ -16,7 +16,7 @@ from sklearn.utils import check_array
 from posonly._utils import validation
 from posonly._utils.types import Features, Matrix
 from posonly._utils.validation import Seed, unless_all_one, weight_of_a_row
-from posonly.metrics import read_scores, shares_above
+from posonly.metrics import read_scores, shares_above, shares_above_known
 from posonly.prior.calibration import Calibration
 from posonly.prior.labels import Labels, best_bin
 
@@ -196,7 +196,7 @@ def _has_near_copies(numbers: np.ndarray, labels: Labels, rng: np.random.Generat
     sample = _sample(labels.labelled, _MOST_KNOWN_COMPARED, _MOST_UNLABELLED_COMPARED, rng)
     pool = rng.permutation(sample)  # its order breaks ties
     columns = rng.permutation(numbers.shape[1])[:_MOST_COLUMNS_COMPARED]
-    values = numbers[np.ix_(pool, columns)].astype(np.float32)
+    values = numbers[np.ix_(pool, columns)].T.astype(np.float32, order="C")  # a column at a time
     groups = pool if labels.groups is None else labels.groups[pool]
     is_known = labels.labelled[pool]
 
@@ -207,7 +207,7 @@ def _has_near_copies(numbers: np.ndarray, labels: Labels, rng: np.random.Generat
             return False
         # By roots, a copy that differs much in one column is nearer than a row that differs a
         # little in all.
-        distances = np.sqrt(np.abs(values - values[query])).sum(axis=1)
+        distances = np.sqrt(np.abs(values - values[:, query, None])).sum(axis=0)
         neighbours = is_known[others[_nearest(distances[others], _FURTHER_NEIGHBOURS.stop)]]
         gaps.append(neighbours[0] - neighbours[_FURTHER_NEIGHBOURS].mean())
     # With few queries the gaps may all be alike by chance, so their variance has a floor.
@@ -287,13 +287,19 @@ def bias_test(
 
     With `weights`, rates are those of the weights, and the evidence is counted in effective rows.
     """
-    shares = shares_above(scores, labelled, unless_all_one(weights))
+    weights = unless_all_one(weights)
     if weights is None:
-        weights = np.ones(len(scores))
-    ends = np.searchsorted(shares.known, [*_TOPS, _BULK])
-    regions = scores >= shares.thresholds[ends, None]
-    n_known, known_unit = _effective_rows(regions[:, labelled], weights[labelled])
-    n_unlabelled, unlabelled_unit = _effective_rows(regions[:, ~labelled], weights[~labelled])
+        shares = shares_above_known(scores, labelled)
+    else:
+        shares = shares_above(scores, labelled, weights)
+    thresholds = shares.thresholds[np.searchsorted(shares.known, [*_TOPS, _BULK]), None]
+
+    def effective_rows(side: np.ndarray) -> tuple[np.ndarray, float]:
+        regions = scores.compress(side) >= thresholds
+        return _effective_rows(regions, None if weights is None else weights.compress(side))
+
+    n_known, known_unit = effective_rows(labelled)
+    n_unlabelled, unlabelled_unit = effective_rows(~labelled)
 
     bulk_rate = n_unlabelled[-1] / n_known[-1]
     least_rate = max(_LEAST_HIDDEN * known_unit / unlabelled_unit, bulk_rate / _OVERLAP)
@@ -313,12 +319,14 @@ def bias_test(
     )
 
 
-def _effective_rows(regions: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+def _effective_rows(regions: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, float]:
     """Return the rows in each region, and the weight that counts as one.
 
     That is the greater of the bulk's and of all rows': heavy rows may gather in the bulk, or be
     missing from it by chance.
     """
+    if weights is None:
+        return regions.sum(axis=1), 1.0
     unit = weight_of_a_row(weights)
     in_bulk = regions[-1]
     if in_bulk.any():

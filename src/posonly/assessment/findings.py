@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -67,8 +68,12 @@ class Findings:
     goal: Goal
     ranking: Ranking
     counted: Ranking  # the same, less the rows that were added after the last planned round
-    figures: Figures
+    checked_figures: Figures | None = None
     check_result: CheckResult | None = None
+
+    @cached_property
+    def figures(self) -> Figures:
+        return self.checked_figures or _unchecked_figures(self.scoring)(self.ranking)
 
     @property
     def basis(self) -> Basis:
@@ -137,12 +142,14 @@ def conclude(
     if ledger.rounds:
         return _conclude_from_checks(scoring, labelling, ledger, goal, ranking)
 
-    figures_of = (
-        thresholds.assumed_figures if scoring.has_interval else thresholds.figures_without_intervals
-    )
-    threshold = _threshold(ranking, goal, figures_of)
-    ranking = ranking.at(threshold)
-    return Findings(scoring, labelling, ledger, goal, ranking, ranking, figures_of(ranking))
+    ranking = ranking.at(_threshold(ranking, goal, _unchecked_figures(scoring)))
+    return Findings(scoring, labelling, ledger, goal, ranking, ranking)
+
+
+def _unchecked_figures(scoring: Scoring) -> Callable[[Ranking], Figures]:
+    if scoring.has_interval:
+        return thresholds.assumed_figures
+    return thresholds.figures_without_intervals
 
 
 def _tempered(scoring: Scoring, labelling: str) -> Calibration:

@@ -20,6 +20,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from posonly._utils.types import Rows, Sparse
+from posonly.metrics import ends_of_ties
 from posonly.preprocessing.columns import as_numbers, as_texts
 from posonly.preprocessing.words import TOKEN, as_written
 from posonly.prior.labels import Labels
@@ -168,13 +169,24 @@ def _leak_of_values(column: pd.Series, labelled: np.ndarray) -> str | None:
     numbers = as_numbers(column)
     if numbers is None:
         return _leak_of_categories(column.astype(str), labelled)
+    is_date = column.dtype.kind == "M"
+    if not is_date and _shares_every_value(numbers, labelled):
+        return None
     errors = min(_errors_of_best_threshold(signed, labelled) for signed in (numbers, -numbers))
     if errors <= _allowed_errors(labelled):
         return "its size tells the known positives from all other rows"
-    is_date = column.dtype.kind == "M"
     return _leak_of_a_range(numbers, labelled) or (
         _leak_of_a_period(numbers, labelled) if is_date else None
     )
+
+
+def _shares_every_value(numbers: np.ndarray, labelled: np.ndarray) -> bool:
+    """A quick way to clear a column of a few values: each has too many unlabelled rows to leak."""
+    known = np.sort(numbers.compress(labelled))
+    values = known[ends_of_ties(known)]
+    unlabelled = np.sort(numbers.compress(~labelled))
+    n_sharing = unlabelled.searchsorted(values, side="right") - unlabelled.searchsorted(values)
+    return bool(n_sharing.min() > _EXCEPTIONS * len(known))
 
 
 def _leak_of_categories(column: pd.Series, labelled: np.ndarray) -> str | None:

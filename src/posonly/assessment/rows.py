@@ -31,6 +31,7 @@ _MOST_REPEATS_OF_MIXED_LABELS = 0.25  # a share of all rows
 _LEAST_AGREEMENT = 0.9  # the mean share of known positives among the copies of one
 
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # any large odd number
+_HASHES_OF_BYTES = pd.util.hash_array(np.arange(256, dtype=np.uint8))
 _SEED = 0  # fixed, so that a table always has the same groups and samples
 
 _SHARE_FROM_THE_TOP = 0.1  # those rows are the ones that get read, and a sample could miss them
@@ -145,7 +146,7 @@ def _have_run_together(groups: np.ndarray, joined: np.ndarray) -> bool:
 
 def _can_fold(groups: np.ndarray, labelled: np.ndarray) -> bool:
     sides = (groups[labelled], groups[~labelled])
-    return all(len(np.unique(side)) >= LEAST_GROUPS for side in sides)
+    return all(len(pd.unique(side)) >= LEAST_GROUPS for side in sides)
 
 
 def _copies(X: Rows, labelled: np.ndarray) -> np.ndarray | None:
@@ -190,6 +191,8 @@ def fingerprints_of_rows(X: Rows, labelled: np.ndarray) -> Fingerprints:
 
 
 def _column_hashes(X: Rows) -> Iterator[np.ndarray]:
+    if isinstance(X, np.ndarray) and X.dtype == np.uint8:  # so few values are hashed only once
+        return map(_HASHES_OF_BYTES.take, X.T)
     if isinstance(X, np.ndarray) and X.dtype.kind in "iufb":  # spares a wide table pandas's time
         return map(pd.util.hash_array, X.T)
     columns = (column for _, column in pd.DataFrame(X).items())

@@ -148,8 +148,14 @@ class Ranking:
 
     @cached_property
     def curve(self) -> Curve:
-        rows = self.targeted
-        return expected_curve(self.scores[rows], self.probability[rows], self.labels.weights[rows])
+        # In order, since the calibration's knots are then found several times as fast.
+        rows = np.flatnonzero(self.targeted)
+        rows = rows[np.argsort(-self.scores[rows])]
+        ordered = self.scores[rows]
+        classes = np.where(self.labels.labelled, 1.0, self.labels.checked)[rows]
+        expected = expit(self.calibration.log_odds(ordered))
+        probability = np.where(np.isnan(classes), expected, classes)
+        return _curve_in_order(ordered, probability, self.labels.weights[rows])
 
     @cached_property
     def above(self) -> np.ndarray:
@@ -192,10 +198,13 @@ class Ranking:
 
 def expected_curve(scores: np.ndarray, probability: np.ndarray, weights: np.ndarray) -> Curve:
     order = np.argsort(-scores)
-    ordered = scores[order]
+    return _curve_in_order(scores[order], probability[order], weights[order])
+
+
+def _curve_in_order(ordered: np.ndarray, probability: np.ndarray, weights: np.ndarray) -> Curve:
     ends = ends_of_ties(ordered)
-    n_predicted = np.cumsum(weights[order])[ends]
-    n_found = np.cumsum((weights * probability)[order])[ends]
+    n_predicted = np.cumsum(weights)[ends]
+    n_found = np.cumsum(weights * probability)[ends]
     between = np.append((ordered[:-1] + ordered[1:]) / 2, ordered[-1] - _BELOW_LAST)
     return Curve(between[ends], n_found / n_predicted, n_found / (n_found[-1] or 1))
 

@@ -22,7 +22,7 @@ from posonly.assessment.ledger import Ledger
 from posonly.assessment.plan import CheckPlan, GivenRows
 from posonly.assessment.reasons import SAMPLE_ROWS, Reasons, importances
 from posonly.assessment.rows import ColumnNames, SampleSize
-from posonly.assessment.thresholds import Goal
+from posonly.assessment.thresholds import Figures, Goal
 from posonly.auto.ensemble import Ensemble, LearnerChoice, Learners, Scorer, score_in_batches
 from posonly.methods.base import ProbabilisticPUClassifier, parameter
 from posonly.preprocessing.columns import as_table, free_text_positions
@@ -245,11 +245,6 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         self._record_prior(self._ranking.calibration.prior, labelled, weights)
         self.prior_interval_ = self._ranking.calibration.interval
         self.prior_is_upper_bound_ = scoring.calibration.is_upper_bound
-        precision, recall = self._findings.figures.precision, self._findings.figures.recall
-        self.estimated_precision_ = precision.value
-        self.estimated_recall_ = recall.value
-        self.precision_interval_ = (precision.low, precision.high)
-        self.recall_interval_ = (recall.low, recall.high)
         self._target_shift = self._shift_to_target(labelled, weights)
         self._record_out_of_fold(scores - self._ranking.threshold)
 
@@ -415,6 +410,28 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         """
         check_is_fitted(self)
         return CheckPlan(self._findings, self._given_rows).extend(n, random_state)
+
+    @property
+    def _figures(self) -> Figures:
+        """They are worked out on first use."""
+        check_is_fitted(self)
+        return self._findings.figures
+
+    @property
+    def estimated_precision_(self) -> float:
+        return self._figures.precision.value
+
+    @property
+    def estimated_recall_(self) -> float:
+        return self._figures.recall.value
+
+    @property
+    def precision_interval_(self) -> tuple[float, float]:
+        return self._figures.precision.low, self._figures.precision.high
+
+    @property
+    def recall_interval_(self) -> tuple[float, float]:
+        return self._figures.recall.low, self._figures.recall.high
 
     @property
     def feature_importances_(self) -> np.ndarray:
