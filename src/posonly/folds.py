@@ -43,6 +43,9 @@ class Folds:
         self.order = np.concatenate(held_out)
         self.bounds = bounds_of(held_out)
 
+    def held_out(self) -> list[np.ndarray]:
+        return [self.order[start:stop] for start, stop in pairwise(self.bounds)]
+
     def splits(self) -> list[Split]:
         splits = []
         for start, stop in pairwise(self.bounds):

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -11,6 +13,7 @@ from posonly.auto.bayes import (
     _distinct_rows,
     _FoldCounts,
     _search_networks,
+    _TrainingUnlabelled,
 )
 from posonly.datasets.sampling import CaseControl
 from posonly.datasets.sources import network
@@ -73,7 +76,8 @@ def problem():
     rows = Discretiser(5).fit_transform(X)
     folds = Folds(s == 1, 3, np.random.default_rng(0))
     counter = Counter(rows, "tan")
-    start = _cautious_networks(_FoldCounts(*counter.count_without_each(folds), counter), 0.4)
+    counts = _FoldCounts(*counter.count_without_each(folds), counter.layout)
+    start = _cautious_networks(counts, 0.4)
     return rows, s == 1, folds, start
 
 
@@ -84,6 +88,15 @@ def test_a_fold_is_scored_without_its_own_labels_or_weights():
     after = _search_networks(rows, labelled ^ in_first, 1.0 + in_first, folds, start)
     moved = before.out_of_fold(rows, folds) != after.out_of_fold(rows, folds)
     assert_array_equal(moved, ~in_first)
+
+
+def test_em_sees_the_unlabelled_rows_of_the_other_folds():
+    rows, labelled, folds, _ = problem()
+    positions = np.arange(len(labelled), dtype=float)
+    training = _TrainingUnlabelled.of(rows, positions, folds)
+    for (start, stop), (train, _) in zip(pairwise(training.bounds), folds.splits(), strict=True):
+        assert_array_equal(training.weights[start:stop], train[~labelled[train]])
+    assert_array_equal(training.rows.codes, rows.rows(training.weights.astype(int)).codes)
 
 
 def test_a_weight_counts_as_that_many_copies():

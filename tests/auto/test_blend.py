@@ -11,10 +11,10 @@ def test_the_blend_has_the_right_gradient_and_ignores_noise():
     X, s, y = gaussians(2000, distance=0, columns=3)
     X[:, 1] += 3 * y
     X = (X - X.mean(axis=0)) / X.std(axis=0)
-    loss = _BlendLoss(X[s == 1], X[s == 0], np.linspace(0.2, 3, 2000), 0.3)
+    loss = _BlendLoss(X[np.argsort(-s)].T, s.sum(), np.linspace(0.2, 3, 2000), 0.3)
     at = np.array([0.5, 1, 2, -1, 0.2])
     assert_allclose(
-        loss.evaluate(at).gradient,
+        loss.derivatives(loss.evaluate(at))[0],
         approx_fprime(at, lambda v: loss.evaluate(v).loss, 1e-7),
         rtol=1e-3,
     )

@@ -46,6 +46,16 @@ def test_the_interval_covers_however_the_classes_overlap(share, distance):
     assert n_covered >= 18
 
 
+def test_single_precision_keeps_the_likelihood_of_a_million_rows():
+    rng = np.random.default_rng(0)
+    scores = np.linspace(-3, 3, 64)
+    known, unlabelled = rng.multinomial(500_000, np.full(64, 1 / 64), size=2).astype(float)
+    bins = calibration.Bins(scores, scores, known, unlabelled, 0 * known, 0 * known)
+    f = 1 / (1 + np.exp(-rng.uniform(0, 2, (50, 1)) * scores))
+    errors = bins.log_likelihood(f.astype(np.float32)) - bins.log_likelihood(f)
+    assert np.abs(errors).max() < 0.1
+
+
 def test_useless_scores_get_a_warning():
     with pytest.warns(NoSignalWarning):
         assert estimate_prior(np.arange(400) % 4 == 0, np.arange(400)).interval == (0, 1)

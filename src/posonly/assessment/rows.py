@@ -178,9 +178,15 @@ def row_hashes(X: Rows, *, shuffled: bool = False) -> np.ndarray:
     if sparse.issparse(X):
         return _sparse_row_hashes(X, rng, shuffled=shuffled)
     hashes = np.zeros(X.shape[0], dtype=np.uint64)
+    # One shuffle serves all columns, as each is then turned by a distance of its own.
+    order = rng.permutation(len(hashes)) if shuffled else None
     for of_column in _column_hashes(X):
         hashes *= _HASH_FACTOR
-        hashes += rng.permutation(of_column) if shuffled else of_column
+        if order is None:
+            hashes += of_column
+        else:
+            turn = rng.integers(len(order))
+            hashes += of_column.take(np.concatenate([order[turn:], order[:turn]]))
     return hashes
 
 

@@ -11,7 +11,12 @@ from posonly._utils.validation import weighted_deviation
 from posonly.folds import Folds, bounds_of
 from posonly.methods.bayes.counts import Counter, Layout
 from posonly.methods.bayes.networks import Networks, Pooled, build_networks, laplace_tables, totals
-from posonly.methods.bayes.structure_search import Families, GraphSearch, fit_families
+from posonly.methods.bayes.structure_search import (
+    Families,
+    GraphSearch,
+    fit_families,
+    product_of_odds,
+)
 from posonly.preprocessing.columns import Coded
 from posonly.prior.labels import best_bin
 
@@ -83,7 +88,7 @@ class BayesLearners:
         self._sizes = rows.sizes
         scores: dict[str, np.ndarray] = {}
         in_fold_order = rows.rows(folds.order)
-        unlabelled = rows.rows(np.concatenate(folds.unlabelled))
+        unlabelled = _TrainingUnlabelled.of(rows, weights, folds)
 
         def add(name: str, networks: Networks) -> None:
             self._networks[name] = networks
@@ -91,11 +96,11 @@ class BayesLearners:
             scores[name][folds.order] = networks.log_odds_by_sample(in_fold_order, folds.bounds)[0]
 
         with_pairs = len(rows.sizes) > 1 and rows.sizes.sum() <= _MAX_VALUES_FOR_PAIRS
-        naive_counter = Counter(rows, "naive", weights)
-        counter = Counter(rows, "tan", weights) if with_pairs else naive_counter
+        counter = Counter(rows, "tan" if with_pairs else "naive", weights)
         known_counts, unlabelled_counts = counter.count_without_each(folds)
-        counts = _FoldCounts(known_counts, unlabelled_counts, counter)
-        naive_counts = counts.narrowed_to(naive_counter)
+        counts = _FoldCounts(known_counts, unlabelled_counts, counter.layout)
+        naive_counter = unlabelled.counter("naive")
+        naive_counts = counts.narrowed_to(naive_counter.layout)
 
         # The first learners give a pilot estimate of the prior, which the others need.
         add("naive Bayes", _cautious_networks(naive_counts, _NEUTRAL_PRIOR))
@@ -104,12 +109,13 @@ class BayesLearners:
         prior = _pilot_prior(list(scores.values()), labelled, weights)
 
         naive = _cautious_networks(naive_counts, prior)
-        add(NAIVE_AFTER_EM, _em_step(naive, naive_counts, folds, unlabelled))
+        add(NAIVE_AFTER_EM, _em_step(naive, naive_counts, unlabelled, naive_counter))
         if with_pairs:
             tan = _cautious_networks(counts, prior)
             add("TAN", tan)
+            tan_counter = unlabelled.counter("tan")
             for _ in range(_TAN_EM_STEPS):
-                tan = _em_step(tan, counts, folds, unlabelled)
+                tan = _em_step(tan, counts, unlabelled, tan_counter)
             add("TAN after EM", tan)
             if _is_cheap_to_search(rows.sizes):
                 self._searched = _search_networks(rows, labelled, weights, folds, tan)
@@ -150,12 +156,36 @@ class _FoldCounts(NamedTuple):
 
     known: np.ndarray
     unlabelled: np.ndarray
-    counter: Counter
+    layout: Layout
 
-    def narrowed_to(self, naive: Counter) -> "_FoldCounts":
+    def narrowed_to(self, naive: Layout) -> "_FoldCounts":
         """Drop the counts of pairs, which come after those of single columns."""
-        n_cells = naive.layout.starts[-1]
+        n_cells = naive.starts[-1]
         return _FoldCounts(self.known[:n_cells], self.unlabelled[:n_cells], naive)
+
+
+class _TrainingUnlabelled(NamedTuple):
+    """The rows of U that each fold's model learns from, one fold's after another's."""
+
+    rows: Coded
+    weights: np.ndarray
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Coded, weights: np.ndarray, folds: Folds) -> "_TrainingUnlabelled":
+        positions = np.concatenate(folds.unlabelled)
+        held_out = bounds_of(folds.unlabelled)
+
+        def without_each(values: np.ndarray) -> np.ndarray:
+            ordered = values.take(positions, axis=-1)
+            around = [(slice(start), slice(stop, None)) for start, stop in pairwise(held_out)]
+            return np.concatenate([ordered[..., part] for pair in around for part in pair], axis=-1)
+
+        bounds = len(positions) * np.arange(len(held_out)) - held_out
+        return cls(Coded(without_each(rows.codes), rows.sizes), without_each(weights), bounds)
+
+    def counter(self, structure: str) -> Counter:
+        return Counter(self.rows, structure, self.weights)
 
 
 def _cautious_networks(counts: _FoldCounts, prior: float) -> Networks:
@@ -164,7 +194,7 @@ def _cautious_networks(counts: _FoldCounts, prior: float) -> Networks:
     P's tables shrink towards U's, not towards uniform ones, and a negative's probability stays
     about a standard error above 0 instead of being clipped there.
     """
-    layout = counts.counter.layout
+    layout = counts.layout
     mixture = laplace_tables(counts.unlabelled, layout)
     pseudo_rows = layout.block_size[:, None]  # as many as Laplace smoothing adds
     n_known = totals(counts.known, layout) + pseudo_rows
@@ -178,31 +208,22 @@ def _cautious_networks(counts: _FoldCounts, prior: float) -> Networks:
     return build_networks(positive, negative, np.array([prior]), layout)
 
 
-def _em_step(networks: Networks, counts: _FoldCounts, folds: Folds, unlabelled: Coded) -> Networks:
+def _em_step(
+    networks: Networks, counts: _FoldCounts, unlabelled: _TrainingUnlabelled, counter: Counter
+) -> Networks:
     """Split U's counts between the classes by each row's posterior, and refit.
 
-    `unlabelled` holds U's rows fold after fold. Each fold's model labels only its own training
-    rows, so no fold learns of its test rows.
+    Each fold's model labels only its own training rows, so no fold learns of its test rows.
+    `counter` is over those rows.
     """
-    positions = np.concatenate(folds.unlabelled)
-    posteriors = expit(networks.log_odds_by_sample(unlabelled, np.array([0, len(positions)])))
-    bounds = bounds_of(folds.unlabelled)
-    samples = []
-    sample_posteriors = []
-    for posterior, (start, stop) in zip(posteriors, pairwise(bounds), strict=True):
-        samples.append(np.concatenate([positions[:start], positions[stop:]]))
-        sample_posteriors += [posterior[:start], posterior[stop:]]
-    positive_shares = np.concatenate(sample_posteriors)
-    hidden = counts.counter.count(samples, positive_shares)
+    posteriors = expit(networks.log_odds_by_sample(unlabelled.rows, unlabelled.bounds)[0])
+    hidden = counter.count_between(unlabelled.bounds, posteriors)
 
-    layout = counts.counter.layout
+    layout = counts.layout
     positive = laplace_tables(counts.known + hidden, layout)
     negative = laplace_tables(np.maximum(counts.unlabelled - hidden, 0), layout)
-    weights = counts.counter.weights
-    if weights is not None:
-        weights = weights[np.concatenate(samples)]
-    priors = np.clip([np.average(positive_shares, weights=weights)], *_EM_PRIOR_LIMITS)
-    return build_networks(positive, negative, priors, layout)
+    prior = totals(hidden, layout).sum() / totals(counts.unlabelled, layout).sum()
+    return build_networks(positive, negative, np.clip([prior], *_EM_PRIOR_LIMITS), layout)
 
 
 def _discriminants(known: np.ndarray, unlabelled: np.ndarray, layout: Layout) -> Networks:
@@ -265,14 +286,11 @@ class _SearchedNetworks(NamedTuple):
     def log_odds(self, rows: Coded) -> np.ndarray:
         """Return the mean over the folds' models."""
         # A product needs only one logarithm. That of five roots, over 16 columns, cannot overflow.
-        roots = np.ones(rows.shape[0])
-        for network in self.by_fold:
-            roots *= np.sqrt(network.odds(rows))
-        return np.log(roots) * (2 / len(self.by_fold))
+        return np.log(product_of_odds(self.by_fold, rows, power=0.5)) * (2 / len(self.by_fold))
 
     def out_of_fold(self, rows: Coded, folds: Folds) -> np.ndarray:
         scores = np.empty(rows.shape[0])
-        for network, (_, held_out) in zip(self.by_fold, folds.splits(), strict=True):
+        for network, held_out in zip(self.by_fold, folds.held_out(), strict=True):
             scores[held_out] = np.log(network.odds(rows.rows(held_out)))
         return scores
 
@@ -290,12 +308,11 @@ def _search_networks(
     search = GraphSearch(distinct, weights.sum(), _MAX_FAMILY_CELLS, _ARC_COST)
     log_odds = start.log_odds_by_sample(distinct, np.array([0, n_distinct]))
 
+    cells = places + n_distinct * labelled  # each distinct row in U, and then in P
+    held_out = [np.bincount(cells[own], weights[own], 2 * n_distinct) for own in folds.held_out()]
+    training = (np.sum(held_out, axis=0) - held_out).reshape(-1, 2, n_distinct)
     by_fold = []
-    for (_, held_out), posteriors in zip(folds.splits(), expit(log_odds), strict=True):
-        training_weights = weights.copy()
-        training_weights[held_out] = 0
-        known = np.bincount(places, training_weights * labelled)
-        unlabelled = np.bincount(places, training_weights * ~labelled)
+    for (unlabelled, known), posteriors in zip(training, expit(log_odds), strict=True):
         by_fold.append(_structural_em(search, distinct, known, unlabelled, posteriors))
     return _SearchedNetworks(by_fold)
 

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -25,7 +26,7 @@ from posonly.assessment.rows import ColumnNames, SampleSize
 from posonly.assessment.thresholds import Figures, Goal
 from posonly.auto.ensemble import Ensemble, LearnerChoice, Learners, Scorer, score_in_batches
 from posonly.methods.base import ProbabilisticPUClassifier, parameter
-from posonly.preprocessing.columns import as_table, free_text_positions
+from posonly.preprocessing.columns import free_text_positions, validated_table
 from posonly.prior.calibration import Calibration, calibrate
 from posonly.prior.labels import Labels
 
@@ -164,8 +165,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
                 validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
             )
         else:
-            table = as_table(X)
-            validate_data(self, X, reset=reset, skip_check_array=True)
+            table = validated_table(self, X, reset=reset)
         if reset:
             self._names = list(getattr(X, "columns", range(table.shape[1])))
         return table
@@ -346,14 +346,27 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
 
     def _record_answers(self) -> None:
         """Checked rows go to the two ends of the ranking."""
-        labels = self._ranking.labels
-        confirmed = self._given_rows.kept[labels.confirmed]
-        refuted = self._given_rows.kept[labels.refuted]
+        confirmed, refuted = self._answered_rows()
         beyond_all = np.abs(self.oof_decision_).max() + 1
         self.oof_decision_[confirmed] = beyond_all
         self.oof_decision_[refuted] = -beyond_all
-        self.oof_proba_[confirmed] = (0, 1)
-        self.oof_proba_[refuted] = (1, 0)
+
+    def _answered_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        labels = self._ranking.labels
+        return self._given_rows.kept[labels.confirmed], self._given_rows.kept[labels.refuted]
+
+    def _record_out_of_fold(self, decision: np.ndarray) -> None:
+        self.oof_decision_ = decision
+        vars(self).pop("oof_proba_", None)  # that of an earlier fit
+
+    @cached_property
+    def oof_proba_(self) -> np.ndarray:  # type: ignore[override]
+        check_is_fitted(self)
+        positive = self._probability(self.oof_decision_)
+        confirmed, refuted = self._answered_rows()
+        positive[confirmed] = 1
+        positive[refuted] = 0
+        return np.column_stack([1 - positive, positive])
 
     def _decide(self, X: Rows) -> np.ndarray:
         return score_in_batches(self._scorer, X) - self._ranking.threshold

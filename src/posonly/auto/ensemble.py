@@ -273,6 +273,8 @@ def score_in_batches(scorer: Scorer, X: Rows) -> np.ndarray:
     n_rows = X.shape[0]
     cells_per_row = _CELLS_PER_SPARSE_ROW if sparse.issparse(X) else X.shape[1]
     batch_size = max(_MAX_CELLS_AT_ONCE // cells_per_row, 1)
+    if n_rows <= batch_size:
+        return scorer(X)
     parts = []
     for rows in with_progress("scoring", list(gen_batches(n_rows, batch_size))):
         parts.append(scorer(_safe_indexing(*indexable(X), rows)))  # an array's slice is no copy

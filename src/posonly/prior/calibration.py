@@ -189,7 +189,8 @@ class Bins(NamedTuple):
 
     def log_likelihood(self, f: np.ndarray) -> np.ndarray:
         by_curve = f.reshape(-1, f.shape[-1])
-        odds = by_curve * (self.known.sum() / (by_curve @ self.unlabelled))[:, None]
+        scale = self.known.sum() / (by_curve @ self.unlabelled)
+        odds = by_curve * scale[:, None].astype(f.dtype)
         has_known = self.known > 0
         of_known = np.log(odds.compress(has_known, axis=1)) @ self.known[has_known]
         of_all = np.log(1 + odds) @ (self.known + self.unlabelled)  # `log1p` is slower
@@ -504,16 +505,18 @@ def _plausible_curves(bins: Bins, doubt: float) -> PlausibleCurves:
     )
     heights = np.linspace(np.arcsinh(_LEAST_HEIGHT), np.arcsinh(_GREATEST_HEIGHT), _N_HEIGHTS)
     for _ in range(_N_PLAUSIBLE_NARROWINGS + 1):
-        # The odds against a positive are a product, which spares most of the exponentials.
-        by_slope = np.exp(-np.exp(log_slopes)[:, None, None] * distances)
-        odds_against = by_slope * np.exp(-np.sinh(heights))[:, None]
-        f = 1 / (1 + np.minimum(odds_against, np.exp(_MAX_LOG_ODDS)))
+        # Logarithms in single precision are several times as fast. Even over a million rows they
+        # move a log likelihood by far less than the slack.
+        by_slope = np.exp(log_slopes)[:, None, None] * distances
+        log_odds = by_slope.astype(np.float32) + np.sinh(heights)[:, None].astype(np.float32)
+        f = 1 / (1 + np.exp(-np.maximum(log_odds, -_MAX_LOG_ODDS)))
         log_likelihood = bins.log_likelihood(f)
         shortfall = log_likelihood.max() - log_likelihood
         plausible = shortfall <= slack_below
         log_slopes = _narrowed(log_slopes, plausible.any(axis=1))
         heights = _narrowed(heights, plausible.any(axis=0))
-    return PlausibleCurves(bins.edges, f[plausible], f[shortfall <= _SLACK_ABOVE])
+    for_upper_end = f[shortfall <= _SLACK_ABOVE]
+    return PlausibleCurves(bins.edges, f[plausible].astype(float), for_upper_end.astype(float))
 
 
 def _normal_scores(bins: Bins) -> np.ndarray:

@@ -6,7 +6,7 @@ from sklearn.metrics import mutual_info_score
 
 from posonly.methods.bayes.counts import _layout
 from posonly.methods.bayes.networks import mutual_information
-from posonly.methods.bayes.simd import LANES, load, log, spread, store, where_positive
+from posonly.methods.bayes.simd import LANES, add_complex, load, log, spread, store, where_positive
 
 
 def test_lanes_compute_as_arrays_do():
@@ -27,6 +27,20 @@ def test_lanes_compute_as_arrays_do():
     out = np.empty((6, LANES))
     compute(given, out)
     assert_array_equal(out, [a + b, 2 - a, a * 3, a / b, np.where(a > 0, b, 0), a + 0.5])
+
+
+def test_complex_numbers_are_added_as_numpy_adds_them():
+    @njit
+    def add_at(target, places, source):
+        for row in range(len(source)):
+            add_complex(target, places[row], source, row)
+
+    rng = np.random.default_rng(0)
+    places, source = rng.integers(5, size=40), rng.normal(size=80).view(complex)
+    found, expected = np.zeros((2, 5), complex)
+    add_at(found, places, source)
+    np.add.at(expected, places, source)
+    assert_array_equal(found, expected)
 
 
 def test_log_agrees_with_numpys_for_lanes_and_for_one_float():

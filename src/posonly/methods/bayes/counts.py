@@ -103,8 +103,12 @@ class Counter:
 
     def count_all(self, factors: np.ndarray) -> np.ndarray:
         """Return (n_cells, 1) counts, with a factor for every row."""
+        return self.count_between(np.array([0, len(factors)]), factors)
+
+    def count_between(self, bounds: np.ndarray, factors: np.ndarray) -> np.ndarray:
+        """As `count_all`, with a column for the rows between each two bounds."""
         weights = factors if self.weights is None else factors * self.weights
-        return self._counted(self._packed, weights, np.array([0, len(weights)]))
+        return self._counted(self._packed, weights, bounds)
 
     def count_labels(self, labelled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the counts in P and in U, each of shape (n_cells, 1)."""

@@ -35,6 +35,8 @@ _BITS_OF_ROOT_HALF = 0x3FE6A09E667F3BCD
 _BITS_OF_ONE = 0x3FF0000000000000
 _BITS_OF_TWO_TO_52 = 0x4330000000000000
 _STORED = types.float64[:, ::1]
+_COMPLEX = types.complex128[::1]
+_PARTS = ir.VectorType(ir.DoubleType(), 2)
 
 _LOG_OF_TWO = 0.6931471805599453
 
@@ -126,6 +128,26 @@ def store(typing: object, array: types.Type, row: types.Type, lanes: types.Type)
         builder.store(values[2], _address(context, builder, *values[:2]), align=_ALIGNMENT)
 
     return types.void(_STORED, types.int64, _LANES), generate
+
+
+@_built_in
+def add_complex(
+    typing: object, target: types.Type, place: types.Type, source: types.Type, row: types.Type
+) -> _Intrinsic:
+    """`target[place] += source[row]`, for complex arrays. numba would add each part by itself."""
+
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, _: Signature, values: _Values
+    ) -> None:
+        def address(array: ir.Value, index: ir.Value) -> ir.Value:
+            data = context.make_array(_COMPLEX)(context, builder, array).data
+            return builder.gep(builder.bitcast(data, _PARTS.as_pointer()), [index])
+
+        changed = address(*values[:2])
+        terms = [builder.load(term, align=_ALIGNMENT) for term in (changed, address(*values[2:]))]
+        builder.store(builder.fadd(*terms), changed, align=_ALIGNMENT)
+
+    return types.void(_COMPLEX, types.int64, _COMPLEX, types.int64), generate
 
 
 @_built_in

@@ -7,15 +7,19 @@ beforehand. Indices in inner loops are unsigned, which spares numba's test for n
 In a fitted network each column has a table, in which its own value varies fastest and its last
 parent's slowest. The tables lie end to end, and together must have fewer than 2**16 cells. Ratios
 are multiplied, which spares logarithms, and a float holds their product over a few dozen columns.
+A set of so many columns also fits in the bits of one word.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
-from posonly._utils.jit import inlined, kernel, subkernel, with_twin
+from posonly._utils.jit import inlined, kernel, kernel_using, subkernel, with_twin
+from posonly.methods.bayes import simd
 from posonly.methods.bayes.counts import groups_of, pack
+from posonly.methods.bayes.simd import add_complex
 from posonly.preprocessing.columns import Coded
 
 # Neighbouring columns are counted as one, in groups of up to so many joint values. Larger groups
@@ -34,7 +38,7 @@ class _Columns(NamedTuple):
     groups: np.ndarray  # the group of each column
     digits: np.ndarray  # [column, joint value of its group]: the column's own value
     group_starts: np.ndarray  # the groups' joint values are numbered on from one to the next
-    joint_values: np.ndarray  # (n_rows, n_groups), in that numbering
+    joint_values: np.ndarray  # (n_groups, n_rows), in that numbering
 
 
 class GraphSearch:
@@ -56,15 +60,16 @@ class GraphSearch:
 
         `positive` and `negative` hold each row's weight in that class.
         """
-        counted = np.flatnonzero(positive + negative)
-        columns = self._columns._replace(
-            codes=self._columns.codes.take(counted, axis=1),
-            joint_values=self._columns.joint_values.take(counted, axis=0),
-        )
         # As one complex number, a row's two weights are added in one instruction.
-        weights = positive[counted] + 1j * negative[counted]
+        weights = np.empty(len(positive), complex)
+        weights.real, weights.imag = positive, negative
         return _climb(
-            arcs.copy(), columns, weights, self._log_factorials, self._max_cells, self._arc_cost
+            arcs.copy(),
+            self._columns,
+            weights,
+            self._log_factorials,
+            self._max_cells,
+            self._arc_cost,
         )
 
 
@@ -74,7 +79,7 @@ def _grouped(rows: Coded) -> _Columns:
     starts = np.append(0, np.cumsum(groups.sizes))
     joint_values = pack(rows.codes, groups) + starts[:-1, None].astype(np.uint16)
     digits = groups.digits.astype(np.int64)
-    return _Columns(rows.codes, rows.sizes, group_of_column, digits, starts, joint_values.T.copy())
+    return _Columns(rows.codes, rows.sizes, group_of_column, digits, starts, joint_values)
 
 
 def _family_cells(
@@ -133,7 +138,7 @@ def _climb_in_numpy(
 
 
 @with_twin(_climb_in_numpy)
-@kernel
+@kernel_using(simd)
 def _climb(
     arcs: np.ndarray,
     columns: _Columns,
@@ -172,14 +177,14 @@ def _best_move(arcs: np.ndarray, gains: np.ndarray) -> tuple[int, int, bool]:
     for child in range(len(arcs)):
         for parent in range(len(arcs)):
             gain = gains[child, parent]
-            if gain > best + _TIE and not ancestors[parent, child]:
+            if gain > best + _TIE and not ancestors[parent] >> child & 1:
                 best = gain
                 move = (child, parent, False)
             gain += gains[parent, child]
             if arcs[child, parent] and gain > best + _TIE:
                 has_detour = False
                 for other in range(len(arcs)):
-                    has_detour |= arcs[child, other] and ancestors[other, parent]
+                    has_detour |= arcs[child, other] and ancestors[other] >> parent & 1 == 1
                 if not has_detour:
                     best = gain
                     move = (child, parent, True)
@@ -188,13 +193,14 @@ def _best_move(arcs: np.ndarray, gains: np.ndarray) -> tuple[int, int, bool]:
 
 @subkernel
 def _ancestors(arcs: np.ndarray) -> np.ndarray:
-    """Return whether a path leads to [column] from [other], by Warshall's algorithm."""
-    reached = arcs.copy()
+    """For each column, a bit for each from which a path leads to it, by Warshall's algorithm."""
+    reached = np.zeros(len(arcs), np.int64)
+    for column in range(len(arcs)):
+        for parent in range(len(arcs)):
+            reached[column] |= arcs[column, parent] << parent
     for middle in range(len(arcs)):
         for column in range(len(arcs)):
-            if reached[column, middle]:
-                for other in range(len(arcs)):
-                    reached[column, other] |= reached[middle, other]
+            reached[column] |= reached[middle] * (reached[column] >> middle & 1)
     return reached
 
 
@@ -210,11 +216,10 @@ def _gains(
     """Return the change in a family's score if each column joined it, or left it."""
     sizes = columns.sizes
     size = sizes[child]
-    joint = _count_beside_family(child, is_parent, columns, weights, max_cells)
-    n_cells = joint.shape[1]
+    joint, n_cells = _count_beside_family(child, is_parent, columns, weights, max_cells)
     family = np.zeros(n_cells, np.complex128)
     for value in range(columns.group_starts[1]):  # any one group's values cover all rows
-        _add(family, joint[value], n_cells)
+        _add(family, 0, joint, value * n_cells, n_cells)
     current = _score(family, size, log_factorials)
 
     gains = np.full(len(sizes), -np.inf)
@@ -223,14 +228,14 @@ def _gains(
         if is_parent[other]:  # sum it out
             counts = np.zeros(n_cells // sizes[other], np.complex128)
             for block in range(n_cells // stride):
-                _add(counts[block // sizes[other] * stride :], family[block * stride :], stride)
+                _add(counts, block // sizes[other] * stride, family, block * stride, stride)
             stride *= sizes[other]
         elif other != child and n_cells * sizes[other] <= max_cells:  # sum out its neighbours
             counts = np.zeros(n_cells * sizes[other], np.complex128)
             first = columns.group_starts[columns.groups[other]]
             for value in range(first, columns.group_starts[columns.groups[other] + 1]):
                 digit = columns.digits[other, value - first]
-                _add(counts[digit * n_cells :], joint[value], n_cells)
+                _add(counts, digit * n_cells, joint, value * n_cells, n_cells)
         else:
             continue
         gains[other] = _score(counts, size, log_factorials) - current
@@ -240,8 +245,8 @@ def _gains(
 @subkernel
 def _count_beside_family(
     child: int, is_parent: np.ndarray, columns: _Columns, weights: np.ndarray, max_cells: int
-) -> np.ndarray:
-    """Return counts by [a group's joint value, the family's cell]."""
+) -> tuple[np.ndarray, int]:
+    """Return a table of the family's counts for each joint value of a group, and its length."""
     cells = np.empty(len(weights), np.uint16)
     n_cells = _locate(cells, 0, child, columns.codes, columns.sizes, is_parent)
 
@@ -251,19 +256,20 @@ def _count_beside_family(
             n_groups = columns.groups[other] + 1
 
     joint_values = columns.joint_values
-    joint = np.zeros((columns.group_starts[n_groups], n_cells), np.complex128)
-    for row in range(len(cells)):
-        cell = cells[row]
-        weight = weights[row]
-        for group in range(n_groups):
-            joint[joint_values[row, group], cell] += weight
-    return joint
+    joint = np.zeros(columns.group_starts[n_groups] * n_cells, np.complex128)
+    places = np.empty(len(cells), np.uint32)
+    for group in range(n_groups):
+        for row in range(len(cells)):  # apart from the next loop, so that it is vectorised
+            places[row] = joint_values[group, row] * np.uint32(n_cells) + cells[row]
+        for row in range(len(cells)):
+            add_complex(joint, places[row], weights, row)
+    return joint, n_cells
 
 
 @inlined
-def _add(target: np.ndarray, source: np.ndarray, n: int) -> None:
+def _add(target: np.ndarray, first: int, source: np.ndarray, first_added: int, n: int) -> None:
     for cell in range(n):
-        target[cell] += source[cell]
+        add_complex(target, first + cell, source, first_added + cell)
 
 
 @inlined
@@ -300,12 +306,19 @@ class Families(NamedTuple):
 
     def odds(self, rows: Coded) -> np.ndarray:
         """A family with an unseen value counts nothing."""
-        has_unseen = rows.codes.max(axis=1, initial=0) == rows.sizes
-        odds = np.full(rows.shape[0], self.prior / (1 - self.prior))
+        return product_of_odds([self], rows, power=1)
+
+
+def product_of_odds(networks: list[Families], rows: Coded, power: float) -> np.ndarray:
+    """Multiply the networks' odds, each to that power."""
+    has_unseen = rows.codes.max(axis=1, initial=0) == rows.sizes
+    prior_odds = math.prod(network.prior / (1 - network.prior) for network in networks)
+    odds = np.full(rows.shape[0], prior_odds**power)
+    for arcs, ratios, _ in networks:
         # Copies, as a kernel would compile anew for arrays unpickled from a read-only memory map.
-        ratios = np.append(self.ratios, 1.0)
-        _multiply_by_ratios(odds, rows.codes, rows.sizes, has_unseen, self.arcs.copy(), ratios)
-        return odds
+        factors = np.append(ratios**power, 1.0)
+        _multiply_by_ratios(odds, rows.codes, rows.sizes, has_unseen, arcs.copy(), factors)
+    return odds
 
 
 def fit_families(
@@ -395,7 +408,7 @@ def _em(
 
     ratios = np.empty(starts[-1])
     prior = 0.0
-    for _ in range(n_steps):
+    for step in range(n_steps):
         _refit(ratios, in_known, in_unlabelled, hidden, sizes, starts)
         prior = _prior(hidden, in_unlabelled, starts[1])
         for member in range(n_members):
@@ -403,6 +416,8 @@ def _em(
             for child in range(n_columns):
                 odds *= ratios[member_cells[member, child]]
             posteriors[members[member]] = odds / (1 + odds)
+        if step + 1 == n_steps:
+            break
         for place in range(len(hidden)):
             hidden[place] = 0
         for member in range(n_members):
