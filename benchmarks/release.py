@@ -1,5 +1,8 @@
 """The studies' time and scores beside those of the last release. Usage: release.py FOLDER CASE...
 
+The case `calvo` is that study with all its methods, and `calvo-5` the same with five replicates.
+`calvo-10` and `calvo-50` have only the paper's ten methods, with so many replicates.
+
 Both versions are installed afresh in FOLDER, from git. Each case starts with no compiled kernel.
 The demo has the machine to itself. In the other cases each version has one core, at the same time.
 A measurement that FOLDER already holds is not repeated, so a run that was cut off can go on.
@@ -12,6 +15,7 @@ import shutil
 import statistics
 import subprocess
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,6 +30,8 @@ CONFIG = read_config(ROOT / "config.yaml", {}, [])
 TEN = CONFIG.studies["calvo"].comparisons["paper"].methods
 WITHOUT_AUTO = [method for method in methods_of("youngs", CONFIG) if method != "auto"]
 STUDIES = {
+    "calvo": ("calvo",),
+    "calvo-5": ("calvo", "replicates=5"),
     "calvo-10": ("calvo", f"methods={TEN}", "replicates=10"),
     "calvo-50": ("calvo", f"methods={TEN}"),
     "youngs": ("youngs", f"methods={WITHOUT_AUTO}"),
@@ -33,6 +39,7 @@ STUDIES = {
 REPEATS = 3  # of the demo and the short commands
 AXES = ["source", "labelling", "bias", "n_labelled", "prior", "method"]
 METRICS = ["f1", "accuracy", "auc"]
+ROUNDING = 1e-12
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
 
 
@@ -84,19 +91,45 @@ def show_ratios(case, measured):
     show(table, 2)
 
 
+def seconds_by_method(results):
+    """Return the CPU time of each method's training jobs."""
+    seconds = Counter()
+    for file in results.glob("stages/train/*/*/*/usage.json"):
+        seconds[file.parents[1].name] += json.loads(file.read_text())["cpu_seconds"]
+    return seconds
+
+
+def show_methods(trees, case, both):
+    """`both` has each fold's scores, and the release's with the suffix "_before"."""
+    before, after = (pd.Series(seconds_by_method(tree / case)) for tree in trees.values())
+    table = {"CPU s, release": before, "CPU s": after, "ratio": after / before}
+    by_fold = {}
+    for suffix, name in (("_before", ", release"), ("", "")):
+        by_fold[f"F{name}"] = 100 * both[f"f1{suffix}"]
+        error = both[f"estimated_prior{suffix}"] - both[f"true_prior{suffix}"]
+        by_fold[f"prior's error{name}"] = error.abs()
+    table |= pd.DataFrame(by_fold).groupby(both["method"]).mean().sort_index(axis=1)
+    differs = [(both[metric] - both[f"{metric}_before"]).abs() > ROUNDING for metric in METRICS]
+    table["folds that differ"] = (
+        pd.concat(differs, axis=1).any(axis=1).groupby(both["method"]).sum()
+    )
+    show(pd.DataFrame(table).rename_axis("method"), 4)
+
+
 def show_score_changes(trees, case):
     files = [tree / case / STUDIES[case][0] / "scores.parquet" for tree in trees.values()]
     before, after = map(pd.read_parquet, files)
     cell = [axis for axis in AXES if axis in before]
     both = before.merge(after, on=[*cell, "replicate", "fold"], suffixes=("_before", ""))
     assert len(both) == len(before) == len(after)
+    show_methods(trees, case, both)
     for metric in METRICS:
         both[metric] -= both[f"{metric}_before"]
     sizes = both[METRICS].abs()
     by_cell = both.groupby(cell, dropna=False)[METRICS].mean()
     summary = {
         "folds": sizes.count(),
-        "folds that differ": (sizes > 1e-12).sum(),
+        "folds that differ": (sizes > ROUNDING).sum(),
         "most in a fold": sizes.max(),
         "most in a cell's mean": by_cell.abs().max(),
     }
