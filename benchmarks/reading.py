@@ -1,29 +1,34 @@
 """How the cost of reading a table grows, and what a refusal costs past each limit (Linux).
 
-Reading is all that `posonly rank` does before it fits. The peer is pandas' reader of the format,
-which checks nothing. Each runs in a process of its own, and what importing takes is left out.
+The peer is pandas' reader of the format, which checks nothing. It is set against `read_table`, and
+against all that `posonly rank` does before it fits. Each runs in a process of its own, and what
+importing takes is left out. Arguments choose among the parts: read_table, refusals and growth.
 """
 
 import bz2
 import gzip
 import multiprocessing
 import resource
+import sys
 import tempfile
 import time
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 import pyarrow as pa
+import pyarrow.dataset  # pandas would load it while it is timed
 import pyarrow.parquet as pq
 from common import RSS_UNITS_PER_MB, show
 from pyarrow import feather
 
 from posonly._utils.errors import InputError
+from posonly.files.read import read_table
 from posonly.ranking.input import read_input
 from posonly.ranking.request import Request
 
@@ -33,14 +38,18 @@ PAST_THE_BYTES = 2100  # megabytes
 PAST_THE_ROWS = 5_000_001
 PAST_THE_COLUMNS = 50_001
 
-FORMATS = {
-    "csv": (partial(pd.DataFrame.to_csv, index=False, float_format="%.3f"), pd.read_csv),
-    "parquet": (pd.DataFrame.to_parquet, pd.read_parquet),
-    "jsonl": (
-        partial(pd.DataFrame.to_json, orient="records", lines=True),
-        partial(pd.read_json, lines=True),
-    ),
-    "xlsx": (partial(pd.DataFrame.to_excel, index=False), pd.read_excel),
+ROWS_WRITTEN_AT_ONCE = 10_000  # by itself, pandas would write a wide table row by row
+
+WRITERS = {
+    "parquet": pd.DataFrame.to_parquet,
+    "jsonl": partial(pd.DataFrame.to_json, orient="records", lines=True),
+    "xlsx": partial(pd.DataFrame.to_excel, index=False),
+}
+PEERS = {
+    "csv": pd.read_csv,
+    "parquet": pd.read_parquet,
+    "jsonl": partial(pd.read_json, lines=True),
+    "xlsx": pd.read_excel,
 }
 # Each usual shape, as rows and columns, beside one that is ten times as long or as wide.
 SHAPES = [
@@ -52,6 +61,8 @@ SHAPES = [
     ("xlsx", (5_000, 20), (50_000, 20)),
     ("xlsx", (100, 1_000), (100, 10_000)),
 ]
+LONG, WIDE = (1_000_000, 20), (100, 20_000)
+REPEATS = 3  # of which the median is shown
 
 
 def apart(function, *arguments):
@@ -59,14 +70,47 @@ def apart(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def write_table(path, n_rows, n_columns):
+def measures(n_rows, n_columns, rng):
     """Three decimals after one digit could be thousands, which is the most work to settle."""
+    columns = dict(enumerate(rng.uniform(1, 10, (n_columns, n_rows)).round(3)))
+    for place in range(0, n_columns, 4):
+        columns[place] = rng.choice(["north", "south", "east", "west"], n_rows)
+    return pd.DataFrame(columns).add_prefix("x")
+
+
+def records(n_rows, n_columns, rng):
+    """An ID, a time, and then numbers, dates and categories, some with gaps or quotes."""
+
+    def with_gaps(values):
+        return pd.Series(values).mask(rng.random(n_rows) < 0.05)
+
+    start = np.datetime64("2015-01-01T00:00:00")
+    kinds = [
+        lambda: rng.normal(size=n_rows),
+        lambda: with_gaps(rng.normal(size=n_rows).round(4)),
+        lambda: rng.integers(0, 100, n_rows),
+        lambda: with_gaps(rng.choice(["North East", "south", "Zürich", "west"], n_rows)),
+        lambda: rng.lognormal(5, 1, n_rows).round(2),
+        lambda: rng.integers(0, 2, n_rows),
+        lambda: rng.choice(["bolt, steel", "nut, brass", 'the "old" one', "plain"], n_rows),
+        lambda: start + rng.integers(0, 3000, n_rows).astype("timedelta64[D]"),
+        lambda: rng.uniform(1, 10, n_rows).round(3),
+        lambda: with_gaps(rng.integers(0, 100_000, n_rows)).astype("Int64"),
+    ]
+    ids = [f"C{number:07}" for number in rng.permutation(n_rows)]
+    others = {f"x{place}": kinds[place % len(kinds)]() for place in range(n_columns - 2)}
+    return pd.DataFrame({"id": ids, "time": start + rng.integers(0, 3 * 10**8, n_rows), **others})
+
+
+def write_table(path, n_rows, n_columns, draw=measures):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.uniform(1, 10, (n_rows, n_columns)).round(3)).add_prefix("x")
-    for name in table.columns[::4]:
-        table[name] = rng.choice(["north", "south", "east", "west"], n_rows)
-    write, _ = FORMATS[path.suffix[1:]]
-    write(table.copy().assign(known=(rng.random(n_rows) < 0.2).astype(int)), path)
+    table = draw(n_rows, n_columns, rng)
+    table = pd.concat([table, pd.Series(rng.random(n_rows) < 0.2, dtype=int, name="known")], axis=1)
+    if path.suffix == ".csv":
+        decimals = "%.3f" if draw is measures else None
+        table.to_csv(path, index=False, float_format=decimals, chunksize=ROWS_WRITTEN_AT_ONCE)
+    else:
+        WRITERS[path.suffix[1:]](table, path)
 
 
 def read(path):
@@ -94,13 +138,30 @@ def cost(function, path):
     return np.array([seconds, (peak - before) / MEGABYTE])
 
 
+def against_pandas(folder, suffix, shape, draw):
+    path = folder / f"table.{suffix}"
+    apart(write_table, path, *shape, draw)
+    readers = (read_table, PEERS[suffix])
+    costs = [[apart(cost, reader, path) for reader in readers] for _ in range(REPEATS)]
+    (seconds, megabytes), (peer_seconds, peer_megabytes) = np.median(costs, axis=0)
+    return {
+        "format": suffix,
+        "table": draw.__name__,
+        "shape": "{:,} x {:,}".format(*shape),
+        "seconds": seconds,
+        "MB": round(megabytes),
+        "time / peer's": seconds / peer_seconds,
+        "memory / peer's": megabytes / peer_megabytes,
+    }
+
+
 def growth(folder, suffix, usual, tenfold):
     path = folder / f"table.{suffix}"
     apart(write_table, path, *usual)
     usual_seconds, usual_megabytes = apart(cost, read, path)
     apart(write_table, path, *tenfold)
     seconds, megabytes = apart(cost, read, path)
-    peer_seconds, peer_megabytes = apart(cost, FORMATS[suffix][1], path)
+    peer_seconds, peer_megabytes = apart(cost, PEERS[suffix], path)
     return {
         "format": suffix,
         "from": "{:,} x {:,}".format(*usual),
@@ -187,7 +248,14 @@ def refusal(folder, name):
     return {"past the limit": name, "seconds": seconds, "MB": round(megabytes)}
 
 
+PARTS = {
+    "read_table": (against_pandas, product(["csv", "parquet"], [LONG, WIDE], [measures, records])),
+    "refusals": (refusal, product(PAST_THE_LIMITS)),
+    "growth": (growth, SHAPES),
+}
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        show(pd.DataFrame([refusal(Path(scratch), name) for name in PAST_THE_LIMITS]), digits=1)
-        show(pd.DataFrame([growth(Path(scratch), *shapes) for shapes in SHAPES]), digits=1)
+        for part in sys.argv[1:] or PARTS:
+            measure, cases = PARTS[part]
+            show(pd.DataFrame([measure(Path(scratch), *case) for case in cases]), digits=1)

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from pandas.api.extensions import ExtensionArray
 
 from posonly.files import lookalikes, quantities
-from posonly.files.texts import TEXT, Texts, replaced
+from posonly.files.texts import TEXT, Texts, replaced, with_nulls
 
 ColumnKind = Literal["number", "date", "time", "category", "text", "empty"]
 
@@ -86,11 +86,13 @@ class Block:
         texts = _normalised(self.typed)
         self._is_present = ~_are_among(texts, missing)
         self.texts = texts.filter(self._is_present)
+        self._typed_present = self.typed.filter(self._is_present)
 
         positions = np.where(self._is_present, self._is_present.cumsum() - 1, -1)
         narrow = positions.astype(np.min_scalar_type(-len(positions) - 1))
         self.codes = narrow.take(codes).reshape(len(columns), -1)
         self._counts = np.bincount(codes, minlength=len(positions))[self._is_present]
+        self._n_present = self.texts.total(self._counts)
         self._choices: dict[str, Choice] = {}
         self._typed_with: dict[str, np.ndarray] = {}
         self._readings: dict[ColumnKind, Readings] = {}
@@ -112,8 +114,9 @@ class Block:
 
     def _share(self, chosen: np.ndarray) -> np.ndarray:
         """Of each column's cells that are not missing, those whose text the mask chooses."""
-        n_present = self.texts.total(self._counts)
-        return self.texts.total(self._counts * chosen) / np.maximum(n_present, 1)
+        if not chosen.any():
+            return np.zeros(len(self.codes))
+        return self.texts.total(self._counts * chosen) / np.maximum(self._n_present, 1)
 
     @cached_property
     def are_plain(self) -> np.ndarray:
@@ -143,10 +146,10 @@ class Block:
 
         names = list(values)  # one or two
         one, other = names[0], names[-1]
-        first = np.where(self.texts.spread(is_best[one]), values[one], values[other])
-        last = np.where(self.texts.spread(is_best[other]), values[other], values[one])
-        unread = np.isnan(first)
-        differing = (first != last) & ~unread
+        is_by_one = self.texts.spread(is_best[one])
+        unread = (is_by_one & np.isnan(values[one])) | (~is_by_one & np.isnan(values[other]))
+        are_tied = self.texts.spread(is_best[one] & is_best[other])
+        differing = are_tied & (values[one] != values[other]) & ~unread
         return Readings(values, is_best, self.choice(unread), self.choice(differing))
 
     def values(self, kind: ColumnKind, convention: str) -> np.ndarray:
@@ -255,22 +258,24 @@ class Block:
     @cached_property
     def spelt_out(self) -> ExtensionArray:
         """Every cell as typed, but a category that has several spellings in its commonest."""
-        typed = self.typed.filter(self._is_present)
+        typed = self._typed_present
         spellings = Texts(pc.utf8_trim_whitespace(typed.array), typed.sizes)
         if spellings.array.equals(typed.array):
             distinct, codes = spellings, np.arange(len(spellings))
         else:
             distinct, codes = spellings.distinct()
-        repeat = distinct.sizes <= _MOSTLY_DISTINCT * self.texts.total(self._counts)
-        shown = np.arange(len(spellings))
+        repeat = distinct.sizes <= _MOSTLY_DISTINCT * self._n_present
+        shown = spellings.array
         if repeat.any():
             n_cells = pd.Series(np.bincount(codes, self._counts)[codes])
             commonest = n_cells.groupby(self._words.distinct()[1]).transform("idxmax")
-            shown = np.where(self.texts.spread(repeat), commonest, shown).astype(np.intp)
-        return self._of_cells(spellings.array.take(shown)).to_pandas().array
+            shown = pc.if_else(self.texts.spread(repeat), shown.take(commonest.to_numpy()), shown)
+        return self._of_cells(shown).to_pandas().array
 
     def _of_cells(self, of_texts: pa.Array) -> pa.Array:
         codes = self.codes.ravel()
+        if of_texts.equals(self._typed_present.array):  # then the cells serve as they are
+            return with_nulls(Texts.of_columns(self._columns).array, codes >= 0)
         return of_texts.take(pa.array(codes, mask=codes < 0))
 
 

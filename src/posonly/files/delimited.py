@@ -19,7 +19,7 @@ from posonly.files.lines import Lines
 from posonly.files.margins import is_page_number, is_remark
 from posonly.files.quotes import Splitter
 from posonly.files.table import LONGEST_FIELD, ROW_INDEX, RawTable, TableFile, plain
-from posonly.files.texts import TEXT, in_one_piece, transposed
+from posonly.files.texts import TEXT, bytes_of, from_bytes, in_one_piece, transposed
 
 _log = logging.getLogger(__name__)
 
@@ -59,25 +59,40 @@ def _cells(file: TableFile, lines: Lines, dialect: csv.Dialect) -> pd.DataFrame:
     if not splitter.passed_over.any():
         return _frame(names, numbers, columns)
 
-    pieces = [[column] for column in columns]
-    n_rows = len(numbers)
-    for part in lines.parsed(splitter.passed_over, dialect.delimiter, width):
-        for of_column, column in zip(pieces, part.columns, strict=True):
-            of_column += column.chunks
-        n_rows += len(part)
-        _log.info("read %s rows", f"{n_rows:,}")
-
+    n_read = len(numbers)
     numbers = np.append(numbers, np.flatnonzero(splitter.passed_over) + 1)
+    growing = [_GrowingColumn(column, len(numbers)) for column in columns]
+    for part in lines.parsed(splitter.passed_over, dialect.delimiter, width):
+        for column, cells in zip(growing, part.columns, strict=True):
+            column.extend(in_one_piece(cells))
+        n_read += len(part)
+        _log.info("read %s rows", f"{n_read:,}")
+
     order = None if (np.diff(numbers) > 0).all() else numbers.argsort(kind="stable")
-    columns = [_joined(of_column, order) for of_column in pieces]
+    columns = [column.finished(order) for column in growing]
     return _frame(names, np.sort(numbers, kind="stable"), columns)
 
 
-def _joined(pieces: list[pa.Array], order: np.ndarray | None) -> pa.Array:
-    """The list is emptied, so that the table is never in memory twice."""
-    column = pa.concat_arrays([piece.cast(TEXT) for piece in pieces])
-    pieces.clear()
-    return column if order is None else column.take(order)
+class _GrowingColumn:
+    """To join the parts at the end would hold the table in memory twice."""
+
+    def __init__(self, first: pa.Array, n_rows: int) -> None:
+        self._characters = bytearray()
+        self._bounds = np.zeros(n_rows + 1, np.int64)
+        self._n_filled = 0
+        self.extend(first)
+
+    def extend(self, cells: pa.Array) -> None:
+        characters, bounds = bytes_of(cells)
+        start, self._n_filled = self._n_filled, self._n_filled + len(cells)
+        self._bounds[start : self._n_filled + 1] = bounds + len(self._characters)
+        self._characters += characters.data
+
+    def finished(self, order: np.ndarray | None) -> pa.Array:
+        """Hand over the cells, in that order, and keep nothing."""
+        cells = from_bytes(np.frombuffer(self._characters, np.uint8), self._bounds)
+        del self._characters, self._bounds
+        return cells if order is None else cells.take(order)
 
 
 def _below_header(

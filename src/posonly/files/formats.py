@@ -3,6 +3,7 @@
 Each loads its library when it is called, so that a file waits for no other format's.
 """
 
+import math
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,11 +17,20 @@ import pyarrow.compute as pc
 
 from posonly._utils.errors import InputError, first_few, suggest
 from posonly.files.header import Row, column_names, header_position, mentions, take_head
-from posonly.files.table import LONGEST_FIELD, RawTable, TableFile, check_limit, plain, text_of
+from posonly.files.table import (
+    LIMITS,
+    LONGEST_FIELD,
+    RawTable,
+    TableFile,
+    check_limit,
+    plain,
+    text_of,
+)
 
 if TYPE_CHECKING:
     from openpyxl import Workbook
     from openpyxl.cell import ReadOnlyCell
+    from pyarrow.parquet import ParquetFile
 
 _BYTES_A_CELL = 8  # of a number, or of the place that a cell takes even when it is empty
 
@@ -28,6 +38,8 @@ _BYTES_A_CELL = 8  # of a number, or of the place that a cell takes even when it
 _UNSAVED_FORMULA = rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 
 _NARROW_TYPES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4}  # of parquet, with their bytes
+_PARQUET_TEXT = "BYTE_ARRAY"
+_FIRST_ROWS = 100  # of a parquet file's group, among which a column mostly has a text
 _JSON_KEY = rb'[{,]\s*"([^"]*)"\s*:'
 _STATA_ROWS_AT_ONCE = 100_000
 
@@ -128,10 +140,33 @@ def read_parquet(file: TableFile) -> RawTable:
     check_limit(file.path, len(stored.schema_arrow), "columns")
     width = sum(_NARROW_TYPES.get(column.physical_type, _BYTES_A_CELL) for column in stored.schema)
     check_limit(file.path, stored.metadata.num_rows * width, "bytes unpacked")
-    # The metadata does not tell how much room the texts will take.
-    texts = [column.path for column in stored.schema if column.physical_type == "BYTE_ARRAY"]
-    _check_batches(file, pq.ParquetFile(source, read_dictionary=texts).iter_batches(columns=texts))
+    texts = [column.path for column in stored.schema if column.physical_type == _PARQUET_TEXT]
+    encoded = pq.ParquetFile(source, metadata=stored.metadata, read_dictionary=texts)
+    if _most_bytes_of_texts(encoded, texts) > LIMITS["bytes unpacked"]:
+        _check_batches(file, encoded.iter_batches(columns=texts))
     return _typed_table(file, stored.read(), "parquet")
+
+
+def _most_bytes_of_texts(encoded: "ParquetFile", names: list[str]) -> float:
+    """The metadata does not tell how much room they will take, but it gives a bound.
+
+    At worst, every row has the longest text of its dictionary, which comes with the first row.
+    """
+    places = [n for n, each in enumerate(encoded.schema) if each.physical_type == _PARQUET_TEXT]
+    n_bytes = 0
+    for number in range(encoded.num_row_groups):
+        group = encoded.metadata.row_group(number)
+        start = next(encoded.iter_batches(_FIRST_ROWS, [number], names), None)
+        if start is None or start.num_columns != len(places):
+            return math.inf
+        for place, first in zip(places, start.columns, strict=True):
+            stored = group.column(place)
+            is_told = pa.types.is_dictionary(first.type) and len(first.dictionary) > 0
+            if not is_told or "DELTA_BYTE_ARRAY" in stored.encodings:
+                return math.inf
+            longest = pc.max(pc.binary_length(first.dictionary)).as_py()
+            n_bytes += stored.total_uncompressed_size + group.num_rows * (longest + _BYTES_A_CELL)
+    return n_bytes
 
 
 def read_feather(file: TableFile) -> RawTable:

@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from posonly.files.table import LONGEST_FIELD
-from posonly.files.texts import bytes_of, from_bytes, matches
+from posonly.files.texts import TEXT, bytes_of, from_bytes, matches
 
-_BYTES_AT_ONCE = 2**22
+_BYTES_SEARCHED_AT_ONCE = 2**18  # so few that they stay in cache
+_BYTES_PARSED_AT_ONCE = 2**21  # more, since each part costs time for each column
 # A wider row's pattern would be too large. In such rows, the csv module loses little to pyarrow.
 _MOST_FIELDS = 1000
 _FEED, _RETURN = b"\n\r"
@@ -23,12 +24,8 @@ class Lines:
     def __init__(self, content: bytes) -> None:
         self.content = content
         self._characters = np.frombuffer(content, np.uint8)
-        ends = self._places_of(_FEED)
-        if _RETURN in content:
-            returns = self._places_of(_RETURN)
-            alone = returns[self._characters.take(returns + 1, mode="clip") != _FEED]
-            ends = np.union1d(ends, alone) if len(alone) else ends
-        self._bounds = np.append(0, ends + 1).astype(np.int64)
+        ends = [start + np.flatnonzero(is_end) + 1 for start, is_end in _line_ends(content)]
+        self._bounds = np.concatenate([[0], *ends], dtype=np.int64)
         if self._bounds[-1] < len(content):
             self._bounds = np.append(self._bounds, len(content))
 
@@ -58,11 +55,13 @@ class Lines:
         """Yield the fields of the chosen lines, which are regular, a part at a time."""
         names = list(map(str, range(width)))
         lines = from_bytes(self._characters, self._bounds)
-        starts = np.unique(self._bounds.searchsorted(range(0, len(self.content), _BYTES_AT_ONCE)))
+        cuts = range(0, len(self.content), _BYTES_PARSED_AT_ONCE)
+        starts = np.unique(self._bounds.searchsorted(cuts))
         for start, stop in zip(starts, [*starts[1:], len(self)], strict=True):
-            if not chosen[start:stop].any():
+            part, is_chosen = lines[start:stop], chosen[start:stop]
+            if not is_chosen.any():
                 continue
-            text, _ = bytes_of(lines[start:stop].filter(chosen[start:stop]))
+            text, _ = bytes_of(part if is_chosen.all() else part.filter(is_chosen))
             yield pyarrow.csv.read_csv(
                 pa.py_buffer(text),
                 pyarrow.csv.ReadOptions(
@@ -70,13 +69,20 @@ class Lines:
                 ),
                 pyarrow.csv.ParseOptions(delimiter=separator),
                 pyarrow.csv.ConvertOptions(
-                    check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+                    check_utf8=False, column_types=dict.fromkeys(names, TEXT)
                 ),
             )
 
-    def _places_of(self, character: int) -> np.ndarray:
-        parts = [
-            start + np.flatnonzero(self._characters[start : start + _BYTES_AT_ONCE] == character)
-            for start in range(0, len(self._characters) + 1, _BYTES_AT_ONCE)
-        ]
-        return np.concatenate(parts)
+
+def count_line_ends(content: bytes) -> int:
+    return sum(int(np.count_nonzero(is_end)) for _, is_end in _line_ends(content))
+
+
+def _line_ends(content: bytes) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield where a part of the text starts, and which of its bytes are the last of a line."""
+    characters = np.frombuffer(content, np.uint8)
+    for start in range(0, len(content), _BYTES_SEARCHED_AT_ONCE):
+        part = characters[start : start + _BYTES_SEARCHED_AT_ONCE + 1]  # and the byte after it
+        is_feed, is_return = part == _FEED, part == _RETURN
+        is_return[:-1] &= ~is_feed[1:]
+        yield start, (is_feed | is_return)[:_BYTES_SEARCHED_AT_ONCE]

@@ -18,7 +18,7 @@ from posonly.files.labels import surely_positive
 from posonly.files.parse import USUALLY_MISSING
 from posonly.files.subtotals import find_subtotals
 from posonly.files.table import RawTable, lines_in_words, plain, text_of
-from posonly.files.texts import arrow_texts
+from posonly.files.texts import arrow_texts, may_contain
 
 LONGEST_FOOT = 10  # rows
 _STATISTIC = r"((grand |sub)?totals?|sum|average|avg|mean|median|count|(min|max)(imum)?|sd|std):?"
@@ -33,9 +33,9 @@ _ROW_COUNT = (
     r"(?: \([\d.]+ sec\))?\.?"
 )
 _REMARK = rf"{_ROW_COUNT}|completion time: \d{{4}}-\S+|-{{3,}}(?:\+-{{3,}})+"
-_START_OF_A_REMARK = r"^\W*(?:[\d,]+\W+r|completion|---|===)"  # to pass over most rows at once
+_START_OF_A_REMARK = r"\W*(?:[\d,]+\W+r|completion|---|===)"  # to pass over most rows at once
 
-_PAGE_NUMBER = r"^\s*(?:page|seite|p[aá]gina) \d+(?: (?:of|von|sur|de|di|van) | ?/ ?)\d+\s*$"
+_PAGE_NUMBER = r"\s*(?:page|seite|p[aá]gina) \d+(?: (?:of|von|sur|de|di|van) | ?/ ?)\d+\s*$"
 
 
 def is_page_number(line: str) -> bool:
@@ -97,11 +97,13 @@ def _leave_out(table: RawTable, lines: pd.Index, what: str) -> None:
     table.cells = table.cells.drop(index=lines)
 
 
-def _contains(cells: pd.Series, pattern: str) -> np.ndarray:
-    if not pd.api.types.is_string_dtype(cells.dtype):
-        return np.zeros(len(cells), dtype=bool)
-    found = pc.match_substring_regex(arrow_texts(cells), pattern, ignore_case=True)
-    return np.asarray(found.fill_null(False))
+def _start_with(cells: pd.Series, pattern: str) -> np.ndarray:
+    """Return which cells match it from their start, in any letter case."""
+    if pd.api.types.is_string_dtype(cells.dtype):
+        texts = arrow_texts(cells)
+        if may_contain(texts, f"(?i){pattern.removesuffix('$')}"):
+            return np.asarray(pc.match_substring_regex(texts, f"(?i)^{pattern}").fill_null(False))
+    return np.zeros(len(cells), dtype=bool)
 
 
 def _repeated_headers(cells: pd.DataFrame) -> pd.Index:
@@ -124,13 +126,13 @@ def _page_numbers(cells: pd.DataFrame) -> pd.Index:
     """In one column, that may be a value."""
     if cells.shape[1] < 2:
         return cells.index[:0]
-    rows = _plain_rows(cells, _contains(cells.iloc[:, 0], _PAGE_NUMBER))
+    rows = _plain_rows(cells, _start_with(cells.iloc[:, 0], _PAGE_NUMBER))
     return pd.Index([line for line, (_, *others) in rows.items() if not any(others)])
 
 
 def _drop_remarks(table: RawTable) -> None:
     """A count of rows also shows whether all have been read."""
-    suspects = _plain_rows(table.cells, _contains(table.cells.iloc[:, 0], _START_OF_A_REMARK))
+    suspects = _plain_rows(table.cells, _start_with(table.cells.iloc[:, 0], _START_OF_A_REMARK))
     remarks = {}
     for line, (first, *others) in suspects.items():
         is_rule = line == table.cells.index[0] and set("".join([first, *others])) <= set("-=")

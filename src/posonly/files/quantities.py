@@ -150,13 +150,10 @@ def read_dates(texts: Texts) -> dict[str, np.ndarray]:
         has_form = texts.fit(_DATE)
     texts = texts.rewritten(_WITH_FULL_YEAR, has_form & texts.have(_SHORT_YEAR))
 
-    def seconds(dates: Texts) -> np.ndarray:
-        return _seconds(dates, has_form & ~dates.match(_IMPOSSIBLE_MONTH, has_form))
-
     if not texts.have(_IN_DIGITS).any():
-        return dict.fromkeys(_YEAR_FIRST, seconds(texts))
+        return dict.fromkeys(_YEAR_FIRST, _seconds(texts, has_form))
     return {
-        order: seconds(texts.replaced({_IN_DIGITS: year_first}))
+        order: _seconds(texts.replaced({_IN_DIGITS: year_first}), has_form)
         for order, year_first in _YEAR_FIRST.items()
     }
 
@@ -237,6 +234,7 @@ def _seconds(texts: Texts, chosen: np.ndarray) -> np.ndarray:
         with suppress(pa.ArrowInvalid):  # one is impossible, and pandas will find which
             seconds[is_iso] = seconds_of(texts.array.filter(is_iso).cast(timestamp))
     is_left = chosen & np.isnan(seconds)
+    is_left &= ~texts.match(_IMPOSSIBLE_MONTH, is_left)
     is_fine = texts.have(_NANOSECONDS)  # one of those would narrow the years of all beside it
     for alike in filter(np.any, (is_left & is_fine, is_left & ~is_fine)):
         distinct = texts.array.filter(alike).dictionary_encode()

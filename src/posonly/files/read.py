@@ -23,6 +23,7 @@ from posonly._utils.validation import check_choice
 from posonly.files import formats
 from posonly.files.cells import QUANTITIES, ColumnKind
 from posonly.files.delimited import read_delimited
+from posonly.files.lines import count_line_ends
 from posonly.files.margins import drop_margins
 from posonly.files.parse import ColumnReader
 from posonly.files.references import references_reader
@@ -31,6 +32,7 @@ from posonly.files.texts import arrow_texts, from_bytes
 
 _LARGEST_EXACT = 2**53  # beyond this, a float cannot hold every whole number
 _MOST_COLUMNS_APART = 50  # pandas is slow with more, unless it copies them into one block
+_ROWS_TRIED = 100  # these mostly show a fraction, if there is any
 _MICROSECONDS = 1_000_000  # in a second
 
 # Given more to choose from, charset-normalizer takes Western text for another code page.
@@ -132,9 +134,9 @@ def _for_a_person(reader: ColumnReader, name: str, kind: ColumnKind) -> np.ndarr
 
 def _numbers(values: np.ndarray, cells: ExtensionArray) -> np.ndarray | ExtensionArray:
     """Whole numbers become integers, or stay as typed if they are too long for a float."""
-    if not (np.floor(values) < values).any():
+    if cells.dtype.kind in "iu" or not _has_fraction(values):
         is_present = ~np.isnan(values)
-        largest = np.fmax.reduce(np.abs(values), initial=0)
+        largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
         if largest < _LARGEST_EXACT and is_present.all():
             return values.astype(np.int64)
         if _LARGEST_EXACT <= largest < np.inf:
@@ -142,6 +144,10 @@ def _numbers(values: np.ndarray, cells: ExtensionArray) -> np.ndarray | Extensio
             if pd.Series(typed).dropna().str.fullmatch(r"\d+").all():
                 return typed
     return values if values.flags.writeable else values.copy()
+
+
+def _has_fraction(values: np.ndarray) -> bool:
+    return any((np.floor(some) < some).any() for some in (values[:_ROWS_TRIED], values))
 
 
 def _as_typed(cells: ExtensionArray, is_present: np.ndarray | ExtensionArray) -> ExtensionArray:
@@ -209,10 +215,7 @@ def _read_text(file: TableFile) -> RawTable:
 
 def _check_number_of_rows(file: TableFile) -> None:
     """This is far quicker than reading them. A line break within quotes ends no row."""
-    n_line_ends = file.content.count(b"\n")
-    if b"\r" in file.content:
-        n_line_ends += file.content.count(b"\r") - file.content.count(b"\r\n")
-    if n_line_ends <= LIMITS["rows"]:
+    if count_line_ends(file.content) <= LIMITS["rows"]:
         return
     lines = (line for line in file.lines("latin-1") if line.strip("\0\r\n"))
     quotes_so_far = accumulate(line.count('"') for line in lines)

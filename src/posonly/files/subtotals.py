@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from posonly.files.quantities import read_numbers
-from posonly.files.texts import Texts, arrow_texts, matches, may_contain
+from posonly.files.texts import Texts, arrow_texts, bytes_of, matches
 
 _SUBTOTAL = r"sub-? ?totals?|zwischensumme|sous-total|subtotaal|subtotale|小計|小计"
 _TOTAL = (
@@ -23,8 +23,7 @@ _TOTAL = (
 )
 _WITH_THE_WORD = rf"[* ]*(({_TOTAL})([ :].*)?|.+ ({_TOTAL}):?)"
 _NO_NAME_OF_A_THING = rf"[* ]*(({_TOTAL}):?|(totals? for|{_SUBTOTAL})[ :].*)"
-# Any cell with one of those words has this, whatever its Unicode form.
-_PART_OF_THE_WORD = r"(?i)tota|sum|gesamt|ergebnis|[^\x00-\x7f]"
+_LOWER_CASE = 0x20  # the bit that makes an ASCII letter so
 _ENTRY_ID = r"[A-Za-z]+[-_/]?\d[\w/-]*"  # digits alone may only number the lines, totals and all
 
 _COLUMNS_SEARCHED = 20  # from the left; more would slow the reading of every wide table
@@ -164,11 +163,13 @@ def _are_empty(columns: list[pa.Array]) -> np.ndarray:
 
 
 def _have_the_word(cells: pa.Array) -> np.ndarray:
-    if not may_contain(cells, _PART_OF_THE_WORD):
+    """Each of them has an s, a t or a byte beyond those. Numbers and most IDs have none."""
+    characters, _ = bytes_of(cells)
+    if (characters | _LOWER_CASE).max(initial=0) < ord("s"):
         return np.zeros(len(cells), dtype=bool)
-    encoded = cells.dictionary_encode(null_encoding="encode")
-    distinct = _texts(encoded.dictionary)
-    return _any_match([distinct], _WITH_THE_WORD, len(distinct)).take(encoded.indices)
+    shapes = Texts.of_columns([cells]).shapes
+    distinct = _texts(shapes.dictionary)
+    return _any_match([distinct], _WITH_THE_WORD, len(distinct)).take(shapes.indices)
 
 
 def _texts(texts: pa.Array) -> pa.Array:

@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 from pandas.api.extensions import ExtensionArray
 
 TEXT = pa.large_string()  # as pandas keeps it
-CELLS_AT_ONCE = 250_000  # enough to outweigh the cost of a call, and few enough to stay in cache
+CELLS_AT_ONCE = 250_000  # enough to outweigh the cost of a call, and yet little memory
+_SHAPES_AT_ONCE = 20_000  # so few that they stay in cache
 
 
 class Texts:
@@ -33,7 +34,7 @@ class Texts:
     def of_columns(cls, columns: Sequence[pa.Array]) -> "Texts":
         """A null becomes an empty text."""
         array = in_one_piece(pa.chunked_array(columns, TEXT))
-        return cls(array.fill_null("") if array.null_count else array, list(map(len, columns)))
+        return cls(_without_nulls(array), list(map(len, columns)))
 
     def __len__(self) -> int:
         return len(self.array)
@@ -53,14 +54,18 @@ class Texts:
         """As `distinct`, for groups of texts that are numbered in the order of their first."""
         if len(self.sizes) > 1:
             groups, _ = pd.factorize(groups + self.spread(np.arange(len(self.sizes)) * len(self)))
+        n_groups = groups.max(initial=-1) + 1
+        if n_groups == len(self):
+            return self, groups
         highest = np.maximum.accumulate(groups)
-        n_groups = highest.max(initial=-1) + 1
         firsts = highest.searchsorted(np.arange(n_groups, dtype=highest.dtype))
         return Texts(self.array.take(firsts), np.diff(firsts.searchsorted(self.bounds))), groups
 
     @cached_property
     def shapes(self) -> pa.DictionaryArray:
-        return _shapes(self.array).dictionary_encode()
+        starts = range(0, max(len(self), 1), _SHAPES_AT_ONCE)
+        parts = [_shapes(self.array.slice(start, _SHAPES_AT_ONCE)) for start in starts]
+        return in_one_piece(pa.chunked_array(parts).dictionary_encode())
 
     def fit(self, pattern: str) -> np.ndarray:
         """Return whether the whole of each text's shape matches."""
@@ -123,13 +128,34 @@ class Texts:
         return results
 
 
+def _without_nulls(texts: pa.Array) -> pa.Array:
+    """A null mostly takes no room, and then nothing need be copied."""
+    if not texts.null_count:
+        return texts
+    bare = from_bytes(*bytes_of(texts))
+    n_hidden = pc.sum(pc.binary_length(bare.filter(texts.is_null()))).as_py()
+    return texts.fill_null("") if n_hidden else bare
+
+
+def with_nulls(texts: pa.Array, is_present: np.ndarray) -> pa.Array:
+    """The texts are not copied."""
+    characters, bounds = bytes_of(texts)
+    validity = np.packbits(is_present, bitorder="little")
+    buffers = list(map(pa.py_buffer, (validity, bounds, characters)))
+    return pa.Array.from_buffers(TEXT, len(texts), buffers)
+
+
 def _shapes(texts: pa.Array) -> pa.Array:
     characters, bounds = bytes_of(texts)
     digits = characters - np.uint8(ord("0"))
     is_digit = digits < 10
-    follows_digit = np.append(False, is_digit)
-    follows_digit[bounds] = False
-    becomes_one = is_digit & (follows_digit[:-1] | (digits > 0))
+    if not is_digit.any():
+        return texts
+    becomes_one = np.append(False, is_digit)  # so far, whether it follows a digit of its text
+    becomes_one[bounds] = False
+    becomes_one = becomes_one[:-1]
+    becomes_one |= digits > 0
+    becomes_one &= is_digit
     digits -= 1
     digits *= becomes_one  # arithmetic is many times quicker than assigning through a mask
     return from_bytes(np.subtract(characters, digits, out=digits), bounds)

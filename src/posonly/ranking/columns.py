@@ -209,6 +209,8 @@ def _are_mostly_distinct(column: Column, n_categories: int) -> bool:
 
 
 def _gaps(column: Column) -> np.ndarray:
+    if column.kind in parse.QUANTITIES:
+        return np.isnan(column.values.to_numpy())
     return np.asarray(column.values.array.isna())
 
 
@@ -236,7 +238,10 @@ def as_features(
     for name, (kind, values) in columns.items():
         if name in leaking_phrases:
             values = without_phrases(values, leaking_phrases[name])
-        features[name] = as_dates(values.to_numpy()) if kind == "date" else values.array
+        if kind in parse.QUANTITIES:
+            features[name] = as_dates(values.to_numpy()) if kind == "date" else values.to_numpy()
+        else:
+            features[name] = values.array
     return pd.DataFrame(features)
 
 
@@ -268,8 +273,12 @@ def _why_useless(column: Column) -> str | None:
     gaps = _gaps(column)
     if gaps.all():
         return "empty"
-    values = column.values.to_numpy() if column.kind in parse.QUANTITIES else column.values.array
-    if not gaps.any() and (values == values[0]).all():
+    if column.kind in parse.QUANTITIES:
+        numbers = column.values.to_numpy()
+        least, most = numbers.min(), numbers.max()
+    else:
+        least, most = pc.min_max(arrow_texts(column.values)).values()
+    if least == most and not gaps.any():
         return "the same in every row"
     return None
 
@@ -300,39 +309,34 @@ def _describe(column: Column, n_categories: int, *, has_words: bool) -> str:
 
 def is_id(name: str, column: Column, file_of_row: np.ndarray) -> bool:
     """Values are compared within a file, since each may count its own rows from 1."""
+    if column.kind not in ("number", "category"):
+        return False
     present = ~_gaps(column)
-    if column.kind not in ("number", "category") or present.sum() < _FEW_ROWS:
+    if present.sum() < _FEW_ROWS:
         return False
-    if column.kind == "number" and not _may_count_rows(name, column, file_of_row):
+    in_files = [present & (file_of_row == file) for file in range(file_of_row[-1] + 1)]
+    if column.kind == "number":
+        numbers = column.values.to_numpy()
+        return _count_rows(name, [numbers[rows] for rows in in_files if rows.any()])
+    texts = arrow_texts(column.values)
+    n_distinct = sum(len(texts.filter(rows).unique()) for rows in in_files)
+    least = _DISTINCT_IF_NAMED_AS_ID if _is_named_as_id(name) else _DISTINCT_IDS
+    return bool(n_distinct / present.sum() > least) and not is_free_text(column.values)
+
+
+def _count_rows(name: str, by_file: list[np.ndarray]) -> bool:
+    """Whether those numbers do."""
+    numbers = np.concatenate(by_file)
+    if not (np.isfinite(numbers) & (numbers == np.floor(numbers))).all():
         return False
-    if column.kind == "category":
-        most_distinct = _n_distinct(column.values) * (file_of_row[-1] + 1)  # if each file has all
-        if most_distinct <= _DISTINCT_IF_NAMED_AS_ID * present.sum() or is_free_text(column.values):
-            return False
-    values = column.values[present]
-    by_file = values.groupby(file_of_row[present])
-    share_distinct = by_file.nunique().sum() / len(values)
-    if _is_named_as_id(name) and share_distinct > _DISTINCT_IF_NAMED_AS_ID:
+    share_distinct = sum(len(np.unique(of_file)) for of_file in by_file) / len(numbers)
+    if share_distinct > _DISTINCT_IF_NAMED_AS_ID and _is_named_as_id(name):
         return True
-    if column.kind == "category":
-        return bool(share_distinct > _DISTINCT_IDS)
     if share_distinct < 1:
         return False
     # A measure can be distinct too, but does not fill its range like a counter.
-    range_over_all = np.ptp(values)
-    range_within_files = (by_file.max() - by_file.min()).sum()
-    return bool(min(range_over_all, range_within_files) < _COUNTER_RANGE * len(values))
-
-
-def _may_count_rows(name: str, column: Column, file_of_row: np.ndarray) -> bool:
-    """Most columns of numbers fail this, which is far quicker than grouping them by file."""
-    numbers = column.values.to_numpy()
-    present = ~np.isnan(numbers)
-    whole = np.isfinite(numbers) & (numbers == np.floor(numbers))
-    if (present & ~whole).any():
-        return False
-    in_one_file = numbers[present & (file_of_row == file_of_row[-1])]
-    return _is_named_as_id(name) or len(np.unique(in_one_file)) == len(in_one_file)
+    range_within_files = sum(map(np.ptp, by_file))
+    return bool(min(np.ptp(numbers), range_within_files) < _COUNTER_RANGE * len(numbers))
 
 
 def _is_named_as_id(name: str) -> bool:
