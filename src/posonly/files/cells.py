@@ -295,20 +295,20 @@ class Cells(NamedTuple):
 
     @property
     def may_be_choices(self) -> bool:
-        return self.block.may_be_choices[self.place]
+        return bool(self.block.may_be_choices[self.place])
 
     @property
     def side_letters(self) -> set[str]:
         return {letter for letter, has in self.block.side_letters.items() if has[self.place]}
 
     def have(self, choice: Choice) -> bool:
-        return choice.in_any[self.place]
+        return bool(choice.in_any[self.place])
 
     def any_fit(self, pattern: str) -> bool:
         return self.have(self.block.fitting(pattern))
 
     def all_fit(self, pattern: str) -> bool:
-        return self.block.fitting(pattern).in_all[self.place]
+        return bool(self.block.fitting(pattern).in_all[self.place])
 
     def all_of_those_fit(self, choice: Choice, pattern: str) -> bool:
         part = self.block.texts.part(self.place)

@@ -20,6 +20,7 @@ from posonly.files.table import RawTable, ReadOptions, plain
 from posonly.files.texts import CELLS_AT_ONCE, arrow_texts, matches
 
 _STORED_NUMBERS = ("integer", "floating", "mixed-integer-float")  # as pandas names them
+_YEAR_10000 = 253_402_300_800  # in seconds since 1970; a database may store infinity as later
 _START_OF_A_DATE = r"\d{4}-"
 
 USUALLY_MISSING = {
@@ -231,7 +232,8 @@ class ColumnReader:
             return None
         if isinstance(cells.dtype, pd.ArrowDtype) and cells.dtype.kind == "M":
             may_be_missing = any(re.match(_START_OF_A_DATE, text) for text in self._given_missing)
-            return None if may_be_missing or cells.isna().all() else "date"
+            farthest = np.fmax.reduce(np.abs(seconds_of(pa.array(cells))), initial=np.nan)
+            return "date" if farthest < _YEAR_10000 and not may_be_missing else None
         values = np.asarray(cells) if isinstance(cells, pd.arrays.NumpyExtensionArray) else cells
         return "number" if infer_dtype(values) in _STORED_NUMBERS else None
 
