@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from pandas.api.extensions import ExtensionArray
 
 from posonly.files import lookalikes, quantities
-from posonly.files.texts import TEXT, Texts, replaced, with_nulls
+from posonly.files.texts import STABLE, TEXT, Texts, bytes_of, with_nulls
 
 ColumnKind = Literal["number", "date", "time", "category", "text", "empty"]
 
@@ -33,8 +33,10 @@ MOST_NUMBERED_CATEGORIES = 25  # as chromosomes are; more distinct numbers are a
 _NEARLY_ALL = 0.95  # with this share of numbers, a column is one of numbers, whatever the rest is
 _MOST_MARKERS = 10  # distinct words, such as ND or refused, that stand in for a value
 
-_ASCII_WORDS = r"(?:[!-~]+(?: [!-~]+)*)?"
-_PUNCTUATION = {"[\u2018\u2019]": "'", "[\u201c\u201d]": '"', "[\u2013\u2014]": "-"}  # typographic
+_NORMAL = f"(?:[{STABLE}]+(?: [{STABLE}]+)*)?"
+_PUNCTUATION = dict(zip("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", strict=True))
+_BEYOND_ASCII = 0x80
+_NO_PROSE = r"(?:[^ ]* ){0,5}[^ ]*(?:\d.*)?"  # a quantity has few words before its first digit
 _SAME_CATEGORY = {r"^(-?\d+)\.0$": r"\1", r"([^\d .])\.$": r"\1"}  # 2.0 is 2, and West. is West
 _SHORTEST_WORD = 4  # case is a slip in a word, but may carry meaning in a short code such as Aa
 _MOSTLY_DISTINCT = 0.5  # such a column has names or texts, whose letter case may matter
@@ -118,6 +120,10 @@ class Block:
             return np.zeros(len(self.codes))
         return self.texts.total(self._counts * chosen) / np.maximum(self._n_present, 1)
 
+    def _are_mostly(self, chosen: np.ndarray) -> np.ndarray:
+        """Return which columns have those texts in most cells, or as most of the distinct ones."""
+        return (self._share(~chosen) <= 1 / 2) | (self.texts.total(chosen) > self.texts.sizes / 2)
+
     @cached_property
     def are_plain(self) -> np.ndarray:
         """Which columns hold only numbers whose shapes say all that the rules ask."""
@@ -187,7 +193,8 @@ class Block:
 
     @cached_property
     def _have_form_of_choices(self) -> np.ndarray:
-        return self.fitting(lookalikes.CHOICES).in_all & self.fitting(".*,.*").in_any
+        all_fit = self.fitting(lookalikes.CHOICES).in_all
+        return all_fit & self.fitting(".*,.*").in_any if all_fit.any() else all_fit
 
     @cached_property
     def may_be_choices(self) -> np.ndarray:
@@ -207,17 +214,17 @@ class Block:
 
     @cached_property
     def quantities(self) -> np.ndarray:
-        """What most of each column's cells are, or most of the distinct ones, or else None."""
+        """What each column mostly holds, if that is a quantity, or else None."""
         found = np.full(len(self.codes), None)
-        is_open = self.fitting(r".*(?:\d|(?i:inf)).*").in_any
+        is_open = self._are_mostly(self.fitting(_NO_PROSE).mask)
         if is_open.any():
-            is_open = is_open & ~self._are_codes
+            is_open &= self.fitting(r".*(?:\d|(?i:inf)).*").in_any
+        if is_open.any():
+            is_open &= ~self._are_codes
         for kind in QUANTITIES:
             if not is_open.any():
                 break
-            unread = self.readings(kind).unread.mask
-            are_few = self.texts.total(unread) < self.texts.sizes / 2
-            is_read = is_open & ((self._share(unread) <= 1 / 2) | are_few)
+            is_read = is_open & self._are_mostly(~self.readings(kind).unread.mask)
             found[is_read] = kind
             is_open = is_open & ~is_read
         return found
@@ -373,11 +380,19 @@ def _are_among(texts: Texts, words: AbstractSet[str]) -> np.ndarray:
 
 
 def _normalised(texts: Texts) -> Texts:
-    may_change = ~texts.fit(_ASCII_WORDS)
-    if not may_change.any():
+    """Fold Unicode forms, spacing and typographic punctuation."""
+    may_change = ~texts.fit(_NORMAL)
+    if may_change.any():
+        unusual = texts.array.filter(may_change).dictionary_encode()
+        # Arrow's own normalisation leaves accents apart from their letters.
+        normal = (unicodedata.normalize("NFKC", text) for text in unusual.dictionary.tolist())
+        spaced = pa.array([" ".join(text.split()) for text in normal], TEXT)
+        texts = texts.put(may_change, spaced.take(unusual.indices))
+    characters = bytes_of(texts.array)[0]
+    if characters.max(initial=0) < _BEYOND_ASCII:
         return texts
-    unusual = texts.array.filter(may_change).dictionary_encode()
-    # Arrow's own normalisation leaves accents apart from their letters.
-    normal = (unicodedata.normalize("NFKC", text) for text in unusual.dictionary.tolist())
-    spaced = pa.array([" ".join(text.split()) for text in normal], TEXT)
-    return texts.put(may_change, replaced(spaced, _PUNCTUATION).take(unusual.indices))
+    content = characters.tobytes()
+    for typographic, usual in _PUNCTUATION.items():
+        if typographic.encode() in content:
+            texts = Texts(pc.replace_substring(texts.array, typographic, usual), texts.sizes)
+    return texts

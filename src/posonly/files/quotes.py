@@ -164,7 +164,8 @@ class Splitter:
         """Are the lines of this row several rows? If that is unclear, it is noted as doubtful."""
         lines = [line for line in self._lines.taken if line.strip()]
         widths = self._usual_widths() | {len(fields)}
-        n_like_rows = sum(len(self._split(line)) in widths for line in lines)
+        long_enough = (line for line in lines if line.count(self._separator) + 1 >= min(widths))
+        n_like_rows = sum(len(self._split(line)) in widths for line in long_enough)
         enclosed = "".join(cell for cell in fields if "\n" in cell or "\r" in cell)
         are_like_rows = len(lines) > 1 and n_like_rows >= _LEAST_SHARE_LIKE_ROWS * len(lines)
         if not are_like_rows or self._is_prose(enclosed):

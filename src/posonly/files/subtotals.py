@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from posonly.files.quantities import read_numbers
-from posonly.files.texts import Texts, arrow_texts, bytes_of, matches
+from posonly.files.texts import STABLE, Texts, arrow_texts, bytes_of, matches, may_contain
 
 _SUBTOTAL = r"sub-? ?totals?|zwischensumme|sous-total|subtotaal|subtotale|小計|小计"
 _TOTAL = (
@@ -23,6 +23,9 @@ _TOTAL = (
 )
 _WITH_THE_WORD = rf"[* ]*(({_TOTAL})([ :].*)?|.+ ({_TOTAL}):?)"
 _NO_NAME_OF_A_THING = rf"[* ]*(({_TOTAL}):?|(totals? for|{_SUBTOTAL})[ :].*)"
+# A cell with one of those words has this, whatever its Unicode form. It has an s, a t or a later
+# byte, too, which is still quicker to find.
+_PART_OF_THE_WORD = rf"(?i:tota|sum|gesamt|ergebnis)|[^\x00- {STABLE}]"
 _LOWER_CASE = 0x20  # the bit that makes an ASCII letter so
 _ENTRY_ID = r"[A-Za-z]+[-_/]?\d[\w/-]*"  # digits alone may only number the lines, totals and all
 
@@ -163,13 +166,15 @@ def _are_empty(columns: list[pa.Array]) -> np.ndarray:
 
 
 def _have_the_word(cells: pa.Array) -> np.ndarray:
-    """Each of them has an s, a t or a byte beyond those. Numbers and most IDs have none."""
-    characters, _ = bytes_of(cells)
-    if (characters | _LOWER_CASE).max(initial=0) < ord("s"):
-        return np.zeros(len(cells), dtype=bool)
-    shapes = Texts.of_columns([cells]).shapes
-    distinct = _texts(shapes.dictionary)
-    return _any_match([distinct], _WITH_THE_WORD, len(distinct)).take(shapes.indices)
+    found = np.zeros(len(cells), dtype=bool)
+    has_late_letter = (bytes_of(cells)[0] | _LOWER_CASE).max(initial=0) >= ord("s")
+    if not (has_late_letter and may_contain(cells, _PART_OF_THE_WORD)):
+        return found
+    is_suspect = np.asarray(pc.match_substring_regex(cells, _PART_OF_THE_WORD).fill_null(False))
+    suspects = cells.filter(is_suspect).dictionary_encode()
+    distinct = _texts(suspects.dictionary)
+    found[is_suspect] = matches(distinct, f"(?i:{_WITH_THE_WORD})").take(suspects.indices)
+    return found
 
 
 def _texts(texts: pa.Array) -> pa.Array:

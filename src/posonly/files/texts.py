@@ -16,6 +16,8 @@ from pandas.api.extensions import ExtensionArray
 
 TEXT = pa.large_string()  # as pandas keeps it
 CELLS_AT_ONCE = 250_000  # enough to outweigh the cost of a call, and yet little memory
+# Common Latin, Greek and Cyrillic letters and some signs, which Unicode's NFKC leaves as they are.
+STABLE = "!-~\u00c0-\u0131\u0391-\u03c9\u0400-\u045f\u2013\u2014\u2018\u2019\u201c\u201d£¥€"
 _SHAPES_AT_ONCE = 20_000  # so few that they stay in cache
 
 
