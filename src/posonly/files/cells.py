@@ -199,7 +199,7 @@ class Block:
     @cached_property
     def may_be_choices(self) -> np.ndarray:
         found = self._have_form_of_choices.copy()
-        for place in np.flatnonzero(found):
+        for place in np.flatnonzero(found).tolist():
             found[place] = lookalikes.may_be_choices(self.texts.column(place))
         return found
 
@@ -207,7 +207,9 @@ class Block:
     def _are_codes(self) -> np.ndarray:
         """Such as postal ones, or the diagnoses 038.9 and 250.00."""
         found = self.fitting(r"0\d+").in_any & self.fitting(r"\d+|.*[A-Za-z].*").in_all
-        for place in np.flatnonzero(self.fitting(lookalikes.PADDED_DECIMAL).in_any & ~found):
+        for place in np.flatnonzero(
+            self.fitting(lookalikes.PADDED_DECIMAL).in_any & ~found
+        ).tolist():
             counts = self._counts[self.texts.part(place)]
             found[place] = lookalikes.are_dotted_codes(self.texts.column(place), counts)
         return found
@@ -346,11 +348,11 @@ def cells_of(columns: list[pa.Array], missing: AbstractSet[str]) -> Iterator[tup
     if len(tried):
         block = Block([columns[position] for position in tried], missing, by_shape=True)
         for place in np.flatnonzero(block.are_plain).tolist():
-            yield tried[place], Cells(block, place)
+            yield int(tried[place]), Cells(block, place)
         others = np.setdiff1d(others, tried[block.are_plain])
     if len(others):
         block = Block([columns[position] for position in others], missing)
-        for place, position in enumerate(others):
+        for place, position in enumerate(others.tolist()):
             yield position, Cells(block, place)
 
 

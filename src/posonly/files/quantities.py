@@ -216,8 +216,9 @@ def _without_unit(texts: Texts) -> Texts:
     shapes = numbers.shapes
     last_words = replaced(shapes.dictionary, _TO_LAST_WORD_IN_SINGULAR).take(shapes.indices)
     units = np.full(len(texts.sizes), "", dtype=object)
-    for place in places:
-        [(unit, count)] = Counter(last_words[numbers.part(place)].tolist()).most_common(1)
+    for place in places.tolist():
+        words: list[str] = last_words[numbers.part(place)].tolist()
+        [(unit, count)] = Counter(words).most_common(1)
         if unit.isalpha() and count >= fewest[place]:
             units[place] = unit
     for unit in set(units) - {""}:
