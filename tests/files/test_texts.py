@@ -108,7 +108,7 @@ def test_a_long_column_is_not_judged_by_its_sample(tmp_path):
 @pytest.mark.parametrize("separator", ",\t ")
 @pytest.mark.parametrize("skips_spaces", [False, True])
 def test_pyarrow_splits_regular_lines_as_the_csv_module_does(monkeypatch, separator, skips_spaces):
-    monkeypatch.setattr(lines, "_BYTES_SEARCHED_AT_ONCE", 7)
+    monkeypatch.setattr(lines, "_BYTES_SEARCHED_AT_ONCE", 8)
     monkeypatch.setattr(lines, "_BYTES_PARSED_AT_ONCE", 500)
     rng = np.random.default_rng(0)
     pieces = ["a", "é", " ", '"', '"b"', "\ufeff", "\0", separator, separator, separator]

@@ -8,7 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import infer_dtype, is_string_dtype
 
-from posonly.files.texts import CELLS_AT_ONCE, TEXT, Texts, arrow_texts, bytes_of, transposed
+from posonly.files.texts import (
+    CELLS_AT_ONCE,
+    TEXT,
+    Texts,
+    arrow_texts,
+    between,
+    bytes_of,
+    float_texts,
+    transposed,
+)
 
 _FEWEST_ROWS_AT_ONCE = 100  # each batch goes over every column
 _LINE_END = "\r\n"
@@ -16,8 +25,6 @@ _LINE_END = "\r\n"
 # Which cells a spreadsheet would run.
 _FORMULA_START = r"^(?:\s*[=+\-@]|[\t\r])"
 _HARMLESS = r" *(?:[+-][$€£¥]?[\d.,' ]*(?:[eE][+-]?\d+)?%?|--) *"  # a signed number, or dashes
-
-_LEAST_WITHOUT_EXPONENT = 1e-4  # as Python writes a float
 
 
 def write_delimited(frame: pd.DataFrame, file: io.BufferedIOBase, separator: str) -> None:
@@ -47,22 +54,9 @@ def _cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "iu" and not isinstance(column.dtype, pd.SparseDtype):
         return arrow_texts(column)
     if column.dtype in ("float64", "double[pyarrow]"):
-        return _floats(column)
+        return float_texts(column.to_numpy(float, na_value=np.nan), column.notna().to_numpy())
     lines = column.to_csv(index=False, header=False, lineterminator="\n").replace('""', "")
     return pa.array(lines.splitlines(), TEXT)
-
-
-def _floats(column: pd.Series) -> pa.Array:
-    """Arrow finds the same digits as Python, but has other habits with exponents."""
-    values = column.to_numpy(float, na_value=np.nan)
-    is_present = column.notna().to_numpy()
-    texts = pa.array(values, mask=~is_present).cast(TEXT).fill_null("")
-    has_exponent = np.asarray(pc.match_substring(texts, "e"))
-    is_small = (values != 0) & (np.abs(values) < _LEAST_WITHOUT_EXPONENT)
-    is_unusual = is_present & (has_exponent | is_small | ~np.isfinite(values))
-    texts = pc.if_else(values == np.floor(values), _between("", texts, ".0"), texts)
-    unusual = pa.array(map(repr, values[is_unusual].tolist()), TEXT)
-    return pc.replace_with_mask(texts, is_unusual, unusual)
 
 
 def _lines(cells: Texts, may_be_formulas: np.ndarray, separator: str) -> memoryview:
@@ -72,15 +66,11 @@ def _lines(cells: Texts, may_be_formulas: np.ndarray, separator: str) -> memoryv
     if width == 1:  # or an empty cell would be a blank line
         needs_quotes |= cells.fit("")
     if is_risky.any():  # An apostrophe stops a spreadsheet from running it. CSV has no other way.
-        cells = cells.put(is_risky, _between("'", cells.array.filter(is_risky), ""))
+        cells = cells.put(is_risky, between("'", cells.array.filter(is_risky), ""))
     if needs_quotes.any():
         doubled = pc.replace_substring(cells.array.filter(needs_quotes), '"', '""')
-        cells = cells.put(needs_quotes, _between('"', doubled, '"'))
+        cells = cells.put(needs_quotes, between('"', doubled, '"'))
     starts = np.arange(0, len(cells) + 1, width)
     rows = pa.LargeListArray.from_arrays(starts, transposed(cells.array, width))
-    lines = _between("", pc.binary_join(rows, pa.scalar(separator, TEXT)), _LINE_END)
+    lines = between("", pc.binary_join(rows, pa.scalar(separator, TEXT)), _LINE_END)
     return bytes_of(lines)[0].data
-
-
-def _between(before: str, texts: pa.Array, after: str) -> pa.Array:
-    return pc.binary_join_element_wise(pa.scalar(before, TEXT), pa.scalar(after, TEXT), texts)

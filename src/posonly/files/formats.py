@@ -144,7 +144,7 @@ def read_parquet(file: TableFile) -> RawTable:
     encoded = pq.ParquetFile(source, metadata=stored.metadata, read_dictionary=texts)
     if _most_bytes_of_texts(encoded, texts) > LIMITS["bytes unpacked"]:
         _check_batches(file, encoded.iter_batches(columns=texts))
-    return _typed_table(file, stored.read(), "parquet")
+    return _typed_table(file, stored.read(use_threads=False), "parquet")
 
 
 def _most_bytes_of_texts(encoded: "ParquetFile", names: list[str]) -> float:

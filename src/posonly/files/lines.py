@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from csv import Dialect
+from itertools import pairwise, starmap
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +12,9 @@ import pyarrow.csv
 from posonly.files.table import LONGEST_FIELD
 from posonly.files.texts import TEXT, bytes_of, from_bytes, matches
 
-_BYTES_SEARCHED_AT_ONCE = 2**18  # so few that they stay in cache
+_BYTES_SEARCHED_AT_ONCE = 2**18  # so few that they stay in cache; a multiple of 8
 _BYTES_PARSED_AT_ONCE = 2**21  # more, since each part costs time for each column
+_WORD = 64  # bits
 # A wider row's pattern would be too large. In such rows, the csv module loses little to pyarrow.
 _MOST_FIELDS = 1000
 _FEED, _RETURN = b"\n\r"
@@ -45,7 +47,13 @@ class Lines:
         if dialect.delimiter != space:  # two spaces are one separator
             field += "?"
         lines = from_bytes(self._characters, self._bounds, pa.large_binary())
-        is_row = matches(lines, separator.join([field] * width) + r"\r?\n?")
+        row = separator.join([field] * width) + r"\r?\n?"
+
+        is_row = self._counts_of(dialect.delimiter) == width - 1
+        is_doubtful = (self._counts_of('"') > 0) | dialect.skipinitialspace  # in spite of its count
+        for part in self._parts():
+            if (chosen := is_doubtful[part]).any():
+                is_row[part][chosen] = matches(lines[part].filter(chosen), row)
         is_filled = pc.match_substring_regex(lines, rf'[^\x00- "{separator}\x7f-\xff]')
         has_mark = pc.starts_with(lines, "\ufeff")  # which pyarrow would drop
         is_short = np.diff(self._bounds) < LONGEST_FIELD
@@ -55,13 +63,11 @@ class Lines:
         """Yield the fields of the chosen lines, which are regular, a part at a time."""
         names = list(map(str, range(width)))
         lines = from_bytes(self._characters, self._bounds)
-        cuts = range(0, len(self.content), _BYTES_PARSED_AT_ONCE)
-        starts = np.unique(self._bounds.searchsorted(cuts))
-        for start, stop in zip(starts, [*starts[1:], len(self)], strict=True):
-            part, is_chosen = lines[start:stop], chosen[start:stop]
-            if not is_chosen.any():
+        for part in self._parts():
+            if not chosen[part].any():
                 continue
-            text, _ = bytes_of(part if is_chosen.all() else part.filter(is_chosen))
+            whole = lines[part]
+            text, _ = bytes_of(whole if chosen[part].all() else whole.filter(chosen[part]))
             yield pyarrow.csv.read_csv(
                 pa.py_buffer(text),
                 pyarrow.csv.ReadOptions(
@@ -72,6 +78,23 @@ class Lines:
                     check_utf8=False, column_types=dict.fromkeys(names, TEXT)
                 ),
             )
+
+    def _parts(self) -> Iterator[slice]:
+        cuts = self._bounds.searchsorted(range(0, len(self.content), _BYTES_PARSED_AT_ONCE))
+        return starmap(slice, pairwise(np.union1d(cuts, [len(self)]).tolist()))
+
+    def _counts_of(self, character: str) -> np.ndarray:
+        """Return how often each line has it. Bits are counted a word at a time, which is quick."""
+        if character.encode() not in self.content:
+            return np.zeros(len(self), np.intp)
+        bits = np.zeros(len(self.content) // _WORD + 1, "<u8")
+        for start in range(0, len(self.content), _BYTES_SEARCHED_AT_ONCE):
+            is_it = self._characters[start : start + _BYTES_SEARCHED_AT_ONCE] == ord(character)
+            packed = np.packbits(is_it, bitorder="little")
+            bits.view(np.uint8)[start // 8 :][: len(packed)] = packed
+        words, places = np.divmod(self._bounds, _WORD)
+        from_there_on = np.bitwise_count(bits[words] >> places.astype(np.uint64))
+        return np.diff(np.bitwise_count(bits).cumsum(dtype=np.intp)[words] - from_there_on)
 
 
 def count_line_ends(content: bytes) -> int:

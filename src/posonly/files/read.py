@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import accumulate, islice
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 from zipfile import ZipFile
 
 import numpy as np
@@ -29,6 +29,8 @@ from posonly.files.parse import ColumnReader
 from posonly.files.references import references_reader
 from posonly.files.table import LIMITS, RawTable, ReadOptions, TableFile, check_limit
 from posonly.files.texts import arrow_texts, from_bytes
+
+_Values: TypeAlias = np.ndarray | ExtensionArray
 
 _LARGEST_EXACT = 2**53  # beyond this, a float cannot hold every whole number
 _MOST_COLUMNS_APART = 50  # pandas is slow with more, unless it copies them into one block
@@ -90,7 +92,14 @@ def read_table(
     options = ReadOptions(
         encoding, separator, decimal, dates, sheet, _listed(missing), _listed(category)
     )
-    table = read_cells(Path(path), None, options)
+    columns, doubts = _columns(read_cells(Path(path), None, options), options)
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=2)
+    return pd.DataFrame(columns, copy=len(columns) > _MOST_COLUMNS_APART)
+
+
+def _columns(table: RawTable, options: ReadOptions) -> tuple[dict[str, _Values], list[str]]:
+    """Also return the doubts about them."""
     for name in options.category:
         table.find(name)  # raises if there is none
     reader = ColumnReader(table, options)
@@ -105,9 +114,7 @@ def read_table(
         kind = reader.kind(name)
         columns[name] = _for_a_person(reader, name, kind)
         doubts.append(reader.remark(name, kind))
-    for doubt in filter(None, doubts):
-        warnings.warn(doubt, stacklevel=2)
-    return pd.DataFrame(columns, copy=len(columns) > _MOST_COLUMNS_APART)
+    return columns, list(filter(None, doubts))
 
 
 def _listed(values: Sequence[str]) -> list[str]:
@@ -118,7 +125,7 @@ def as_dates(seconds: np.ndarray) -> np.ndarray:
     return (seconds * _MICROSECONDS).round().astype("datetime64[us]")
 
 
-def _for_a_person(reader: ColumnReader, name: str, kind: ColumnKind) -> np.ndarray | ExtensionArray:
+def _for_a_person(reader: ColumnReader, name: str, kind: ColumnKind) -> _Values:
     cells = reader.arrays[name]
     if cells.dtype.kind == "b":
         return cells
@@ -132,7 +139,7 @@ def _for_a_person(reader: ColumnReader, name: str, kind: ColumnKind) -> np.ndarr
     return _numbers(values, cells)
 
 
-def _numbers(values: np.ndarray, cells: ExtensionArray) -> np.ndarray | ExtensionArray:
+def _numbers(values: np.ndarray, cells: ExtensionArray) -> _Values:
     """Whole numbers become integers, or stay as typed if they are too long for a float."""
     if cells.dtype.kind in "iu" or not _has_fraction(values):
         is_present = ~np.isnan(values)
@@ -150,7 +157,7 @@ def _has_fraction(values: np.ndarray) -> bool:
     return any((np.floor(some) < some).any() for some in (values[:_ROWS_TRIED], values))
 
 
-def _as_typed(cells: ExtensionArray, is_present: np.ndarray | ExtensionArray) -> ExtensionArray:
+def _as_typed(cells: ExtensionArray, is_present: _Values) -> ExtensionArray:
     texts = pc.utf8_trim_whitespace(arrow_texts(cells))
     return pc.if_else(pa.array(is_present), texts, None).to_pandas().array
 

@@ -19,6 +19,7 @@ CELLS_AT_ONCE = 250_000  # enough to outweigh the cost of a call, and yet little
 # Common Latin, Greek and Cyrillic letters and some signs, which Unicode's NFKC leaves as they are.
 STABLE = "!-~\u00c0-\u0131\u0391-\u03c9\u0400-\u045f\u2013\u2014\u2018\u2019\u201c\u201d£¥€"
 _SHAPES_AT_ONCE = 20_000  # so few that they stay in cache
+_LEAST_WITHOUT_EXPONENT = 1e-4  # as Python writes a float
 
 
 class Texts:
@@ -206,11 +207,29 @@ def arrow_texts(cells: pd.Series | ExtensionArray) -> pa.Array:
         kind = stored.type.value_type if pa.types.is_dictionary(stored.type) else stored.type
         if kind in (TEXT, pa.string()) or pa.types.is_integer(kind):
             return in_one_piece(stored if stored.type == TEXT else stored.cast(TEXT))
+        if stored.type == pa.float64():
+            values = stored.to_numpy()
+            return with_nulls(float_texts(values, ~np.isnan(values)), ~np.isnan(values))
     try:
         texts = pd.Series(cells).astype("string[pyarrow]")
     except (TypeError, ValueError, NotImplementedError):  # lists or records
         texts = pd.Series(cells).astype(object).map(str).astype("string[pyarrow]")
     return arrow_texts(texts)
+
+
+def float_texts(values: np.ndarray, is_present: np.ndarray) -> pa.Array:
+    """Return them as Python writes them, or empty. Arrow has other habits with exponents."""
+    texts = pa.array(values, mask=~is_present).cast(TEXT).fill_null("")
+    has_exponent = np.asarray(pc.match_substring(texts, "e"))
+    is_small = (values != 0) & (np.abs(values) < _LEAST_WITHOUT_EXPONENT)
+    is_unusual = is_present & (has_exponent | is_small | ~np.isfinite(values))
+    texts = pc.if_else(values == np.floor(values), between("", texts, ".0"), texts)
+    unusual = pa.array(map(repr, values[is_unusual].tolist()), TEXT)
+    return pc.replace_with_mask(texts, is_unusual, unusual)
+
+
+def between(before: str, texts: pa.Array, after: str) -> pa.Array:
+    return pc.binary_join_element_wise(pa.scalar(before, TEXT), pa.scalar(after, TEXT), texts)
 
 
 def in_one_piece(chunks: pa.ChunkedArray) -> pa.Array:
