@@ -283,6 +283,10 @@ class Discretiser:
         if seen is None:
             assert self._coders is not None
             return self._coded(self._coders.encode(table))
+        if isinstance(table, np.ndarray) and table.dtype == np.uint8:
+            columns = table.T.astype(np.uint16, order="C")
+            if (columns.max(axis=1, initial=0) < seen.argmin(axis=1)).all():
+                return self._coded(columns)  # below the first unseen value, each is its own code
         integers = _as_small_integers(table)
         if integers is not None:
             needs_nearest = self._nearest and (integers.present & ~seen).any()
@@ -556,7 +560,9 @@ def _renumber(columns: np.ndarray, present: np.ndarray, seen: np.ndarray) -> Non
     n_columns, n_rows = columns.shape
     codes = np.empty(_N_VALUES, np.uint16)
     for column in range(n_columns):
-        unseen_code = seen[column].sum()
+        unseen_code = 0
+        for value in range(_N_VALUES):  # `sum` takes numba far longer to compile
+            unseen_code += seen[column, value]
         rank = 0
         changed = False
         for value in range(_N_VALUES):

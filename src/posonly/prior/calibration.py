@@ -207,6 +207,7 @@ class Calibration:
     interval: tuple[float, float]
     curves: PlausibleCurves
     has_signal: bool
+    auc: float  # of P against U
     purity: float = 1.0  # how far the labels show, from 0 to 1, that the top rows are all positive
     is_upper_bound: bool = False  # no pure region shows, so the prior may be far less
     is_given: bool = False
@@ -218,9 +219,9 @@ class Calibration:
         """For scores that are log odds already. The interval is the prior alone."""
         knots = np.array([-_FLOAT_LOG_ODDS, _FLOAT_LOG_ODDS], dtype=float)
         prior = _prior_under(np.asarray, scores, labels)
-        edges = bin_scores(scores, labels).edges
-        curves = PlausibleCurves(edges, expit(edges)[None], expit(edges)[None])
-        return cls(knots, knots, prior, (prior, prior), curves, has_signal)
+        bins = bin_scores(scores, labels)
+        curves = PlausibleCurves(bins.edges, expit(bins.edges)[None], expit(bins.edges)[None])
+        return cls(knots, knots, prior, (prior, prior), curves, has_signal, bins.auc)
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         """For a row drawn like the unlabelled ones."""
@@ -260,7 +261,7 @@ class Calibration:
     def _sureness(self, scores: np.ndarray, labels: Labels) -> float:
         """From 0 to 1. Rows that checks have confirmed can show a pure top too."""
         n_known = labels.evidence[labels.known_rows].sum()
-        n_needed = np.interp(bin_scores(scores, labels).auc, _AUCS, _KNOWN_FOR_HALF_SURE)
+        n_needed = np.interp(self.auc, _AUCS, _KNOWN_FOR_HALF_SURE)
         by_labels = self.has_signal * self.purity * n_known / (n_known + n_needed)
         if not labels.confirmed.any():
             return float(by_labels)
@@ -355,6 +356,7 @@ def calibrate(scores: np.ndarray, labels: Labels) -> Calibration:
         (low, high),
         curves,
         has_signal=is_informed,
+        auc=bins.auc,
         purity=least_at_top * min(low / prior / _SURE_LOWER_END, 1),
         is_upper_bound=not is_pure,
     )

@@ -235,8 +235,10 @@ def _locate(
         column = edges[edge, _COLUMN]
         has_parent = edges[edge, _PARENT] >= 0
         parent = edges[edge, _PARENT] if has_parent else column
-        stride = np.uint32(sizes[column] if has_parent else 0)
+        stride = np.uint16(sizes[column] if has_parent else 0)
         start = np.uint32(edges[edge, _START])
         for place in range(np.uint64(n_rows)):
             row = np.uint64(first) + place
-            cells[edge, place] = start + codes[parent, row] * stride + codes[column, row]
+            # A vector holds four times as many numbers of this width as of numba's usual one.
+            cell = np.uint16(codes[parent, row] * stride + codes[column, row])
+            cells[edge, place] = start + cell
