@@ -19,6 +19,9 @@ from posonly.preprocessing.columns import as_table
 from posonly.prior.labels import Labels
 
 _N_FOLDS = 5  # each model sees 80% of the rows; more folds cost time in proportion
+# With plenty of P and of U, counts from two thirds of the rows are nearly as good.
+_N_QUICK_FOLDS = 3
+_PLENTY_OF_GROUPS = 300
 
 LEAST_GROUPS = 2  # that have a row of P, and of U; otherwise some fold learns from none
 
@@ -92,11 +95,12 @@ def telling_rows(X: Rows, scores: np.ndarray, size: SampleSize) -> np.ndarray:
     return np.sort(np.append(shuffled[best], others))
 
 
-def draw_folds(labels: Labels, rng: np.random.Generator) -> Folds:
-    """Use fewer folds if some would otherwise lack a group of P or of U."""
+def draw_folds(labels: Labels, rng: np.random.Generator, *, quick: bool = False) -> Folds:
+    """Use fewer folds if some would lack a group of P or of U, or if `quick` and both are large."""
     labelled = labels.labelled
-    n_folds = min(_N_FOLDS, labels.n_groups(labelled), labels.n_groups(~labelled))
-    return Folds(labelled, n_folds, rng, labels.groups)
+    n_scarcer = min(labels.n_groups(labelled), labels.n_groups(~labelled))
+    n_folds = _N_QUICK_FOLDS if quick and n_scarcer >= _PLENTY_OF_GROUPS else _N_FOLDS
+    return Folds(labelled, min(n_folds, n_scarcer), rng, labels.groups)
 
 
 def spare_rows(X: Rows, labels: Labels, rng: np.random.Generator, size: SampleSize) -> np.ndarray:

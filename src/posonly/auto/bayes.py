@@ -28,9 +28,6 @@ _NEUTRAL_PRIOR = 0.5  # for the first model, which comes before any estimate
 # A prior near 0 takes no positives out of U, and one near 1 leaves only noise for the negatives.
 _PILOT_PRIOR_LIMITS = (0.03, 0.93)
 
-# Each step costs a pass over U, and EM run to its end finds clusters that need not be the classes.
-_TAN_EM_STEPS = 2
-
 NAIVE_AFTER_EM = "naive Bayes after EM"
 _DISCRIMINANT = "linear discriminant"
 _SEARCHED = "Bayesian network"
@@ -57,8 +54,7 @@ _MAX_FAMILY_CELLS = 128  # six parents for a binary column, or two for one of fi
 _ARC_COST = 4.0  # in log probability; so weak an arc takes time, and hardly moves a score
 
 # The second search starts from far better posteriors than the first. More gain next to nothing.
-_N_SEARCHES = 2
-_EM_STEPS_PER_SEARCH = 4  # with a good graph, EM has all but settled by then
+_EM_STEPS_AFTER_EACH_SEARCH = (2, 4)  # with a good graph, EM has all but settled by then
 
 # The kernels' twins take about as long as loading the kernels from disk at so many rows times
 # pairs of columns. The search passes over each pair far more often than the other learners do.
@@ -108,14 +104,14 @@ class BayesLearners:
             add(_DISCRIMINANT, _discriminants(known_counts, unlabelled_counts, counter.layout))
         prior = _pilot_prior(list(scores.values()), labelled, weights)
 
+        # One step of EM gains as much as two. Run to its end, it finds clusters that need not be
+        # the classes.
         naive = _cautious_networks(naive_counts, prior)
         add(NAIVE_AFTER_EM, _em_step(naive, naive_counts, unlabelled, naive_counter))
         if with_pairs:
             tan = _cautious_networks(counts, prior)
             add("TAN", tan)
-            tan_counter = unlabelled.counter("tan")
-            for _ in range(_TAN_EM_STEPS):
-                tan = _em_step(tan, counts, unlabelled, tan_counter)
+            tan = _em_step(tan, counts, unlabelled, unlabelled.counter("tan"))
             add("TAN after EM", tan)
             if _is_cheap_to_search(rows.sizes):
                 self._searched = _search_networks(rows, labelled, weights, folds, tan)
@@ -327,12 +323,10 @@ def _structural_em(
     """The classes share the graph, so the more common one shows the rarer where to look."""
     n_columns = len(rows.sizes)
     arcs = np.zeros((n_columns, n_columns), dtype=bool)
-    for _ in range(_N_SEARCHES):
+    for n_steps in _EM_STEPS_AFTER_EACH_SEARCH:
         hidden = unlabelled * posteriors
         arcs = search.climb(arcs, known + hidden, unlabelled - hidden)
-        network, posteriors = fit_families(
-            arcs, rows, known, unlabelled, posteriors, _EM_STEPS_PER_SEARCH
-        )
+        network, posteriors = fit_families(arcs, rows, known, unlabelled, posteriors, n_steps)
     return network
 
 

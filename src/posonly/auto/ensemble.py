@@ -125,7 +125,7 @@ class Ensemble:
         n_groups = labels.n_groups(np.ones(len(labelled), dtype=bool))
         rows_per_group = min(len(labelled) / n_groups, _MOST_ROWS_AS_ONE)
         weights = validation.effective_weights(labels.weights, labelled) / rows_per_group
-        folds = draw_folds(labels, rng)
+        folds = draw_folds(labels, rng, quick=self._choice.only_counts)
 
         fit_bayes = self._prepare_bayes(X, labelled, weights, folds)
         if self._choice.only_counts:
