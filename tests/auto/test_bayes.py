@@ -1,3 +1,4 @@
+import pickle
 from itertools import pairwise
 
 import numpy as np
@@ -6,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from problems import categories
 
 from posonly import AutoPUClassifier
+from posonly._utils.errors import giving_cautions
 from posonly.auto.bayes import (
     BayesLearners,
     _cautious_networks,
@@ -88,6 +90,39 @@ def test_a_fold_is_scored_without_its_own_labels_or_weights():
     after = _search_networks(rows, labelled ^ in_first, 1.0 + in_first, folds, start)
     moved = before.out_of_fold(rows, folds) != after.out_of_fold(rows, folds)
     assert_array_equal(moved, ~in_first)
+
+
+@pytest.mark.parametrize(
+    ("n_known", "prior", "n_folds"), [(1000, 0.3, 3), (200, 0.3, 5), (1000, 0.95, 5)]
+)
+def test_only_many_rows_that_plainly_differ_get_few_folds(n_known, prior, n_folds, monkeypatch):
+    source = network.load(max_parents=2, n_variables=8, seed=1)
+    rows, s, _ = CaseControl(n_known, 2000, prior).sample(source, np.random.default_rng(0))
+    fit, seen = BayesLearners.fit, []
+
+    def spy(self, rows, labelled, weights, folds):
+        seen.append(len(folds.known))
+        return fit(self, rows, labelled, weights, folds)
+
+    monkeypatch.setattr(BayesLearners, "fit", spy)
+    with giving_cautions(False):
+        AutoPUClassifier(learners="bayes", random_state=0).fit(source.X[rows], s)
+    assert seen == [n_folds]
+
+
+def test_cautions_that_are_put_off_are_the_same_when_asked_for(recwarn):
+    X, s, _ = categories(1)
+    X = np.column_stack([X, s])
+    with giving_cautions(False):
+        later = AutoPUClassifier(learners="bayes", random_state=0).fit(X, s)
+    assert not recwarn
+    with pytest.warns(UserWarning):
+        at_once = AutoPUClassifier(learners="bayes", random_state=0).fit(X, s)
+    later = pickle.loads(pickle.dumps(later))
+    assert later.scoring_.leaks == at_once.scoring_.leaks != []
+    assert later.bias_test_ == at_once.bias_test_
+    assert later.explain() == at_once.explain()
+    assert_array_equal(later.reasons(X[:9]), at_once.reasons(X[:9]))
 
 
 def test_em_sees_the_unlabelled_rows_of_the_other_folds():

@@ -1,7 +1,9 @@
 """Errors and warnings about what a person can mend, and words for messages."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 _LEAST_LIKENESS = 0.5  # below difflib's 0.6, so that a slip in a short name is caught
@@ -9,6 +11,8 @@ _MOST_LISTED = 5
 _MOST_CHOICES = 20
 _MOST_WARNINGS = 3  # of one kind
 _PACKAGE_PREFIX = "posonly."
+
+wants_cautions = ContextVar("wants_cautions", default=True)
 
 
 class InputError(ValueError):
@@ -44,6 +48,16 @@ def first_warnings(warnings: list[str], what: str, most: int = _MOST_WARNINGS) -
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+@contextmanager
+def giving_cautions(is_wanted: bool) -> Iterator[None]:
+    """Where nobody reads them, a fit may put off the checks that only lead to warnings."""
+    before = wants_cautions.set(is_wanted)
+    try:
+        yield
+    finally:
+        wants_cautions.reset(before)
 
 
 def caller_level() -> int:

@@ -7,6 +7,7 @@ Compiling takes seconds, and even loading from disk most of one. So the kernels 
 needs have twins, which give the same results by NumPy, but for rounding.
 """
 
+import gc
 import inspect
 import sys
 import time
@@ -132,6 +133,9 @@ def _compile_lock(lock: Path) -> Iterator[None]:
                 _await_lock(stack.enter_context(lock.open("ab")))
             _locked.add(lock)
             stack.callback(_locked.remove, lock)
+        if gc.isenabled():  # the compiler makes many objects, and searching them only takes time
+            gc.disable()
+            stack.callback(gc.enable)
         yield
 
 

@@ -18,10 +18,7 @@ from posonly.folds import Folds
 from posonly.preprocessing.columns import as_table
 from posonly.prior.labels import Labels
 
-_N_FOLDS = 5  # each model sees 80% of the rows; more folds cost time in proportion
-# With plenty of P and of U, counts from two thirds of the rows are nearly as good.
-_N_QUICK_FOLDS = 3
-_PLENTY_OF_GROUPS = 300
+N_FOLDS = 5  # each model sees 80% of the rows; more folds cost time in proportion
 
 LEAST_GROUPS = 2  # that have a row of P, and of U; otherwise some fold learns from none
 
@@ -95,12 +92,11 @@ def telling_rows(X: Rows, scores: np.ndarray, size: SampleSize) -> np.ndarray:
     return np.sort(np.append(shuffled[best], others))
 
 
-def draw_folds(labels: Labels, rng: np.random.Generator, *, quick: bool = False) -> Folds:
-    """Use fewer folds if some would lack a group of P or of U, or if `quick` and both are large."""
+def draw_folds(labels: Labels, rng: np.random.Generator, most: int = N_FOLDS) -> Folds:
+    """Use fewer folds if some would otherwise lack a group of P or of U."""
     labelled = labels.labelled
-    n_scarcer = min(labels.n_groups(labelled), labels.n_groups(~labelled))
-    n_folds = _N_QUICK_FOLDS if quick and n_scarcer >= _PLENTY_OF_GROUPS else _N_FOLDS
-    return Folds(labelled, min(n_folds, n_scarcer), rng, labels.groups)
+    n_folds = min(most, labels.n_groups(labelled), labels.n_groups(~labelled))
+    return Folds(labelled, n_folds, rng, labels.groups)
 
 
 def spare_rows(X: Rows, labels: Labels, rng: np.random.Generator, size: SampleSize) -> np.ndarray:
@@ -114,7 +110,7 @@ def spare_rows(X: Rows, labels: Labels, rng: np.random.Generator, size: SampleSi
         if sizes[side].sum() > most:
             shuffled = rng.permutation(np.flatnonzero(side))
             is_beyond = np.cumsum(sizes[shuffled]) > most
-            is_beyond[:_N_FOLDS] = False  # each fold needs one, however large
+            is_beyond[:N_FOLDS] = False  # each fold needs one, however large
             spare[shuffled[is_beyond]] = True
     return spare[groups]
 
@@ -145,7 +141,7 @@ def _have_run_together(groups: np.ndarray, joined: np.ndarray) -> bool:
     largest = np.bincount(joined).argmax()
     is_member = joined == largest
     n_chained = len(np.unique(groups[is_member]))
-    return bool(n_chained > _N_FOLDS and is_member.mean() > 1 / _N_FOLDS)
+    return bool(n_chained > N_FOLDS and is_member.mean() > 1 / N_FOLDS)
 
 
 def _can_fold(groups: np.ndarray, labelled: np.ndarray) -> bool:

@@ -62,6 +62,26 @@ _MOST_WORK_FOR_TWINS = 25_000_000
 _PASSES_OF_SEARCH = 10
 _ROWS_FOR_A_CALL = 6000  # a call of NumPy costs as much as so many rows
 
+# With so many of P and of U, which differ so plainly, a model learns nearly as much from two
+# thirds of the rows as from four fifths. A faint difference needs more, or it may pass for none.
+FOLDS_WITH_PLENTY = 3
+_PLENTY_OF_ROWS = 300
+_PLAIN_DISTANCE = 0.3  # chi-squared, between the values' shares in P and in U, over all columns
+
+
+def has_plenty(rows: Coded, labelled: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether few folds will do. The weights sum to the effective sizes of P and of U."""
+    n_known = weights @ labelled
+    n_unlabelled = weights.sum() - n_known
+    if min(n_known, n_unlabelled) < _PLENTY_OF_ROWS:
+        return False
+    known, unlabelled = Counter(rows, "naive", weights).count_labels(labelled)
+    is_seen = known + unlabelled > 0
+    gaps = (known / n_known - unlabelled / n_unlabelled)[is_seen]
+    shares = (known + unlabelled)[is_seen] / (n_known + n_unlabelled)
+    by_chance = (len(shares) - len(rows.sizes)) * (1 / n_known + 1 / n_unlabelled)
+    return bool((gaps**2 / shares).sum() - by_chance >= _PLAIN_DISTANCE)
+
 
 def suits_twins(n_rows: int, n_columns: int) -> bool:
     """Whether a fit to such a table is done sooner without the kernels."""
@@ -309,18 +329,20 @@ def _search_networks(
     training = (np.sum(held_out, axis=0) - held_out).reshape(-1, 2, n_distinct)
     by_fold = []
     for (unlabelled, known), posteriors in zip(training, expit(log_odds), strict=True):
-        by_fold.append(_structural_em(search, distinct, known, unlabelled, posteriors))
+        used = np.flatnonzero(known + unlabelled)
+        divided = known[used], unlabelled[used], posteriors[used]
+        by_fold.append(_structural_em(search.among(used), *divided))
     return _SearchedNetworks(by_fold)
 
 
 def _structural_em(
     search: GraphSearch,
-    rows: Coded,
     known: np.ndarray,
     unlabelled: np.ndarray,
     posteriors: np.ndarray,
 ) -> Families:
     """The classes share the graph, so the more common one shows the rarer where to look."""
+    rows = search.rows
     n_columns = len(rows.sizes)
     arcs = np.zeros((n_columns, n_columns), dtype=bool)
     for n_steps in _EM_STEPS_AFTER_EACH_SEARCH:

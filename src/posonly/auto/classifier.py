@@ -14,10 +14,11 @@ from sklearn.utils import InputTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from posonly._utils import validation
+from posonly._utils.errors import wants_cautions
 from posonly._utils.types import Features, Rows
 from posonly._utils.validation import Seed, positions_of, take
 from posonly.assessment import findings, rows
-from posonly.assessment.diagnostics import Diagnosis, diagnose
+from posonly.assessment.diagnostics import BiasTest, Diagnosis, diagnose
 from posonly.assessment.leaks import Leak, find_leaks
 from posonly.assessment.ledger import Ledger
 from posonly.assessment.plan import CheckPlan, GivenRows
@@ -38,6 +39,30 @@ _KNOWN_AT_TOP_OF_A_LEAK = 0.7
 _KEPT_FOR_REASONS = SampleSize(least_rows=400, most_rows=4000, most_cells=1_000_000)
 
 _COLUMNS_IF_WIDE = 1000  # soft labels helped on 1,555 columns and more, and harmed on 51
+
+_UNEXAMINED = Diagnosis(BiasTest(biased=False, p_value=np.nan, observed=0, expected=np.nan))
+
+
+@dataclass
+class _Examination:
+    """All that the diagnosis of a fit reads, so that it can wait until it is asked for."""
+
+    X: Rows
+    ensemble: Ensemble
+    scores: np.ndarray
+    labels: Labels
+    calibration: Calibration
+    is_thorough: bool
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return diagnose(
+            lambda positions: self.ensemble.numbers(take(self.X, positions)),
+            self.scores,
+            self.labels,
+            self.calibration,
+            thorough=self.is_thorough,
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -209,8 +234,9 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         index = X.index if isinstance(X, pd.DataFrame) else None
         self._given_rows = GivenRows(kept, len(given.labelled), index)
         self._record_answers()
-        for caution in findings.cautions(self._findings):
-            warnings.warn(caution, stacklevel=2)
+        if wants_cautions.get():
+            for caution in findings.cautions(self._findings):
+                warnings.warn(caution, stacklevel=2)
         return self
 
     def _fit(
@@ -231,22 +257,46 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         self._text_positions = self._find_text(X)
         scoring = self._train(X, labels, rng)
         scores = scoring.scores
-        telling = rows.telling_rows(X, scores, _KEPT_FOR_REASONS)
-        self._telling = take(X, telling), scores[telling]
         self._reasons: Reasons | None = None
         in_rows = replace(labels, weights=weights / weights[~labelled].mean())  # the unit of counts
-        self.scoring_ = scoring._replace(labels=in_rows)
+        scoring = scoring._replace(labels=in_rows)
         goal = Goal(self.precision, self.recall)
         ledger = Ledger(labels.checked)
-        self._findings = findings.conclude(self.scoring_, self.labelling, ledger, goal, self.target)
-        self._ranking = self._findings.ranking
+        self._concluded = findings.conclude(scoring, self.labelling, ledger, goal, self.target)
+        self._ranking = self._concluded.ranking
 
-        self.bias_test_ = scoring.diagnosis.bias
         self._record_prior(self._ranking.calibration.prior, labelled, weights)
         self.prior_interval_ = self._ranking.calibration.interval
         self.prior_is_upper_bound_ = scoring.calibration.is_upper_bound
         self._target_shift = self._shift_to_target(labelled, weights)
         self._record_out_of_fold(scores - self._ranking.threshold)
+
+    def _examine(self) -> None:
+        """Finish the work on the training rows that no prediction needs, and let go of them."""
+        examination = self._examination
+        if examination is None:
+            return
+        X, scoring = examination.X, self._concluded.scoring
+        telling = rows.telling_rows(X, scoring.scores, _KEPT_FOR_REASONS)
+        self._telling = take(X, telling), scoring.scores[telling]
+        leaks = self._leaks(X, scoring.scores, examination.labels)
+        examined = scoring._replace(diagnosis=examination.diagnosis, leaks=leaks)
+        self._concluded = replace(self._concluded, scoring=examined)
+        self._examination: _Examination | None = None
+
+    @property
+    def _findings(self) -> findings.Findings:
+        check_is_fitted(self)
+        self._examine()
+        return self._concluded
+
+    @property
+    def scoring_(self) -> findings.Scoring:
+        return self._findings.scoring
+
+    @property
+    def bias_test_(self) -> BiasTest:
+        return self.scoring_.diagnosis.bias
 
     def _find_text(self, X: Rows) -> list[int]:
         if self._sparse and self.text_columns:
@@ -256,7 +306,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         return positions_of(self.text_columns, self._names, "text")
 
     def _train(self, X: Rows, labels: Labels, rng: np.random.Generator) -> findings.Scoring:
-        """Fit the scorer of new rows, and return what it finds in these."""
+        """Fit the scorer of new rows, and return what it finds in these, but for `_examine`."""
         choice = LearnerChoice.of(self.learners)
         named = positions_of(self.labelling_columns, self._names, "labelling")
         spare = rows.spare_rows(X, labels, rng, rows.LEARNT_FROM)
@@ -286,12 +336,8 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         unchecked = replace(used_labels, checked=np.full(len(used), np.nan))
         ensemble, scores = fitted_ensemble(unchecked)
         estimated = calibrate(scores, labels)
-        diagnosis = diagnose(
-            lambda positions: ensemble.numbers(take(X, positions)),
-            scores,
-            labels,
-            with_prior(estimated, scores),
-            thorough=choice.has_all,
+        examination = self._examination = _Examination(
+            X, ensemble, scores, labels, with_prior(estimated, scores), choice.has_all
         )
         before_checks = None
         if not np.isnan(used_labels.checked).all():
@@ -307,7 +353,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
             from posonly.auto.soft_labels import SoftLabelScorer
 
             model: SoftLabelScorer | RegionalScorer
-            if not named and self._suits_soft_labels(X, diagnosis):
+            if not named and self._suits_soft_labels(X, examination.diagnosis):
                 model = SoftLabelScorer(self._text_positions)
                 out_of_fold = model.fit(used_X, used_labels, rng)
                 self.weights_ = model.weights
@@ -318,8 +364,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
             scores = with_spare_rows(model.score, out_of_fold)
             estimated = model.calibrate(scores, labels)
         calibration = with_prior(estimated, scores)
-        leaks = self._leaks(X, scores, labels)
-        return findings.Scoring(scores, labels, calibration, diagnosis, leaks, before_checks)
+        return findings.Scoring(scores, labels, calibration, _UNEXAMINED, [], before_checks)
 
     def _suits_soft_labels(self, X: Rows, diagnosis: Diagnosis) -> bool:
         """Where no hidden positive lies among the known ones, no region can count them.
@@ -407,6 +452,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
         if not self._ranking.calibration.has_signal:  # they would be reasons for noise
             return np.full(new.shape[0], "", dtype=object)
         if self._reasons is None:
+            self._examine()
             sample, scores = self._telling
             self._reasons = Reasons(self._named(sample), scores, self._text_positions)
         return self._reasons.of(self._named(new))
@@ -428,7 +474,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
     def _figures(self) -> Figures:
         """They are worked out on first use."""
         check_is_fitted(self)
-        return self._findings.figures
+        return self._concluded.figures
 
     @property
     def estimated_precision_(self) -> float:

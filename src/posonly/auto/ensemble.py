@@ -17,12 +17,12 @@ from posonly._utils.jit import using_twins
 from posonly._utils.progress import Progress, with_progress
 from posonly._utils.threads import map_in_threads
 from posonly._utils.types import Rows
-from posonly.assessment.rows import LEAST_GROUPS, SampleSize, draw_folds, spare_rows
+from posonly.assessment.rows import LEAST_GROUPS, N_FOLDS, SampleSize, draw_folds, spare_rows
 from posonly.auto import bayes, blend, forests, learners, recipe, wide
 from posonly.auto.learners import DeepBoosting, Learner, OwnLearner, Training, WordBoosting
 from posonly.folds import Folds
 from posonly.preprocessing.blocks import FeatureBlocks, FeatureMaker
-from posonly.preprocessing.columns import Discretiser, without_columns
+from posonly.preprocessing.columns import Coded, Discretiser, without_columns
 from posonly.prior.labels import Labels
 
 Learners: TypeAlias = str | BaseEstimator | Sequence[str | BaseEstimator]
@@ -125,9 +125,12 @@ class Ensemble:
         n_groups = labels.n_groups(np.ones(len(labelled), dtype=bool))
         rows_per_group = min(len(labelled) / n_groups, _MOST_ROWS_AS_ONE)
         weights = validation.effective_weights(labels.weights, labelled) / rows_per_group
-        folds = draw_folds(labels, rng, quick=self._choice.only_counts)
+        rows = self._coded(X)
+        is_quick = self._choice.only_counts
+        has_plenty = is_quick and rows is not None and bayes.has_plenty(rows, labelled, weights)
+        folds = draw_folds(labels, rng, bayes.FOLDS_WITH_PLENTY if has_plenty else N_FOLDS)
 
-        fit_bayes = self._prepare_bayes(X, labelled, weights, folds)
+        fit_bayes = self._prepare_bayes(rows, labelled, weights, folds)
         if self._choice.only_counts:
             scores = fit_bayes()
         else:
@@ -147,19 +150,24 @@ class Ensemble:
                 self._bayes.pool(self._factors)
         return blended
 
-    def _prepare_bayes(
-        self, X: Rows, labelled: np.ndarray, weights: np.ndarray, folds: Folds
-    ) -> Callable[[], Scores]:
-        """Return the fit of the Bayesian learners, which any thread may then run."""
+    def _coded(self, X: Rows) -> Coded | None:
+        """Return the columns that the Bayesian learners can count, if there are any."""
         if sparse.issparse(X) or X.shape[1] == len(self._text):
-            return lambda: {}
+            return None
         self._encoder = Discretiser(n_bins=_N_BINS, nearest=True)
-        self._bayes = bayes.BayesLearners()
         table = without_columns(X, self._text)
         # Alone, the Bayesian learners are chosen for speed over many fits, so compiling pays.
         self._uses_twins = not self._choice.only_counts and bayes.suits_twins(*table.shape)
         with using_twins(self._uses_twins):
-            rows = self._encoder.fit_transform(table)
+            return self._encoder.fit_transform(table)
+
+    def _prepare_bayes(
+        self, rows: Coded | None, labelled: np.ndarray, weights: np.ndarray, folds: Folds
+    ) -> Callable[[], Scores]:
+        """Return the fit of the Bayesian learners, which any thread may then run."""
+        if rows is None:
+            return lambda: {}
+        self._bayes = bayes.BayesLearners()
         return using_twins(self._uses_twins)(
             partial(self._bayes.fit, rows, labelled, weights, folds)
         )

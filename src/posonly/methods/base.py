@@ -162,7 +162,7 @@ class PUEstimator(BaseEstimator, ABC, Generic[Data]):
 
     def _record_prior(self, prior: float, labelled: np.ndarray, weights: np.ndarray) -> None:
         """Set `prior_`, the share of positives in U, and `overall_prior_`, that in all rows."""
-        known_share = weights.compress(labelled).sum() / weights.sum()
+        known_share = (weights * labelled).sum() / weights.sum()
         self.prior_ = float(prior)
         self.overall_prior_ = float(known_share + (1 - known_share) * prior)
 

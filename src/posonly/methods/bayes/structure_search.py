@@ -11,6 +11,7 @@ A set of so many columns also fits in the bits of one word.
 """
 
 import math
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,19 @@ class GraphSearch:
         self._arc_cost = arc_cost
         most = int(total_weight) + rows.sizes.max()
         self._log_factorials = gammaln(np.arange(most + 2) + 1)
+
+    @property
+    def rows(self) -> Coded:
+        return Coded(self._columns.codes, self._columns.sizes)
+
+    def among(self, positions: np.ndarray) -> "GraphSearch":
+        """Return the search for some of the rows."""
+        narrowed = copy(self)
+        narrowed._columns = self._columns._replace(
+            codes=self._columns.codes.take(positions, axis=1),
+            joint_values=self._columns.joint_values.take(positions, axis=1),
+        )
+        return narrowed
 
     def climb(self, arcs: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
         """Add, remove or reverse one arc at a time, the best first, until none helps.
@@ -248,7 +262,7 @@ def _count_beside_family(
 ) -> tuple[np.ndarray, int]:
     """Return a table of the family's counts for each joint value of a group, and its length."""
     cells = np.empty(len(weights), np.uint16)
-    n_cells = _locate(cells, 0, child, columns.codes, columns.sizes, is_parent)
+    n_cells = _locate(cells, np.int64(0), child, columns.codes, columns.sizes, is_parent)
 
     n_groups = 1  # enough for the family's own counts, which are all that a full family needs
     for other in range(len(is_parent)):

@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 
 _SIZE = 4096
 _shared = mmap.mmap(-1, _SIZE)
+_encode = json.JSONEncoder(default=str).encode
 
 _SIGNAL_HINTS: dict[int, str] = {
     signal.SIGKILL: "It may have run out of memory.",
@@ -48,7 +49,7 @@ def share_place() -> None:
 
 
 def note_place(**coordinates: object) -> None:
-    _shared[:] = json.dumps(coordinates, default=str).encode()[:_SIZE].ljust(_SIZE)
+    _shared[:] = _encode(coordinates).encode()[:_SIZE].ljust(_SIZE)
 
 
 def last_place() -> dict[str, object]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from posonly._utils.errors import giving_cautions
 from posonly._utils.imports import build
 from posonly._utils.types import Rows
 from posonly._utils.validation import SEED_LIMIT, take
@@ -73,7 +74,8 @@ class FoldRunner:
         fitter = self._fitter(dataset, fold, search)
         rows = self._training_rows(dataset, self._trained_on(dataset, fold))
         scored = self._scored(dataset, fold)
-        fit, columns = fitter.fit(rows, scored.X, stopwatch)
+        with giving_cautions(dataset.replicate == fold == 0):  # once for each cell is enough
+            fit, columns = fitter.fit(rows, scored.X, stopwatch)
         if self._task.attributes:
             columns["kept"] = [kept._asdict() for kept in kept_of(fit.model, self._task.attributes)]
         if not hasattr(fit.model, "predict"):  # a prior estimator alone
