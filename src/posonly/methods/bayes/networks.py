@@ -203,7 +203,8 @@ def pair_information(table: np.ndarray, height: int, width: int, scratch: np.nda
             column_sum += load(table, row * width + column)
         store(scratch, n_cells + column, column_sum)
 
-    # Three short loops over the cells, in each of which the processor can work on several at once.
+    # Two short loops over the cells, in each of which the processor can work on several at once.
+    in_bits = spread(0.0)
     for row in range(height):
         row_sum = spread(0.0)
         for column in range(width):
@@ -211,12 +212,10 @@ def pair_information(table: np.ndarray, height: int, width: int, scratch: np.nda
         for column in range(width):
             cell = row * width + column
             independent = row_sum * load(scratch, n_cells + column)
-            store(scratch, cell, load(table, cell) / independent)
-    information = spread(0.0)
-    for cell in range(n_cells):
-        whole, z = begin_log(load(scratch, cell))
-        information += load(table, cell) * whole
-        store(scratch, cell, z)
+            exponent, z = begin_log(load(table, cell), independent)
+            in_bits += load(table, cell) * exponent
+            store(scratch, cell, z)
+    information = in_bits * simd.LOG_OF_TWO
     for cell in range(n_cells):
         information += load(table, cell) * finish_log(load(scratch, cell))
     return information

@@ -38,7 +38,7 @@ _STORED = types.float64[:, ::1]
 _COMPLEX = types.complex128[::1]
 _PARTS = ir.VectorType(ir.DoubleType(), 2)
 
-_LOG_OF_TWO = 0.6931471805599453
+LOG_OF_TWO = 0.6931471805599453
 
 
 class _LanesType(types.Type):
@@ -174,34 +174,60 @@ def _split(typing: object, number: types.Type) -> _Intrinsic:
         bits = builder.add(bits, words(_BITS_OF_ONE - _BITS_OF_ROOT_HALF))
         fraction = builder.and_(bits, words(2**_FRACTION_WIDTH - 1))
         mantissa = builder.bitcast(builder.add(fraction, words(_BITS_OF_ROOT_HALF)), floats)
-        # Not every processor turns a vector of 64-bit integers into floats. The low bits of the
-        # float 2**52 count in ones, so the exponent is written there instead.
-        biased = builder.lshr(bits, words(_FRACTION_WIDTH))
-        shifted = builder.bitcast(builder.or_(biased, words(_BITS_OF_TWO_TO_52)), floats)
-        exponent = builder.fsub(shifted, floats(2.0**_FRACTION_WIDTH + _EXPONENT_BIAS))
+        exponent = _exponent_of(builder, bits, floats)
         return context.make_tuple(builder, signature.return_type, [mantissa, exponent])
 
     return types.UniTuple(number, 2)(number), generate
 
 
+@_built_in
+def _bring_near(typing: object, target: types.Type, number: types.Type) -> _Intrinsic:
+    """Return number * 2**e and e, such that the first is within a factor of 1.51 of `target`.
+
+    The bits of a float, read as an integer, are nearly a multiple of its logarithm.
+    """
+
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+    ) -> ir.Value:
+        target_bits, bits = (builder.bitcast(value, _WORDS) for value in values)
+        gap = builder.add(builder.sub(target_bits, bits), _WORDS(2 ** (_FRACTION_WIDTH - 1)))
+        whole_gap = builder.and_(gap, _WORDS(-(2**_FRACTION_WIDTH)))
+        near = builder.bitcast(builder.add(bits, whole_gap), _FLOATS)
+        exponent = _exponent_of(builder, builder.add(gap, _WORDS(_BITS_OF_ONE)), _FLOATS)
+        return context.make_tuple(builder, signature.return_type, [near, exponent])
+
+    return types.UniTuple(_LANES, 2)(_LANES, _LANES), generate
+
+
+def _exponent_of(builder: ir.IRBuilder, bits: ir.Value, floats: ir.Type) -> ir.Value:
+    """Not every processor turns a vector of 64-bit integers into floats.
+
+    The low bits of the float 2**52 count in ones, so the exponent is written there instead.
+    """
+    biased = builder.lshr(bits, bits.type(_FRACTION_WIDTH))
+    shifted = builder.bitcast(builder.or_(biased, bits.type(_BITS_OF_TWO_TO_52)), floats)
+    return builder.fsub(shifted, floats(2.0**_FRACTION_WIDTH + _EXPONENT_BIAS))
+
+
 @inlined
 def log(x: Lanes) -> Lanes:
-    whole, z = begin_log(x)
-    return whole + finish_log(z)
+    mantissa, exponent = _split(x)
+    return exponent * LOG_OF_TWO + finish_log((mantissa - 1.0) / (mantissa + 1.0))
 
 
 @inlined
-def begin_log(x: Lanes) -> tuple[Lanes, Lanes]:
-    """Return the logarithm of the nearest power of 2, and z: x is that power (1 + z) / (1 - z)."""
-    mantissa, exponent = _split(x)
-    return exponent * _LOG_OF_TWO, (mantissa - 1.0) / (mantissa + 1.0)
+def begin_log(above: Lanes, below: Lanes) -> tuple[Lanes, Lanes]:
+    """Return e and z, with a single division: above / below is 2**e (1 + z) / (1 - z)."""
+    near, exponent = _bring_near(above, below)
+    return exponent, (above - near) / (above + near)
 
 
 @inlined
 def finish_log(z: Lanes) -> Lanes:
     """Return log((1 + z) / (1 - z)) = 2 (z + z**3 / 3 + z**5 / 5 + ...).
 
-    As |z| < 0.172, nine terms are enough. The processor works on their two halves at once.
+    As |z| < 0.21, nine terms are right to 1e-14. The processor works on their two halves at once.
     """
     z2 = z * z
     z4 = z2 * z2
