@@ -4,11 +4,9 @@ import argparse
 import signal
 import socket
 import sys
-from pathlib import Path
 from typing import NoReturn
 
-from posonly.study.stages import fork_server
-from posonly.study.stages.interrupts import has_run_lock
+from posonly.study.stages.handover import has_run_lock, run_in_fork
 
 
 def _options() -> argparse.Namespace:
@@ -16,9 +14,9 @@ def _options() -> argparse.Namespace:
     actions = parser.add_subparsers(dest="action", required=True)
     for name in ("run", "run-batch", "publish"):
         action = actions.add_parser(name)
-        action.add_argument("job", type=Path, help="a job.json")
+        action.add_argument("job", help="a job.json")
         action.add_argument("--threads", type=int, default=1)
-        action.add_argument("--to", type=Path, help="the study's folder, to publish in")
+        action.add_argument("--to", default="", help="the study's folder, to publish in")
     actions.add_parser("serve").add_argument("listener", type=int, help="a socket's descriptor")
     return parser.parse_args()
 
@@ -28,17 +26,20 @@ def main() -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN if has_run_lock() else signal.SIG_DFL)
     options = _options()
     if options.action in ("run", "publish") and options.threads == 1:
-        exit_code = fork_server.run_in_fork()
+        exit_code = run_in_fork()
         if exit_code is not None:
             sys.exit(exit_code)
 
-    # Late, since handing a job over needs neither.
+    # Late, since handing a job over needs none of them.
+    from pathlib import Path
+
+    from posonly.study.stages import fork_server
     from posonly.study.stages.running import carry_out, exit_at_once
 
     if options.action == "serve":
         fork_server.serve_until_forked(socket.socket(fileno=options.listener))
         options = _options()  # those of the job for which this process was forked
-    succeeded = carry_out(options.action, options.job, options.threads, options.to)
+    succeeded = carry_out(options.action, Path(options.job), options.threads, Path(options.to))
     exit_at_once(0 if succeeded else 1)
 
 

@@ -1,10 +1,7 @@
 """A server that has imported the libraries once, and forks for each local job of a run.
 
 Importing them takes as long as a few thousand small fits. The server loads no method, so each job
-is still watched from its first import of one. Every job imports this module, so it stays light.
-
-The command sends one byte with its three standard streams, and a line with a `Request`. The server
-answers `ACCEPTED`, and later a line with the exit code. If the command hangs up, the job is ended.
+is still watched from its first import of one.
 """
 
 import gc
@@ -24,14 +21,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from posonly.study.cache.watcher.sitecustomize import PACKAGE, is_local, manifests_in
+from posonly.study.stages.handover import ACCEPTED, ADDRESS_VARIABLE, STREAMS, Request, this_python
 from posonly.study.stages.interrupts import IGNORE_CTRL_C
-
-ADDRESS_VARIABLE = "POSONLY_FORK_SERVER"  # a socket in a folder that only this user can open
-STREAMS = (0, 1, 2)
-ACCEPTED = b"accepted\n"
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -42,7 +36,6 @@ _THREAD_VARIABLES = (
 
 # Otherwise glibc returns a fit's memory to the system, and the next fit must fetch it anew.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**23), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
-_FAILED = 1  # the exit code of a job whose fork gave none
 
 # Those that every training job imports.
 _MODULES = (
@@ -56,18 +49,6 @@ _SHARED_CODE = (
     *("study/counts.py", "methods/base*.py", "methods/outputs.py", "methods/bayes/*.py"),
     *("preprocessing/columns.py", "prior/labels.py", "study/statistics/*.py", "study/report/*.py"),
 )
-
-
-class Request(NamedTuple):
-    python: list[str]
-    arguments: list[str]
-    directory: str
-    environment: dict[str, str]
-
-
-def _this_python() -> list[str]:
-    """Return the interpreter and its path. A job in a conda environment has others."""
-    return [sys.executable, *sys.path]
 
 
 def thread_limits(threads: int) -> dict[str, str]:
@@ -101,25 +82,6 @@ def _started(address: str) -> subprocess.Popen[bytes]:
             env=_KEEP_FREED_MEMORY | os.environ.copy() | thread_limits(1),
             pass_fds=[listener.fileno()],
         )
-
-
-def run_in_fork() -> int | None:
-    """Return the exit code of this command, or None if no server took it on."""
-    address = os.environ.pop(ADDRESS_VARIABLE, None)
-    if address is None:
-        return None
-    request = Request(_this_python(), sys.argv, str(Path.cwd()), dict(os.environ))
-    with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answers:
-        try:
-            connection.connect(address)
-            socket.send_fds(connection, [b"\0"], STREAMS)
-            connection.sendall(json.dumps(request).encode() + b"\n")
-            if answers.readline() != ACCEPTED:
-                return None
-        except OSError:
-            return None
-        signal.signal(signal.SIGTERM, lambda *_: connection.shutdown(socket.SHUT_WR))
-        return int(answers.readline() or _FAILED)
 
 
 def serve_until_forked(listener: socket.socket) -> None:
@@ -180,7 +142,7 @@ def _answer(connection: socket.socket) -> None:
         _, streams, _, _ = socket.recv_fds(connection, 1, len(STREAMS))
         with connection.makefile("rb") as lines:
             request = Request(*json.loads(lines.readline()))
-        if request.python != _this_python():
+        if request.python != this_python():
             os._exit(0)
         connection.sendall(ACCEPTED)
     except (OSError, ValueError):  # the command was ended while it waited

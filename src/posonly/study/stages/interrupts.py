@@ -3,7 +3,7 @@
 Local jobs ignore Ctrl-C, and end when the run releases its lock. By then Snakemake has been
 quietened, and so does not report them as errors.
 
-The rules and every job import this first, so it imports little.
+The rules import this first, so it imports little.
 """
 
 import fcntl
@@ -19,6 +19,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from posonly.study.stages.handover import LOCK_VARIABLE
+
 Result = TypeVar("Result")
 
 # For a shell to run before Python, which would print a traceback if interrupted as it starts.
@@ -27,7 +29,6 @@ IGNORE_CTRL_C = "trap '' INT;"
 # Set for the jobs of a run, which leave the console to it and write what they have to say in files.
 IN_RUN_VARIABLE = "POSONLY_IN_RUN"
 
-_LOCK_VARIABLE = "POSONLY_RUN_LOCK"  # names a file that a local run keeps locked while it lasts
 _INTERRUPTED = "Interrupted. Run again to go on; finished jobs are kept.\n"
 _LONGEST_WAIT = 0.1  # in seconds
 
@@ -106,16 +107,11 @@ def run_lock() -> Iterator[None]:
     with tempfile.NamedTemporaryFile(prefix="posonly-") as lock:
         with suppress(OSError):  # on a file system without locks
             fcntl.flock(lock, fcntl.LOCK_EX)
-            os.environ[_LOCK_VARIABLE] = lock.name
+            os.environ[LOCK_VARIABLE] = lock.name
             threading.Thread(target=release_on_interrupt, daemon=True).start()
         yield
 
 
-def has_run_lock() -> bool:
-    """A job has none on a cluster, or if it was started by hand."""
-    return Path(os.environ.get(_LOCK_VARIABLE, "")).is_file()
-
-
 def wait_for_end_of_run() -> None:
-    with Path(os.environ[_LOCK_VARIABLE]).open("rb") as lock:
+    with Path(os.environ[LOCK_VARIABLE]).open("rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_SH)

@@ -31,7 +31,8 @@ from posonly.study.stages import context
 from posonly.study.stages.context import Context, last_place, signal_family
 from posonly.study.stages.fork_server import thread_limits
 from posonly.study.stages.gpus import VISIBLE_VARIABLE, take_gpus
-from posonly.study.stages.interrupts import IN_RUN_VARIABLE, has_run_lock, wait_for_end_of_run
+from posonly.study.stages.handover import has_run_lock
+from posonly.study.stages.interrupts import IN_RUN_VARIABLE, wait_for_end_of_run
 
 _RSS_UNITS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10  # bytes there, else kilobytes
 _PRESENTING = ("test", "tables", "figures", "report", "overview")  # these share a module
