@@ -27,6 +27,7 @@ from sklearn.utils import estimator_checks, get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import posonly as po
+from posonly.auto import forests
 from posonly.methods.base import PUClassifier, PUEstimator
 
 pytestmark = pytest.mark.filterwarnings("ignore::posonly.LabellingBiasWarning")
@@ -82,6 +83,13 @@ VARIANTS = [
     po.PULogisticRegression(prior=PRIOR, penalty="lasso", target="unlabelled"),
     po.SAREMClassifier(labelling_columns=0, start="lbe"),
 ]
+
+
+@pytest.fixture(autouse=True)
+def small_forests(monkeypatch):
+    """The automatic classifier has no setting for its hundreds of trees."""
+    monkeypatch.setattr(forests, "_N_TREES", 20)
+    monkeypatch.setattr(forests, "_MOST_BALANCED_TREES", 20)
 
 
 def instances():
@@ -232,6 +240,7 @@ def test_too_few_positives_name_the_minimum(model):
         model.predict(X)
 
 
+@pytest.mark.filterwarnings("ignore:'yes' is taken as the positive label")
 def test_any_two_labels_give_the_same_scores(model):
     X, s, _ = gaussians(120)
     expected = model.fit(X, s).decision_function(X)
