@@ -43,11 +43,20 @@ ROUNDING = 1e-12
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
 
 
+def unpack(tree, commit):
+    tree.mkdir(parents=True)
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=tree, check=True)
+
+
+def forget_kernels(tree):
+    for kernel in (tree / "src").rglob("*.nb[ci]"):
+        kernel.unlink()
+
+
 def install(tree, commit):
     if not tree.exists():
-        tree.mkdir(parents=True)
-        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-        subprocess.run(["tar", "-x"], input=archive, cwd=tree, check=True)
+        unpack(tree, commit)
     subprocess.run(["./run", "true"], cwd=tree, env=ENVIRONMENT, check=True)
 
 
@@ -70,8 +79,7 @@ def snakemake(tree, *arguments):
 
 def from_nothing(tree, case, *settings, target="all", cores="all"):
     shutil.rmtree(tree / case, ignore_errors=True)
-    for kernel in (tree / "src").rglob("*.nb[ci]"):
-        kernel.unlink()
+    forget_kernels(tree)
     return snakemake(tree, target, "--cores", cores, "--config", f"results={case}", *settings)
 
 

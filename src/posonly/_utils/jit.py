@@ -98,7 +98,11 @@ class Twinned:
 
 def with_twin(twin: Callable[..., Any] | None = None) -> Callable[[Function], Function]:
     """Give a kernel its twin. Without one it runs uncompiled, which suits a short loop."""
-    return lambda compiled: cast(Function, Twinned(compiled, twin))
+
+    def twinned(compiled: Function) -> Function:
+        return cast(Function, Twinned(compiled, twin))
+
+    return twinned
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 from collections import ChainMap, Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from operator import call
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -205,7 +204,7 @@ class Ensemble:
 
         longest_first = sorted(self._ours, key=lambda learner: -costs[learner.name])
         fits = [partial(fit, learner) for learner in longest_first]
-        scores, *of_ours = map_in_threads(call, [count, *fits])
+        scores, *of_ours = map_in_threads(lambda work: work(), [count, *fits])
         fitted = ChainMap(*of_ours, *map(fit, self._own))
         return scores | {name: fitted[name] for name in costs}
 

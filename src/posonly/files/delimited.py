@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from posonly._utils.errors import InputError
+from posonly._utils.progress import Progress
 from posonly.files.header import Row, column_names, header_position, mentions, take_head
 from posonly.files.lines import Lines
 from posonly.files.margins import is_page_number, is_remark
@@ -59,14 +60,13 @@ def _cells(file: TableFile, lines: Lines, dialect: csv.Dialect) -> pd.DataFrame:
     if not splitter.passed_over.any():
         return _frame(names, numbers, columns)
 
-    n_read = len(numbers)
+    progress = Progress("reading", splitter.passed_over.sum())
     numbers = np.append(numbers, np.flatnonzero(splitter.passed_over) + 1)
     growing = [_GrowingColumn(column, len(numbers)) for column in columns]
     for part in lines.parsed(splitter.passed_over, dialect.delimiter, width):
         for column, cells in zip(growing, part.columns, strict=True):
             column.extend(in_one_piece(cells))
-        n_read += len(part)
-        _log.info("read %s rows", f"{n_read:,}")
+        progress.advance(len(part))
 
     order = None if (np.diff(numbers) > 0).all() else numbers.argsort(kind="stable")
     columns = [column.finished(order) for column in growing]

@@ -117,13 +117,13 @@ def _numbers_as_in_fit(column: pd.Series) -> np.ndarray:
 def is_free_text(column: pd.Series) -> bool:
     if column.dtype.kind not in "OU":
         return False
-    values = column.dropna().astype(object)
-    if types.infer_dtype(values) != "string":
+    values = column.dropna()
+    sample = values.iloc[:: max(len(values) // _TEXTS_SAMPLED, 1)].astype(object)
+    if types.infer_dtype(sample) != "string" or sample.map(count_gaps).mean() < _SPACES_IN_TEXT:
         return False
-    if values.nunique() < max(_FEWEST_TEXTS, _DISTINCT_TEXTS * len(values)):
+    if types.infer_dtype(values.astype(object)) != "string":
         return False
-    sample = values.iloc[:: max(len(values) // _TEXTS_SAMPLED, 1)]
-    return bool(sample.map(count_gaps).mean() >= _SPACES_IN_TEXT)
+    return bool(values.nunique() >= max(_FEWEST_TEXTS, _DISTINCT_TEXTS * len(values)))
 
 
 def free_text_positions(X: Rows) -> list[int]:
