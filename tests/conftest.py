@@ -18,6 +18,8 @@ gc.set_threshold(50_000)
 SLOW_FIRST = (
     "test_slurm.py",
     "browser/",
+    "test_snippets[paper.md]",
+    "test_random_edits.py",
     "test_docs.py::test_snippets",
     "workflow/",
     "test_read_only.py",

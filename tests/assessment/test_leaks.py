@@ -42,6 +42,7 @@ def test_the_best_threshold_is_the_best_of_all(seed):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::posonly.LabellingBiasWarning")  # a leak looks like a bias too
 @pytest.mark.parametrize("kind", LEAKS)
 def test_the_library_warns_of_a_leak(kind):
     frame = FRAME.assign(d=LEAKS[kind])

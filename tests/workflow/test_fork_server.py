@@ -81,6 +81,13 @@ def test_forked_jobs_are_watched_close_their_files_and_leave_no_server(workspace
     assert here == []
 
 
+def test_the_server_that_other_tests_share_takes_their_jobs(workspace):
+    """If it did not, they would still pass, in three times as long."""
+    use_witnesses(workspace, 1)
+    workspace.run("--until", "stage_train")
+    assert facts(workspace) == [{"forked": True, "mark": None}]
+
+
 def test_a_job_that_the_server_cannot_stand_in_for_runs_by_itself(workspace, job_command):
     cases = {
         "usual": ([], {}, True),

@@ -31,6 +31,7 @@ def test_tuneless_costs_by_hand():
     assert _repaired_costs(10, 100, 25) == pytest.approx((400 / 130, 100 / 130))
 
 
+@pytest.mark.filterwarnings("ignore:The rows that estimate c hardly")  # the columns are noise
 def test_sparse_input_is_never_made_dense():
     X = sparse.random_array(
         (1000, 50_000), density=2e-4, format="csr", rng=np.random.default_rng(0)
