@@ -16,6 +16,7 @@ import pyarrow as pa
 from pandas.api.types import infer_dtype
 
 from posonly._utils.errors import InputError
+from posonly._utils.progress import Progress
 from posonly.files.csv_output import as_text, write_delimited
 from posonly.files.ris import write_ris
 from posonly.files.titles import title_column
@@ -173,8 +174,10 @@ def _workbook_bytes(frame: pd.DataFrame, scratch: Path) -> bytes:
         sheet = book.add_worksheet("ranking")
         sheet.freeze_panes(1, 0)
         rows = chain([frame.columns], frame.astype(object).itertuples(index=False, name=None))
+        progress = Progress("writing", 1 + len(frame))
         for row, values in enumerate(rows):
             _write_row(sheet, row, values, formats)
+            progress.advance(1)
         book.close()
     return buffer.getvalue()
 
