@@ -2,12 +2,18 @@
 #
 # A job's folder is named by its key and a version, and the planner picks the version whose code,
 # files and inputs are unchanged. So paths decide what runs, and inputs are `ancient`: no date does.
+import gc
+
 from snakemake.utils import min_version
 
 from posonly.study.stages.interrupts import quieten_interrupts
 
 min_version("9.27")
 quieten_interrupts()
+
+# Planning imports libraries, whose objects all last. To search them for garbage only takes time.
+gc.freeze()
+gc.set_threshold(100_000)
 
 
 include: "rules/internals.smk"

@@ -1,4 +1,3 @@
-import gc
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,10 +15,6 @@ from posonly.study.planning.workflow import (
     own_environment,
     stage_command,
 )
-
-# Planning imports libraries, whose objects all last. To search them for garbage only takes time.
-gc.freeze()
-gc.set_threshold(100_000)
 
 
 @contextmanager
