@@ -1,7 +1,8 @@
 """One look for every figure."""
 
 import io
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import matplotlib
@@ -47,20 +48,21 @@ def picture(figure: Figure, kind: str = "png") -> bytes:
 
 def save_figure(figure: Figure, stem: Path) -> list[Path]:
     """Write it as PNG and as PDF, and return the two paths."""
-    _fix_layout(figure)
-    paths = []
-    for kind in ("png", "pdf"):
-        path = stem.with_name(f"{stem.name}.{kind}")
-        with atomic(path) as scratch:
-            scratch.write_bytes(picture(figure, kind))
-        paths.append(path)
-    return paths
+    paths = {kind: stem.with_name(f"{stem.name}.{kind}") for kind in ("png", "pdf")}
+    with _fixed_layout(figure):
+        for kind, path in paths.items():
+            with atomic(path) as scratch:
+                scratch.write_bytes(picture(figure, kind))
+    return list(paths.values())
 
 
-def _fix_layout(figure: Figure) -> None:
+@contextmanager
+def _fixed_layout(figure: Figure) -> Iterator[None]:
     """Lay it out once. Otherwise each format does so anew, and draws everything twice."""
     engine = figure.get_layout_engine()
     if engine is not None and figure.axes:
         engine.execute(figure)
+    # Saving sets the engine to None again, for which matplotlib takes the default.
     with matplotlib.rc_context({"figure.constrained_layout.use": False}):
         figure.set_layout_engine(None)
+        yield

@@ -16,7 +16,6 @@ belief about which is likelier.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -339,7 +338,9 @@ def calibrate(scores: np.ndarray, labels: Labels) -> Calibration:
     knots = centre + spread * standard_knots
     knot_log_odds = _mean_curve(_fit_sigmoids(bins), standard_knots)
 
-    log_odds = partial(np.interp, xp=knots, fp=knot_log_odds)
+    def log_odds(scores: np.ndarray) -> np.ndarray:
+        return np.interp(scores, knots, knot_log_odds)
+
     prior = _prior_under(log_odds, scores, labels)
 
     typical = expit(np.interp(bins.scores[bins.typical_known], standard_knots, knot_log_odds))
@@ -502,9 +503,8 @@ def _plausible_curves(bins: Bins, doubt: float) -> PlausibleCurves:
     slack_below = _SLACK_BELOW + _SLACK_PER_DOUBTFUL_ROW * doubt * bins.known.sum()
     distances = _normal_scores(bins)
     distances -= distances[bins.typical_known]
-    log_slopes = np.linspace(
-        *np.log([_LEAST_PLAUSIBLE_SLOPE, _GREATEST_SLOPE]), _N_PLAUSIBLE_SLOPES
-    )
+    least, greatest = np.log([_LEAST_PLAUSIBLE_SLOPE, _GREATEST_SLOPE])
+    log_slopes = np.linspace(least, greatest, _N_PLAUSIBLE_SLOPES)
     heights = np.linspace(np.arcsinh(_LEAST_HEIGHT), np.arcsinh(_GREATEST_HEIGHT), _N_HEIGHTS)
     for _ in range(_N_PLAUSIBLE_NARROWINGS + 1):
         # Logarithms in single precision are several times as fast. Even over a million rows they

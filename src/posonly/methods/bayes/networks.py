@@ -12,7 +12,17 @@ from posonly._utils.jit import inlined, kernel, kernel_using, with_twin
 from posonly.folds import Folds, bounds_of
 from posonly.methods.bayes import simd
 from posonly.methods.bayes.counts import Counter, Layout
-from posonly.methods.bayes.simd import LANES, Lanes, begin_log, finish_log, load, log, spread, store
+from posonly.methods.bayes.simd import (
+    LANES,
+    LOG_OF_TWO,
+    Lanes,
+    begin_log,
+    finish_log,
+    load,
+    log,
+    spread,
+    store,
+)
 from posonly.preprocessing.columns import Coded
 
 _TIE = 1e-12  # weights this close are equal, so that rounding never picks an edge
@@ -215,7 +225,7 @@ def pair_information(table: np.ndarray, height: int, width: int, scratch: np.nda
             exponent, z = begin_log(load(table, cell), independent)
             in_bits += load(table, cell) * exponent
             store(scratch, cell, z)
-    information = in_bits * simd.LOG_OF_TWO
+    information = in_bits * LOG_OF_TWO
     for cell in range(n_cells):
         information += load(table, cell) * finish_log(load(scratch, cell))
     return information

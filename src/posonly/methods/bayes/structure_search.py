@@ -262,7 +262,7 @@ def _count_beside_family(
 ) -> tuple[np.ndarray, int]:
     """Return a table of the family's counts for each joint value of a group, and its length."""
     cells = np.empty(len(weights), np.uint16)
-    n_cells = _locate(cells, np.int64(0), child, columns.codes, columns.sizes, is_parent)
+    n_cells = _locate(cells, 0, child, columns.codes, columns.sizes, is_parent)
 
     n_groups = 1  # enough for the family's own counts, which are all that a full family needs
     for other in range(len(is_parent)):
