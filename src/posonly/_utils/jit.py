@@ -3,8 +3,8 @@
 numba's disk cache misses an edit to a function or constant in another file. So a kernel uses only
 what its own file defines, and the files that it names in `kernel_using`. A test enforces that.
 
-Compiling takes seconds, and even loading from disk most of one. So the kernels that a small job
-needs have twins, which give the same results by NumPy, but for rounding.
+Compiling takes seconds, and even loading from disk takes most of a second. So each kernel that a
+small job needs has a twin in NumPy. Their results differ only by rounding.
 """
 
 import gc
@@ -89,7 +89,7 @@ class Twinned:
 
     @property
     def _numba_type_(self) -> object:
-        """With this, other kernels can call the compiled one."""
+        """numba reads this, so that a call from another kernel goes to the compiled code."""
         return self.compiled._numba_type_
 
     def __call__(self, *arguments: object) -> object:
@@ -97,7 +97,7 @@ class Twinned:
 
 
 def with_twin(twin: Callable[..., Any] | None = None) -> Callable[[Function], Function]:
-    """Give a kernel its twin. Without one it runs uncompiled, which suits a short loop."""
+    """Give a kernel its twin. By default that is its own code uncompiled, as suits a short loop."""
 
     def twinned(compiled: Function) -> Function:
         return cast(Function, Twinned(compiled, twin))
@@ -107,7 +107,10 @@ def with_twin(twin: Callable[..., Any] | None = None) -> Callable[[Function], Fu
 
 @contextmanager
 def using_twins(is_wanted: bool = True) -> Iterator[None]:
-    """Choose by the job alone, never by what is compiled, or a rerun would round differently."""
+    """Run twins in the place of kernels, in this thread only.
+
+    Let `is_wanted` depend on the job, never on what is compiled, or a rerun would round otherwise.
+    """
     before = _uses_twins.set(is_wanted)
     try:
         yield

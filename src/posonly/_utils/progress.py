@@ -36,7 +36,10 @@ class Progress:
 
     @contextmanager
     def part(self, work: float) -> Iterator[Callable[[float], None]]:
-        """Yield a function that takes each share of `work` done. The rest counts at the end."""
+        """Yield a function to call with each further share of `work` that is done, from 0 to 1.
+
+        Whatever it was not told counts as done when the block ends.
+        """
         shares: list[float] = []
 
         def advance(share: float) -> None:

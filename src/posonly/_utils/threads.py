@@ -1,7 +1,7 @@
 """Independent pieces of work on several cores, with results that do not depend on how many.
 
-Each piece gets one thread of BLAS and of OpenMP, which share out small arrays badly. So
-OMP_NUM_THREADS and threadpoolctl limit these threads as they do scikit-learn's.
+Each piece gets one thread of BLAS and of OpenMP, which share out small arrays badly. The threads
+here take the place of OpenMP's, so they obey its limit, from OMP_NUM_THREADS or threadpoolctl.
 """
 
 import threading
@@ -42,7 +42,7 @@ def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item]) ->
 
         def start_worker() -> None:
             _worker.pool = pool
-            _libraries().limit(limits=1, user_api="openmp")  # its limit is each thread's own
+            _libraries().limit(limits=1, user_api="openmp")  # OpenMP limits each thread apart
 
         pool = ThreadPoolExecutor(n_threads, initializer=start_worker)
         try:
@@ -57,6 +57,9 @@ def map_with_help(function: Callable[[Item], Result], items: Sequence[Item]) -> 
     if pool is None:
         return [function(item) for item in items]
     offers = [pool.submit(function, item) for item in items]
-    # This thread does all that no other has started, so it never waits for a busy one.
-    own = {place: function(items[place]) for place, offer in enumerate(offers) if offer.cancel()}
+    # This thread takes back each item that no other has started, so it never waits for the queue.
+    own = {}
+    for place, offer in enumerate(offers):
+        if offer.cancel():
+            own[place] = function(items[place])
     return [own[place] if place in own else offer.result() for place, offer in enumerate(offers)]

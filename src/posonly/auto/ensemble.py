@@ -54,13 +54,13 @@ _SHARE_OF_SETTLING_WORDS = 0.5
 
 # On a long table, a trial on a sample tells which of the slow learners would get next to no weight.
 # Boosting is not tried, since it gains most from the further rows.
-_FEWEST_ROWS_FOR_TRIAL = 80_000  # the trial then adds about a tenth, if it drops none
+_FEWEST_ROWS_FOR_TRIAL = 80_000  # a trial that drops no learner then adds a tenth to the time
 _TRIAL_SAMPLE = SampleSize(least_rows=1000, most_rows=3000, most_cells=1_000_000)  # of P, and of U
 _MOST_SHARE_TRIED = 0.25  # of the rows; large groups can make a sample too large to be quick
 _TRIED = (forests.BalancedForest.name, recipe.KernelLogistic.name, learners.KernelRidge.name)
 _LEAST_SHARE_IN_TRIAL = 0.05
 
-# Rough times of fitting, against 1 for any other learner. They only order and measure the work.
+# Rough times of fitting; any other learner counts 1. They order the work, and weigh its progress.
 _COSTS = {
     learners.Boosting.name: 10,
     DeepBoosting.name: 5,
@@ -70,7 +70,7 @@ _COSTS = {
     learners.KernelRidge.name: 3,
 }
 _COST_OF_OWN = 10
-_COST_OF_COUNTING = 2
+_COST_OF_BAYES = 2
 
 
 class LearnerChoice(NamedTuple):
@@ -111,6 +111,7 @@ class Ensemble:
         self._text = text
         self._choice = choice
         self._bayes: bayes.BayesLearners | None = None
+        self._uses_twins = False  # for the Bayesian learners and their columns
         self._feature_maker: FeatureMaker | None = None
         self._ours: list[Learner] = []
         self._own = [OwnLearner(estimator, name) for name, estimator in choice.own.items()]
@@ -125,12 +126,12 @@ class Ensemble:
         rows_per_group = min(len(labelled) / n_groups, _MOST_ROWS_AS_ONE)
         weights = validation.effective_weights(labels.weights, labelled) / rows_per_group
         rows = self._coded(X)
-        is_quick = self._choice.only_counts
-        has_plenty = is_quick and rows is not None and bayes.has_plenty(rows, labelled, weights)
+        only_counts = self._choice.only_counts
+        has_plenty = only_counts and rows is not None and bayes.has_plenty(rows, labelled, weights)
         folds = draw_folds(labels, rng, bayes.FOLDS_WITH_PLENTY if has_plenty else N_FOLDS)
 
-        fit_bayes = self._prepare_bayes(rows, labelled, weights, folds)
-        if self._choice.only_counts:
+        fit_bayes = partial(self._fit_bayes, rows, labelled, weights, folds)
+        if only_counts:
             scores = fit_bayes()
         else:
             seed = int(rng.integers(validation.SEED_LIMIT))
@@ -160,18 +161,17 @@ class Ensemble:
         with using_twins(self._uses_twins):
             return self._encoder.fit_transform(table)
 
-    def _prepare_bayes(
+    def _fit_bayes(
         self, rows: Coded | None, labelled: np.ndarray, weights: np.ndarray, folds: Folds
-    ) -> Callable[[], Scores]:
-        """Return the fit of the Bayesian learners, which any thread may then run."""
+    ) -> Scores:
         if rows is None:
-            return lambda: {}
+            return {}
         self._bayes = bayes.BayesLearners()
-        return using_twins(self._uses_twins)(
-            partial(self._bayes.fit, rows, labelled, weights, folds)
-        )
+        with using_twins(self._uses_twins):  # here, since this may run in another thread
+            return self._bayes.fit(rows, labelled, weights, folds)
 
     def _not_worth_fitting(self, X: Rows, labels: Labels, rng: np.random.Generator) -> set[str]:
+        """Name the slow learners that get next to no weight in a trial on a sample."""
         if X.shape[0] < _FEWEST_ROWS_FOR_TRIAL:
             return set()
         sample = np.flatnonzero(~spare_rows(X, labels, rng, _TRIAL_SAMPLE))
@@ -189,24 +189,26 @@ class Ensemble:
     def _fit_learners(
         self, fit_bayes: Callable[[], Scores], blocks: FeatureBlocks, training: Training
     ) -> Scores:
-        """Ours share the cores. A user's own, which may not be safe in threads, follow."""
+        """Fit our learners in threads, and then a user's own, which may not be thread-safe."""
         costs = {learner.name: _COSTS.get(learner.name, 1) for learner in self._ours}
         costs |= {learner.name: _COST_OF_OWN for learner in self._own}
-        progress = Progress(self._task, _COST_OF_COUNTING + sum(costs.values()))
+        progress = Progress(self._task, _COST_OF_BAYES + sum(costs.values()))
 
         def fit(learner: Learner) -> Scores:
             with progress.part(costs[learner.name]) as advance:
                 return {learner.name: learner.fit(blocks, training._replace(advance=advance))}
 
-        def count() -> Scores:
-            with progress.part(_COST_OF_COUNTING):
+        def fit_bayes_with_progress() -> Scores:
+            with progress.part(_COST_OF_BAYES):
                 return fit_bayes()
 
         longest_first = sorted(self._ours, key=lambda learner: -costs[learner.name])
-        fits = [partial(fit, learner) for learner in longest_first]
-        scores, *of_ours = map_in_threads(lambda work: work(), [count, *fits])
-        fitted = ChainMap(*of_ours, *map(fit, self._own))
-        return scores | {name: fitted[name] for name in costs}
+        fits = [fit_bayes_with_progress, *(partial(fit, learner) for learner in longest_first)]
+        of_bayes, *of_ours = map_in_threads(lambda work: work(), fits)
+        of_own = [fit(learner) for learner in self._own]
+        fitted = ChainMap(*of_ours, *of_own)
+        as_listed = {name: fitted[name] for name in costs}  # so that no cost changes a digit
+        return of_bayes | as_listed
 
     def _blend(
         self,
@@ -258,7 +260,7 @@ class Ensemble:
 
 
 class _Trial(Ensemble):
-    """The blend on a sample, where deep boosting would take half of the time."""
+    """The blend on a sample. It leaves out deep boosting, which would take half of its time."""
 
     _task = "trying the learners"
 

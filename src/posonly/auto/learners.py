@@ -50,7 +50,7 @@ _KERNELS_PER_COLUMN = 50
 _MAX_KERNELS = 400
 
 _BATCH_ROWS = 20_000  # of a ridge regression's design, in memory at once
-_KERNEL_BATCH_ROWS = 500  # their values of the kernels stay in the processor's cache
+_KERNEL_BATCH_ROWS = 500  # so few that their values of the kernels stay in the cache
 _LARGEST_GROUP = 100  # leaving one out in closed form takes time in the cube of its rows
 
 Design = Callable[[np.ndarray], np.ndarray]  # from positions to those rows of the design
@@ -72,7 +72,7 @@ class Training(NamedTuple):
     seed: int
     groups: np.ndarray | None = None  # a number from 0 for each row; None if no two share one
     rows_per_group: float = 1.0  # so many rows are worth one, in a leaf of a tree
-    advance: Callable[[float], None] = lambda share: None  # is told each share of the work done
+    advance: Callable[[float], None] = lambda share: None  # to call with each share of a fit done
 
     @property
     def group_of_row(self) -> np.ndarray:
@@ -229,7 +229,10 @@ def gaussian_kernels(rows: np.ndarray, count: int, seed: int) -> Nystroem:
 
 
 class KernelSum(NamedTuple):
-    """A linear model on Nystroem's features. Scoring by the kernels spares a row their rotation."""
+    """A linear model on Nystroem's features, as a weighted sum of the Gaussian kernels.
+
+    Nystroem's normalisation is folded into the weights, which saves a matrix product for each row.
+    """
 
     centres: np.ndarray
     gamma: float
@@ -349,7 +352,7 @@ def _without_own(
     rotated = (design @ solution.eigenvectors).reshape(n_groups, size, -1)
     fitted = (design @ solution.coefficients).reshape(n_groups, size, -1)
     errors = fitted - target[members, None]
-    if size == 1:  # then H is one number, for all penalties in one product
+    if size == 1:  # then H is a number, and one product gives it for every penalty
         hat = rotated[:, 0] ** 2 @ solution.shrinkage * weights[members]
         return target[members, None] + errors / (1 - hat[:, None])
     for penalty, shrinkage in enumerate(solution.shrinkage.T):

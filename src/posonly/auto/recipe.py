@@ -129,6 +129,6 @@ FOR_TEXT = {Rocchio.name: 2 / 3, TopicDensity.name: 1 / 3}
 
 
 def without(recipe: dict[str, float], dropped: Collection[str]) -> dict[str, float]:
-    """The shares of the `dropped` learners go to the others, if there are any."""
+    """Return the recipe less the `dropped` learners, rescaled to sum to 1. It may be empty."""
     kept = {name: share for name, share in recipe.items() if name not in dropped}
     return {name: share / sum(kept.values()) for name, share in kept.items()}

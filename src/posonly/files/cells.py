@@ -36,6 +36,7 @@ _MOST_MARKERS = 10  # distinct words, such as ND or refused, that stand in for a
 _NORMAL = f"(?:[{STABLE}]+(?: [{STABLE}]+)*)?"
 _PUNCTUATION = dict(zip("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", strict=True))
 _BEYOND_ASCII = 0x80
+_STANDS_FOR_DIGITS = "1"  # in a shape; one without it is the shape of a single text
 _NO_PROSE = r"(?:[^ ]* ){0,5}[^ ]*(?:\d.*)?"  # a quantity has few words before its first digit
 _SAME_CATEGORY = {r"^(-?\d+)\.0$": r"\1", r"([^\d .])\.$": r"\1"}  # 2.0 is 2, and West. is West
 _SHORTEST_WORD = 4  # case is a slip in a word, but may carry meaning in a short code such as Aa
@@ -48,25 +49,26 @@ _ROWS_SAMPLED = 1000  # to see whether a long column may be of plain numbers
 class Choice(NamedTuple):
     """Some of a block's texts."""
 
-    mask: np.ndarray
+    mask: np.ndarray  # over `Block.texts`
     in_any: np.ndarray  # which columns have any of them
     in_all: np.ndarray  # and which have no others
 
 
 class Readings(NamedTuple):
-    """Of a block's texts as numbers, dates or times."""
+    """A block's texts read as numbers, dates or times, under each convention."""
 
     values: dict[str, np.ndarray]  # by convention
     is_best: dict[str, np.ndarray]  # the columns of which no other convention reads more cells
-    unread: Choice  # by the first of the best
-    differing: Choice  # between the best
+    unread: Choice  # the texts that their column's first best convention cannot read
+    differing: Choice  # the texts to which two equally good conventions give different values
 
 
 class Block:
     """Columns of one length.
 
-    `texts` has one for each group that is not missing. `codes` has each cell's position in it, or
-    -1, as (n_columns, n_rows). `letters` are those of `side_letters`, if other files share in them.
+    `typed` has the first cell of each group. `texts` has the same normalised, less the missing.
+    `codes` has each cell's position in `texts`, or -1 if it is missing, as (n_columns, n_rows).
+    `letters` mark debits and credits. Give them where other files hold more rows of the column.
     """
 
     def __init__(
@@ -84,7 +86,7 @@ class Block:
         if by_shape:
             cells = _with_missing_numbers_blank(cells, missing)
         groups = cells.shapes if by_shape else cells.array.dictionary_encode()
-        self.typed, codes = cells.firsts(np.asarray(groups.indices))  # the missing too
+        self.typed, codes = cells.firsts(np.asarray(groups.indices))
         texts = _normalised(self.typed)
         self._is_present = ~_are_among(texts, missing)
         self.texts = texts.filter(self._is_present)
@@ -126,9 +128,9 @@ class Block:
 
     @cached_property
     def are_plain(self) -> np.ndarray:
-        """Which columns hold only numbers whose shapes say all that the rules ask."""
+        """Which columns hold only gaps and bare numbers, so that their shapes settle every rule."""
         typed = self.typed
-        is_gap = ~self._is_present & ~typed.have("1")  # no other text has such a shape
+        is_gap = ~self._is_present & ~typed.have(_STANDS_FOR_DIGITS)
         is_special = typed.have(r"^ *0\d|[eE][+-]?\d{3}")  # a code, or too large for a float
         are_numbers = [
             typed.all(is_gap | (typed.fit(f" *{number} *") & ~is_special))
@@ -159,7 +161,7 @@ class Block:
         return Readings(values, is_best, self.choice(unread), self.choice(differing))
 
     def values(self, kind: ColumnKind, convention: str) -> np.ndarray:
-        """Return each cell's, as (n_columns, n_rows), in the columns for which that is best."""
+        """Return the cells' values, (n_columns, n_rows). Use them where that convention is best."""
         if (kind, convention) not in self._values:
             if self.by_shape:
                 values = self._plain_numbers(convention)
@@ -205,11 +207,10 @@ class Block:
 
     @cached_property
     def _are_codes(self) -> np.ndarray:
-        """Such as postal ones, or the diagnoses 038.9 and 250.00."""
+        """Which columns hold codes, such as postal ones, or the diagnoses 038.9 and 250.00."""
         found = self.fitting(r"0\d+").in_any & self.fitting(r"\d+|.*[A-Za-z].*").in_all
-        for place in np.flatnonzero(
-            self.fitting(lookalikes.PADDED_DECIMAL).in_any & ~found
-        ).tolist():
+        may_be_dotted = self.fitting(lookalikes.PADDED_DECIMAL).in_any & ~found
+        for place in np.flatnonzero(may_be_dotted).tolist():
             counts = self._counts[self.texts.part(place)]
             found[place] = lookalikes.are_dotted_codes(self.texts.column(place), counts)
         return found
@@ -218,17 +219,17 @@ class Block:
     def quantities(self) -> np.ndarray:
         """What each column mostly holds, if that is a quantity, or else None."""
         found = np.full(len(self.codes), None)
-        is_open = self._are_mostly(self.fitting(_NO_PROSE).mask)
-        if is_open.any():
-            is_open &= self.fitting(r".*(?:\d|(?i:inf)).*").in_any
-        if is_open.any():
-            is_open &= ~self._are_codes
+        is_undecided = self._are_mostly(self.fitting(_NO_PROSE).mask)
+        if is_undecided.any():
+            is_undecided &= self.fitting(r".*(?:\d|(?i:inf)).*").in_any
+        if is_undecided.any():
+            is_undecided &= ~self._are_codes
         for kind in QUANTITIES:
-            if not is_open.any():
+            if not is_undecided.any():
                 break
-            is_read = is_open & self._are_mostly(~self.readings(kind).unread.mask)
+            is_read = is_undecided & self._are_mostly(~self.readings(kind).unread.mask)
             found[is_read] = kind
-            is_open = is_open & ~is_read
+            is_undecided = is_undecided & ~is_read
         return found
 
     @cached_property
@@ -261,24 +262,25 @@ class Block:
 
     @cached_property
     def categories(self) -> ExtensionArray:
-        """Every cell's, column after column."""
+        """Every cell's category, column after column."""
         return pd.arrays.ArrowStringArray(self._of_cells(self._words.array))
 
     @cached_property
     def spelt_out(self) -> ExtensionArray:
-        """Every cell as typed, but a category that has several spellings in its commonest."""
+        """Every cell as typed. A category with several spellings gets the commonest of them."""
         typed = self._typed_present
         spellings = Texts(pc.utf8_trim_whitespace(typed.array), typed.sizes)
         if spellings.array.equals(typed.array):
             distinct, codes = spellings, np.arange(len(spellings))
         else:
             distinct, codes = spellings.distinct()
-        repeat = distinct.sizes <= _MOSTLY_DISTINCT * self._n_present
+        are_categories = distinct.sizes <= _MOSTLY_DISTINCT * self._n_present
         shown = spellings.array
-        if repeat.any():
+        if are_categories.any():
             n_cells = pd.Series(np.bincount(codes, self._counts)[codes])
             commonest = n_cells.groupby(self._words.distinct()[1]).transform("idxmax")
-            shown = pc.if_else(self.texts.spread(repeat), shown.take(commonest.to_numpy()), shown)
+            is_category = self.texts.spread(are_categories)
+            shown = pc.if_else(is_category, shown.take(commonest.to_numpy()), shown)
         return self._of_cells(shown).to_pandas().array
 
     def _of_cells(self, of_texts: pa.Array) -> pa.Array:
@@ -289,7 +291,7 @@ class Block:
 
 
 class Cells(NamedTuple):
-    """Those of one column of a block."""
+    """The cells of one column, which is at `place` in the block."""
 
     block: Block
     place: int
@@ -324,7 +326,7 @@ class Cells(NamedTuple):
         return bool(self.block.fitting(pattern).mask[part][choice.mask[part]].all())
 
     def conventions(self, kind: ColumnKind) -> list[str]:
-        """Return those that account for most cells."""
+        """Return the conventions that read the most cells of this column."""
         is_best = self.block.readings(kind).is_best
         return [name for name, columns in is_best.items() if columns[self.place]]
 
@@ -366,19 +368,20 @@ def _may_be_plain(columns: list[pa.Array], missing: AbstractSet[str]) -> np.ndar
 
 
 def _with_missing_numbers_blank(cells: Texts, missing: AbstractSet[str]) -> Texts:
-    """The shape of -9 does not show that it is missing."""
-    if not Texts(pa.array(list(missing), TEXT)).have("1").any():
+    """Blank a missing value such as -9, which would otherwise be grouped with -8 by its shape."""
+    if not Texts(pa.array(list(missing), TEXT)).have(_STANDS_FOR_DIGITS).any():
         return cells
     is_missing = _are_among(Texts(pc.ascii_trim(cells.array, " ")), missing)
     return Texts(pc.if_else(is_missing, "", cells.array), cells.sizes)
 
 
 def _are_among(texts: Texts, words: AbstractSet[str]) -> np.ndarray:
-    """The words are in lower case."""
+    """Return which texts are, in any letter case. The words are in lower case."""
     is_short = np.asarray(pc.utf8_length(texts.array)) <= max(map(len, words))
     lower = pc.utf8_lower(texts.array.filter(is_short))
-    is_short[is_short] = pc.is_in(lower, pa.array(list(words), TEXT))
-    return is_short
+    found = np.zeros(len(texts), dtype=bool)
+    found[is_short] = pc.is_in(lower, pa.array(list(words), TEXT))
+    return found
 
 
 def _normalised(texts: Texts) -> Texts:

@@ -55,6 +55,7 @@ def _cells(column: pd.Series) -> pa.Array:
         return arrow_texts(column)
     if column.dtype in ("float64", "double[pyarrow]"):
         return float_texts(column.to_numpy(float, na_value=np.nan), column.notna().to_numpy())
+    # pandas spells the other numbers and truth values. In a lone column it quotes an empty cell.
     lines = column.to_csv(index=False, header=False, lineterminator="\n").replace('""', "")
     return pa.array(lines.splitlines(), TEXT)
 

@@ -74,7 +74,7 @@ def _cells(file: TableFile, lines: Lines, dialect: csv.Dialect) -> pd.DataFrame:
 
 
 class _GrowingColumn:
-    """To join the parts at the end would hold the table in memory twice."""
+    """Cells that are added part by part. Joining the parts at the end would double the memory."""
 
     def __init__(self, first: pa.Array, n_rows: int) -> None:
         self._characters = bytearray()

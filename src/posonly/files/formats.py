@@ -148,7 +148,7 @@ def read_parquet(file: TableFile) -> RawTable:
 
 
 def _most_bytes_of_texts(encoded: "ParquetFile", names: list[str]) -> float:
-    """The metadata does not tell how much room they will take, but it gives a bound.
+    """Return a bound on the room that those columns take unpacked, or infinity if none shows.
 
     At worst, every row has the longest text of its dictionary, which comes with the first row.
     """

@@ -21,7 +21,7 @@ _FEED, _RETURN = b"\n\r"
 
 
 class Lines:
-    """Those of a text in UTF-8, by position from 0. Each includes its end."""
+    """The lines of a text in UTF-8, by position from 0. Each includes its line end."""
 
     def __init__(self, content: bytes) -> None:
         self.content = content
@@ -50,12 +50,13 @@ class Lines:
         row = separator.join([field] * width) + r"\r?\n?"
 
         is_row = self._counts_of(dialect.delimiter) == width - 1
-        is_doubtful = (self._counts_of('"') > 0) | dialect.skipinitialspace  # in spite of its count
+        # A quoted separator, or a space that is skipped, makes that count mislead.
+        is_doubtful = (self._counts_of('"') > 0) | dialect.skipinitialspace
         for part in self._parts():
             if (chosen := is_doubtful[part]).any():
                 is_row[part][chosen] = matches(lines[part].filter(chosen), row)
         is_filled = pc.match_substring_regex(lines, rf'[^\x00- "{separator}\x7f-\xff]')
-        has_mark = pc.starts_with(lines, "\ufeff")  # which pyarrow would drop
+        has_mark = pc.starts_with(lines, "\ufeff")  # of byte order, which pyarrow would drop
         is_short = np.diff(self._bounds) < LONGEST_FIELD
         return is_row & np.asarray(is_filled) & ~np.asarray(has_mark) & is_short
 
@@ -93,8 +94,10 @@ class Lines:
             packed = np.packbits(is_it, bitorder="little")
             bits.view(np.uint8)[start // 8 :][: len(packed)] = packed
         words, places = np.divmod(self._bounds, _WORD)
-        from_there_on = np.bitwise_count(bits[words] >> places.astype(np.uint64))
-        return np.diff(np.bitwise_count(bits).cumsum(dtype=np.intp)[words] - from_there_on)
+        n_to_end_of_word = np.bitwise_count(bits).cumsum(dtype=np.intp)[words]
+        n_in_rest_of_word = np.bitwise_count(bits[words] >> places.astype(np.uint64))
+        n_before_line = n_to_end_of_word - n_in_rest_of_word
+        return np.diff(n_before_line)
 
 
 def count_line_ends(content: bytes) -> int:

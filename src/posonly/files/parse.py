@@ -81,7 +81,7 @@ class ColumnReader:
         return _quantities([self], name, kind)
 
     def spelt_out(self, name: str) -> ExtensionArray:
-        """Return its texts as typed, but a category with several spellings in its commonest."""
+        """Return the cells as typed. A category with several spellings gets the commonest."""
         cells = self._cells(name, "category")
         return cells.among(cells.block.spelt_out)
 
@@ -247,7 +247,7 @@ class ColumnReader:
         return {name: batch for batch in batches for name in batch}
 
     def _cells(self, name: str, kind: ColumnKind = "number") -> Cells:
-        """Return them fit to be read as `kind`. Groups of one shape serve only as numbers."""
+        """Return the column, grouped to be read as `kind`. Groups by shape suit only numbers."""
         if name not in self._cells_by_name and name in self._batches:
             batch = self._batches[name]
             columns = [arrow_texts(self.arrays[each]) for each in batch]

@@ -65,7 +65,7 @@ class Splitter:
         self._widths: set[int] = set()  # of the rows so far
         self._widest_line = ""
         self._regular_width: int | None = None
-        self._irregular = np.zeros(0, dtype=np.intp)  # positions, and then that of the end
+        self._irregular = np.zeros(0, dtype=np.intp)  # those lines' positions, then the end's
 
         separator = re.escape(self._separator)
         before = " *" if dialect.skipinitialspace else ""
@@ -78,7 +78,7 @@ class Splitter:
         self._irregular = np.flatnonzero(np.append(~is_regular, True))
 
     def rows(self) -> Iterator[Row]:
-        """Yield those that are not blank, and then note what became of doubtful quotes."""
+        """Yield the rows that are not blank, and then note what became of doubtful quotes."""
         taken = self._lines.taken
         while (fields := self._next_fields()) is not None:
             if len(taken) == 1 and len(fields) not in self._widths:
@@ -88,13 +88,13 @@ class Splitter:
             if "".join(fields).strip().strip(_END_OF_FILE):
                 yield Row(self._line, fields)
             self._lines.move_on()
-            if self._regular_width in self._widths:  # so those lines would teach nothing new
+            if self._regular_width in self._widths:  # a regular line would add no new width
                 self._pass_regular_lines()
         self._note_quotes()
 
     @property
     def _line(self) -> int:
-        """The number of that on which the current row starts."""
+        """The number of the line on which the current row starts."""
         return self._lines.start + 1
 
     def _pass_regular_lines(self) -> None:

@@ -23,10 +23,9 @@ _TOTAL = (
 )
 _WITH_THE_WORD = rf"[* ]*(({_TOTAL})([ :].*)?|.+ ({_TOTAL}):?)"
 _NO_NAME_OF_A_THING = rf"[* ]*(({_TOTAL}):?|(totals? for|{_SUBTOTAL})[ :].*)"
-# A cell with one of those words has this, whatever its Unicode form. It has an s, a t or a later
-# byte, too, which is still quicker to find.
+# A cell with one of those words has this, whatever its Unicode form, so other cells are skipped.
 _PART_OF_THE_WORD = rf"(?i:tota|sum|gesamt|ergebnis)|[^\x00- {STABLE}]"
-_LOWER_CASE = 0x20  # the bit that makes an ASCII letter so
+_LOWER_CASE = 0x20  # the bit that puts an ASCII letter in lower case
 _ENTRY_ID = r"[A-Za-z]+[-_/]?\d[\w/-]*"  # digits alone may only number the lines, totals and all
 
 _COLUMNS_SEARCHED = 20  # from the left; more would slow the reading of every wide table
@@ -167,6 +166,7 @@ def _are_empty(columns: list[pa.Array]) -> np.ndarray:
 
 def _have_the_word(cells: pa.Array) -> np.ndarray:
     found = np.zeros(len(cells), dtype=bool)
+    # Each such part has a byte from "s" up, which is still quicker to look for.
     has_late_letter = (bytes_of(cells)[0] | _LOWER_CASE).max(initial=0) >= ord("s")
     if not (has_late_letter and may_contain(cells, _PART_OF_THE_WORD)):
         return found

@@ -3,6 +3,9 @@
 A text's shape is the text with every digit made a 1, apart from a 0 that starts a run of digits:
 -0.25 and -0.87 both have the shape -0.11. A million numbers, dates or IDs have a few dozen shapes,
 so a pattern that cannot tell a text from its shape need only be tried on those.
+
+`fit`, `have` and `replaced` work so. A pattern that names digits, such as [0-5], would silently get
+wrong answers from them, and must go to `match` or `rewritten`.
 """
 
 from collections.abc import Sequence
@@ -23,7 +26,7 @@ _LEAST_WITHOUT_EXPONENT = 1e-4  # as Python writes a float
 
 
 class Texts:
-    """The texts of one or more columns, column after column. None is null.
+    """The texts of one or more columns, column after column. No text is null.
 
     `sizes` has the number of texts in each column.
     """
@@ -50,11 +53,14 @@ class Texts:
         return self.array[self.part(place)]
 
     def distinct(self) -> tuple["Texts", np.ndarray]:
-        """Return those of each column, and each text's position among them."""
+        """Return each column's distinct texts, and each text's position among them."""
         return self.firsts(np.asarray(self.array.dictionary_encode().indices))
 
     def firsts(self, groups: np.ndarray) -> tuple["Texts", np.ndarray]:
-        """As `distinct`, for groups of texts that are numbered in the order of their first."""
+        """Return each column's first text of each group, and each text's position among those.
+
+        `groups` has a number for each text. The numbers must first appear in rising order.
+        """
         if len(self.sizes) > 1:
             groups, _ = pd.factorize(groups + self.spread(np.arange(len(self.sizes)) * len(self)))
         n_groups = groups.max(initial=-1) + 1
@@ -132,7 +138,7 @@ class Texts:
 
 
 def _without_nulls(texts: pa.Array) -> pa.Array:
-    """A null mostly takes no room, and then nothing need be copied."""
+    """Make each null an empty text. Unless one hides bytes, that needs no copy."""
     if not texts.null_count:
         return texts
     bare = from_bytes(*bytes_of(texts))
@@ -141,7 +147,7 @@ def _without_nulls(texts: pa.Array) -> pa.Array:
 
 
 def with_nulls(texts: pa.Array, is_present: np.ndarray) -> pa.Array:
-    """The texts are not copied."""
+    """Make a null of each text that is not present, without copying the texts."""
     characters, bounds = bytes_of(texts)
     validity = np.packbits(is_present, bitorder="little")
     buffers = list(map(pa.py_buffer, (validity, bounds, characters)))
@@ -154,9 +160,9 @@ def _shapes(texts: pa.Array) -> pa.Array:
     is_digit = digits < 10
     if not is_digit.any():
         return texts
-    becomes_one = np.append(False, is_digit)  # so far, whether it follows a digit of its text
-    becomes_one[bounds] = False
-    becomes_one = becomes_one[:-1]
+    follows_digit = np.append(False, is_digit)
+    follows_digit[bounds] = False  # that digit is of the text before
+    becomes_one = follows_digit[:-1]
     becomes_one |= digits > 0
     becomes_one &= is_digit
     digits -= 1

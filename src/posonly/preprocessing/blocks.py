@@ -41,7 +41,8 @@ class FeatureBlocks(NamedTuple):
     scaled: np.ndarray  # the same columns without outliers, for distances
     words: Sparse | None  # words and many categories, in full
     documents: Documents | None = None
-    exclusive_pairs: Sequence[int] = ()  # the indicators there and next in `plain` are never both 1
+    # Positions in `plain`. The indicator at each, and the one after it, are never both 1.
+    exclusive_pairs: Sequence[int] = ()
 
     def folded(self) -> np.ndarray:
         """Return `plain` with each exclusive pair as one column of -1, 0 and 1.

@@ -211,7 +211,7 @@ class Expansion:
         return _Expanded(dense, sparse.hstack(wide, format="csr") if wide else None)
 
     def exclusive_pairs(self) -> list[int]:
-        """Return the first places of pairs in the dense block, two indicators of one column."""
+        """Pair off each column's dense indicators, and return the position of each pair's first."""
         spans = (self._starts[position : position + 2] for position in self._others)
         return [place for start, stop in spans for place in range(start, stop - 1, 2)]
 

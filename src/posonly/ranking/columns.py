@@ -120,7 +120,9 @@ def choose_features(
         n_categories = _n_distinct(column.values) if column.kind == "category" else 0
         may_be_text = name not in categories and _are_mostly_distinct(column, n_categories)
         if may_be_text and is_free_text(column.values):
-            column, n_categories, may_be_text = Column("text", column.values), 0, False
+            column = Column("text", column.values)
+            n_categories = 0
+            may_be_text = False  # it is text, so it needs no advice to make it so
         reason = _why_useless(column)
         has_words = may_be_text and _differ_in_words(rows.as_typed[name], column, n_categories)
         if reason is None and name not in kept and is_id(name, column, file_of_row):
@@ -317,15 +319,15 @@ def is_id(name: str, column: Column, file_of_row: np.ndarray) -> bool:
     in_files = [present & (file_of_row == file) for file in range(file_of_row[-1] + 1)]
     if column.kind == "number":
         numbers = column.values.to_numpy()
-        return _count_rows(name, [numbers[rows] for rows in in_files if rows.any()])
+        return _are_row_numbers(name, [numbers[rows] for rows in in_files if rows.any()])
     texts = arrow_texts(column.values)
     n_distinct = sum(len(texts.filter(rows).unique()) for rows in in_files)
     least = _DISTINCT_IF_NAMED_AS_ID if _is_named_as_id(name) else _DISTINCT_IDS
     return bool(n_distinct / present.sum() > least) and not is_free_text(column.values)
 
 
-def _count_rows(name: str, by_file: list[np.ndarray]) -> bool:
-    """Whether those numbers do."""
+def _are_row_numbers(name: str, by_file: list[np.ndarray]) -> bool:
+    """Whether a column's numbers, given file by file, count or name the rows."""
     numbers = np.concatenate(by_file)
     if not (np.isfinite(numbers) & (numbers == np.floor(numbers))).all():
         return False
