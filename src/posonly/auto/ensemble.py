@@ -203,7 +203,8 @@ class Ensemble:
                 return fit_bayes()
 
         longest_first = sorted(self._ours, key=lambda learner: -costs[learner.name])
-        fits = [fit_bayes_with_progress, *(partial(fit, learner) for learner in longest_first)]
+        fits: list[Callable[[], Scores]] = [fit_bayes_with_progress]
+        fits += [partial(fit, learner) for learner in longest_first]
         of_bayes, *of_ours = map_in_threads(lambda work: work(), fits)
         of_own = [fit(learner) for learner in self._own]
         fitted = ChainMap(*of_ours, *of_own)
