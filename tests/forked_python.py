@@ -3,6 +3,8 @@
     python forked_python.py serve ADDRESS MODULE...    lasts until its input ends
     python forked_python.py run ADDRESS ARGUMENT...    acts as `python ARGUMENT...`
 
+With MODULE:FUNCTION, the server also calls that function, to fill its caches.
+
 It needs only the standard library, so the Python of any installation can run it.
 """
 
@@ -44,8 +46,11 @@ def serve(address, *modules):
     libraries = [entry for entry in sys.path if entry not in _given_path()]
     gc.disable()  # all that is made here lasts
     for name in modules:
+        module, _, function = name.partition(":")
         with suppress(ModuleNotFoundError):  # the fork that needs it will say so
-            import_module(name)
+            import_module(module)
+            if function:
+                getattr(sys.modules[module], function)()
     if "numba" in modules:
         sys.modules["numba"].njit(lambda: 0)()  # the first kernel sets the compiler up
     gc.freeze()

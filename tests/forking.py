@@ -23,11 +23,13 @@ LIBRARIES = (
     *("pydantic.dataclasses", "pydantic.type_adapter", "scipy.stats"),
     *("sklearn.ensemble", "sklearn.linear_model", "sklearn.pipeline"),
     *("matplotlib.figure", "matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf"),
-    *("snakemake.cli", "snakemake.report", "smart_open", "statsmodels.stats.multitest", "yte"),
+    *("smart_open", "statsmodels.stats.multitest", "yte"),
+    *("snakemake.cli:get_argument_parser", "snakemake.profiles", "snakemake.storage"),
 )
 PLANNING = (
     *("posonly.study.planning.workflow", "posonly.study.planning.diagnosis"),
     *("posonly.methods.bayes.wrapper", "posonly.datasets.sources.table", "unittest.mock"),
+    "posonly.study.config.shipped:shipped_layers",
 )
 JOB_SERVER = """
 import runpy, signal, socket, sys
