@@ -68,11 +68,12 @@ def serve(address, *modules):
                 break
             connection.close()
     request = _answer(connection)
+    code = 0
     try:
         _become_python(libraries, **request)
     except SystemExit as ending:
-        _exit_quickly(ending.code)
-    _exit_quickly(0)
+        code = ending.code
+    _exit_quickly(code)
 
 
 def _reap_finished(*_):
