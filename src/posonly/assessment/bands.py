@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_expit, logit, logsumexp, softmax
+from scipy.special import expit, log_expit, logit, softmax
 
 from posonly.assessment.ledger import Ledger, Round, Weighing
 
@@ -222,16 +222,23 @@ def _draw_rates(
     centres = shifts[:, None] + slopes[:, None] * expected_log_odds
 
     # The axes are the combination, the band and the band's log odds.
-    log_prior = -(((_LOG_ODDS - centres[..., None]) / spreads[:, None, None]) ** 2) / 2
-    log_prior -= logsumexp(log_prior, axis=2, keepdims=True)
+    prior = np.exp(-(((_LOG_ODDS - centres[..., None]) / spreads[:, None, None]) ** 2) / 2)
     log_likelihood = np.outer(n_confirmed, log_expit(_LOG_ODDS))
     log_likelihood += np.outer(n_checked - n_confirmed, log_expit(-_LOG_ODDS))
-    log_joint = log_prior + log_likelihood
+    joint_below = np.cumsum(prior * softmax(log_likelihood, axis=1), axis=2)
 
-    posterior = softmax(log_priors + logsumexp(log_joint, axis=2).sum(axis=1))
+    # Only a combination that is far less likely than the widest one underflows to 0.
+    with np.errstate(divide="ignore"):
+        log_evidence = np.log(ratio(joint_below[..., -1], prior.sum(axis=2))).sum(axis=1)
+    posterior = softmax(log_priors + log_evidence)
     drawn = rng.choice(len(posterior), n_draws, p=posterior)
-    below = np.cumsum(softmax(log_joint, axis=2), axis=2)[drawn, :, :-1]
-    places = (below < rng.random((n_draws, len(expected), 1))).sum(axis=2)
+    shares = rng.random((n_draws, len(expected)))
+    places = np.empty(shares.shape, dtype=np.intp)
+    for combination in np.unique(drawn):
+        draws = np.flatnonzero(drawn == combination)
+        below = joint_below[combination]
+        limits = shares[draws] * below[:, -1]
+        places[draws] = np.count_nonzero(below[:, :-1] < limits[..., None], axis=2)
     return expit(_LOG_ODDS[places] + _STEP * rng.uniform(-0.5, 0.5, places.shape))
 
 

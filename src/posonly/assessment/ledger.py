@@ -365,6 +365,8 @@ def _with_pairs(found: np.ndarray, old: pd.DataFrame, new: pd.DataFrame) -> np.n
     """Pair the rows that are left by their keys, in turn where a key repeats."""
     keys = list(old.columns)
     left = (old[found[old.index] == NOT_FOUND], new[~new.index.isin(found)])
+    if any(side.empty for side in left):
+        return found
     first, second = (side.assign(turn=side.groupby(keys).cumcount()).reset_index() for side in left)
     pairs = first.merge(second, on=[*keys, "turn"], suffixes=("_old", "_new"))
     extended = found.copy()

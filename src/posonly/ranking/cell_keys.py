@@ -68,7 +68,7 @@ def hash_cells(cells: pd.DataFrame) -> np.ndarray:
 def _with_column(hashes: np.ndarray, column: pd.Series, key: Callable[[object], str]) -> np.ndarray:
     texts = column.astype(object).map(str, na_action="ignore")  # a cell may be a list
     codes, distinct = pd.factorize(texts, use_na_sentinel=False)
-    keys = np.array([key(cell) for cell in distinct], dtype=object)
+    keys = np.array([key(cell) for cell in distinct.tolist()], dtype=object)
     return hashes * _HASH_FACTOR + pd.util.hash_array(keys)[codes]
 
 

@@ -93,7 +93,9 @@ def telling_axes(cell: Coordinates, among: list[Coordinates]) -> list[str]:
 def all_telling_axes(cells: list[Coordinates]) -> set[str]:
     """Return the axes that are among the `telling_axes` of any of the cells."""
     axes = present_axes(cells)
-    n_groups = [len(grouped(cells, axes[:depth])) for depth in range(len(axes) + 1)]
+    columns = [[cell.get(axis) for cell in cells] for axis in axes]
+    prefixes = (columns[: depth + 1] for depth in range(len(axes)))
+    n_groups = [1, *(len(set(zip(*prefix, strict=True))) for prefix in prefixes)]
     return {axis for depth, axis in enumerate(axes) if n_groups[depth + 1] > n_groups[depth]}
 
 
