@@ -53,9 +53,6 @@ _MAX_VALUES_SEARCHED = 200  # over all columns
 _MAX_FAMILY_CELLS = 128  # six parents for a binary column, or two for one of five bins
 _ARC_COST = 4.0  # in log probability; so weak an arc takes time, and hardly moves a score
 
-# The second search starts from far better posteriors than the first. More gain next to nothing.
-_EM_STEPS_AFTER_EACH_SEARCH = (2, 4)  # with a good graph, EM has all but settled by then
-
 # The kernels' twins take about as long as loading the kernels from disk at so many rows times
 # pairs of columns. The search passes over each pair far more often than the other learners do.
 _MOST_WORK_FOR_TWINS = 25_000_000
@@ -89,10 +86,24 @@ def suits_twins(n_rows: int, n_columns: int) -> bool:
     return passes * (n_rows + _ROWS_FOR_A_CALL) * n_columns**2 / 2 <= _MOST_WORK_FOR_TWINS
 
 
+class Effort(NamedTuple):
+    """Steps of EM. Run to its end, it finds clusters that need not be the classes."""
+
+    for_tan: int
+    after_each_search: tuple[int, ...]
+
+
+# A second search starts from better posteriors than the first. Beside the other learners its time
+# does not matter, but alone it takes a tenth of a fit for a tenth of a point of F.
+THOROUGH = Effort(for_tan=2, after_each_search=(4, 4))
+QUICK = Effort(for_tan=1, after_each_search=(5,))
+
+
 class BayesLearners:
     """`fit` gives each learner's scores; after `pool`, `score` gives their weighted sum."""
 
-    def __init__(self) -> None:
+    def __init__(self, effort: Effort = THOROUGH) -> None:
+        self._effort = effort
         self._networks: dict[str, Networks] = {}
         self._searched: _SearchedNetworks | None = None
         self._searched_factor = 0.0
@@ -124,17 +135,17 @@ class BayesLearners:
             add(_DISCRIMINANT, _discriminants(known_counts, unlabelled_counts, counter.layout))
         prior = _pilot_prior(list(scores.values()), labelled, weights)
 
-        # One step of EM gains as much as two. Run to its end, it finds clusters that need not be
-        # the classes.
         naive = _cautious_networks(naive_counts, prior)
         add(NAIVE_AFTER_EM, _em_step(naive, naive_counts, unlabelled, naive_counter))
         if with_pairs:
             tan = _cautious_networks(counts, prior)
             add("TAN", tan)
-            tan = _em_step(tan, counts, unlabelled, unlabelled.counter("tan"))
+            tan_counter = unlabelled.counter("tan")
+            for _ in range(self._effort.for_tan):
+                tan = _em_step(tan, counts, unlabelled, tan_counter)
             add("TAN after EM", tan)
             if _is_cheap_to_search(rows.sizes):
-                self._searched = _search_networks(rows, labelled, weights, folds, tan)
+                self._searched = _search_networks(rows, labelled, weights, folds, tan, self._effort)
                 scores[_SEARCHED] = self._searched.out_of_fold(rows, folds)
         return scores
 
@@ -316,7 +327,12 @@ def _is_cheap_to_search(sizes: np.ndarray) -> bool:
 
 
 def _search_networks(
-    rows: Coded, labelled: np.ndarray, weights: np.ndarray, folds: Folds, start: Networks
+    rows: Coded,
+    labelled: np.ndarray,
+    weights: np.ndarray,
+    folds: Folds,
+    start: Networks,
+    effort: Effort,
 ) -> _SearchedNetworks:
     """`start` has a model for each fold, which first divides U between the classes."""
     distinct, places = _distinct_rows(rows)
@@ -331,7 +347,7 @@ def _search_networks(
     for (unlabelled, known), posteriors in zip(training, expit(log_odds), strict=True):
         used = np.flatnonzero(known + unlabelled)
         divided = known[used], unlabelled[used], posteriors[used]
-        by_fold.append(_structural_em(search.among(used), *divided))
+        by_fold.append(_structural_em(search.among(used), *divided, effort))
     return _SearchedNetworks(by_fold)
 
 
@@ -340,12 +356,13 @@ def _structural_em(
     known: np.ndarray,
     unlabelled: np.ndarray,
     posteriors: np.ndarray,
+    effort: Effort,
 ) -> Families:
     """The classes share the graph, so the more common one shows the rarer where to look."""
     rows = search.rows
     n_columns = len(rows.sizes)
     arcs = np.zeros((n_columns, n_columns), dtype=bool)
-    for n_steps in _EM_STEPS_AFTER_EACH_SEARCH:
+    for n_steps in effort.after_each_search:
         hidden = unlabelled * posteriors
         arcs = search.climb(arcs, known + hidden, unlabelled - hidden)
         network, posteriors = fit_families(arcs, rows, known, unlabelled, posteriors, n_steps)

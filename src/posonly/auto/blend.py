@@ -34,7 +34,8 @@ _MAX_ROWS = 20_000  # of each; plenty for a dozen numbers
 # log likelihood far below what could tell two blends apart.
 _MAX_STEPS = 20
 _STEP_LENGTHS = 0.4 ** np.arange(6)
-_LEAST_GAIN = 0.01
+FINE_GAIN = 0.01
+ROUGH_GAIN = 0.2  # for the Bayesian learners alone, beside which each step's time shows
 
 # These keep the odds of being labelled above 0 and finite.
 _LEAST_PRIOR_LOGIT = -30
@@ -75,7 +76,11 @@ def evidence(scores: np.ndarray, labelled: np.ndarray, row_weights: np.ndarray) 
 
 
 def fitted_shares(
-    scores: np.ndarray, labelled: np.ndarray, row_weights: np.ndarray, rng: np.random.Generator
+    scores: np.ndarray,
+    labelled: np.ndarray,
+    row_weights: np.ndarray,
+    rng: np.random.Generator,
+    least_gain: float = FINE_GAIN,
 ) -> np.ndarray:
     """Return shares of at least 0 that sum to 1, for standardised (n_rows, n_learners) scores."""
     n_learners = scores.shape[1]
@@ -91,7 +96,7 @@ def fitted_shares(
     equal_weights = np.full(n_learners, _STARTING_SLOPE / n_learners)
     start = np.append(equal_weights, [logit(prior), logit(prior)])
     lowest = np.append(np.zeros(n_learners), [-np.inf, -np.inf])
-    weights = _minimise(loss, start, lowest)[:n_learners] + _LEAST_WEIGHT
+    weights = _minimise(loss, start, lowest, least_gain)[:n_learners] + _LEAST_WEIGHT
     return weights / weights.sum()
 
 
@@ -156,14 +161,16 @@ class _BlendLoss:
         return gradient, (slopes * variances) @ slopes.T + self._penalty
 
 
-def _minimise(loss: _BlendLoss, start: np.ndarray, lowest: np.ndarray) -> np.ndarray:
+def _minimise(
+    loss: _BlendLoss, start: np.ndarray, lowest: np.ndarray, least_gain: float
+) -> np.ndarray:
     """Projected Fisher scoring: a third of the time of L-BFGS-B, which a whole grid notices."""
     current = loss.evaluate(start)
     for _ in range(_MAX_STEPS):
         following = _step(loss, current, lowest)
         gain = current.loss - following.loss
         current = following
-        if gain < _LEAST_GAIN:
+        if gain < least_gain:
             break
     return current.point
 

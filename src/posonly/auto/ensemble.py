@@ -166,7 +166,9 @@ class Ensemble:
     ) -> Scores:
         if rows is None:
             return {}
-        self._bayes = bayes.BayesLearners()
+        self._bayes = bayes.BayesLearners(
+            bayes.QUICK if self._choice.only_counts else bayes.THOROUGH
+        )
         with using_twins(self._uses_twins):  # here, since this may run in another thread
             return self._bayes.fit(rows, labelled, weights, folds)
 
@@ -224,7 +226,8 @@ class Ensemble:
         spreads = np.array([validation.weighted_deviation(values, weights) for values in matrix])
         spreads[spreads < _LEAST_SPREAD] = np.inf
         standardised = ((matrix - centres[:, None]) / spreads[:, None]).T
-        earned = blend.fitted_shares(standardised, labelled, weights, rng)
+        least_gain = blend.ROUGH_GAIN if self._choice.only_counts else blend.FINE_GAIN
+        earned = blend.fitted_shares(standardised, labelled, weights, rng, least_gain)
         usable = [each for each in self._recipes if each and each.keys() <= scores.keys()]
         if usable:
             recipes = [np.array([each.get(name, 0) for name in scores]) for each in usable]
