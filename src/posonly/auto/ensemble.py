@@ -266,7 +266,7 @@ class Ensemble:
 class _Trial(Ensemble):
     """The blend on a sample. It leaves out deep boosting, which would take half of its time."""
 
-    _task = "trying the learners"
+    _task = "a trial fit on a sample"
 
     def _not_worth_fitting(self, X: Rows, labels: Labels, rng: np.random.Generator) -> set[str]:
         return {DeepBoosting.name}
