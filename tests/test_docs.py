@@ -149,8 +149,7 @@ def test_links_lead_somewhere():
 def test_the_manual_names_every_public_name_and_option():
     api = (ROOT / "docs/reference/api.md").read_text()
     assert [name for name in posonly.__all__ if f"`{name}" not in api] == []
-    pages = [*ROOT.glob("docs/reference/*.md"), *ROOT.glob("docs/how-to/ranking.md")]
-    reference = "".join(page.read_text() for page in pages)
+    reference = (ROOT / "docs/reference/rank-command.md").read_text()
     rank = _parser()._subparsers._group_actions[0].choices["rank"]
     options = set(re.findall(r"--[a-z-]+", rank.format_usage()))
     assert [option for option in options if option not in reference] == []

@@ -11,7 +11,7 @@ from posonly.study.stages.interrupts import quieten_interrupts
 min_version("9.27")
 quieten_interrupts()
 
-# Planning imports libraries, whose objects all last. To search them for garbage only takes time.
+# Snakemake's objects all last, as will those of planning. To search them for garbage only takes time.
 gc.freeze()
 gc.set_threshold(100_000)
 

@@ -34,3 +34,9 @@ def test_a_part_counts_in_full_at_its_end(clock, caplog):
         "fitting: 20% done, about 4 s left",
         "fitting: 80% done, about 2 s left",
     ]
+
+
+def test_quick_steps_give_a_line_a_second_at_most(clock, caplog):
+    for _ in with_progress("writing", range(100)):
+        clock[0] += 1 / 32
+    assert [message[:12] for message in caplog.messages] == [f"writing: {n}%" for n in (32, 64, 96)]

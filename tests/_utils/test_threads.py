@@ -49,3 +49,41 @@ def test_a_limit_of_one_thread_is_kept():
     with threadpool_limits(1):
         used = map_in_threads(lambda _: threading.current_thread(), "abc")
     assert set(used) == {threading.current_thread()}
+
+
+def test_callers_in_two_threads_leave_the_limits_as_they_were(two_threads):
+    first_is_in, second_is_in, first_is_out = (threading.Event() for _ in range(3))
+
+    def first():
+        # Unless callers take turns, the second gets in now, and is the last to leave.
+        map_in_threads(lambda _: (first_is_in.set(), second_is_in.wait(0.2)), [None])
+        first_is_out.set()
+
+    with threadpool_limits(2):
+        before = threadpool_info()
+        other = threading.Thread(target=first)
+        other.start()
+        first_is_in.wait(PATIENCE)
+        map_in_threads(lambda _: (second_is_in.set(), first_is_out.wait(PATIENCE)), [None])
+        other.join()
+        assert threadpool_info() == before
+
+
+def test_after_an_error_a_busy_thread_starts_no_further_piece(two_threads):
+    started = []
+    is_busy = threading.Event()
+
+    def piece(number):
+        started.append(number)
+        is_busy.set()
+        threads._worker.is_over.wait(PATIENCE)
+
+    def work(fails):
+        if fails:
+            is_busy.wait(PATIENCE)
+            raise ZeroDivisionError
+        map_with_help(piece, range(8))
+
+    with pytest.raises(ZeroDivisionError):
+        map_in_threads(work, [True, False])
+    assert len(started) < 8

@@ -79,8 +79,15 @@ def test_a_small_table_needs_no_kernel():
     assert subprocess.check_output([sys.executable, "-c", FIRST_RANKING], text=True) == "0\n"
 
 
-def test_the_number_of_threads_changes_no_digit(monkeypatch):
-    X, s = mixed_table(600, np.random.default_rng(0))
+@pytest.mark.parametrize("kind", ["mixed", "text", "wide"])
+def test_the_number_of_threads_changes_no_digit(kind, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, s = mixed_table(200, rng)
+    if kind == "text":
+        words = rng.choice([f"word{number}" for number in range(50)], (len(s), 6))
+        X["note"] = list(map(" ".join, words))
+    if kind == "wide":
+        X = X.join(pd.DataFrame(rng.normal(size=(len(s), 200))).add_prefix("noise"))
 
     def scores(n_threads):
         monkeypatch.setattr(threads, "_n_threads", lambda: n_threads)

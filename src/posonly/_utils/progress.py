@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 
 _log = logging.getLogger(__name__)
 
+_SECONDS_BETWEEN_LINES = 1  # and before the first, so that quick work leaves nothing in a log
 _MOST_SECONDS_SHOWN = 90  # a longer time is given in minutes
 
 
@@ -22,15 +23,17 @@ class Progress:
         self._task = task
         self._total = total
         self._done = 0.0
-        self._start = monotonic()
+        self._start = self._last_line = monotonic()
         self._lock = threading.Lock()
 
     def advance(self, work: float) -> None:
         with self._lock:
             self._done += work
             percent = round(100 * self._done / self._total)
-            if 0 < percent < 100:
-                pace = (monotonic() - self._start) / self._done
+            now = monotonic()
+            if 0 < percent < 100 and now - self._last_line >= _SECONDS_BETWEEN_LINES:
+                self._last_line = now
+                pace = (now - self._start) / self._done
                 left = _in_words(pace * (self._total - self._done))
                 _log.info("%s: %d%% done, about %s left", self._task, percent, left)
 

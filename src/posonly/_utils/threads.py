@@ -7,7 +7,7 @@ here take the place of OpenMP's, so they obey its limit, from OMP_NUM_THREADS or
 import threading
 import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 _MOST_THREADS = 8  # each holds a copy of the rows, and more would mostly wait for Python's lock
 
 _worker = threading.local()
+_one_caller = threading.RLock()  # the limits are the whole process's, so callers take turns
 
 
 @cache
@@ -34,21 +35,31 @@ def _n_threads() -> int:
 
 def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Return each item's result. The items are started in order, so put the longest first."""
-    n_threads = _n_threads()
-    # scikit-learn sets warning filters and restores them, which threads may do out of order.
-    with _libraries().limit(limits=1), warnings.catch_warnings():
-        if n_threads == 1:
-            return [function(item) for item in items]
+    with _one_caller:
+        n_threads = _n_threads()
+        # scikit-learn sets warning filters and restores them, which threads may do out of order.
+        with _libraries().limit(limits=1), warnings.catch_warnings():
+            if n_threads == 1:
+                return [function(item) for item in items]
+            return _map_in_pool(function, items, n_threads)
 
-        def start_worker() -> None:
-            _worker.pool = pool
-            _libraries().limit(limits=1, user_api="openmp")  # OpenMP limits each thread apart
 
-        pool = ThreadPoolExecutor(n_threads, initializer=start_worker)
-        try:
-            return list(pool.map(function, items))
-        finally:
-            pool.shutdown(cancel_futures=True)
+def _map_in_pool(
+    function: Callable[[Item], Result], items: Sequence[Item], n_threads: int
+) -> list[Result]:
+    is_over = threading.Event()  # as after an error or Ctrl-C
+
+    def start_worker() -> None:
+        _worker.pool = pool
+        _worker.is_over = is_over
+        _libraries().limit(limits=1, user_api="openmp")  # OpenMP limits each thread apart
+
+    pool = ThreadPoolExecutor(n_threads, initializer=start_worker)
+    try:
+        return list(pool.map(function, items))
+    finally:
+        is_over.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def map_with_help(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -61,5 +72,7 @@ def map_with_help(function: Callable[[Item], Result], items: Sequence[Item]) -> 
     own = {}
     for place, offer in enumerate(offers):
         if offer.cancel():
+            if _worker.is_over.is_set():
+                raise CancelledError
             own[place] = function(items[place])
     return [own[place] if place in own else offer.result() for place, offer in enumerate(offers)]

@@ -40,6 +40,7 @@ _KEPT_FOR_REASONS = SampleSize(least_rows=400, most_rows=4000, most_cells=1_000_
 
 _COLUMNS_IF_WIDE = 1000  # soft labels helped on 1,555 columns and more, and harmed on 51
 
+# It stands in until `_examine`. Only a `Findings` that has been through that may be put into words.
 _UNEXAMINED = Diagnosis(BiasTest(biased=False, p_value=np.nan, observed=0, expected=np.nan))
 
 

@@ -68,6 +68,8 @@ _COSTS = {
     forests.BalancedForest.name: 4,
     forests.RateForest.name: 4,
     learners.KernelRidge.name: 3,
+    wide.ScreenedForest.name: 4,
+    wide.ScreenedBoosting.name: 4,
 }
 _COST_OF_OWN = 10
 _COST_OF_BAYES = 2

@@ -95,7 +95,9 @@ class _Screened(CrossFitted):
 
         def fit_fold(train: np.ndarray) -> tuple[_Choice, BaseEstimator]:
             choice = self._choose(next(relevances), len(train))
-            return choice, self._fit_fold(self._view(X, choice)[train], train, training)
+            model = self._fit_fold(self._view(X, choice)[train], train, training)
+            training.advance(1 / len(training.splits))
+            return choice, model
 
         def score_fold(fold: tuple[_Choice, BaseEstimator], test: np.ndarray) -> np.ndarray:
             choice, model = fold

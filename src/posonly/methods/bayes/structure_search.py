@@ -27,6 +27,8 @@ from posonly.preprocessing.columns import Coded
 # take fewer passes over the rows, but their tables take longer to unpack.
 _MAX_GROUP_VALUES = 27  # four binary columns, three of three values, or two of five bins
 
+_MAX_COLUMNS = 63  # a column's ancestors are the bits of one integer
+
 _N_CLASSES = 2
 _TIE = 1e-6  # gains this close are equal, so that rounding never picks a move
 
@@ -50,6 +52,8 @@ class GraphSearch:
     """
 
     def __init__(self, rows: Coded, total_weight: float, max_cells: int, arc_cost: float) -> None:
+        if len(rows.sizes) > _MAX_COLUMNS:
+            raise ValueError(f"The search for a graph takes at most {_MAX_COLUMNS} columns.")
         self._columns = _grouped(rows)
         self._max_cells = max_cells
         self._arc_cost = arc_cost
@@ -191,14 +195,14 @@ def _best_move(arcs: np.ndarray, gains: np.ndarray) -> tuple[int, int, bool]:
     for child in range(len(arcs)):
         for parent in range(len(arcs)):
             gain = gains[child, parent]
-            if gain > best + _TIE and not ancestors[parent] >> child & 1:
+            if gain > best + _TIE and not (ancestors[parent] >> child) & 1:
                 best = gain
                 move = (child, parent, False)
             gain += gains[parent, child]
             if arcs[child, parent] and gain > best + _TIE:
                 has_detour = False
                 for other in range(len(arcs)):
-                    has_detour |= arcs[child, other] and ancestors[other] >> parent & 1 == 1
+                    has_detour |= arcs[child, other] and ((ancestors[other] >> parent) & 1) == 1
                 if not has_detour:
                     best = gain
                     move = (child, parent, True)

@@ -1,0 +1,18 @@
+import pyarrow.compute as pc
+import pytest
+from numpy.testing import assert_array_equal
+
+from posonly.files.texts import Texts
+
+
+@pytest.fixture(autouse=True)
+def shapes_match_as_their_texts_do(monkeypatch):
+    """A pattern that names digits would get wrong answers from the shapes, and no error."""
+    by_shape = Texts.have
+
+    def have(texts, pattern):
+        found = by_shape(texts, pattern)
+        assert_array_equal(found, pc.match_substring_regex(texts.array, pattern), pattern)
+        return found
+
+    monkeypatch.setattr(Texts, "have", have)
