@@ -45,9 +45,9 @@ def test_intervals_hold_for_positives_that_the_ranking_puts_last(model):
     scores = model.oof_decision_
     y = (Y == 1) | ((scores < np.quantile(scores, 0.2)) & (np.arange(1500) % 2 == 0))
     truth = y[S == 0].mean()
-    plans = [model.plan_checks(100, random_state=seed) for seed in range(20)]
+    plans = [model.plan_checks(100, random_state=seed) for seed in range(60)]
     estimates = [plan.estimate(y[plan.rows]) for plan in plans]
-    assert sum(e.interval[0] <= truth <= e.interval[1] for e in estimates) >= 18
+    assert sum(e.interval[0] <= truth <= e.interval[1] for e in estimates) >= 54
     assert np.mean([e.prior for e in estimates]) == pytest.approx(truth, abs=0.03)
     assert sum(e.contradicts_random_labelling for e in estimates) >= 10
 

@@ -9,6 +9,7 @@ from problems import categories
 from posonly import AutoPUClassifier
 from posonly._utils.errors import giving_cautions
 from posonly.auto.bayes import (
+    THOROUGH,
     BayesLearners,
     _cautious_networks,
     _discriminants,
@@ -86,8 +87,8 @@ def problem():
 def test_a_fold_is_scored_without_its_own_labels_or_weights():
     rows, labelled, folds, start = problem()
     in_first = np.isin(np.arange(len(labelled)), folds.order[: folds.bounds[1]])
-    before = _search_networks(rows, labelled, np.ones(len(labelled)), folds, start)
-    after = _search_networks(rows, labelled ^ in_first, 1.0 + in_first, folds, start)
+    before = _search_networks(rows, labelled, np.ones(len(labelled)), folds, start, THOROUGH)
+    after = _search_networks(rows, labelled ^ in_first, 1.0 + in_first, folds, start, THOROUGH)
     moved = before.out_of_fold(rows, folds) != after.out_of_fold(rows, folds)
     assert_array_equal(moved, ~in_first)
 
@@ -137,13 +138,13 @@ def test_em_sees_the_unlabelled_rows_of_the_other_folds():
 def test_a_weight_counts_as_that_many_copies():
     rows, labelled, folds, start = problem()
     weights = np.random.default_rng(0).integers(3, size=len(labelled))
-    weighted = _search_networks(rows, labelled, weights.astype(float), folds, start)
+    weighted = _search_networks(rows, labelled, weights.astype(float), folds, start, THOROUGH)
 
     copies = np.repeat(folds.order, weights[folds.order])
     folds.bounds = np.cumsum([0, *weights[folds.order]])[folds.bounds]
     folds.order = np.arange(len(copies))
     copied = _search_networks(
-        rows.rows(copies), labelled[copies], np.ones(len(copies)), folds, start
+        rows.rows(copies), labelled[copies], np.ones(len(copies)), folds, start, THOROUGH
     )
     assert weighted.by_fold[0].arcs.any()
     assert_allclose(weighted.log_odds(rows), copied.log_odds(rows), atol=1e-9)

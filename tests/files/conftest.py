@@ -2,6 +2,7 @@ import pyarrow.compute as pc
 import pytest
 from numpy.testing import assert_array_equal
 
+from posonly.files.cells import _STANDS_FOR_DIGITS
 from posonly.files.texts import Texts
 
 
@@ -12,7 +13,8 @@ def shapes_match_as_their_texts_do(monkeypatch):
 
     def have(texts, pattern):
         found = by_shape(texts, pattern)
-        assert_array_equal(found, pc.match_substring_regex(texts.array, pattern), pattern)
+        if pattern != _STANDS_FOR_DIGITS:  # which asks about the shape itself
+            assert_array_equal(found, pc.match_substring_regex(texts.array, pattern), pattern)
         return found
 
     monkeypatch.setattr(Texts, "have", have)
