@@ -329,7 +329,7 @@ class AutoPUClassifier(ProbabilisticPUClassifier):
             return calibration.given(self.prior, scores, labels)
 
         def fitted_ensemble(told: Labels) -> tuple[Ensemble, np.ndarray]:
-            ensemble = Ensemble(self._text_positions, choice)
+            ensemble = Ensemble(self._text_positions, choice, X.shape[0])
             return ensemble, with_spare_rows(ensemble.score, ensemble.fit(used_X, told, rng))
 
         # Checked rows are often picked for being like the known positives. Learning from them then

@@ -54,7 +54,7 @@ _SHARE_OF_SETTLING_WORDS = 0.5
 
 # On a long table, a trial on a sample tells which of the slow learners would get next to no weight.
 # Boosting is not tried, since it gains most from the further rows.
-_FEWEST_ROWS_FOR_TRIAL = 80_000  # a trial that drops no learner then adds a tenth to the time
+_FEWEST_ROWS_FOR_TRIAL = 200_000  # to be scored; with fewer, it costs about what it can save
 _TRIAL_SAMPLE = SampleSize(least_rows=1000, most_rows=3000, most_cells=1_000_000)  # of P, and of U
 _MOST_SHARE_TRIED = 0.25  # of the rows; large groups can make a sample too large to be quick
 _TRIED = (forests.BalancedForest.name, recipe.KernelLogistic.name, learners.KernelRidge.name)
@@ -109,7 +109,8 @@ class Ensemble:
 
     _task = "fitting"  # as progress names it
 
-    def __init__(self, text: Sequence[int], choice: LearnerChoice) -> None:
+    def __init__(self, text: Sequence[int], choice: LearnerChoice, n_rows: int) -> None:
+        self._n_rows = n_rows  # of the whole table, which may have more than are learnt from
         self._text = text
         self._choice = choice
         self._bayes: bayes.BayesLearners | None = None
@@ -176,12 +177,12 @@ class Ensemble:
 
     def _not_worth_fitting(self, X: Rows, labels: Labels, rng: np.random.Generator) -> set[str]:
         """Name the slow learners that get next to no weight in a trial on a sample."""
-        if X.shape[0] < _FEWEST_ROWS_FOR_TRIAL:
+        if self._n_rows < _FEWEST_ROWS_FOR_TRIAL:
             return set()
         sample = np.flatnonzero(~spare_rows(X, labels, rng, _TRIAL_SAMPLE))
         if len(sample) > _MOST_SHARE_TRIED * X.shape[0]:
             return set()
-        trial = _Trial(self._text, LearnerChoice.of("all"))
+        trial = _Trial(self._text, LearnerChoice.of("all"), len(sample))
         trial.fit(validation.take(X, sample), labels.take(sample), rng)
         shares = {name: share for name, share in trial.weights.items() if name in _TRIED}
         return {name for name, share in shares.items() if share < _LEAST_SHARE_IN_TRIAL}

@@ -29,12 +29,7 @@ from posonly.preprocessing.blocks import FeatureBlocks
 # cannot follow noise far; a large one can support more and deeper ones.
 _LARGE_TABLE_ROWS = 20_000
 _SMALL_BOOSTING = {"max_iter": 25, "learning_rate": 0.16, "max_depth": 3, "max_bins": 32}
-_LARGE_BOOSTING = {
-    "max_iter": 150,
-    "max_leaf_nodes": 16,
-    "min_samples_leaf": 50,
-    "n_iter_no_change": 5,
-}
+_LARGE_BOOSTING = {"max_iter": 150, "min_samples_leaf": 50, "n_iter_no_change": 5}
 # Biased labels have sharp edges, which deeper trees follow even in a small table.
 _DEEP_BOOSTING = {"max_iter": 60, "learning_rate": 0.13, "max_leaf_nodes": 12, "max_bins": 32}
 _FEWEST_KNOWN_FOR_DEPTH = 150  # with fewer they follow only noise
