@@ -1,6 +1,7 @@
 """A written table opens with its values, or is refused before any work."""
 
 import csv
+import gc
 import gzip
 import io
 import shutil
@@ -166,6 +167,7 @@ def test_a_workbook_may_be_gzipped(tmp_path):
     assert sheet.to_python() == [["a", "z"], ["b", "end"]]
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_an_interrupted_workbook_leaves_no_rows_behind(tmp_path, monkeypatch):
     class Interrupting:
         def __str__(self):
@@ -175,6 +177,7 @@ def test_an_interrupted_workbook_leaves_no_rows_behind(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         write_table(column_of(["b", Interrupting()]), WORKBOOK, tmp_path / WORKBOOK)
     assert list(tmp_path.iterdir()) == [tmp_path / WORKBOOK]
+    gc.collect()  # XlsxWriter left a file open, whose warning must not fall into another test
 
 
 CELLS = [

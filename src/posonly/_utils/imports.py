@@ -154,9 +154,9 @@ def _home(name: str, module: ModuleType) -> str | None:
     """Return the entry of the path under which a module was found."""
     attributes = getattr(module, "__dict__", {})  # getattr would wake a lazy module
     location = next(iter(attributes.get("__path__") or []), None) or attributes.get("__file__")
-    if not isinstance(location, str) or len(Path(location).parents) <= name.count("."):
-        return None
-    return str(Path(location).parents[name.count(".")])
+    parents = Path(location).parents if isinstance(location, str) else ()
+    depth = name.count(".")
+    return str(parents[depth]) if depth < len(parents) else None
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 from scipy.special import logit
+from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 from posonly.auto.learners import Training
@@ -66,7 +67,8 @@ class _Forest(ABC):
             if is_known.all() or not is_known.any():
                 continue
             sides = [bag[is_known][:_MOST_ROWS_A_SIDE], bag[~is_known][:_MOST_ROWS_A_SIDE]]
-            self._trees.append(self._fit_tree(rows, sides, training, random_state))
+            with config_context(skip_parameter_validation=True):  # much of a small tree's time
+                self._trees.append(self._fit_tree(rows, sides, training, random_state))
             left_out = np.flatnonzero(draws == 0)
             totals[left_out] += self._trees[-1].predict(rows[left_out], check_input=False)
             n_votes[left_out] += 1
