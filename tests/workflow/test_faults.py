@@ -129,11 +129,12 @@ print("succeeded" if with_interrupts_deferred(lambda: bool([{steps}])) else "fai
 
 def test_a_family_that_keeps_growing_is_ended_whole():
     script = "for n in $(seq 200); do sleep 30 & echo; done; wait"
-    with subprocess.Popen(["sh", "-c", script], stdout=subprocess.PIPE) as shell:
-        shell.stdout.readline()
-        signal_family(shell.pid, signal.SIGTERM)
-        shell.communicate(timeout=20)  # a survivor would hold the pipe open
-    assert shell.returncode == -signal.SIGTERM
+    for _ in range(30):  # only some signals come in the midst of a fork
+        with subprocess.Popen(["sh", "-c", script], stdout=subprocess.PIPE) as shell:
+            shell.stdout.readline()
+            signal_family(shell.pid, signal.SIGTERM)
+            shell.communicate(timeout=20)  # a survivor would hold the pipe open
+        assert shell.returncode == -signal.SIGTERM
 
 
 def test_failures_are_named_and_other_jobs_finish(workspace):

@@ -5,6 +5,7 @@ import mmap
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ Result = TypeVar("Result")
 _SIZE = 4096
 _shared = mmap.mmap(-1, _SIZE)
 _encode = json.JSONEncoder(default=str).encode
+
+_MOST_SECONDS_TO_PAUSE = 2  # a process that waits for a disk may take any time
+_SECONDS_BETWEEN_LOOKS = 0.001
 
 _SIGNAL_HINTS: dict[int, str] = {
     signal.SIGKILL: "It may have run out of memory.",
@@ -89,11 +93,23 @@ def signal_family(pid: int, signal_number: int) -> None:
     """Send a signal to a process, and to all that it has started."""
     with suppress(ProcessLookupError, PermissionError):
         os.kill(pid, signal.SIGSTOP)  # or it could start another meanwhile
-        with suppress(ImportError):  # a method's own environment may lack it
-            import psutil
-
-            with suppress(psutil.Error):
-                for child in psutil.Process(pid).children():
-                    signal_family(child.pid, signal_number)
+        for child in _children_once_paused(pid):
+            signal_family(child, signal_number)
         os.kill(pid, signal_number)
         os.kill(pid, signal.SIGCONT)
+
+
+def _children_once_paused(pid: int) -> list[int]:
+    """SIGSTOP takes effect a little later, so a fork that has begun still gives a child."""
+    try:
+        import psutil
+    except ImportError:  # a method's own environment may lack it
+        return []
+    at_rest = (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
+    deadline = time.monotonic() + _MOST_SECONDS_TO_PAUSE
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        while process.status() not in at_rest and time.monotonic() < deadline:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        return [child.pid for child in process.children()]
+    return []
