@@ -55,8 +55,15 @@ class Folds:
 
 
 def deal(strata: np.ndarray, turns: np.ndarray, n_folds: int) -> np.ndarray:
-    """Return a fold for each item. They are dealt like cards, by stratum and then by turn."""
-    return np.argsort(np.lexsort((turns, strata))) % n_folds
+    """Return a fold for each item. They are dealt like cards, by stratum and then by turn.
+
+    No two items may have the same turn.
+    """
+    by_turn = np.argsort(turns)  # these two sorts take less than half of the time of `lexsort`
+    order = by_turn[np.argsort(strata[by_turn], kind="stable")]
+    folds = np.empty_like(order)
+    folds[order] = np.arange(len(order)) % n_folds
+    return folds
 
 
 def _deal_shuffled(rows: np.ndarray, n_folds: int, rng: np.random.Generator) -> list[np.ndarray]:

@@ -59,9 +59,8 @@ _MOST_WORK_FOR_TWINS = 25_000_000
 _PASSES_OF_SEARCH = 10
 _ROWS_FOR_A_CALL = 6000  # a call of NumPy costs as much as so many rows
 
-# With so many of P and of U, which differ so plainly, a model learns nearly as much from two
-# thirds of the rows as from four fifths. A faint difference needs more, or it may pass for none.
-FOLDS_WITH_PLENTY = 3
+# With so many of P and of U, which differ so plainly, a model learns nearly as much from half of
+# the rows as from four fifths. A faint difference needs more, or it may pass for none.
 _PLENTY_OF_ROWS = 300
 _PLAIN_DISTANCE = 0.3  # chi-squared, between the values' shares in P and in U, over all columns
 
@@ -86,8 +85,8 @@ def suits_twins(n_rows: int, n_columns: int) -> bool:
     return passes * (n_rows + _ROWS_FOR_A_CALL) * n_columns**2 / 2 <= _MOST_WORK_FOR_TWINS
 
 
-class Effort(NamedTuple):
-    """Steps of EM. Run to its end, it finds clusters that need not be the classes."""
+class EMSteps(NamedTuple):
+    """Run to its end, EM finds clusters that need not be the classes."""
 
     for_tan: int
     after_each_search: tuple[int, ...]
@@ -95,15 +94,15 @@ class Effort(NamedTuple):
 
 # A second search starts from better posteriors than the first. Beside the other learners its time
 # does not matter, but alone it takes a tenth of a fit for a tenth of a point of F.
-THOROUGH = Effort(for_tan=2, after_each_search=(4, 4))
-QUICK = Effort(for_tan=1, after_each_search=(5,))
+THOROUGH = EMSteps(for_tan=2, after_each_search=(4, 4))
+QUICK = EMSteps(for_tan=1, after_each_search=(5,))
 
 
 class BayesLearners:
     """`fit` gives each learner's scores; after `pool`, `score` gives their weighted sum."""
 
-    def __init__(self, effort: Effort = THOROUGH) -> None:
-        self._effort = effort
+    def __init__(self, steps: EMSteps = THOROUGH) -> None:
+        self._steps = steps
         self._networks: dict[str, Networks] = {}
         self._searched: _SearchedNetworks | None = None
         self._searched_factor = 0.0
@@ -141,11 +140,11 @@ class BayesLearners:
             tan = _cautious_networks(counts, prior)
             add("TAN", tan)
             tan_counter = unlabelled.counter("tan")
-            for _ in range(self._effort.for_tan):
+            for _ in range(self._steps.for_tan):
                 tan = _em_step(tan, counts, unlabelled, tan_counter)
             add("TAN after EM", tan)
             if _is_cheap_to_search(rows.sizes):
-                self._searched = _search_networks(rows, labelled, weights, folds, tan, self._effort)
+                self._searched = _search_networks(rows, labelled, weights, folds, tan, self._steps)
                 scores[_SEARCHED] = self._searched.out_of_fold(rows, folds)
         return scores
 
@@ -332,7 +331,7 @@ def _search_networks(
     weights: np.ndarray,
     folds: Folds,
     start: Networks,
-    effort: Effort,
+    steps: EMSteps,
 ) -> _SearchedNetworks:
     """`start` has a model for each fold, which first divides U between the classes."""
     distinct, places = _distinct_rows(rows)
@@ -347,7 +346,7 @@ def _search_networks(
     for (unlabelled, known), posteriors in zip(training, expit(log_odds), strict=True):
         used = np.flatnonzero(known + unlabelled)
         divided = known[used], unlabelled[used], posteriors[used]
-        by_fold.append(_structural_em(search.among(used), *divided, effort))
+        by_fold.append(_structural_em(search.among(used), *divided, steps))
     return _SearchedNetworks(by_fold)
 
 
@@ -356,13 +355,13 @@ def _structural_em(
     known: np.ndarray,
     unlabelled: np.ndarray,
     posteriors: np.ndarray,
-    effort: Effort,
+    steps: EMSteps,
 ) -> Families:
     """The classes share the graph, so the more common one shows the rarer where to look."""
     rows = search.rows
     n_columns = len(rows.sizes)
     arcs = np.zeros((n_columns, n_columns), dtype=bool)
-    for n_steps in effort.after_each_search:
+    for n_steps in steps.after_each_search:
         hidden = unlabelled * posteriors
         arcs = search.climb(arcs, known + hidden, unlabelled - hidden)
         network, posteriors = fit_families(arcs, rows, known, unlabelled, posteriors, n_steps)

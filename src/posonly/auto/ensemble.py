@@ -75,6 +75,19 @@ _COST_OF_OWN = 10
 _COST_OF_BAYES = 2
 
 
+class _Effort(NamedTuple):
+    n_folds: int
+    n_folds_with_plenty: int
+    em_steps: bayes.EMSteps
+    blend_care: blend.Care
+    may_use_twins: bool
+
+
+_THOROUGH = _Effort(N_FOLDS, N_FOLDS, bayes.THOROUGH, blend.FINE, may_use_twins=True)
+# Alone, the Bayesian learners are chosen for speed over many fits, so compiling pays.
+_QUICK = _Effort(4, 2, bayes.QUICK, blend.ROUGH, may_use_twins=False)
+
+
 class LearnerChoice(NamedTuple):
     has_all: bool  # otherwise, of ours, only the Bayesian learners
     own: dict[str, BaseEstimator]  # the user's, by name
@@ -113,6 +126,7 @@ class Ensemble:
         self._n_rows = n_rows  # of the whole table, which may have more than are learnt from
         self._text = text
         self._choice = choice
+        self._effort = _QUICK if choice.only_counts else _THOROUGH
         self._bayes: bayes.BayesLearners | None = None
         self._uses_twins = False  # for the Bayesian learners and their columns
         self._feature_maker: FeatureMaker | None = None
@@ -129,12 +143,10 @@ class Ensemble:
         rows_per_group = min(len(labelled) / n_groups, _MOST_ROWS_AS_ONE)
         weights = validation.effective_weights(labels.weights, labelled) / rows_per_group
         rows = self._coded(X)
-        only_counts = self._choice.only_counts
-        has_plenty = only_counts and rows is not None and bayes.has_plenty(rows, labelled, weights)
-        folds = draw_folds(labels, rng, bayes.FOLDS_WITH_PLENTY if has_plenty else N_FOLDS)
+        folds = draw_folds(labels, rng, self._n_folds(rows, labelled, weights))
 
         fit_bayes = partial(self._fit_bayes, rows, labelled, weights, folds)
-        if only_counts:
+        if self._choice.only_counts:
             scores = fit_bayes()
         else:
             seed = int(rng.integers(validation.SEED_LIMIT))
@@ -159,19 +171,22 @@ class Ensemble:
             return None
         self._encoder = Discretiser(n_bins=_N_BINS, nearest=True)
         table = without_columns(X, self._text)
-        # Alone, the Bayesian learners are chosen for speed over many fits, so compiling pays.
-        self._uses_twins = not self._choice.only_counts and bayes.suits_twins(*table.shape)
+        self._uses_twins = self._effort.may_use_twins and bayes.suits_twins(*table.shape)
         with using_twins(self._uses_twins):
             return self._encoder.fit_transform(table)
+
+    def _n_folds(self, rows: Coded | None, labelled: np.ndarray, weights: np.ndarray) -> int:
+        usual, fewer = self._effort.n_folds, self._effort.n_folds_with_plenty
+        if fewer < usual and rows is not None and bayes.has_plenty(rows, labelled, weights):
+            return fewer
+        return usual
 
     def _fit_bayes(
         self, rows: Coded | None, labelled: np.ndarray, weights: np.ndarray, folds: Folds
     ) -> Scores:
         if rows is None:
             return {}
-        self._bayes = bayes.BayesLearners(
-            bayes.QUICK if self._choice.only_counts else bayes.THOROUGH
-        )
+        self._bayes = bayes.BayesLearners(self._effort.em_steps)
         with using_twins(self._uses_twins):  # here, since this may run in another thread
             return self._bayes.fit(rows, labelled, weights, folds)
 
@@ -229,8 +244,7 @@ class Ensemble:
         spreads = np.array([validation.weighted_deviation(values, weights) for values in matrix])
         spreads[spreads < _LEAST_SPREAD] = np.inf
         standardised = ((matrix - centres[:, None]) / spreads[:, None]).T
-        least_gain = blend.ROUGH_GAIN if self._choice.only_counts else blend.FINE_GAIN
-        earned = blend.fitted_shares(standardised, labelled, weights, rng, least_gain)
+        earned = blend.fitted_shares(standardised, labelled, weights, rng, self._effort.blend_care)
         usable = [each for each in self._recipes if each and each.keys() <= scores.keys()]
         if usable:
             recipes = [np.array([each.get(name, 0) for name in scores]) for each in usable]

@@ -29,6 +29,8 @@ _MAX_GROUP_VALUES = 27  # four binary columns, three of three values, or two of 
 
 _MAX_COLUMNS = 63  # a column's ancestors are the bits of one integer
 
+_FAMILIES_AT_ONCE = 4  # in scoring; a row's odds are then read and written once for all of them
+
 _N_CLASSES = 2
 _TIE = 1e-6  # gains this close are equal, so that rounding never picks a move
 
@@ -535,14 +537,23 @@ def _multiply_by_ratios(
 ) -> None:
     """The last of the `ratios` is 1, for a family with an unseen value."""
     n_columns, n_rows = codes.shape
-    cells = np.empty(n_rows, np.uint16)
+    cells = np.empty((_FAMILIES_AT_ONCE, n_rows), np.uint16)
     start = 0
-    for child in range(n_columns):
-        start = _locate(cells, start, child, codes, sizes, arcs[child])
-        for column in range(n_columns):
-            if has_unseen[column] and (column == child or arcs[child, column]):
+    for first in range(0, n_columns, _FAMILIES_AT_ONCE):
+        for child in range(first, first + _FAMILIES_AT_ONCE):
+            own = cells[child - first]
+            if child >= n_columns:
                 for row in range(n_rows):
-                    if codes[column, row] == sizes[column]:
-                        cells[row] = len(ratios) - 1
+                    own[row] = len(ratios) - 1
+                continue
+            start = _locate(own, start, child, codes, sizes, arcs[child])
+            for column in range(n_columns):
+                if has_unseen[column] and (column == child or arcs[child, column]):
+                    for row in range(n_rows):
+                        if codes[column, row] == sizes[column]:
+                            own[row] = len(ratios) - 1
         for row in range(n_rows):
-            odds[row] *= ratios[cells[row]]
+            product = odds[row]
+            for family in range(_FAMILIES_AT_ONCE):
+                product *= ratios[cells[family, row]]
+            odds[row] = product
