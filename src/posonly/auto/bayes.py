@@ -59,8 +59,8 @@ _MOST_WORK_FOR_TWINS = 25_000_000
 _PASSES_OF_SEARCH = 10
 _ROWS_FOR_A_CALL = 6000  # a call of NumPy costs as much as so many rows
 
-# With so many of P and of U, which differ so plainly, a model learns nearly as much from half of
-# the rows as from four fifths. A faint difference needs more, or it may pass for none.
+# With so many of P and of U, which differ so plainly, a model learns nearly as much from two
+# thirds of the rows as from four fifths. A faint difference needs more, or it may pass for none.
 _PLENTY_OF_ROWS = 300
 _PLAIN_DISTANCE = 0.3  # chi-squared, between the values' shares in P and in U, over all columns
 

@@ -76,16 +76,16 @@ _COST_OF_BAYES = 2
 
 
 class _Effort(NamedTuple):
-    n_folds: int
     n_folds_with_plenty: int
     em_steps: bayes.EMSteps
     blend_care: blend.Care
     may_use_twins: bool
 
 
-_THOROUGH = _Effort(N_FOLDS, N_FOLDS, bayes.THOROUGH, blend.FINE, may_use_twins=True)
+_THOROUGH = _Effort(N_FOLDS, bayes.THOROUGH, blend.FINE, may_use_twins=True)
 # Alone, the Bayesian learners are chosen for speed over many fits, so compiling pays.
-_QUICK = _Effort(4, 2, bayes.QUICK, blend.ROUGH, may_use_twins=False)
+# Still fewer folds would cost half a point of average precision or more on real tables.
+_QUICK = _Effort(3, bayes.QUICK, blend.ROUGH, may_use_twins=False)
 
 
 class LearnerChoice(NamedTuple):
@@ -176,10 +176,10 @@ class Ensemble:
             return self._encoder.fit_transform(table)
 
     def _n_folds(self, rows: Coded | None, labelled: np.ndarray, weights: np.ndarray) -> int:
-        usual, fewer = self._effort.n_folds, self._effort.n_folds_with_plenty
-        if fewer < usual and rows is not None and bayes.has_plenty(rows, labelled, weights):
+        fewer = self._effort.n_folds_with_plenty
+        if fewer < N_FOLDS and rows is not None and bayes.has_plenty(rows, labelled, weights):
             return fewer
-        return usual
+        return N_FOLDS
 
     def _fit_bayes(
         self, rows: Coded | None, labelled: np.ndarray, weights: np.ndarray, folds: Folds
