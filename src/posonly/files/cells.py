@@ -85,8 +85,9 @@ class Block:
         cells = Texts.of_columns(columns)
         if by_shape:
             cells = _with_missing_numbers_blank(cells, missing)
-        groups = cells.shapes if by_shape else cells.array.dictionary_encode()
-        self.typed, codes = cells.firsts(np.asarray(groups.indices))
+            self.typed, codes = cells.firsts(np.asarray(cells.shapes.indices))
+        else:
+            self.typed, codes = cells.distinct()
         texts = _normalised(self.typed)
         self._is_present = ~_are_among(texts, missing)
         self.texts = texts.filter(self._is_present)

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
 from pandas.api.extensions import ExtensionArray
 
 TEXT = pa.large_string()  # as pandas keeps it
@@ -23,6 +24,11 @@ CELLS_AT_ONCE = 250_000  # enough to outweigh the cost of a call, and yet little
 STABLE = "!-~\u00c0-\u0131\u0391-\u03c9\u0400-\u045f\u2013\u2014\u2018\u2019\u201c\u201d£¥€"
 _SHAPES_AT_ONCE = 20_000  # so few that they stay in cache
 _LEAST_WITHOUT_EXPONENT = 1e-4  # as Python writes a float
+
+_FEWEST_TO_COMPARE_ENDS = 10_000  # texts; fewer are soon hashed
+_TEXTS_TRIED = 1000  # a column of categories repeats itself within so many
+_WORD = 8  # bytes
+_MIXER = np.uint64(0x9E3779B97F4A7C16)  # large, and even, so that no two texts of a word collide
 
 
 class Texts:
@@ -54,6 +60,8 @@ class Texts:
 
     def distinct(self) -> tuple["Texts", np.ndarray]:
         """Return each column's distinct texts, and each text's position among them."""
+        if _are_surely_distinct(self.array):
+            return self, np.arange(len(self))
         return self.firsts(np.asarray(self.array.dictionary_encode().indices))
 
     def firsts(self, groups: np.ndarray) -> tuple["Texts", np.ndarray]:
@@ -135,6 +143,26 @@ class Texts:
         is_filled = self.sizes > 0
         results[is_filled] = operation.reduceat(values, self.bounds[:-1][is_filled], dtype=dtype)
         return results
+
+
+def _are_surely_distinct(texts: pa.Array) -> bool:
+    """Tell a long column of IDs by its texts' ends, in a fraction of the time of hashing them."""
+    if len(texts) < _FEWEST_TO_COMPARE_ENDS or not _have_distinct_ends(texts[:_TEXTS_TRIED]):
+        return False
+    return _have_distinct_ends(texts)
+
+
+def _have_distinct_ends(texts: pa.Array) -> bool:
+    """Each text's first and last eight bytes make one number, which equal texts share."""
+    characters, bounds = bytes_of(texts)
+    padded = np.append(characters, np.zeros(_WORD, np.uint8))
+    words = sliding_window_view(padded, _WORD).view("<u8")[:, 0]  # one starts at every byte
+    starts = bounds[:-1]
+    n_own = np.minimum(np.diff(bounds), _WORD)
+    keys = words[starts] * _MIXER + words[bounds[1:] - n_own]
+    keys <<= (8 * (_WORD - n_own)).astype(np.uint64)  # out go the next text's bytes
+    keys.sort()
+    return bool((keys[1:] != keys[:-1]).all())
 
 
 def _without_nulls(texts: pa.Array) -> pa.Array:
