@@ -20,11 +20,15 @@ from posonly.workspace import init_workspace
 ROOT = Path(__file__).parents[1]
 LOGS = ".snakemake/log/*.log"
 
-# Snakemake, whose jobs go to the server that its environment names.
+# Snakemake, whose jobs go to the server that its environment names. Of the shipped studies it knows
+# only calvo, since declaring the files of all takes a third of a short run. Other runs know all.
 STARTS_NO_SERVER = """
 import contextlib, runpy
 from unittest import mock
+from posonly.study.config.shipped import shipped_layers
 
+layers = shipped_layers()
+layers[1:] = [layer for layer in layers[1:] if "calvo" in layer["studies"]]
 with mock.patch("posonly.study.planning.workflow.fork_server", contextlib.nullcontext):
     runpy.run_module("snakemake", run_name="__main__", alter_sys=True)
 """

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from posonly.files.table import plain
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0*)?")
 _DECIMAL_NUMBER = re.compile(r"-?\d*[.,]\d+(?:e[+-]?\d+)?|-\d+")
 _DIGITS = 7  # a spreadsheet keeps more than this
+_KEYS_REMEMBERED = 10_000  # a table's cells repeat, and so do its rows in the sheets
 
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # any large odd number, but stored plans rest on it
 _FEWEST_TELLING_COLUMNS = 3  # so that a new row is not taken for an old one by one value
@@ -28,7 +30,12 @@ def cell_key(cell: object) -> str:
     """007, 7.0 and 7 are one. Stored sheets and plans rest on this, so it must not change."""
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
         return ""
-    text = plain(cell).removeprefix("'")  # our own CSV puts this before a formula
+    return _key_of_text(str(cell))
+
+
+@lru_cache(_KEYS_REMEMBERED)
+def _key_of_text(typed: str) -> str:
+    text = plain(typed).removeprefix("'")  # our own CSV puts this before a formula
     if whole := _WHOLE_NUMBER.fullmatch(text):
         return whole[1]
     if _DECIMAL_NUMBER.fullmatch(text):
