@@ -28,26 +28,18 @@ _LEAST_WEIGHT = 0.02  # added to each, so that they are never all 0, even withou
 
 # The scarcer of P and U limits what can be learnt, so much more of the other only costs time.
 _MAX_SURPLUS_ROWS = 1000
+_MAX_ROWS = 20_000  # of each; plenty for a dozen numbers
 
 # The search for the blend ends after so many steps, when no length of step helps, or at a gain in
-# log likelihood below what could tell two blends apart.
+# log likelihood far below what could tell two blends apart.
 _MAX_STEPS = 20
 _STEP_LENGTHS = 0.4 ** np.arange(6)
+FINE_GAIN = 0.01
+ROUGH_GAIN = 0.2  # for the Bayesian learners alone, beside which each step's time shows
 
 # These keep the odds of being labelled above 0 and finite.
 _LEAST_PRIOR_LOGIT = -30
 _LEAST_LOG_ODDS = -200
-
-
-class Care(NamedTuple):
-    """How closely the shares are fitted."""
-
-    most_rows: int  # of P, and of U
-    least_gain: float  # of a step, in log likelihood
-
-
-FINE = Care(most_rows=20_000, least_gain=0.01)  # plenty for a dozen numbers
-ROUGH = Care(most_rows=1000, least_gain=1.0)
 
 
 def with_recipes(
@@ -88,7 +80,7 @@ def fitted_shares(
     labelled: np.ndarray,
     row_weights: np.ndarray,
     rng: np.random.Generator,
-    care: Care = FINE,
+    least_gain: float = FINE_GAIN,
 ) -> np.ndarray:
     """Return shares of at least 0 that sum to 1, for standardised (n_rows, n_learners) scores."""
     n_learners = scores.shape[1]
@@ -96,7 +88,7 @@ def fitted_shares(
     prior = float(np.clip(pilot.prior, *_PILOT_PRIOR_LIMITS))
     known = rng.permutation(np.flatnonzero(labelled))
     unlabelled = rng.permutation(np.flatnonzero(~labelled))
-    most = min(_MAX_SURPLUS_ROWS + min(len(known), len(unlabelled)), care.most_rows)
+    most = min(_MAX_SURPLUS_ROWS + min(len(known), len(unlabelled)), _MAX_ROWS)
     taken = np.append(known[:most], unlabelled[:most])
     n_known = len(known[:most])
     loss = _BlendLoss(scores.T.take(taken, axis=1), n_known, row_weights[taken], prior)
@@ -104,7 +96,7 @@ def fitted_shares(
     equal_weights = np.full(n_learners, _STARTING_SLOPE / n_learners)
     start = np.append(equal_weights, [logit(prior), logit(prior)])
     lowest = np.append(np.zeros(n_learners), [-np.inf, -np.inf])
-    weights = _minimise(loss, start, lowest, care.least_gain)[:n_learners] + _LEAST_WEIGHT
+    weights = _minimise(loss, start, lowest, least_gain)[:n_learners] + _LEAST_WEIGHT
     return weights / weights.sum()
 
 

@@ -78,14 +78,14 @@ _COST_OF_BAYES = 2
 class _Effort(NamedTuple):
     n_folds_with_plenty: int
     em_steps: bayes.EMSteps
-    blend_care: blend.Care
+    least_gain_of_blend: float
     may_use_twins: bool
 
 
-_THOROUGH = _Effort(N_FOLDS, bayes.THOROUGH, blend.FINE, may_use_twins=True)
+_THOROUGH = _Effort(N_FOLDS, bayes.THOROUGH, blend.FINE_GAIN, may_use_twins=True)
 # Alone, the Bayesian learners are chosen for speed over many fits, so compiling pays.
 # Still fewer folds would cost half a point of average precision or more on real tables.
-_QUICK = _Effort(3, bayes.QUICK, blend.ROUGH, may_use_twins=False)
+_QUICK = _Effort(3, bayes.QUICK, blend.ROUGH_GAIN, may_use_twins=False)
 
 
 class LearnerChoice(NamedTuple):
@@ -244,7 +244,8 @@ class Ensemble:
         spreads = np.array([validation.weighted_deviation(values, weights) for values in matrix])
         spreads[spreads < _LEAST_SPREAD] = np.inf
         standardised = ((matrix - centres[:, None]) / spreads[:, None]).T
-        earned = blend.fitted_shares(standardised, labelled, weights, rng, self._effort.blend_care)
+        least_gain = self._effort.least_gain_of_blend
+        earned = blend.fitted_shares(standardised, labelled, weights, rng, least_gain)
         usable = [each for each in self._recipes if each and each.keys() <= scores.keys()]
         if usable:
             recipes = [np.array([each.get(name, 0) for name in scores]) for each in usable]
