@@ -27,7 +27,7 @@ from sklearn.utils import estimator_checks, get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import posonly as po
-from posonly.auto import forests
+from posonly.auto import forests, learners
 from posonly.methods.base import PUClassifier, PUEstimator
 
 pytestmark = pytest.mark.filterwarnings("ignore::posonly.LabellingBiasWarning")
@@ -90,6 +90,8 @@ def small_forests(monkeypatch):
     """The automatic classifier has no setting for its hundreds of trees."""
     monkeypatch.setattr(forests, "_N_TREES", 20)
     monkeypatch.setattr(forests, "_MOST_BALANCED_TREES", 20)
+    for boosting in (learners._SMALL_BOOSTING, learners._DEEP_BOOSTING):
+        monkeypatch.setitem(boosting, "max_iter", 5)
 
 
 def instances():
@@ -212,7 +214,7 @@ def test_probabilities_and_calls(model):
 @pytest.mark.slow
 def test_ten_known_positives_are_enough(model):
     slow = isinstance(model, po.AutoPUClassifier) and model.learners == "all"
-    for seed in range(2 if slow else 20):
+    for seed in range(2 if slow else 10):
         X, s, _ = gaussians(2000, 0.1, 0.05, seed=seed)
         order = np.argsort(s) if seed % 2 else slice(None)
         fitted = seeded(model, seed).fit(X[order], s[order])

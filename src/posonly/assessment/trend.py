@@ -23,6 +23,7 @@ _EDGES = np.linspace(0, 1, 17) ** 2
 _SHARES = np.geomspace(1e-7, 1, 400)  # to which each curve's mean over the unread rows is rounded
 _MIDDLING = 0.3  # the share of the posterior, around its median, from which finds are foretold
 _LEAST_RATE = 1e-9
+_NEGLIGIBLE_WEIGHT = 1e-12  # of one of those shares, in the posterior
 
 # The unknowns of a curve, each value with its prior weight. They were chosen on eleven reviews.
 # How fast the log odds fall. A ranking with an AUC of 0.92 has about 2, and a useless one 0.
@@ -105,13 +106,14 @@ class Trend:
 
     @cached_property
     def _without_floor(self) -> np.ndarray:
-        return softmax(np.where(_curves().floor == 0, self._log_posterior, -np.inf))
+        return softmax(np.where(_curves().has_floor[:, None], -np.inf, self._log_posterior))
 
     def _quantile(self, level: float, posterior: np.ndarray) -> int:
         weights = np.bincount(self._nearest_share, posterior.ravel(), len(_SHARES))
+        held = weights > _NEGLIGIBLE_WEIGHT
 
         def is_reached(count: int) -> bool:
-            return bool(weights @ binom.cdf(count, self._n_unread, _SHARES) >= level)
+            return bool(weights[held] @ binom.cdf(count, self._n_unread, _SHARES[held]) >= level)
 
         return bisect_left(range(self._n_unread), True, key=is_reached)
 
@@ -133,23 +135,26 @@ class Trend:
 
 
 class _Curves(NamedTuple):
-    """Every combination of the unknowns, each as a column."""
+    """Each unknown has an axis of its own, and a last one is left for the stretches."""
 
     level: np.ndarray
     slope: np.ndarray
     bend: np.ndarray
     floor: np.ndarray
     is_linear: np.ndarray
-    log_prior: np.ndarray
+    log_prior: np.ndarray  # of each combination, as is the next
+    has_floor: np.ndarray
 
 
 @cache
 def _curves() -> _Curves:
     unknowns: list[dict] = [_LEVELS, _SLOPES, _BENDS, _FLOORS, _IS_LINEAR]
-    values = np.meshgrid(*(list(unknown) for unknown in unknowns), indexing="ij")
+    values = np.meshgrid(*(list(unknown) for unknown in unknowns), indexing="ij", sparse=True)
     weights = np.meshgrid(*(list(unknown.values()) for unknown in unknowns), indexing="ij")
-    level, slope, bend, floor, is_linear = (grid.reshape(-1, 1) for grid in values)
-    return _Curves(level, slope, bend, floor, is_linear, np.log(weights).sum(axis=0).ravel())
+    level, slope, bend, floor, is_linear = (axis[..., None] for axis in values)
+    log_prior = np.log(weights).sum(axis=0)
+    has_floor = np.broadcast_to(floor[..., 0] > 0, log_prior.shape)
+    return _Curves(level, slope, bend, floor, is_linear, log_prior.ravel(), has_floor.ravel())
 
 
 def _rates(edges: np.ndarray, reached: float) -> np.ndarray:
@@ -160,8 +165,9 @@ def _rates(edges: np.ndarray, reached: float) -> np.ndarray:
     beyond = np.where(curves.is_linear, linear, ndtri(depths) - ndtri(reached))
     slopes = curves.slope * np.where(depths > reached, curves.bend, 1)
     falling = expit(curves.level - slopes * beyond)
-    floor = curves.floor * (falling @ np.diff(edges))[:, None]
-    return np.clip(falling + (1 - falling) * floor, _LEAST_RATE, 1 - _LEAST_RATE)
+    rates = (1 - falling) * (curves.floor * (falling @ np.diff(edges))[..., None])
+    rates += falling
+    return rates.clip(_LEAST_RATE, 1 - _LEAST_RATE, out=rates).reshape(-1, len(depths))
 
 
 def _middles(edges: np.ndarray) -> np.ndarray:
@@ -169,4 +175,6 @@ def _middles(edges: np.ndarray) -> np.ndarray:
 
 
 def _log_likelihood(rates: np.ndarray, n_found: np.ndarray, n_rows: np.ndarray) -> np.ndarray:
-    return np.log(rates) @ n_found + np.log1p(-rates) @ (n_rows - n_found)
+    has_finds = n_found > 0
+    of_finds = np.log(rates[:, has_finds]) @ n_found[has_finds]
+    return of_finds + np.log(1 - rates) @ (n_rows - n_found)  # `log1p` is slower
