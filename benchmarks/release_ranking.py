@@ -47,13 +47,13 @@ def compare(release, folder):
     for cell in cells:
         in_cell = stored[(stored[list(cell)] == pd.Series(cell)).all(axis=1)]
         for row in in_cell.itertuples():
-            fit = load_fit(folder, "auto", row.replicate, **cell)
+            fit = load_fit(folder, "auto", row.replicate, row.fold, **cell)
             if not fit.y_test.any():
                 continue
             if set(fit.rows_test).isdisjoint(fit.rows):  # surveys, scored only by their AUC
                 held_out = fit.X_test
-                scores = fit.estimator.fit(fit.X, fit.s).decision_function(held_out)
-                ours = average_precision_score(fit.y_test, scores)
+                model = fit.estimator.fit(fit.X, fit.s, groups=fit.groups)
+                ours = average_precision_score(fit.y_test, model.decision_function(held_out))
             else:
                 held_out, ours = None, row.average_precision
             before = average_precision_score(fit.y_test, release_scores(release, fit, held_out))

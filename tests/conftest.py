@@ -8,7 +8,7 @@ import pytest
 os.environ["POSONLY_OFFLINE"] = "1"
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(name, "1")
-# For the workers and what they start. Otherwise glibc returns memory, only to fetch it anew.
+# For the workers, as in fork_server.py. Otherwise glibc returns memory, only to fetch it anew.
 os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**23))
 os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**26))
 if os.environ.get("POSONLY_DATA"):

@@ -86,7 +86,7 @@ VARIANTS = [
 
 
 @pytest.fixture(autouse=True)
-def small_forests(monkeypatch):
+def few_trees(monkeypatch):
     """The automatic classifier has no setting for its hundreds of trees."""
     monkeypatch.setattr(forests, "_N_TREES", 20)
     monkeypatch.setattr(forests, "_MOST_BALANCED_TREES", 20)
@@ -214,7 +214,7 @@ def test_probabilities_and_calls(model):
 @pytest.mark.slow
 def test_ten_known_positives_are_enough(model):
     slow = isinstance(model, po.AutoPUClassifier) and model.learners == "all"
-    for seed in range(2 if slow else 10):
+    for seed in range(2 if slow else 20):
         X, s, _ = gaussians(2000, 0.1, 0.05, seed=seed)
         order = np.argsort(s) if seed % 2 else slice(None)
         fitted = seeded(model, seed).fit(X[order], s[order])

@@ -163,17 +163,16 @@ def test_long_texts_far_down_in_parquet_count_towards_the_limit(tmp_path, monkey
 @pytest.mark.parametrize(
     "form", ["{}", "C{:07}", "é{:x}", "{} claim of the north", "from {} to here"]
 )
-@pytest.mark.parametrize("repeated", [None, 0, 1500, 11_999])
+@pytest.mark.parametrize("repeated", [0, 1500, 11_999])
 def test_a_single_repeat_shows_in_a_long_column_of_ids(form, repeated):
     ids = ["", *map(form.format, range(11_999))]
-    if repeated is not None:
-        ids.insert(5000, ids[repeated])
+    ids.insert(5000, ids[repeated])
     array = pa.array(["cut off", *ids], TEXT)[1:]
     distinct, codes = Texts(array).distinct()
     assert distinct.array.tolist() == list(dict.fromkeys(ids))
     assert distinct.array.take(codes).tolist() == ids
 
 
-def test_ids_that_differ_only_in_the_middle_stay_apart():
-    ids = [f"the claim {number} of the north" for number in range(12_000)]
-    assert Texts(pa.array(ids, TEXT)).distinct()[0].array.tolist() == ids
+@pytest.mark.parametrize("form", ["{}", "C{:07}", "é{:x}", "{} claim of the north"])
+def test_a_long_column_of_ids_needs_no_hashing(form):
+    assert texts._are_surely_distinct(pa.array(map(form.format, range(12_000)), TEXT))

@@ -121,7 +121,7 @@ def count_and_truth(seed, folder):
 
 @pytest.mark.slow
 def test_no_answer_strays_and_the_count_stays_unbiased_and_covers(tmp_path):
-    value, low, high, truth = np.transpose([count_and_truth(seed, tmp_path) for seed in range(100)])
+    value, low, high, truth = np.transpose([count_and_truth(seed, tmp_path) for seed in range(150)])
     errors = value - truth
     assert abs(errors.mean()) < 3 * errors.std() / np.sqrt(len(errors))
     assert abs(errors.mean()) < 0.03 * truth.mean()

@@ -23,7 +23,7 @@ _EDGES = np.linspace(0, 1, 17) ** 2
 _SHARES = np.geomspace(1e-7, 1, 400)  # to which each curve's mean over the unread rows is rounded
 _MIDDLING = 0.3  # the share of the posterior, around its median, from which finds are foretold
 _LEAST_RATE = 1e-9
-_NEGLIGIBLE_WEIGHT = 1e-12  # of one of those shares, in the posterior
+_NEGLIGIBLE_WEIGHT = 1e-12  # in the posterior, of one of the _SHARES
 
 # The unknowns of a curve, each value with its prior weight. They were chosen on eleven reviews.
 # How fast the log odds fall. A ranking with an AUC of 0.92 has about 2, and a useless one 0.
@@ -142,8 +142,8 @@ class _Curves(NamedTuple):
     bend: np.ndarray
     floor: np.ndarray
     is_linear: np.ndarray
-    log_prior: np.ndarray  # of each combination, as is the next
-    has_floor: np.ndarray
+    log_prior: np.ndarray  # (n_curves,)
+    has_floor: np.ndarray  # (n_curves,)
 
 
 @cache
@@ -165,7 +165,8 @@ def _rates(edges: np.ndarray, reached: float) -> np.ndarray:
     beyond = np.where(curves.is_linear, linear, ndtri(depths) - ndtri(reached))
     slopes = curves.slope * np.where(depths > reached, curves.bend, 1)
     falling = expit(curves.level - slopes * beyond)
-    rates = (1 - falling) * (curves.floor * (falling @ np.diff(edges))[..., None])
+    floor = curves.floor * (falling @ np.diff(edges))[..., None]
+    rates = (1 - falling) * floor
     rates += falling
     return rates.clip(_LEAST_RATE, 1 - _LEAST_RATE, out=rates).reshape(-1, len(depths))
 

@@ -82,10 +82,19 @@ class _Effort(NamedTuple):
     may_use_twins: bool
 
 
-_THOROUGH = _Effort(N_FOLDS, bayes.THOROUGH, blend.FINE_GAIN, may_use_twins=True)
-# Alone, the Bayesian learners are chosen for speed over many fits, so compiling pays.
-# Still fewer folds would cost half a point of average precision or more on real tables.
-_QUICK = _Effort(3, bayes.QUICK, blend.ROUGH_GAIN, may_use_twins=False)
+_THOROUGH = _Effort(
+    n_folds_with_plenty=N_FOLDS,
+    em_steps=bayes.THOROUGH,
+    least_gain_of_blend=blend.FINE_GAIN,
+    may_use_twins=True,
+)
+# For the Bayesian learners alone.
+_QUICK = _Effort(
+    n_folds_with_plenty=3,  # two cost half a point of average precision on real tables
+    em_steps=bayes.QUICK,
+    least_gain_of_blend=blend.ROUGH_GAIN,
+    may_use_twins=False,  # they are chosen for speed over many fits, so compiling pays
+)
 
 
 class LearnerChoice(NamedTuple):

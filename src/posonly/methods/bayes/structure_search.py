@@ -535,8 +535,9 @@ def _multiply_by_ratios(
     arcs: np.ndarray,
     ratios: np.ndarray,
 ) -> None:
-    """The last of the `ratios` is 1, for a family with an unseen value."""
+    """The last of the `ratios` is 1: for a family with an unseen value, and to fill a batch up."""
     n_columns, n_rows = codes.shape
+    neutral = len(ratios) - 1
     cells = np.empty((_FAMILIES_AT_ONCE, n_rows), np.uint16)
     start = 0
     for first in range(0, n_columns, _FAMILIES_AT_ONCE):
@@ -544,16 +545,22 @@ def _multiply_by_ratios(
             own = cells[child - first]
             if child >= n_columns:
                 for row in range(n_rows):
-                    own[row] = len(ratios) - 1
+                    own[row] = neutral
                 continue
             start = _locate(own, start, child, codes, sizes, arcs[child])
             for column in range(n_columns):
                 if has_unseen[column] and (column == child or arcs[child, column]):
-                    for row in range(n_rows):
-                        if codes[column, row] == sizes[column]:
-                            own[row] = len(ratios) - 1
+                    _put_where(own, neutral, codes[column], sizes[column])
         for row in range(n_rows):
             product = odds[row]
             for family in range(_FAMILIES_AT_ONCE):
                 product *= ratios[cells[family, row]]
             odds[row] = product
+
+
+@inlined
+def _put_where(cells: np.ndarray, cell: int, values: np.ndarray, value: int) -> None:
+    """`cells[values == value] = cell`."""
+    for row in range(len(cells)):
+        if values[row] == value:
+            cells[row] = cell

@@ -100,12 +100,12 @@ def signal_family(pid: int, signal_number: int) -> None:
 
 
 def _children_once_paused(pid: int) -> list[int]:
-    """SIGSTOP takes effect a little later, so a fork that has begun still gives a child."""
+    """Wait for its main thread to stop, since a fork that has begun still gives a child."""
     try:
         import psutil
     except ImportError:  # a method's own environment may lack it
         return []
-    at_rest = (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
+    at_rest = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP, psutil.STATUS_ZOMBIE)
     deadline = time.monotonic() + _MOST_SECONDS_TO_PAUSE
     with suppress(psutil.Error):
         process = psutil.Process(pid)
