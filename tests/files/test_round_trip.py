@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import HealthCheck, given, note, seed, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from table_forms import FORMS
@@ -15,10 +15,11 @@ from posonly.files.parse import ColumnReader
 from posonly.files.read import read_cells
 from posonly.files.table import ReadOptions
 
+PLAIN = "abcxyz019 ,;éßøü"
 WESTERN = "abcxyz019 ,;|\"'\t\n#%()/=\\éßøü€µ"
 ANY_SCRIPT = WESTERN + "łжλ東😀"
 # These have no place for other scripts; without a byte-order mark, UTF-16 cannot be told by them.
-ALPHABETS = {"Windows": WESTERN, "Stata 10": "abcxyz019 ,;éßøü"}
+ALPHABETS = {"Windows": WESTERN, "Stata 10": PLAIN}
 ALPHABETS |= dict.fromkeys(["utf-16-le", "utf-16-be"], WESTERN)
 
 NUMBERS = st.builds(
@@ -54,15 +55,8 @@ def expected_values(column, kind):
     return np.array(list(map(" ".join, words)))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("form", FORMS)
-@seed(0)
-@settings(max_examples=25, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-@given(data=st.data())
-def test_a_table_comes_back_with_its_values(tmp_path, form, data):
-    frame, kinds = data.draw(tables(ALPHABETS.get(form, ANY_SCRIPT)))
-    (tmp_path / "table").write_bytes(FORMS[form](frame))
-    reader = ColumnReader(read_cells(tmp_path / "table", "known", ReadOptions()), ReadOptions())
+def assert_comes_back(path, frame, kinds):
+    reader = ColumnReader(read_cells(path, "known", ReadOptions()), ReadOptions())
     assert [name for name in reader.table.cells if name != "row index"] == list(frame)
     for name, kind in kinds.items():
         column = reader.read(name)
@@ -70,3 +64,20 @@ def test_a_table_comes_back_with_its_values(tmp_path, form, data):
         values = column.values.fillna("") if kind == "category" else column.values
         assert_array_equal(values.tolist(), expected_values(frame[name], kind))
         assert reader.remark(name, kind) is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "alphabet", [ANY_SCRIPT, WESTERN, PLAIN], ids=["any script", "western", "plain"]
+)
+@seed(0)
+@settings(max_examples=25, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(data=st.data())
+def test_a_table_comes_back_with_its_values(tmp_path, alphabet, data):
+    """The forms share each table, since making one takes longer than reading it."""
+    frame, kinds = data.draw(tables(alphabet))
+    for form, write in FORMS.items():
+        if ALPHABETS.get(form, ANY_SCRIPT) == alphabet:
+            note(form)
+            (tmp_path / "table").write_bytes(write(frame))
+            assert_comes_back(tmp_path / "table", frame, kinds)
