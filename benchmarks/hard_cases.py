@@ -35,10 +35,12 @@ from posonly.assessment.ledger import Ledger
 from posonly.assessment.thresholds import Goal
 
 FIRST_SEED = 2000  # lower ones were looked at in development
+N_DRAWS_FOR_RIVALS = 14  # they take half of a trial, and their gaps vary little
 N_CHECKS = 100
 SURE = 0.9  # a score
 ALL_CASES = [*CASES, "reviews"]
 CHECKED = ["usual", "few", "rare", "reviews", *BIASED]
+WITHOUT_RIVALS = ["none hidden", "no signal", "reviews"]
 RIVALS = {
     "lightgbm": LGBMClassifier(
         n_estimators=200, learning_rate=0.04, num_leaves=12, n_jobs=1, verbose=-1, random_state=0
@@ -156,13 +158,13 @@ def top_fed_back(model, data, seed):
 
 def trial(job, skipped=()):
     warnings.simplefilter("ignore")
-    case, table, seed = job
+    case, table, seed, has_rivals = job
     data = draw(case, table, seed)
     model, caught = fit(data, seed)
     parts = {"": measures(model, data) | warned(model, caught)}
     if case not in BIASED:
         parts["asked_"] = requests(model, data, Ledger.empty(len(data.s)))
-    if "rivals" not in skipped and case not in ("none hidden", "no signal", "reviews"):
+    if "rivals" not in skipped and has_rivals:
         parts["rival_"] = rivals(data, seed)
     if case in CHECKED:
         parts["checks_"] = planned_checks(model, data, seed)
@@ -184,7 +186,8 @@ def jobs(role, n_draws, cases, first_seed):
     for number in range(n_draws):
         for case in cases:
             names = tables(case, role)
-            yield case, names[number % len(names)], first_seed + number // len(names)
+            has_rivals = number < N_DRAWS_FOR_RIVALS and case not in WITHOUT_RIVALS
+            yield case, names[number % len(names)], first_seed + number // len(names), has_rivals
 
 
 def main():
@@ -208,7 +211,7 @@ def main():
     rows = [json.loads(line) for line in kept.splitlines()]
     done = {(row["case"], row["table"], row["seed"]) for row in rows}
     wanted = jobs(options.tables, options.draws, options.cases, options.first_seed)
-    left = [job for job in wanted if job not in done]
+    left = [job for job in wanted if job[:3] not in done]
     with ProcessPoolExecutor(options.workers) as pool:
         for row in pool.map(partial(trial, skipped=options.skip), left):
             rows.append(row)

@@ -92,8 +92,7 @@ def feedback(trials):
 
 def biased_mode(trials):
     return {
-        "AP": trials.ap,
-        "AP, biased mode": trials.mode_ap,
+        "gain in AP": trials.mode_ap - trials.ap,
         "prior error": (trials.prior - trials.truth).abs(),
         "prior error, biased mode": (trials.mode_prior - trials.truth).abs(),
         "its interval covers": covers(trials.mode_low, trials.truth, trials.mode_high),
