@@ -35,7 +35,7 @@ from posonly.assessment.ledger import Ledger
 from posonly.assessment.thresholds import Goal
 
 FIRST_SEED = 2000  # lower ones were looked at in development
-N_DRAWS_FOR_RIVALS = 14  # they take half of a trial, and their gaps vary little
+N_DRAWS_FOR_RIVALS = 14  # two of each table, since they take about half of a trial's time
 N_CHECKS = 100
 SURE = 0.9  # a score
 ALL_CASES = [*CASES, "reviews"]
