@@ -115,7 +115,8 @@ def tables_with_classes():
             loaded = source(name)
         except (OSError, ValueError):  # it is not in the mirror
             continue
-        if loaded.positive is not None:
+        is_table = np.ndim(loaded.X) <= 2  # and no stack of images
+        if loaded.positive is not None and is_table:
             yield name, loaded.X, loaded.positive
 
 
