@@ -23,7 +23,7 @@ def measure(n_columns):
     X = rng.normal(size=(N_ROWS, n_columns))
     X[positive, :N_INFORMATIVE] += 0.7
     model = SemiNaivePositiveBayesClassifier(prior=0.25, random_state=0)
-    with patch.object(selection, "_auc", wraps=selection._auc) as scoring:
+    with patch.object(selection, "shares_above", wraps=selection.shares_above) as scoring:
         model.fit(X, labelled)
     start = time.process_time()
     model.fit(X, labelled)
