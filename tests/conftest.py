@@ -37,6 +37,13 @@ def mirror():
     return Path(folder)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _freeze_survivors():
+    """Spare later searches for garbage what has lasted. statsmodels searches at each correction."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
     def place(item):

@@ -23,10 +23,12 @@ LOGS = ".snakemake/log/*.log"
 # Snakemake, whose jobs go to the server that its environment names. Of the shipped studies it knows
 # only calvo, since declaring the files of all takes a third of a short run. Other runs know all.
 STARTS_NO_SERVER = """
-import contextlib, runpy
+import contextlib, runpy, snakemake.benchmark
 from unittest import mock
 from posonly.study.config.shipped import shipped_layers
 
+# Each look at a job's memory lists every process of the machine.
+snakemake.benchmark.BENCHMARK_INTERVAL_SHORT = snakemake.benchmark.BENCHMARK_INTERVAL
 layers = shipped_layers()
 layers[1:] = [layer for layer in layers[1:] if "calvo" in layer["studies"]]
 with mock.patch("posonly.study.planning.workflow.fork_server", contextlib.nullcontext):
