@@ -39,7 +39,7 @@ def mirror():
 
 @pytest.fixture(scope="module", autouse=True)
 def _freeze_survivors():
-    """Spare later searches for garbage what has lasted. statsmodels searches at each correction."""
+    """statsmodels collects garbage in each correction of p-values, and skips frozen objects."""
     gc.collect()
     gc.freeze()
 

@@ -27,7 +27,7 @@ import contextlib, runpy, snakemake.benchmark
 from unittest import mock
 from posonly.study.config.shipped import shipped_layers
 
-# Each look at a job's memory lists every process of the machine.
+# Sample a job's memory seldom, since each sample lists every process of the machine.
 snakemake.benchmark.BENCHMARK_INTERVAL_SHORT = snakemake.benchmark.BENCHMARK_INTERVAL
 layers = shipped_layers()
 layers[1:] = [layer for layer in layers[1:] if "calvo" in layer["studies"]]
