@@ -23,6 +23,7 @@ import pyarrow as pa
 
 from posonly import __version__
 from posonly._utils.errors import InputError
+from posonly._utils.parquet import frame_from_parquet
 from posonly.review import table_files
 from posonly.review.settings import Settings
 from posonly.review.table import Table
@@ -303,7 +304,7 @@ class Folder:
     def design(self, round: int) -> pd.DataFrame:
         stored = self._value("SELECT design FROM rounds WHERE number = ?", round)
         with _decoding(f"the design of round {round}"):
-            return pd.read_parquet(pa.BufferReader(stored), page_checksum_verification=True)
+            return frame_from_parquet(stored, check_pages=True)
 
     def table(self, number: int) -> Table:
         digests = _from_json(self._value("SELECT sha256 FROM tables WHERE number = ?", number))

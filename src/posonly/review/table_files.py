@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
+from posonly._utils.parquet import frame_from_parquet
 from posonly.review.table import Table, dense, levels_of, plain_name, with_column_names
 
 ROWS = "rows.parquet"
@@ -95,5 +96,5 @@ def _as_parquet(frame: pd.DataFrame, about: dict[str, Any]) -> bytes:
 
 def _from_parquet(content: bytes) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Types are looked up by name. Since release 14, pyarrow unpickles none."""
-    frame = pd.read_parquet(pa.BufferReader(content), engine="pyarrow")
+    frame = frame_from_parquet(content)
     return frame, json.loads(pq.read_schema(pa.BufferReader(content)).metadata[_METADATA_KEY])

@@ -112,7 +112,8 @@ def read_source(stored: Stored) -> Source:
     elif "text_bytes" in arrays:
         X = _unpacked_texts(arrays["text_bytes"], arrays["text_bounds"])
     elif "frame" in arrays:
-        X = pq.read_table(io.BytesIO(arrays["frame"].tobytes())).to_pandas()
+        file = pq.ParquetFile(io.BytesIO(arrays["frame"].tobytes()))
+        X = file.read(use_threads=False).to_pandas()  # a thread could hold the bytes until exit
     else:
         from scipy.sparse import csr_array
 

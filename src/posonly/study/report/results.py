@@ -6,6 +6,7 @@ from typing import Self
 
 import pandas as pd
 
+from posonly._utils.parquet import frame_from_parquet
 from posonly.study.cache.storage import SourceFacts
 from posonly.study.config.cells import Coordinates
 from posonly.study.report.view import PresentTask
@@ -82,7 +83,7 @@ class Results(PresentTask):
 
 def _read_frame(path: Path) -> pd.DataFrame:
     """pandas would read a column of verdicts, some of them empty, as one of objects."""
-    frame = pd.read_parquet(path)
+    frame = frame_from_parquet(path.read_bytes())
     verdicts = [name for name in frame.columns if name == "tied" or name.endswith("_best")]
     return frame.astype(dict.fromkeys(verdicts, "boolean"))
 
