@@ -49,6 +49,7 @@ CLASSES = {
 def claims():
     """The tutorial's table. Its truth is the first draw of the generator that made it."""
     table = read_table(ROOT / "examples/claims.csv").drop(columns="claim")
+    table = table.sort_index(axis="columns")  # as the command does, so that both fit alike
     known = table.pop("caught") == "yes"
     return table, known.to_numpy(), np.random.default_rng(0).random(len(table)) < 0.15
 

@@ -150,8 +150,8 @@ def steps_for_recall(found: Summary) -> Iterator[Step]:
     if found["can_stop"]:
         if found["basis"] == "assumed" and n_to_check:
             words = (
-                f"to show {recall} without assuming the trend takes about {n_to_check:,} checks, "
-                "all negative. To test the trend, check some unread rows"
+                f"showing {recall} without assuming the trend would take about {n_to_check:,} "
+                "checks, all negative. To test the trend, check some unread rows"
             )
             yield Step(words, min(ROWS_TO_CHECK, n_to_check), COUNT)
     elif n_to_read := needed["reading_for_new_rows"]:
