@@ -62,7 +62,7 @@ SHAPES = [
     ("xlsx", (100, 1_000), (100, 10_000)),
 ]
 LONG, WIDE = (1_000_000, 20), (100, 20_000)
-REPEATS = 3  # of which the median is shown
+REPEATS = 7  # of which the median is shown; single runs differ by a third
 
 
 def apart(function, *arguments):

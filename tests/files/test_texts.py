@@ -175,4 +175,14 @@ def test_a_single_repeat_shows_in_a_long_column_of_ids(form, repeated):
 
 @pytest.mark.parametrize("form", ["{}", "C{:07}", "é{:x}", "{} claim of the north"])
 def test_a_long_column_of_ids_needs_no_hashing(form):
-    assert texts._are_surely_distinct(pa.array(map(form.format, range(12_000)), TEXT))
+    assert not texts._may_repeat(pa.array(map(form.format, range(12_000)), TEXT)).any()
+
+
+@pytest.mark.parametrize("form", ["{}", "from {} to here"])  # different ones of the last share ends
+def test_long_columns_with_many_late_repeats_keep_each_text_once(form):
+    rng = np.random.default_rng(0)
+    numbers = [*range(1000), *rng.integers(0, 9000, 11_000)]
+    cells = list(map(form.format, numbers))
+    distinct, codes = Texts(pa.array(cells, TEXT), [7000, 5000]).distinct()
+    assert distinct.array.tolist() == [*dict.fromkeys(cells[:7000]), *dict.fromkeys(cells[7000:])]
+    assert distinct.array.take(codes).tolist() == cells

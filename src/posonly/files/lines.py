@@ -12,7 +12,7 @@ import pyarrow.csv
 from posonly.files.table import LONGEST_FIELD
 from posonly.files.texts import TEXT, bytes_of, from_bytes, matches
 
-_BYTES_SEARCHED_AT_ONCE = 2**18  # so few that they stay in cache; a multiple of 8
+_BYTES_SEARCHED_AT_ONCE = 2**18  # so few that they stay in cache
 _BYTES_PARSED_AT_ONCE = 2**21  # more, since each part costs time for each column
 _WORD = 64  # bits
 # A wider row's pattern would be too large. In such rows, the csv module loses little to pyarrow.
@@ -49,12 +49,13 @@ class Lines:
         lines = from_bytes(self._characters, self._bounds, pa.large_binary())
         row = separator.join([field] * width) + r"\r?\n?"
 
-        is_row = self._counts_of(dialect.delimiter) == width - 1
-        # A quoted separator, or a space that is skipped, makes that count mislead.
-        is_doubtful = (self._counts_of('"') > 0) | dialect.skipinitialspace
+        is_row = np.zeros(len(self), dtype=bool)
         for part in self._parts():
-            if (chosen := is_doubtful[part]).any():
-                is_row[part][chosen] = matches(lines[part].filter(chosen), row)
+            is_row[part] = self._counts_of(dialect.delimiter, part) == width - 1
+            # A quoted separator, or a space that is skipped, makes that count mislead.
+            is_doubtful = (self._counts_of('"', part) > 0) | dialect.skipinitialspace
+            if is_doubtful.any():
+                is_row[part][is_doubtful] = matches(lines[part].filter(is_doubtful), row)
         is_filled = pc.match_substring_regex(lines, rf'[^\x00- "{separator}\x7f-\xff]')
         has_mark = pc.starts_with(lines, "\ufeff")  # of byte order, which pyarrow would drop
         is_short = np.diff(self._bounds) < LONGEST_FIELD
@@ -84,16 +85,16 @@ class Lines:
         cuts = self._bounds.searchsorted(range(0, len(self.content), _BYTES_PARSED_AT_ONCE))
         return starmap(slice, pairwise(np.union1d(cuts, [len(self)]).tolist()))
 
-    def _counts_of(self, character: str) -> np.ndarray:
+    def _counts_of(self, character: str, part: slice) -> np.ndarray:
         """Return how often each line has it. Bits are counted a word at a time, which is quick."""
-        if character.encode() not in self.content:
-            return np.zeros(len(self), np.intp)
-        bits = np.zeros(len(self.content) // _WORD + 1, "<u8")
-        for start in range(0, len(self.content), _BYTES_SEARCHED_AT_ONCE):
-            is_it = self._characters[start : start + _BYTES_SEARCHED_AT_ONCE] == ord(character)
-            packed = np.packbits(is_it, bitorder="little")
-            bits.view(np.uint8)[start // 8 :][: len(packed)] = packed
-        words, places = np.divmod(self._bounds, _WORD)
+        bounds = self._bounds[part.start : part.stop + 1]
+        start, end = bounds[0], bounds[-1]
+        if self.content.find(character.encode(), start, end) < 0:
+            return np.zeros(len(bounds) - 1, np.intp)
+        packed = np.packbits(self._characters[start:end] == ord(character), bitorder="little")
+        bits = np.zeros((end - start) // _WORD + 1, "<u8")
+        bits.view(np.uint8)[: len(packed)] = packed
+        words, places = np.divmod(bounds - start, _WORD)
         n_to_end_of_word = np.bitwise_count(bits).cumsum(dtype=np.intp)[words]
         n_in_rest_of_word = np.bitwise_count(bits[words] >> places.astype(np.uint64))
         n_before_line = n_to_end_of_word - n_in_rest_of_word
@@ -107,8 +108,12 @@ def count_line_ends(content: bytes) -> int:
 def _line_ends(content: bytes) -> Iterator[tuple[int, np.ndarray]]:
     """Yield where a part of the text starts, and which of its bytes are the last of a line."""
     characters = np.frombuffer(content, np.uint8)
+    has_returns = _RETURN in content
     for start in range(0, len(content), _BYTES_SEARCHED_AT_ONCE):
         part = characters[start : start + _BYTES_SEARCHED_AT_ONCE + 1]  # and the byte after it
-        is_feed, is_return = part == _FEED, part == _RETURN
-        is_return[:-1] &= ~is_feed[1:]
-        yield start, (is_feed | is_return)[:_BYTES_SEARCHED_AT_ONCE]
+        is_end = part == _FEED
+        if has_returns:
+            is_lone_return = part == _RETURN
+            is_lone_return[:-1] &= ~is_end[1:]
+            is_end |= is_lone_return
+        yield start, is_end[:_BYTES_SEARCHED_AT_ONCE]

@@ -60,9 +60,7 @@ class Texts:
 
     def distinct(self) -> tuple["Texts", np.ndarray]:
         """Return each column's distinct texts, and each text's position among them."""
-        if _are_surely_distinct(self.array):
-            return self, np.arange(len(self))
-        return self.firsts(np.asarray(self.array.dictionary_encode().indices))
+        return self.firsts(_groups_of_equal(self.array))
 
     def firsts(self, groups: np.ndarray) -> tuple["Texts", np.ndarray]:
         """Return each column's first text of each group, and each text's position among those.
@@ -74,7 +72,8 @@ class Texts:
         n_groups = groups.max(initial=-1) + 1
         if n_groups == len(self):
             return self, groups
-        highest = np.maximum.accumulate(groups)
+        last_first = groups.argmax()  # mostly early in a long column
+        highest = np.maximum.accumulate(groups[: last_first + 1])
         firsts = highest.searchsorted(np.arange(n_groups, dtype=highest.dtype))
         return Texts(self.array.take(firsts), np.diff(firsts.searchsorted(self.bounds))), groups
 
@@ -145,14 +144,24 @@ class Texts:
         return results
 
 
-def _are_surely_distinct(texts: pa.Array) -> bool:
-    """Tell a long column of IDs by its texts' ends, in a fraction of the time of hashing them."""
-    if len(texts) < _FEWEST_TO_COMPARE_ENDS or not _have_distinct_ends(texts[:_TEXTS_TRIED]):
-        return False
-    return _have_distinct_ends(texts)
+def _groups_of_equal(texts: pa.Array) -> np.ndarray:
+    """Number the texts in order of first appearance, so that equal ones share a number.
+
+    Hashing a long column of IDs or times is slow, so there only those that may repeat are hashed.
+    """
+    if len(texts) < _FEWEST_TO_COMPARE_ENDS or _may_repeat(texts[:_TEXTS_TRIED]).any():
+        return np.asarray(texts.dictionary_encode().indices)
+    suspects = np.flatnonzero(_may_repeat(texts))
+    codes = np.asarray(texts.take(suspects).dictionary_encode().indices)
+    firsts = suspects[np.unique(codes, return_index=True)[1]][codes]  # of each suspect's text
+    is_first = np.ones(len(texts), dtype=bool)
+    is_first[suspects] = firsts == suspects
+    groups = is_first.cumsum() - 1
+    groups[suspects] = groups[firsts]
+    return groups
 
 
-def _have_distinct_ends(texts: pa.Array) -> bool:
+def _may_repeat(texts: pa.Array) -> np.ndarray:
     """Each text's first and last eight bytes make one number, which equal texts share."""
     characters, bounds = bytes_of(texts)
     padded = np.append(characters, np.zeros(_WORD, np.uint8))
@@ -161,8 +170,9 @@ def _have_distinct_ends(texts: pa.Array) -> bool:
     n_own = np.minimum(np.diff(bounds), _WORD)
     keys = words[starts] * _MIXER + words[bounds[1:] - n_own]
     keys <<= (8 * (_WORD - n_own)).astype(np.uint64)  # out go the next text's bytes
-    keys.sort()
-    return bool((keys[1:] != keys[:-1]).all())
+    in_order = np.sort(keys)
+    repeated = in_order[1:][in_order[1:] == in_order[:-1]]
+    return np.asarray(pc.is_in(keys, pa.array(repeated)))
 
 
 def _without_nulls(texts: pa.Array) -> pa.Array:
