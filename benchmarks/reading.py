@@ -9,6 +9,7 @@ import bz2
 import gzip
 import multiprocessing
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -62,7 +63,8 @@ SHAPES = [
     ("xlsx", (100, 1_000), (100, 10_000)),
 ]
 LONG, WIDE = (1_000_000, 20), (100, 20_000)
-REPEATS = 7  # of which the median is shown; single runs differ by a third
+REPEATS = 5  # of which the median is shown
+BYTES_WARMED = 1200 * MEGABYTE  # more than either reader takes
 
 
 def apart(function, *arguments):
@@ -138,11 +140,18 @@ def cost(function, path):
     return np.array([seconds, (peak - before) / MEGABYTE])
 
 
+def cost_in_warm_memory(function, path):
+    """A virtual machine may fetch idle memory back from its host, at a cost that varies widely."""
+    touch = f"import numpy; numpy.ones({BYTES_WARMED}, 'uint8')"
+    subprocess.run([sys.executable, "-c", touch], check=True)  # apart, so as not to raise our peak
+    return cost(function, path)
+
+
 def against_pandas(folder, suffix, shape, draw):
     path = folder / f"table.{suffix}"
     apart(write_table, path, *shape, draw)
     readers = (read_table, PEERS[suffix])
-    costs = [[apart(cost, reader, path) for reader in readers] for _ in range(REPEATS)]
+    costs = [[apart(cost_in_warm_memory, each, path) for each in readers] for _ in range(REPEATS)]
     (seconds, megabytes), (peer_seconds, peer_megabytes) = np.median(costs, axis=0)
     return {
         "format": suffix,
