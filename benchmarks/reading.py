@@ -141,9 +141,12 @@ def cost(function, path):
 
 
 def cost_in_warm_memory(function, path):
-    """A virtual machine may fetch idle memory back from its host, at a cost that varies widely."""
+    """Return the cost after a child has filled and freed memory, which leaves our peak as it is.
+
+    A virtual machine may otherwise fetch idle memory from its host, at a cost that varies widely.
+    """
     touch = f"import numpy; numpy.ones({BYTES_WARMED}, 'uint8')"
-    subprocess.run([sys.executable, "-c", touch], check=True)  # apart, so as not to raise our peak
+    subprocess.run([sys.executable, "-c", touch], check=True)
     return cost(function, path)
 
 

@@ -178,10 +178,11 @@ def test_a_long_column_of_ids_needs_no_hashing(form):
     assert not texts._may_repeat(pa.array(map(form.format, range(12_000)), TEXT)).any()
 
 
-@pytest.mark.parametrize("form", ["{}", "from {} to here"])  # different ones of the last share ends
-def test_long_columns_with_many_late_repeats_keep_each_text_once(form):
+@pytest.mark.parametrize("form", ["{}", "at {} to here"])  # in the second, unequal texts share ends
+@pytest.mark.parametrize("n_possible", [9000, 200_000])  # so most repeat, or few
+def test_long_columns_with_late_repeats_keep_each_text_once(form, n_possible):
     rng = np.random.default_rng(0)
-    numbers = [*range(1000), *rng.integers(0, 9000, 11_000)]
+    numbers = [*range(1000), *rng.integers(0, n_possible, 11_000)]
     cells = list(map(form.format, numbers))
     distinct, codes = Texts(pa.array(cells, TEXT), [7000, 5000]).distinct()
     assert distinct.array.tolist() == [*dict.fromkeys(cells[:7000]), *dict.fromkeys(cells[7000:])]

@@ -27,6 +27,7 @@ _LEAST_WITHOUT_EXPONENT = 1e-4  # as Python writes a float
 
 _FEWEST_TO_COMPARE_ENDS = 10_000  # texts; fewer are soon hashed
 _TEXTS_TRIED = 1000  # a column of categories repeats itself within so many
+_MOST_SUSPECTS = 0.5  # as a share of the texts; with more, hashing them all is as quick
 _WORD = 8  # bytes
 _MIXER = np.uint64(0x9E3779B97F4A7C16)  # large, and even, so that no two texts of a word collide
 
@@ -72,8 +73,8 @@ class Texts:
         n_groups = groups.max(initial=-1) + 1
         if n_groups == len(self):
             return self, groups
-        last_first = groups.argmax()  # mostly early in a long column
-        highest = np.maximum.accumulate(groups[: last_first + 1])
+        start_of_last_group = groups.argmax()  # no new group appears after it
+        highest = np.maximum.accumulate(groups[: start_of_last_group + 1])
         firsts = highest.searchsorted(np.arange(n_groups, dtype=highest.dtype))
         return Texts(self.array.take(firsts), np.diff(firsts.searchsorted(self.bounds))), groups
 
@@ -147,22 +148,29 @@ class Texts:
 def _groups_of_equal(texts: pa.Array) -> np.ndarray:
     """Number the texts in order of first appearance, so that equal ones share a number.
 
-    Hashing a long column of IDs or times is slow, so there only those that may repeat are hashed.
+    Hashing is slow where most differ, as IDs do. There, only those that may repeat are hashed.
     """
     if len(texts) < _FEWEST_TO_COMPARE_ENDS or _may_repeat(texts[:_TEXTS_TRIED]).any():
-        return np.asarray(texts.dictionary_encode().indices)
+        return _groups_by_hashing(texts)
     suspects = np.flatnonzero(_may_repeat(texts))
-    codes = np.asarray(texts.take(suspects).dictionary_encode().indices)
-    firsts = suspects[np.unique(codes, return_index=True)[1]][codes]  # of each suspect's text
+    if len(suspects) > _MOST_SUSPECTS * len(texts):
+        return _groups_by_hashing(texts)
+    codes = _groups_by_hashing(texts.take(suspects))
+    _, first_of_code = np.unique(codes, return_index=True)
+    originals = suspects[first_of_code[codes]]  # where each suspect's text first appears
     is_first = np.ones(len(texts), dtype=bool)
-    is_first[suspects] = firsts == suspects
+    is_first[suspects] = originals == suspects
     groups = is_first.cumsum() - 1
-    groups[suspects] = groups[firsts]
+    groups[suspects] = groups[originals]
     return groups
 
 
+def _groups_by_hashing(texts: pa.Array) -> np.ndarray:
+    return np.asarray(texts.dictionary_encode().indices)
+
+
 def _may_repeat(texts: pa.Array) -> np.ndarray:
-    """Each text's first and last eight bytes make one number, which equal texts share."""
+    """Return which texts may equal another, going by their first and last eight bytes."""
     characters, bounds = bytes_of(texts)
     padded = np.append(characters, np.zeros(_WORD, np.uint8))
     words = sliding_window_view(padded, _WORD).view("<u8")[:, 0]  # one starts at every byte
