@@ -49,7 +49,8 @@ def test_off_a_terminal_there_are_a_few_plain_lines(finished):
 
 def test_on_a_terminal_one_line_is_redrawn_and_a_methods_words_go_to_its_log(workspace):
     noise = "print('fitting'); os.system('echo child >&2'); __import__('warnings').warn('odd')"
-    workspace.edit("own.py", "        if s.sum()", f"        {noise}\n        if s.sum()")
+    pause = "__import__('time').sleep(0.06)"  # so that a job's 20 fits outlast the first drawing
+    workspace.edit("own.py", "        if s.sum()", f"        {noise}; {pause}\n        if s.sum()")
     workspace.edit("own.py", "class Own", "print('imported')\nclass Own")
     lines = on_a_terminal(workspace, "--until", "stage_train")
     assert lines[1:3] == ["To train: 40 fits.", "  Changed: own.py -> 40 fits"]
